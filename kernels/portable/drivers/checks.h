@@ -1,0 +1,45 @@
+/* Argument checks that many kernels share. Each fails the call, and still returns something safe to use. */
+#ifndef PT_DRIVERS_CHECKS_H
+#define PT_DRIVERS_CHECKS_H
+
+#include "types.h"
+
+/* The tensor's dtype is in the set, and this build can compute with it. */
+bool pt_expect_kind(pt_context *ctx, const pt_tensor *tensor, unsigned set);
+
+bool pt_expect_dtype(pt_context *ctx, const pt_tensor *tensor, unsigned dtype);
+bool pt_expect_rank(pt_context *ctx, const pt_tensor *tensor, int rank);
+bool pt_expect_size(pt_context *ctx, const pt_tensor *tensor, int dim, int64_t size);
+bool pt_expect_shape(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes);
+
+/* The tensor broadcasts to this shape. */
+bool pt_expect_broadcasts(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes);
+
+/* Grow a shape, which starts at rank 0, so that the tensor broadcasts to it. */
+bool pt_broadcast(pt_context *ctx, const pt_tensor *tensor, int *rank, int32_t *sizes);
+
+/* A dimension as a number from 0. `dim` points at the argument or list item. Rank 0 takes 0 and -1, and
+ * the unused entries of an argument's `sizes` and `strides` are 1, so `sizes[pt_dim(...)]` is always valid. */
+int pt_dim(pt_context *ctx, const int64_t *dim, int rank);
+
+/* Dimensions as a bit set, none of them twice. */
+uint32_t pt_dim_set(pt_context *ctx, const pt_ints *dims, int rank);
+
+/* A computed or given size, which must lie in [0, 2^31). */
+int32_t pt_size(pt_context *ctx, const void *culprit, int64_t size);
+
+/* A list of sizes into an array of PT_MAX_RANK. Returns the rank. */
+int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes);
+
+/* The dtype that a `ScalarType?` argument asks for. */
+unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise);
+
+/* The dtype of an `out_dtype` operator's output: its own, or `otherwise` if it is still unshaped. */
+static inline unsigned pt_out_dtype(const pt_tensor *out, unsigned otherwise) {
+    return out->dtype == PT_NO_DTYPE ? otherwise : out->dtype;
+}
+
+/* State that an output has this tensor's dtype and shape. */
+bool pt_output_like(pt_context *ctx, pt_tensor *out, const pt_tensor *like);
+
+#endif

@@ -1,0 +1,17 @@
+/* Data movement between views, keyed on element size where the dtypes agree. These only run: call them
+ * after pt_ready. */
+#ifndef PT_DRIVERS_COPY_H
+#define PT_DRIVERS_COPY_H
+
+#include "types.h"
+
+/* Broadcast `from` to the shape of `to`, and convert it. Flags a cast from complex to real. */
+void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from);
+
+/* Copy in logical order between any two shapes with as many elements. */
+void pt_copy_flat(const pt_tensor *to, const pt_tensor *from);
+
+void pt_fill(pt_context *ctx, const pt_tensor *to, const pt_scalar *value);
+void pt_zero(pt_context *ctx, const pt_tensor *to);
+
+#endif

@@ -1,0 +1,33 @@
+/* Strided views. Copy a tensor, change the copy with these, and hand it to a driver: drivers take any
+ * strides, zero and negative ones too. Arguments are not checked here, and `order` is not kept up. */
+#ifndef PT_DRIVERS_VIEWS_H
+#define PT_DRIVERS_VIEWS_H
+
+#include "types.h"
+
+/* The address of the element at this offset from the first. */
+static inline void *pt_at(const pt_tensor *tensor, ptrdiff_t offset) {
+    return (char *)tensor->data + offset * (ptrdiff_t)pt_dtype_size(tensor->dtype);
+}
+
+/* Keep `count` entries of a dimension: start, start + step, and so on. */
+void pt_slice(pt_tensor *view, int dim, int32_t start, int32_t count, int32_t step);
+
+/* Keep one entry, and drop the dimension. */
+void pt_select(pt_tensor *view, int dim, int32_t index);
+
+/* Add a dimension. The rank must be below PT_MAX_RANK. */
+void pt_insert_dim(pt_tensor *view, int dim, int32_t size, int32_t stride);
+
+void pt_swap_dims(pt_tensor *view, int a, int b);
+
+/* Broadcast to a shape that pt_expect_broadcasts has passed. */
+void pt_expand(pt_tensor *view, int rank, const int32_t *sizes);
+
+/* Turn a complex view into a real one of its real (0) or imaginary (1) parts. */
+void pt_complex_part(pt_tensor *view, int part);
+
+/* Whether the elements lie row-major with no gaps. */
+bool pt_is_contiguous(const pt_tensor *tensor);
+
+#endif

@@ -1,0 +1,5 @@
+"""Run, check and train ExecuTorch programs without PyTorch."""
+
+from .errors import Error
+
+__all__ = ["Error"]

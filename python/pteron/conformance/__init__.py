@@ -1,0 +1,1 @@
+"""The conformance suite: every kernel against its NumPy reference."""

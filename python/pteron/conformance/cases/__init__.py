@@ -1,0 +1,1 @@
+"""The cases, one module for each family of the manifest, each with a list `CASES`."""

@@ -1,0 +1,1 @@
+"""Tables written by schema/generate.py."""

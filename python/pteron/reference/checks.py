@@ -1,0 +1,46 @@
+"""Argument checks that many references share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..dtypes import Array, Number, kind
+from ..errors import ArgumentError
+from .registry import require
+
+
+def wrap_dim(dim: int, rank: int, argument: str = "dim") -> int:
+    """A dimension as a number from 0. A 0-D tensor takes 0 and -1."""
+    count = max(rank, 1)
+    require(-count <= dim < count, argument, f"is {dim}, which is out of range for {rank} dimensions")
+    return dim % count
+
+
+def wrap_dims(dims: Sequence[int], rank: int, argument: str = "dim") -> tuple[int, ...]:
+    wrapped = tuple(wrap_dim(dim, rank, argument) for dim in dims)
+    require(len(set(wrapped)) == len(wrapped), argument, "names a dimension twice")
+    return wrapped
+
+
+def require_kind(array: Array, argument: str, *kinds: str) -> None:
+    require(kind(array.dtype) in kinds, argument, f"is {array.dtype}, which this operator does not take")
+
+
+def require_dtype(array: Array, argument: str, like: Array) -> None:
+    require(array.dtype == like.dtype, argument, f"is {array.dtype}, but must be {like.dtype}")
+
+
+def require_shape(array: Array, argument: str, shape: Sequence[int]) -> None:
+    require(array.shape == tuple(shape), argument, f"has shape {list(array.shape)}, but must have {list(shape)}")
+
+
+def broadcast_shape(**operands: Array | Number) -> tuple[int, ...]:
+    """The shape that the operands broadcast to. The first one that does not fit takes the blame."""
+    shape: tuple[int, ...] = ()
+    for argument, operand in operands.items():
+        try:
+            shape = np.broadcast_shapes(shape, np.shape(operand))
+        except ValueError:
+            problem = f"has shape {list(np.shape(operand))}, which does not broadcast with {list(shape)}"
+            raise ArgumentError(argument, problem) from None
+    return shape

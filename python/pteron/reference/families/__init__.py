@@ -1,0 +1,1 @@
+"""The references. Importing a module here registers its operators."""
