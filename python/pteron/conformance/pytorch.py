@@ -1,0 +1,89 @@
+"""Check the references against PyTorch, so that C and NumPy cannot share a mistake."""
+
+import warnings
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..dtypes import BFLOAT16, BY_CODE, Array, DType
+from ..errors import ArgumentError
+from ..manifest import OPERATORS
+from .compare import compare
+from .trial import Mismatch, Trial
+from .values import map_tensors
+
+_FACTORY_OPTIONS = {"layout", "device", "pin_memory", "generator"}
+_MEMORY_FORMATS = (torch.contiguous_format, torch.preserve_format, torch.channels_last, torch.channels_last_3d)
+
+
+def _dtype(dtype: DType) -> Any:
+    return getattr(torch, dtype.name)
+
+
+def _to_torch(array: Array) -> Any:
+    if array.dtype == BFLOAT16:
+        return torch.from_numpy(array.astype(np.float32)).to(torch.bfloat16)
+    return torch.from_numpy(array.copy()).clone(memory_format=torch.contiguous_format)
+
+
+def _to_numpy(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_to_numpy(item) for item in value]
+    if not isinstance(value, torch.Tensor):
+        return value
+    return value.float().numpy().astype(BFLOAT16) if value.dtype == torch.bfloat16 else value.numpy(force=True)
+
+
+@cache
+def functional(op: str) -> Callable[..., Any] | None:
+    """The overload that takes the same inputs and makes its own outputs, and so chooses their dtypes."""
+    namespace, _, rest = op.partition("::")
+    if namespace != "aten":
+        return None
+    name, _, overload = rest.partition(".")
+    packet = getattr(torch.ops.aten, name)
+    ignored = _FACTORY_OPTIONS | ({"dtype", "memory_format"} if "out_dtype" in OPERATORS[op].flags else set())
+
+    def inputs(function: Any) -> list[tuple[str, str]]:
+        return [(a.name, str(a.type)) for a in function._schema.arguments if not a.is_out and a.name not in ignored]
+
+    wanted = inputs(getattr(packet, overload or "default"))
+    overloads = (getattr(packet, name) for name in packet.overloads())
+    return next((f for f in overloads if inputs(f) == wanted and not any(a.is_out for a in f._schema.arguments)), None)
+
+
+def _call(trial: Trial, function: Callable[..., Any]) -> list[Any]:
+    operator = trial.operator
+    values = dict(zip((a.name for a in operator.inputs), map_tensors(_to_torch, trial.inputs), strict=True))
+    if values.get("dtype") is not None:
+        values["dtype"] = _dtype(BY_CODE[values["dtype"]])
+    if values.get("memory_format") is not None:
+        values["memory_format"] = _MEMORY_FORMATS[values["memory_format"]]
+    if trial.out_dtype is not None:
+        values["dtype"] = _dtype(trial.out_dtype)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        returned = function(**values)
+    updated = [values[a.name] for a in operator.inputs if a.written]
+    outputs = list(returned) if len(operator.outputs) > 1 else [returned] * len(operator.outputs)
+    return [_to_numpy(value) for value in updated + outputs]
+
+
+def check(trial: Trial) -> None:
+    """Raise Mismatch unless PyTorch and the reference both refuse, or agree."""
+    function = functional(trial.case.op)
+    if function is None or trial.extreme:  # PyTorch itself overflows on extreme numbers
+        return
+    expected = trial.expected
+    try:
+        found = _call(trial, function)
+    except (RuntimeError, IndexError, ValueError, TypeError) as error:
+        if not isinstance(expected, ArgumentError):
+            raise Mismatch(f"the reference accepts it, but PyTorch says: {str(error).splitlines()[0][:160]}") from None
+        return
+    if isinstance(expected, ArgumentError):
+        raise Mismatch(f"PyTorch accepts it, but the reference says: {expected.argument} {expected.problem}")
+    compare(trial, found)
