@@ -1,0 +1,53 @@
+"""Checks of the arguments that describe a new tensor: its size, its layout, and a value to fill it with."""
+
+import math
+from collections.abc import Sequence
+
+import ml_dtypes
+import numpy as np
+
+from ..dtypes import Array, DType, Number, kind
+from .promotion import cast
+from .registry import require
+
+MAX_RANK = 16
+CONTIGUOUS, PRESERVE, CHANNELS_LAST, CHANNELS_LAST_3D = range(4)
+
+
+def checked_shape(sizes: Sequence[int], argument: str = "size") -> tuple[int, ...]:
+    """A shape that a tensor can have."""
+    require(len(sizes) <= MAX_RANK, argument, f"gives more than {MAX_RANK} dimensions")
+    require(all(0 <= size < 2**31 for size in sizes), argument, f"gives the shape {list(sizes)}, which is not valid")
+    require(math.prod(sizes) < 2**31, argument, "gives 2^31 elements or more")
+    return tuple(sizes)
+
+
+def check_memory_format(memory_format: int | None, rank: int) -> None:
+    ranks = {None: rank, CONTIGUOUS: rank, PRESERVE: rank, CHANNELS_LAST: 4, CHANNELS_LAST_3D: 5}
+    require(ranks.get(memory_format) == rank, "memory_format", f"is no format for {rank} dimensions")
+
+
+def check_dim_order(order: Sequence[int] | None, rank: int, argument: str = "dim_order") -> None:
+    require(order is None or sorted(order) == list(range(rank)), argument, "must name each dimension once")
+
+
+def _holds(dtype: DType, value: Number) -> bool:
+    if kind(dtype) == "bool":
+        return True
+    if kind(dtype) != "integer":
+        largest = float(ml_dtypes.finfo(dtype).max)  # type: ignore[no-untyped-call]
+        return not math.isfinite(value) or abs(value) <= largest
+    limits = np.iinfo(dtype)
+    if isinstance(value, float):
+        return limits.min <= value <= float(limits.max)
+    return (limits.min or -limits.max) <= value <= limits.max
+
+
+def filled(shape: Sequence[int], value: Number, dtype: DType, argument: str) -> Array:
+    """An array of one value, which the dtype must hold.
+
+    As in PyTorch, a negative integer wraps into uint8, and a lone 16-bit float may overflow to infinity.
+    """
+    lone_half = math.prod(shape) == 1 and kind(dtype) == "floating" and dtype.itemsize == 2
+    require(lone_half or _holds(dtype, value), argument, f"is {value}, which {dtype} cannot hold")
+    return np.full(shape, cast(value, dtype), dtype)
