@@ -44,3 +44,11 @@ def broadcast_shape(**operands: Array | Number) -> tuple[int, ...]:
             problem = f"has shape {list(np.shape(operand))}, which does not broadcast with {list(shape)}"
             raise ArgumentError(argument, problem) from None
     return shape
+
+
+def require_indices(array: Array, argument: str, low: int | None = None, end: int | None = None) -> None:
+    """The array is int32 or int64 and, if bounds are given, its values lie in [low, end)."""
+    require(array.dtype in (np.int32, np.int64), argument, f"is {array.dtype}, but must be int32 or int64")
+    if low is not None and end is not None and array.size:
+        for value in (int(array.min()), int(array.max())):
+            require(low <= value < end, argument, f"holds {value}, which is out of range for size {end}")
