@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import manifest
+import support
 import wire
 from manifest import KINDS, Operator
 
@@ -77,6 +78,7 @@ def generated() -> dict[str, str]:
         "kernels/generated/operators.c": operators_source([op for op in operators if op.symbol in sources]),
         "python/pteron/generated/wire.py": wire.python_module(tables, unions),
         "python/pteron/generated/operators.py": operators_module(operators, sources),
+        "docs/operators.md": support.page([op for op in operators if op.symbol in sources]),
     }
 
 

@@ -13,7 +13,7 @@ from ..errors import ArgumentError
 from ..manifest import OPERATORS
 from .compare import compare
 from .trial import Mismatch, Trial
-from .values import map_tensors
+from .values import map_tensors, tensors_in
 
 _FACTORY_OPTIONS = {"layout", "device", "pin_memory", "generator"}
 _MEMORY_FORMATS = (torch.contiguous_format, torch.preserve_format, torch.channels_last, torch.channels_last_3d)
@@ -72,6 +72,11 @@ def _call(trial: Trial, function: Callable[..., Any]) -> list[Any]:
     return [_to_numpy(value) for value in updated + outputs]
 
 
+def _has_nothing_to_do(trial: Trial, results: list[Any]) -> bool:
+    """PyTorch then often returns before it checks the arguments. Pteron checks them all the same."""
+    return any(array.size == 0 for array in tensors_in([trial.inputs, results])) or not tensors_in(results)
+
+
 def check(trial: Trial) -> None:
     """Raise Mismatch unless PyTorch and the reference both refuse, or agree."""
     function = functional(trial.case.op)
@@ -84,6 +89,7 @@ def check(trial: Trial) -> None:
         if not isinstance(expected, ArgumentError):
             raise Mismatch(f"the reference accepts it, but PyTorch says: {str(error).splitlines()[0][:160]}") from None
         return
-    if isinstance(expected, ArgumentError):
+    if not isinstance(expected, ArgumentError):
+        compare(trial, found)
+    elif trial.as_written or not _has_nothing_to_do(trial, found):
         raise Mismatch(f"PyTorch accepts it, but the reference says: {expected.argument} {expected.problem}")
-    compare(trial, found)

@@ -1,0 +1,112 @@
+"""Check each backward reference against finite differences of its forward reference, in float64."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..dtypes import Array, kind
+from ..errors import ArgumentError
+from ..manifest import OPERATORS
+from ..reference import evaluate
+from .trial import Mismatch, Trial
+from .values import map_tensors
+
+Arguments = dict[str, Any]
+STEP = 1e-6
+
+
+class Derivation(NamedTuple):
+    """How a backward operator relates to a forward one."""
+
+    forward: Callable[[Arguments], list[Any]]  # of the backward call's arguments, by name
+    primals: tuple[str, ...]  # the argument that each output is the gradient of
+    saved: tuple[str, ...] = ()  # the arguments that are the forward's further results
+    fixed: Mapping[str, Any] = {}  # turns off what makes the result no true gradient
+
+
+def _forward(op: str, **sources: str) -> Callable[[Arguments], list[Any]]:
+    """Call `op` with the arguments of the same names, or of the names that `sources` gives."""
+    defaults = {"eps": 1e-5, "momentum": 0.1}
+
+    def call(given: Arguments) -> list[Any]:
+        values = defaults | given | {name: given[source] for name, source in sources.items()}
+        return evaluate(op, [values.get(a.name, None if a.default is ... else a.default) for a in OPERATORS[op].inputs])
+
+    return call
+
+
+def _added(op: str) -> Callable[[Arguments], list[Any]]:
+    inner = _forward(op, self="tensor1", other="tensor2")
+    return lambda given: evaluate("aten::add.out", [given["self"], inner(given)[0], given["value"]])
+
+
+_AFFINE = ("input", "weight", "bias")
+DERIVATIONS = {
+    "pteron::add_backward.out": Derivation(_forward("aten::add.out"), ("self", "other")),
+    "pteron::addcdiv_backward.out": Derivation(_added("aten::div.out"), ("self", "tensor1", "tensor2")),
+    "pteron::addcmul_backward.out": Derivation(_added("aten::mul.out"), ("self", "tensor1", "tensor2")),
+    "pteron::copy_backward.out": Derivation(_forward("aten::copy.out", self="grad_output"), ("src",)),
+    "pteron::mul_backward.out": Derivation(_forward("aten::mul.out"), ("self", "other")),
+    "pteron::where_backward.out": Derivation(_forward("aten::where.self_out"), ("self", "other")),
+    "aten::_adaptive_avg_pool2d_backward.out": Derivation(
+        lambda given: evaluate("aten::_adaptive_avg_pool2d.out", [given["self"], [*given["grad_output"].shape[-2:]]]),
+        ("self",),
+    ),
+    "aten::avg_pool2d_backward.grad_input": Derivation(_forward("aten::avg_pool2d.out"), ("self",)),
+    "aten::convolution_backward.out": Derivation(_forward("aten::convolution.out"), _AFFINE),
+    "aten::embedding_dense_backward.out": Derivation(
+        _forward("aten::embedding.out"), ("weight",), fixed={"padding_idx": -1, "scale_grad_by_freq": False}
+    ),
+    "aten::max_pool2d_with_indices_backward.grad_input": Derivation(
+        _forward("aten::max_pool2d_with_indices.out"), ("self",), ("indices",)
+    ),
+    "aten::native_batch_norm_backward.out": Derivation(
+        _forward("aten::native_batch_norm.out", training="train"), _AFFINE, ("save_mean", "save_invstd")
+    ),
+    "aten::native_group_norm_backward.out": Derivation(
+        _forward("aten::native_group_norm.out"), _AFFINE, ("mean", "rstd")
+    ),
+    "aten::native_layer_norm_backward.out": Derivation(
+        _forward("aten::native_layer_norm.out"), _AFFINE, ("mean", "rstd")
+    ),
+}
+
+
+def applies(trial: Trial) -> bool:
+    return trial.case.op in DERIVATIONS and trial.as_written and not trial.case.blame and kind(trial.dtype) == "floating"
+
+
+def _slope(derivation: Derivation, given: Arguments, name: str, direction: Array) -> float:
+    """The derivative of sum(grad_output * forward) as the argument `name` moves along `direction`."""
+    ends = [np.asarray(given[name] + step * direction) for step in (STEP, -STEP)]
+    up, down = (derivation.forward(given | {name: end})[0] for end in ends)
+    upstream = given.get("grad_output", given.get("grad_out"))
+    return float(np.sum(np.conj(upstream) * (up - down)).real) / (2 * STEP)
+
+
+def check(trial: Trial) -> None:
+    """Raise Mismatch unless each gradient gives the forward's slope along a random direction."""
+    derivation, rng = DERIVATIONS[trial.case.op], np.random.default_rng(trial.seed)
+
+    def untie(array: Array) -> Array:
+        """In float64, and with no ties, at which a maximum has no derivative."""
+        if kind(array.dtype) != "floating":
+            return array
+        return np.asarray(array.astype(np.float64) * rng.uniform(1, 1.01, array.shape))
+
+    names = [argument.name for argument in trial.operator.inputs]
+    given = dict(zip(names, map_tensors(untie, trial.inputs), strict=True)) | dict(derivation.fixed)
+    assert not isinstance(trial.expected, ArgumentError)
+    for name, gradient in zip(derivation.primals, trial.expected, strict=True):
+        if given.get(name) is None and gradient is not None:
+            given[name] = np.ones(gradient.shape)
+    given.update(zip(derivation.saved, derivation.forward(given)[1:], strict=False))
+    gradients = evaluate(trial.case.op, [given[name] for name in names])
+    for name, gradient in zip(derivation.primals, gradients, strict=True):
+        if gradient is None or kind(given[name].dtype) != "floating" or not np.isfinite(gradient).all():
+            continue
+        direction = rng.standard_normal(gradient.shape)
+        terms, slope = gradient * direction, _slope(derivation, given, name, direction)
+        if not abs(terms.sum() - slope) <= 1e-6 * (1 + np.abs(terms).sum()):
+            raise Mismatch(f"the gradient of {name} gives a slope of {terms.sum()}, but finite differences give {slope}")
