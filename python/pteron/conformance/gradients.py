@@ -74,7 +74,9 @@ DERIVATIONS = {
 
 
 def applies(trial: Trial) -> bool:
-    return trial.case.op in DERIVATIONS and trial.as_written and not trial.case.blame and kind(trial.dtype) == "floating"
+    return (
+        trial.case.op in DERIVATIONS and trial.as_written and not trial.case.blame and kind(trial.dtype) == "floating"
+    )
 
 
 def _slope(derivation: Derivation, given: Arguments, name: str, direction: Array) -> float:
@@ -109,4 +111,6 @@ def check(trial: Trial) -> None:
         direction = rng.standard_normal(gradient.shape)
         terms, slope = gradient * direction, _slope(derivation, given, name, direction)
         if not abs(terms.sum() - slope) <= 1e-6 * (1 + np.abs(terms).sum()):
-            raise Mismatch(f"the gradient of {name} gives a slope of {terms.sum()}, but finite differences give {slope}")
+            raise Mismatch(
+                f"the gradient of {name} gives a slope of {terms.sum()}, but finite differences give {slope}"
+            )
