@@ -6,7 +6,7 @@ import numpy as np
 
 from ..dtypes import Array, kind
 from ..reference.promotion import widen
-from .tolerance import EXACT, SIGNED_ZERO, relative, rounding_error, sensitivity
+from .tolerance import EXACT, SIGNED_ZERO, allowed_error, rounding_error
 from .trial import Mismatch, Trial, describe
 from .values import tensors_in
 
@@ -23,10 +23,10 @@ def _wrong_elements(trial: Trial, index: int, found: Array, expected: Array) -> 
     if wrong.any() and family not in EXACT and kind(want.dtype) in ("floating", "complex"):
         if kind(want.dtype) == "complex":  # C99 leaves open which part of a complex infinity is NaN
             wrong = wrong & (np.isfinite(got) | np.isfinite(want))
-        error, allowed = np.abs(got - want), rounding_error(family, expected)
-        if (wrong & ~(error <= allowed)).any():
-            allowed = allowed + relative(expected.dtype) / 2 * sensitivity(trial, index, expected)
-        wrong = wrong & ~(error <= allowed)
+        error = np.abs(got - want)
+        wrong = wrong & ~(error <= rounding_error(family, expected))
+        if wrong.any():  # only now is it worth running the reference again
+            wrong = wrong & ~(error <= allowed_error(trial, index, expected))
     if family in SIGNED_ZERO and kind(want.dtype) == "floating":
         wrong = wrong | ((got == 0) & (want == 0) & (np.signbit(got) != np.signbit(want)))
     return np.asarray(wrong)
@@ -41,7 +41,7 @@ def _operands_at(trial: Trial, shape: tuple[int, ...], where: tuple[int, ...]) -
 def _compare_tensor(trial: Trial, name: str, index: int, found: Any, expected: Array) -> None:
     if not isinstance(found, np.ndarray) or (found.dtype, found.shape) != (expected.dtype, expected.shape):
         raise Mismatch(f"{name} is {describe(found)}, but the reference has {describe(expected)}")
-    if trial.operator.flags.keys() & {"random", "unspecified"} or found.tobytes() == expected.tobytes():
+    if not trial.has_fixed_values or found.tobytes() == expected.tobytes():
         return
     with np.errstate(all="ignore"):
         wrong = _wrong_elements(trial, index, found, expected)
@@ -55,10 +55,10 @@ def _compare_tensor(trial: Trial, name: str, index: int, found: Any, expected: A
 
 def compare(trial: Trial, found: list[Any]) -> None:
     """Raise Mismatch unless `found` is what the reference gives for each written argument."""
-    assert isinstance(trial.expected, list)
+    assert trial.results is not None
     names = [argument.name for argument in trial.operator.arguments if argument.written]
     index = 0
-    for name, got, want in zip(names, found, trial.expected, strict=True):
+    for name, got, want in zip(names, found, trial.results, strict=True):
         if isinstance(want, list):
             if len(got) != len(want):
                 raise Mismatch(f"{name} has {len(got)} tensors, but the reference has {len(want)}")

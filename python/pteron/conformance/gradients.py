@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dtypes import Array, kind
-from ..errors import ArgumentError
 from ..manifest import OPERATORS
 from ..reference import evaluate
 from .trial import Mismatch, Trial
@@ -99,8 +98,8 @@ def check(trial: Trial) -> None:
 
     names = [argument.name for argument in trial.operator.inputs]
     given = dict(zip(names, map_tensors(untie, trial.inputs), strict=True)) | dict(derivation.fixed)
-    assert not isinstance(trial.expected, ArgumentError)
-    for name, gradient in zip(derivation.primals, trial.expected, strict=True):
+    assert trial.results is not None
+    for name, gradient in zip(derivation.primals, trial.results, strict=True):
         if given.get(name) is None and gradient is not None:
             given[name] = np.ones(gradient.shape)
     given.update(zip(derivation.saved, derivation.forward(given)[1:], strict=False))

@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .trial import Mismatch, TooLarge, Trial
+from .trial import Mismatch, Trial
 
 Check = Callable[[Trial], None]
 
@@ -25,8 +25,6 @@ class Failure(NamedTuple):
 def _problem(check: Check, trial: Trial) -> str:
     try:
         check(trial)
-    except TooLarge:
-        pass
     except Mismatch as mismatch:
         return str(mismatch)
     except Exception as error:

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from ..dtypes import BFLOAT16, BY_CODE, Array, DType
-from ..errors import ArgumentError
 from ..manifest import OPERATORS
 from .compare import compare
 from .trial import Mismatch, Trial
@@ -82,14 +81,13 @@ def check(trial: Trial) -> None:
     function = functional(trial.case.op)
     if function is None or trial.extreme:  # PyTorch itself overflows on extreme numbers
         return
-    expected = trial.expected
     try:
         found = _call(trial, function)
     except (RuntimeError, IndexError, ValueError, TypeError) as error:
-        if not isinstance(expected, ArgumentError):
+        if trial.results is not None:
             raise Mismatch(f"the reference accepts it, but PyTorch says: {str(error).splitlines()[0][:160]}") from None
         return
-    if not isinstance(expected, ArgumentError):
+    if trial.results is not None:
         compare(trial, found)
-    elif trial.as_written or not _has_nothing_to_do(trial, found):
-        raise Mismatch(f"PyTorch accepts it, but the reference says: {expected.argument} {expected.problem}")
+    elif trial.refusal and (trial.as_written or not _has_nothing_to_do(trial, found)):
+        raise Mismatch(f"PyTorch accepts it, but the reference says: {trial.refusal}")

@@ -90,3 +90,12 @@ def sensitivity(trial: Trial, index: int, like: Array) -> Array:
     except ArgumentError:
         pass  # the call does not exist in double precision, so it gets no allowance
     return largest
+
+
+def allowed_error(trial: Trial, index: int, expected: Array) -> Array:
+    """The bound for each element of `expected`, which is result tensor `index` of the trial."""
+    if trial.operator.family in EXACT:
+        return np.zeros(expected.shape)
+    with np.errstate(all="ignore"):
+        conditioning = relative(expected.dtype) / 2 * sensitivity(trial, index, expected)
+    return np.asarray(rounding_error(trial.operator.family, expected) + conditioning)

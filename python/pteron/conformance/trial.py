@@ -1,5 +1,6 @@
 """A trial: a case made concrete, with what the reference says of it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,15 +14,16 @@ from ..reference import evaluate
 from .case import Case
 from .values import Style, draw, map_tensors, tensors_in
 
-MAX_ELEMENTS = 1 << 21
+MAX_ELEMENTS = 1 << 19
 
 
 class Mismatch(Exception):
     """A trial has failed."""
 
 
-class TooLarge(Exception):
-    """A mutated call asks for more than can be checked."""
+def fits(shape: tuple[int, ...]) -> bool:
+    """Whether a result is small enough to check."""
+    return math.prod(max(size, 1) for size in shape) <= MAX_ELEMENTS
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Trial:
     extreme: bool = False  # a number in it is near the end of its range
     shuffled: bool = False  # tensors get random dim orders
     overlay: str = ""  # the input whose memory the first output shares
+    misfit: bool = False  # an output is too small, which C must refuse
     resized: tuple[Case, ...] = ()  # the same call at other sizes, to run in turn on one dynamic program
 
     @property
@@ -56,8 +59,7 @@ class Trial:
         ]
 
     @cached_property
-    def expected(self) -> list[Any] | ArgumentError:
-        """What each written argument becomes, or the refusal."""
+    def _verdict(self) -> list[Any] | ArgumentError | None:
         try:
             results = evaluate(self.case.op, self.inputs, self.out_dtype)
         except ArgumentError as refusal:
@@ -66,13 +68,26 @@ class Trial:
             return refusal
         except (MemoryError, OverflowError, ValueError):
             if self.extreme:
-                raise TooLarge from None
+                return None
             raise
         if self.as_written and self.case.blame:
             raise Mismatch(f"the reference accepts it, but should refuse {self.case.blame}")
-        if not self.as_written and any(max((a.size, *a.shape)) > MAX_ELEMENTS for a in tensors_in(results)):
-            raise TooLarge
-        return results
+        return results if self.as_written or all(fits(array.shape) for array in tensors_in(results)) else None
+
+    @property
+    def results(self) -> list[Any] | None:
+        """What each written argument becomes. None if the reference refuses, or the answer is too large to check."""
+        return self._verdict if isinstance(self._verdict, list) else None
+
+    @property
+    def refusal(self) -> str:
+        """Why the reference refuses the call, if it does."""
+        verdict = self._verdict
+        return f"{verdict.argument} {verdict.problem}" if isinstance(verdict, ArgumentError) else ""
+
+    @property
+    def has_fixed_values(self) -> bool:
+        return not self.operator.flags.keys() & {"random", "unspecified"}
 
     def __str__(self) -> str:
         arguments = [f"{a.name}={describe(value)}" for a, value in zip(self.operator.inputs, self.inputs, strict=True)]
@@ -81,6 +96,7 @@ class Trial:
             f"{self.style} values" if self.style != "plain" else "",
             "random dim orders" if self.shuffled else "",
             f"in place over {self.overlay}" if self.overlay else "",
+            "an output too small" if self.misfit else "",
             "dynamic shapes" if self.resized else "",
         ]
         return ", ".join(filter(None, [f"{self.case.op}({', '.join(arguments)})", *notes]))

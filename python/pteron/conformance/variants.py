@@ -70,12 +70,14 @@ def _properties(valid: list[Case], small: list[Case], random: Random) -> Iterato
     for change in SHAPE_CHANGES * 2:
         yield _trial(change(random.choice(small), random), random, shuffled=random.random() < 0.5)
     for case in random.choices(small, k=3):
-        resized = tuple(resize(case, random, sizes) for sizes in ((1, 2), (0, 1, 3), (4, 7, 9)))
+        same_size = random.getrandbits(32)
+        resized = tuple(resize(case, Random(same_size), sizes) for sizes in ((1, 2), (7, 9, 17), (0,), (3, 4)))
         yield _trial(case, random, resized=resized, shuffled=random.random() < 0.3)
     for name in filter(None, OPERATORS[valid[0].op].flags.get("overlay", "").split(",")):
         for case in random.sample(valid, min(len(valid), 4)):
             yield _trial(case, random, overlay=name, shuffled=random.random() < 0.3)
     for case in random.choices(small, k=2):
+        yield _trial(case, random, misfit=True)
         yield from _masks(case, random)
 
 
