@@ -4,13 +4,18 @@ Values are compared by identity. What the file leaves implicit is explicit here:
 `View` node, and state has `state=True`.
 """
 
+import copy
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .dtypes import Array, DType, Number
 from .manifest import OPERATORS
+
+SHARED_MEMORY = 2  # the memory id of state that several methods share
 
 
 class Place(NamedTuple):
@@ -31,6 +36,7 @@ class Tensor:
     place: Place | None = None  # None for constants, placeholders, and memory that the caller supplies
     name: str = ""
     external: bool = False  # its data is kept in a .ptd, under `name`
+    supplied: bool = False  # an input or output whose memory the caller supplies, so that no plan places it
 
     def __post_init__(self) -> None:
         self.order = self.order or tuple(range(len(self.shape)))
@@ -42,6 +48,17 @@ class Tensor:
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * int(self.dtype.itemsize)
+
+    def over(self, memory: Array, shape: tuple[int, ...] | None = None) -> Array:
+        """The first bytes of `memory` as this tensor, indexed in logical order. Nothing is copied."""
+        shape = self.shape if shape is None else shape
+        items = memory[: math.prod(shape) * self.dtype.itemsize].view(self.dtype)
+        inverse = sorted(range(len(shape)), key=self.order.__getitem__)
+        return items.reshape([shape[dim] for dim in self.order]).transpose(inverse)
+
+    def to_bytes(self) -> Array:
+        """Its data as it lies in memory. This copies only data that is held in another order."""
+        return np.ascontiguousarray(np.asarray(self.data, self.dtype).transpose(self.order)).reshape(-1).view(np.uint8)
 
 
 @dataclass(eq=False)
@@ -129,7 +146,85 @@ class DelegateCall:
     trace: tuple[Frame, ...] = ()
 
 
-Node = Call | View | Move | Label | JumpIfFalse | DelegateCall
+@dataclass(eq=False)
+class Free:
+    """An instruction that older exporters put after the last use of a tensor. It changes no value."""
+
+    value: Operand
+
+
+Node = Call | View | Move | Label | JumpIfFalse | DelegateCall | Free
+
+_OPERAND_FIELDS: dict[type, tuple[str, ...]] = {
+    Call: ("args",),
+    DelegateCall: ("args",),
+    View: ("source", "result"),
+    Move: ("source", "target"),
+    JumpIfFalse: ("condition",),
+    Free: ("value",),
+    Label: (),
+}
+
+
+def operands(node: Node) -> list[Operand]:
+    return [getattr(node, name) for name in _OPERAND_FIELDS[type(node)]]
+
+
+def tensors_in(operand: Operand) -> list[Tensor]:
+    return [value for value in values_in(operand) if isinstance(value, Tensor)]
+
+
+def map_operand(operand: Operand, change: Callable[[Value], Operand]) -> Operand:
+    if isinstance(operand, list):
+        mapped = copy.copy(operand)
+        mapped[:] = [map_operand(item, change) for item in operand]
+        return mapped
+    return change(operand) if isinstance(operand, Tensor | Symbol) else operand
+
+
+def map_node(node: Node, change: Callable[[Value], Operand]) -> Node:
+    """A copy of the node with each of its values changed. A label stays itself, since jumps point at it."""
+    fields = {name: map_operand(getattr(node, name), change) for name in _OPERAND_FIELDS[type(node)]}
+    return replace(node, **fields) if fields else node
+
+
+def is_opaque(node: Node) -> bool:
+    """Whether it is unknown what the node does to its arguments."""
+    return isinstance(node, DelegateCall) or (isinstance(node, Call) and node.op not in OPERATORS)
+
+
+def is_rebinding(node: Node) -> bool:
+    """Whether the node points a value at another's memory while the method runs: a move or `et_view`."""
+    if isinstance(node, Call):
+        return node.op in OPERATORS and "view" in OPERATORS[node.op].flags
+    return isinstance(node, Move)
+
+
+def reads(node: Node) -> list[Value]:
+    """The values that a node uses, those that it updates in place included."""
+    if isinstance(node, View | Move):
+        return list(values_in(node.source))
+    if isinstance(node, Call) and node.op in OPERATORS:
+        pairs = zip(OPERATORS[node.op].arguments, node.args, strict=False)
+        return list(values_in([operand for argument, operand in pairs if not argument.is_output]))
+    if isinstance(node, Call | DelegateCall):
+        results = set(writes(node))
+        return [value for value in values_in(node.args) if value not in results]
+    return [] if isinstance(node, Free) else list(values_in(operands(node)))
+
+
+def writes(node: Node) -> list[Value]:
+    """The values that a node sets or updates. Of an opaque node, only the last argument is known to be one."""
+    if isinstance(node, Call) and node.op in OPERATORS:
+        operator = OPERATORS[node.op]
+        wanted = iter(operator.wanted(node.args))
+        pairs = zip(operator.arguments, node.args, strict=False)
+        return list(values_in([x for kind, x in pairs if (next(wanted, True) if kind.is_output else kind.written)]))
+    if isinstance(node, Call | DelegateCall):
+        return list(values_in(node.args[-1:]))
+    if isinstance(node, View):
+        return [node.result]
+    return [node.target] if isinstance(node, Move) else []
 
 
 @dataclass(eq=False)
@@ -140,6 +235,16 @@ class Method:
     nodes: list[Node]
     memory: dict[int, int] = field(default_factory=dict)  # planned bytes by memory id
     containers: tuple[str, str] = ("", "")  # how PyTorch nested the inputs and the outputs
+
+    def tensors(self) -> list[Tensor]:
+        """Every tensor that the method names, once."""
+        return list(dict.fromkeys(tensors_in([self.inputs, *map(operands, self.nodes), self.outputs])))
+
+    def map_values(self, change: Callable[[Value], Operand]) -> "Method":
+        """A copy of the method with each of its values changed."""
+        inputs, outputs = map_operand([self.inputs, self.outputs], change)
+        nodes = [map_node(node, change) for node in self.nodes]
+        return replace(self, inputs=inputs, outputs=outputs, nodes=nodes, memory=dict(self.memory))
 
 
 @dataclass(eq=False)

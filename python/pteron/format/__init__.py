@@ -1,0 +1,14 @@
+"""Read and write programs (.pte) and their external data (.ptd). docs/format.md describes both."""
+
+from ..graph import Label, Method, Node, View
+from .data import read_data, write_data
+from .outline import MethodSummary, summary, trace
+from .reader import read
+from .writer import write
+
+__all__ = ["MethodSummary", "instructions", "read", "read_data", "summary", "trace", "write", "write_data"]
+
+
+def instructions(method: Method) -> list[Node]:
+    """The nodes that are instructions, numbered as in the file."""
+    return [node for node in method.nodes if not isinstance(node, View | Label)]
