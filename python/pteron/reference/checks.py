@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+import ml_dtypes
 import numpy as np
 
-from ..dtypes import Array, Number, kind
+from ..dtypes import Array, DType, Number, kind
 from ..errors import ArgumentError
 from .registry import require
 
@@ -32,6 +33,21 @@ def require_dtype(array: Array, argument: str, like: Array) -> None:
 
 def require_shape(array: Array, argument: str, shape: Sequence[int]) -> None:
     require(array.shape == tuple(shape), argument, f"has shape {list(array.shape)}, but must have {list(shape)}")
+
+
+def _largest(dtype: DType) -> float:
+    return float(ml_dtypes.finfo(dtype).max)  # type: ignore[no-untyped-call]
+
+
+def require_fits(number: Number, argument: str, dtype: DType) -> None:
+    """The number converts without overflow. As in PyTorch, uint8 also takes integers down to -255."""
+    if kind(dtype) == "integer":
+        limits = np.iinfo(dtype)
+        wraps = dtype == np.uint8 and not isinstance(number, float)
+        fits = (-limits.max if wraps else limits.min) <= number <= limits.max
+    else:
+        fits = kind(dtype) == "bool" or not _largest(dtype) < abs(number) < np.inf
+    require(fits, argument, f"is {number}, which overflows {dtype}")
 
 
 def broadcast_shape(**operands: Array | Number) -> tuple[int, ...]:

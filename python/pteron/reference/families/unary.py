@@ -1,0 +1,103 @@
+"""Functions of one number, applied to each element."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ...dtypes import KINDS, Array, kind
+from ..elementwise import FLOATING, NUMERIC, ORDERED, REAL, floated, promoted, rounded, working
+from ..promotion import cast
+from ..registry import reference
+
+Function = Callable[[Array], Array]
+
+erfc: Function = np.vectorize(math.erfc, otypes=[np.float64])
+
+_TO_FLOATING: dict[str, Function] = {
+    "acos": np.arccos,
+    "acosh": np.arccosh,
+    "asin": np.arcsin,
+    "asinh": np.arcsinh,
+    "atan": np.arctan,
+    "atanh": np.arctanh,
+    "cos": np.cos,
+    "cosh": np.cosh,
+    "erf": np.vectorize(math.erf, otypes=[np.float64]),
+    "erfc": erfc,
+    "exp": np.exp,
+    "exp2": np.exp2,
+    "expm1": np.expm1,
+    "log": np.log,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "log2": np.log2,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "sin": np.sin,
+    "sinh": np.sinh,
+    "sqrt": np.sqrt,
+    "tan": np.tan,
+}
+_TO_WHOLE: dict[str, Function] = {"ceil": np.ceil, "floor": np.floor, "round": np.rint, "trunc": np.trunc}
+
+
+def to_floating(function: Function, self: Array, kinds: tuple[str, ...] = REAL) -> Array:
+    dtype, (x,) = floated(kinds, self=self)
+    return cast(function(x), dtype)
+
+
+def _to_whole(function: Function, self: Array) -> Array:
+    dtype, (x,) = promoted(ORDERED, self=self)
+    return cast(function(x) if kind(dtype) == "floating" else x, dtype)
+
+
+def _predicate(function: Function, kinds: tuple[str, ...], self: Array) -> Array:
+    _, (x,) = promoted(kinds, self=self)
+    return function(x)
+
+
+for _name, _function in _TO_FLOATING.items():
+    reference(f"aten::{_name}.out")(partial(to_floating, _function))
+for _name, _function in _TO_WHOLE.items():
+    reference(f"aten::{_name}.out")(partial(_to_whole, _function))
+reference("aten::reciprocal.out")(partial(to_floating, lambda x: 1 / x, kinds=KINDS))
+reference("aten::isinf.out")(partial(_predicate, np.isinf, KINDS))
+reference("aten::isnan.out")(partial(_predicate, np.isnan, KINDS))
+reference("aten::signbit.out")(partial(_predicate, np.signbit, REAL))
+
+
+@reference("aten::abs.out")
+def absolute(self: Array) -> Array:
+    _, (x,) = promoted(NUMERIC, self=self)
+    return cast(np.abs(x), self.real.dtype)
+
+
+@reference("aten::neg.out")
+def neg(self: Array) -> Array:
+    dtype, (x,) = promoted(NUMERIC, self=self)
+    return cast(-x, dtype)
+
+
+@reference("aten::sign.out")
+def sign(self: Array) -> Array:
+    dtype, (x,) = promoted(REAL, self=self)
+    return cast(np.select([x > 0, x < 0], [1, -1], 0), dtype)
+
+
+@reference("aten::logit.out")
+def logit(self: Array, eps: float | None) -> Array:
+    dtype, (x,) = floated(self=self)
+    if eps is not None and eps >= 0:
+        low = rounded(eps, dtype)
+        x = np.where(x < low, low, np.minimum(x, rounded(1 - low, dtype)))
+    return cast(np.log(x / (1 - x)), dtype)
+
+
+@reference("aten::round.decimals_out")
+def round_decimals(self: Array, decimals: int) -> Array:
+    """The scaled value is rounded to the working dtype, as that decides which way a near tie goes."""
+    dtype, (x,) = promoted(FLOATING, self=self)
+    scale = rounded(np.float64(10) ** float(abs(decimals)), working(dtype))
+    there, back = (np.multiply, np.divide) if decimals >= 0 else (np.divide, np.multiply)
+    return cast(back(np.rint(rounded(there(x, scale), working(dtype))), scale), dtype)
