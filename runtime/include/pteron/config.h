@@ -35,4 +35,11 @@
 /* The alignment of the program, of a .ptd file, and of the memory given to pt_load. */
 #define PT_ALIGNMENT 16
 
+/* Keeps a large stack frame out of callers that mostly do not need it. */
+#ifdef __GNUC__
+#define PT_NOINLINE __attribute__((noinline))
+#else
+#define PT_NOINLINE
+#endif
+
 #endif

@@ -87,7 +87,7 @@ typedef struct pt_method {
     const pt_operator **resolved;
     uint32_t *slot_table;
     struct pt_kept_call *kept;
-    bool loaded, used_slot;
+    bool loaded, running, used_slot;
 } pt_method;
 
 /* Check the whole method and count its memory. `method` only receives the error, if there is one. */

@@ -1,0 +1,8 @@
+/* The micro-kernels for AVX-512. */
+#include "../micro.h"
+
+#ifdef PT_HAS_X86
+#include "vector.h"
+
+#include "../vector/kernels.inc"
+#endif

@@ -1,0 +1,31 @@
+/* The vector layer on AVX-512. vector/kernels.inc states the contract. */
+#ifndef PT_AVX512_VECTOR_H
+#define PT_AVX512_VECTOR_H
+
+#include <immintrin.h>
+
+#define VEC_LANES 16
+#define VEC_REGISTERS 32
+#define VEC_TARGET __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c")))
+#define VEC_INLINE VEC_TARGET __attribute__((always_inline)) static inline
+#define VEC_KERNEL(name) pt_avx512_##name
+
+typedef __m512 vec;
+
+VEC_INLINE __mmask16 first_lanes(size_t count) { return (__mmask16)((1u << count) - 1); }
+
+VEC_INLINE vec vec_splat(float x) { return _mm512_set1_ps(x); }
+VEC_INLINE vec vec_load(const float *from) { return _mm512_loadu_ps(from); }
+VEC_INLINE vec vec_load_first(const float *from, size_t count) { return _mm512_maskz_loadu_ps(first_lanes(count), from); }
+VEC_INLINE void vec_store(float *to, vec x) { _mm512_storeu_ps(to, x); }
+VEC_INLINE void vec_store_first(float *to, vec x, size_t count) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
+VEC_INLINE vec vec_add(vec a, vec b) { return _mm512_add_ps(a, b); }
+VEC_INLINE vec vec_sub(vec a, vec b) { return _mm512_sub_ps(a, b); }
+VEC_INLINE vec vec_mul(vec a, vec b) { return _mm512_mul_ps(a, b); }
+VEC_INLINE vec vec_div(vec a, vec b) { return _mm512_div_ps(a, b); }
+VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
+VEC_INLINE vec vec_at_least(vec x, vec low) { return _mm512_max_ps(low, x); }
+VEC_INLINE vec vec_at_most(vec x, vec high) { return _mm512_min_ps(high, x); }
+VEC_INLINE float vec_sum(vec x) { return _mm512_reduce_add_ps(x); }
+
+#endif

@@ -1,0 +1,73 @@
+/* Micro-kernels: the inner loops that vary by instruction set. They have no state, call no library, and touch
+ * nothing past their buffers. Each is written once for scalars (scalar/) and once on the vector layer (vector/),
+ * which each instruction set supplies (<isa>/vector.h). */
+#ifndef PT_MICRO_H
+#define PT_MICRO_H
+
+#include "pteron/micro.h"
+
+/* Up to three numbers for a row function, in each compute type. A row sets `fault` to refuse a value. */
+typedef struct pt_params {
+    int64_t i64[3];
+    double f64[3];
+    float f32[3];
+    bool fault;
+} pt_params;
+
+/* Elementwise work on `count` contiguous elements. `out` may be one of the inputs. */
+typedef void pt_row(size_t count, void *out, const void *const *in, pt_params *params);
+
+/* X(isa, type, name) for each micro-kernel. Its function is pt_<isa>_<name>, and its table entry is <name>. */
+#define PT_MICRO_KERNELS(X, isa)                                                                                       \
+    X(isa, pt_row, add) /* x + f32[0] * y */                                                                           \
+    X(isa, pt_row, mul)                                                                                                \
+    X(isa, pt_row, div)                                                                                                \
+    X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                                         \
+    /* end of the list */
+
+#define PT_MICRO_FIELD(isa, type, name) type *name;
+#define PT_MICRO_PROTOTYPE(isa, type, name) type pt_##isa##_##name;
+#define PT_MICRO_ENTRY(isa, type, name) .name = pt_##isa##_##name,
+
+struct pt_micro {
+    const char *name;
+    PT_MICRO_KERNELS(PT_MICRO_FIELD, )
+};
+
+#define PT_MICRO_TABLE(isa) {.name = #isa, PT_MICRO_KERNELS(PT_MICRO_ENTRY, isa)}
+
+/* The instruction sets that this compiler can build. */
+#if defined(__x86_64__) && defined(__GNUC__)
+#define PT_HAS_X86 1
+#elif defined(__aarch64__) && defined(__ARM_NEON)
+#define PT_HAS_NEON 1
+#elif defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
+#define PT_HAS_HELIUM 1
+#endif
+
+PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, scalar)
+PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, avx2)
+PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, avx512)
+PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, neon)
+PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, helium)
+
+#if PT_HOSTED
+static inline const pt_micro *pt_micro_of(pt_context *ctx) {
+    if (!ctx->micro) ctx->micro = pt_micro_table(0);
+    return ctx->micro;
+}
+#else
+/* On a microcontroller the table is fixed. Where it is read in place, as in pt_micro_of(ctx)->add, the compiler
+ * folds the lookup, and the linker drops the micro-kernels that no operator uses. */
+__attribute__((always_inline)) static inline const pt_micro *pt_micro_of(pt_context *ctx) {
+#ifdef PT_HAS_HELIUM
+    static const pt_micro fixed = PT_MICRO_TABLE(helium);
+#else
+    static const pt_micro fixed = PT_MICRO_TABLE(scalar);
+#endif
+    (void)ctx;
+    return &fixed;
+}
+#endif
+
+#endif

@@ -1,0 +1,8 @@
+/* The micro-kernels for NEON on 64-bit Arm. */
+#include "../micro.h"
+
+#ifdef PT_HAS_NEON
+#include "vector.h"
+
+#include "../vector/kernels.inc"
+#endif

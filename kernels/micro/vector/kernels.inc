@@ -1,0 +1,10 @@
+/* Every micro-kernel that is written on the vector layer. An instruction set includes its vector.h, then this.
+ *
+ *     vec, VEC_LANES, VEC_REGISTERS    a register of floats, its width, and how many there are
+ *     VEC_TARGET                       goes before each function that uses vectors
+ *     VEC_KERNEL(name)                 pt_<isa>_<name>
+ *     vec_load_first, vec_store_first  touch only the first `count` lanes, 0 to VEC_LANES; the rest load as 0
+ *     vec_fma(a, b, c)                 a * b + c, rounded once
+ *     vec_at_least, vec_at_most        bound the first argument, and keep it if it is NaN
+ */
+#include "rows.inc"

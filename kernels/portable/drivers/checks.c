@@ -1,0 +1,98 @@
+#include "checks.h"
+
+bool pt_expect_kind(pt_context *ctx, const pt_tensor *tensor, unsigned set) {
+    return pt_require_value(ctx, pt_is(tensor->dtype, set), tensor, "is %F, which this operator does not take", 0,
+                            tensor->dtype) &&
+           (pt_is(tensor->dtype, PT_BUILT_DTYPES) ||
+            pt_fail(ctx, PT_UNSUPPORTED, tensor, PT_TEXT("is %F, which this build leaves out"), 0, tensor->dtype));
+}
+
+bool pt_expect_dtype(pt_context *ctx, const pt_tensor *tensor, unsigned dtype) {
+    return pt_require_value(ctx, tensor->dtype == dtype, tensor, "is %F, but must be %E", dtype, tensor->dtype);
+}
+
+bool pt_expect_rank(pt_context *ctx, const pt_tensor *tensor, int rank) {
+    return pt_require_value(ctx, tensor->rank == rank, tensor, "has %f dimensions, but must have %e", rank,
+                            tensor->rank);
+}
+
+static bool refuse_size(pt_context *ctx, const pt_tensor *tensor, int dim, const char *text, ptrdiff_t size) {
+    if (!pt_failed(ctx)) ctx->error.dimension = dim;
+    return pt_refuse_value(ctx, tensor, text, size, tensor->sizes[dim]);
+}
+
+bool pt_expect_size(pt_context *ctx, const pt_tensor *tensor, int dim, int64_t size) {
+    if (dim < 0 || dim >= PT_MAX_RANK) return pt_refuse(ctx, tensor, PT_TEXT("has too few dimensions"));
+    return tensor->sizes[dim] == size ||
+           refuse_size(ctx, tensor, dim, PT_TEXT("has size %f in dimension %d, but must have %e"), (ptrdiff_t)size);
+}
+
+bool pt_expect_shape(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes) {
+    bool ok = pt_expect_rank(ctx, tensor, rank);
+    for (int dim = 0; ok && dim < rank; dim++) ok = pt_expect_size(ctx, tensor, dim, sizes[dim]);
+    return ok;
+}
+
+bool pt_expect_broadcasts(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes) {
+    if (!pt_require_value(ctx, tensor->rank <= rank, tensor, "has %f dimensions, but may have at most %e", rank,
+                          tensor->rank))
+        return false;
+    for (int dim = 0; dim < tensor->rank; dim++) {
+        const int32_t size = sizes[rank - tensor->rank + dim];
+        if (tensor->sizes[dim] != size && tensor->sizes[dim] != 1)
+            return refuse_size(ctx, tensor, dim, PT_TEXT("has size %f in dimension %d, which does not broadcast to %e"),
+                               size);
+    }
+    return true;
+}
+
+bool pt_broadcast(pt_context *ctx, const pt_tensor *tensor, int *rank, int32_t *sizes) {
+    const int grown = tensor->rank > *rank ? tensor->rank : *rank;
+    for (int back = 1; back <= grown; back++) {
+        const int32_t size = back <= *rank ? sizes[*rank - back] : 1;
+        sizes[grown - back] = size == 1 && back <= tensor->rank ? tensor->sizes[tensor->rank - back] : size;
+    }
+    *rank = grown;
+    return pt_expect_broadcasts(ctx, tensor, grown, sizes);
+}
+
+int pt_dim(pt_context *ctx, const int64_t *dim, int rank) {
+    const int count = rank > 0 ? rank : 1;
+    if (!pt_require_value(ctx, *dim >= -count && *dim < count, dim, "is %f, which is out of range for %e dimensions",
+                          rank, *dim))
+        return 0;
+    return (int)*dim + (*dim < 0 ? count : 0);
+}
+
+uint32_t pt_dim_set(pt_context *ctx, const pt_ints *dims, int rank) {
+    uint32_t set = 0;
+    for (size_t at = 0; at < dims->count; at++) {
+        const int dim = pt_dim(ctx, &dims->items[at], rank);
+        pt_require_value(ctx, !(set >> dim & 1), dims, "names dimension %f twice", 0, dim);
+        set |= (uint32_t)1 << dim;
+    }
+    return set;
+}
+
+int32_t pt_size(pt_context *ctx, const void *culprit, int64_t size) {
+    return pt_require_value(ctx, size >= 0 && size <= INT32_MAX, culprit, "gives a size of %f", 0, size) ? (int32_t)size
+                                                                                                         : 0;
+}
+
+int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes) {
+    if (!pt_require_value(ctx, list->count <= PT_MAX_RANK, list, "has %f dimensions, but the limit is %e", PT_MAX_RANK,
+                          list->count))
+        return 0;
+    for (size_t at = 0; at < list->count; at++) sizes[at] = pt_size(ctx, list, list->items[at]);
+    return (int)list->count;
+}
+
+unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {
+    if (dtype->kind == PT_NONE) return otherwise;
+    const bool known = dtype->i >= 0 && dtype->i < PT_NO_DTYPE && pt_dtype_size((unsigned)dtype->i);
+    return pt_require_value(ctx, known, dtype, "is not a known dtype: %f", 0, dtype->i) ? (unsigned)dtype->i : otherwise;
+}
+
+bool pt_output_like(pt_context *ctx, pt_tensor *out, const pt_tensor *like) {
+    return pt_output(ctx, out, like->dtype, like->rank, like->sizes);
+}

@@ -1,0 +1,94 @@
+#include "loop.h"
+
+/* An operand's stride along a dimension of the first operand: 0 where it broadcasts. */
+static ptrdiff_t stride_along(const pt_tensor *operand, int dim, int rank) {
+    dim += operand->rank - rank;
+    return dim >= 0 && operand->sizes[dim] != 1 ? operand->strides[dim] : 0;
+}
+
+/* Add a dimension outside those so far, or lengthen the outermost if the new one continues it. */
+static void add_dim(pt_loop *loop, const pt_tensor *const *operands, int dim) {
+    const int last = loop->rank - 1;
+    const int32_t size = operands[0]->sizes[dim];
+    if (size == 1) return;
+    bool continues = last >= 0 && (int64_t)loop->sizes[last] * size <= INT32_MAX;
+    for (int k = 0; k < loop->operands; k++) {
+        const ptrdiff_t stride =
+            stride_along(operands[k], dim, operands[0]->rank) * (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
+        continues = continues && stride == loop->strides[last][k] * loop->sizes[last];
+        loop->strides[last + 1][k] = stride;
+    }
+    if (continues) {
+        loop->sizes[last] *= size;
+    } else {
+        loop->index[loop->rank] = 0;
+        loop->sizes[loop->rank++] = size;
+    }
+}
+
+static void begin(pt_loop *loop, int count, const pt_tensor *const *operands) {
+    loop->operands = count;
+    loop->rank = 0;
+    loop->count = 1;
+    for (int k = 0; k < count; k++) {
+        loop->at[k] = operands[k]->data;
+        loop->step[k] = 1;
+    }
+}
+
+static int32_t magnitude(int32_t stride) { return stride < 0 ? -stride : stride; }
+
+static bool start_rows(pt_loop *loop, int count, const pt_tensor *const *operands, bool by_stride) {
+    const pt_tensor *first = operands[0];
+    begin(loop, count, operands);
+    if (!pt_numel(first)) return false;
+    uint8_t dims[PT_MAX_RANK]; /* innermost first */
+    for (int sorted = 0; sorted < first->rank; sorted++) {
+        const int dim = first->rank - 1 - sorted;
+        int at = sorted;
+        for (; by_stride && at && magnitude(first->strides[dims[at - 1]]) > magnitude(first->strides[dim]); at--)
+            dims[at] = dims[at - 1];
+        dims[at] = (uint8_t)dim;
+    }
+    for (int at = 0; at < first->rank; at++) add_dim(loop, operands, dims[at]);
+    if (loop->rank) { /* the innermost dimension becomes the row */
+        loop->count = (size_t)loop->sizes[0];
+        loop->sizes[0] = 1;
+        for (int k = 0; k < count; k++)
+            loop->step[k] = loop->strides[0][k] / (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
+    }
+    return true;
+}
+
+bool pt_loop_rows(pt_loop *loop, int count, const pt_tensor *const *operands) {
+    return start_rows(loop, count, operands, true);
+}
+
+bool pt_loop_in_order(pt_loop *loop, int count, const pt_tensor *const *operands) {
+    return start_rows(loop, count, operands, false);
+}
+
+bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *operands) {
+    const pt_tensor *first = operands[0];
+    begin(loop, count, operands);
+    if (!first->rank) return true;
+    for (int other = first->rank - 1; other >= 0; other--) {
+        if (other == dim) continue;
+        if (!first->sizes[other]) return false;
+        add_dim(loop, operands, other);
+    }
+    loop->count = (size_t)first->sizes[dim];
+    for (int k = 0; k < count; k++) loop->step[k] = stride_along(operands[k], dim, first->rank);
+    return true;
+}
+
+bool pt_loop_next(pt_loop *loop) {
+    for (int dim = 0; dim < loop->rank; dim++) {
+        const bool more = ++loop->index[dim] < loop->sizes[dim];
+        const ptrdiff_t steps = more ? 1 : 1 - loop->sizes[dim];
+        for (int k = 0; steps && k < loop->operands; k++) loop->at[k] = (char *)loop->at[k] + steps * loop->strides[dim][k];
+        if (more) return true;
+        loop->index[dim] = 0;
+    }
+    return false;
+}

@@ -1,0 +1,121 @@
+#include "map.h"
+
+#include "checks.h"
+#include "convert.h"
+#include "loop.h"
+
+void pt_set_param(pt_params *params, int index, const pt_scalar *number) {
+    const unsigned dtype = number->kind == PT_FLOAT ? PT_F64 : PT_I64;
+    pt_convert(1, &params->i64[index], PT_I64, 1, number, dtype, 1);
+    pt_convert(1, &params->f32[index], PT_F32, 1, number, dtype, 1);
+    pt_convert(1, &params->f64[index], PT_F64, 1, number, dtype, 1);
+}
+
+static pt_row *row_for(const pt_map_op *op, unsigned common) {
+    switch (pt_compute_type(common)) {
+    case PT_I64: return common == PT_BOOL && op->flags & PT_MAP_NO_BOOL ? NULL : op->i64;
+    case PT_F32: return op->f32;
+    case PT_F64: return op->f64;
+    case PT_C64: return op->c64;
+    default: return op->c128;
+    }
+}
+
+static unsigned result_of(const pt_map_op *op, unsigned dtype) {
+    return op->flags & PT_MAP_TO_BOOL ? PT_BOOL : op->flags & PT_MAP_TO_REAL ? pt_real_type(dtype) : dtype;
+}
+
+/* How one operand reaches the row function. */
+typedef struct lane {
+    const void *filled; /* the broadcast element that its chunk is full of */
+    uint8_t dtype, rounded, computed, size;
+    bool direct;
+} lane;
+
+/* The chunk of `count` elements from `first` on, in the compute type. `spare` is free to use. */
+static const void *gather(lane *operand, const char *first, ptrdiff_t step, size_t count, pt_chunk *chunk,
+                          pt_chunk *spare) {
+    if (operand->direct) return first;
+    if (!step && operand->filled == first) return chunk;
+    operand->filled = first;
+    if (operand->rounded == operand->dtype) {
+        pt_convert(count, chunk, operand->computed, 1, first, operand->dtype, step);
+    } else {
+        pt_convert(count, spare, operand->rounded, 1, first, operand->dtype, step);
+        pt_convert(count, chunk, operand->computed, 1, spare, operand->rounded, 1);
+    }
+    return chunk;
+}
+
+void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigned common, const pt_tensor *out,
+                int count, const pt_tensor *const *in) {
+    static const pt_params none;
+    (void)ctx;
+    const unsigned computed = pt_compute_type(common);
+    const pt_tensor *operands[PT_MAX_OPERANDS] = {out};
+    for (int k = 0; k < count; k++) operands[k + 1] = in[k];
+    pt_loop loop;
+    if (!pt_loop_rows(&loop, count + 1, operands)) return;
+
+    lane lanes[PT_MAX_OPERANDS];
+    size_t most = loop.count;
+    for (int k = 0; k <= count; k++) {
+        const unsigned dtype = operands[k]->dtype;
+        const bool condition = k == 1 && op->flags & PT_MAP_CONDITION;
+        const bool wide = op->flags & PT_MAP_WIDE_SCALARS && !operands[k]->rank && pt_is(common, PT_HALVES);
+        lane *operand = &lanes[k];
+        operand->filled = NULL;
+        operand->dtype = (uint8_t)dtype;
+        operand->size = (uint8_t)pt_dtype_size(dtype);
+        operand->computed = (uint8_t)(!k ? result_of(op, computed) : condition ? PT_BOOL : computed);
+        operand->rounded = (uint8_t)(!k || condition || wide || common == computed ? dtype : common);
+        operand->direct = loop.step[k] == 1 && dtype == operand->computed && dtype == operand->rounded;
+        if (!operand->direct) most = PT_CHUNK_BYTES / pt_dtype_size(computed);
+    }
+
+    pt_row *const row = row_for(op, common);
+    pt_chunk chunks[PT_MAX_OPERANDS];
+    do {
+        for (size_t done = 0; done < loop.count; done += most) {
+            const size_t part = loop.count - done < most ? loop.count - done : most;
+            const void *rows[PT_MAX_OPERANDS];
+            for (int k = count; k >= 0; k--) {
+                const char *first = (const char *)loop.at[k] + (ptrdiff_t)done * loop.step[k] * lanes[k].size;
+                rows[k] = k ? gather(&lanes[k], first, loop.step[k], part, &chunks[k], &chunks[0]) : first;
+            }
+            void *result = (void *)rows[0];
+            row(part, lanes[0].direct ? result : &chunks[0], rows + 1, params ? params : (pt_params *)&none);
+            if (!lanes[0].direct) pt_convert(part, result, out->dtype, loop.step[0], &chunks[0], lanes[0].computed, 1);
+        }
+    } while (pt_loop_next(&loop));
+}
+
+void pt_map(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, int count,
+            const pt_tensor *const *in) {
+    const int skipped = op->flags & PT_MAP_CONDITION ? 1 : 0;
+    unsigned common = pt_result_type((size_t)(count - skipped), in + skipped);
+    if (op->flags & PT_MAP_FLOATING && pt_is(common, PT_BOOLS | PT_INTEGERS)) common = PT_F32;
+
+    int32_t sizes[PT_MAX_RANK];
+    int rank = 0;
+    const pt_tensor *blamed = in[skipped];
+    for (int k = 0; k < count; k++) {
+        pt_broadcast(ctx, in[k], &rank, sizes);
+        if (k > skipped && blamed->dtype != common && in[k]->dtype == common) blamed = in[k];
+    }
+    const void *culprit = blamed->flags & PT_NUMBER ? blamed->data : blamed;
+    if (!pt_is(common, PT_BUILT_DTYPES))
+        pt_fail(ctx, PT_UNSUPPORTED, culprit, PT_TEXT("needs %F, which this build leaves out"), 0, (ptrdiff_t)common);
+    pt_require_value(ctx, row_for(op, common), culprit, "gives the dtype %F, which this operator does not take", 0, common);
+    pt_output(ctx, out, result_of(op, common), rank, sizes);
+    if (pt_ready(ctx)) pt_map_run(ctx, op, params, common, out, count, in);
+}
+
+void pt_map1(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, const pt_tensor *x) {
+    pt_map(ctx, op, params, out, 1, &x);
+}
+
+void pt_map2(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, const pt_tensor *x,
+             const pt_tensor *y) {
+    pt_map(ctx, op, params, out, 2, (const pt_tensor *const[]){x, y});
+}

@@ -1,0 +1,56 @@
+/* The part of the C API that Python uses, in cffi's notation: the compiler fills in each `...`. */
+
+#define PT_MAX_RANK ...
+enum { PT_DYNAMIC, PT_READ_ONLY, PT_UNSHAPED, PT_NO_DTYPE, ... };
+typedef enum { PT_NONE, PT_BOOLEAN, PT_INT, PT_FLOAT, PT_TENSOR, PT_STRING, ... } pt_kind;
+typedef enum { PT_OK, PT_MORE, PT_BAD_FILE, PT_UNSUPPORTED, PT_NOT_FOUND, PT_MISSING_OPERATOR, PT_NO_MEMORY,
+               PT_BAD_INPUT, PT_BAD_ARGUMENT, PT_LIMIT, ... } pt_status;
+
+typedef struct { pt_status status; int32_t instruction, position; const char *op, *subject;
+                 ptrdiff_t expected, found; ...; } pt_error;
+typedef struct { void *data; uint32_t capacity; uint8_t dtype, rank, flags; uint8_t order[...];
+                 int32_t sizes[...]; int32_t strides[...]; ...; } pt_tensor;
+typedef struct { int64_t i; double f; uint8_t kind; ...; } pt_scalar;
+typedef struct { pt_kind kind; pt_scalar scalar; pt_tensor tensor; const char *string; ...; } pt_value;
+
+typedef ... pt_micro;
+typedef struct { unsigned workers; ...; } pt_threads;
+typedef struct { const char *name, *signature; ...; } pt_operator;
+typedef struct pt_operator_table { const pt_operator *const *operators; size_t count;
+                                   const struct pt_operator_table *next; } pt_operator_table;
+typedef struct { pt_error error; const pt_micro *micro; const pt_threads *threads; uint64_t random; uint8_t *scratch;
+                 size_t scratch_size, scratch_used; bool preparing, dropped_imaginary; ...; } pt_context;
+
+typedef struct pt_buffer { void *data; size_t size; } pt_buffer;
+typedef struct { const void *program; size_t program_size; const void *data; size_t data_size; const char *method;
+                 const pt_operator_table *operators; const pt_micro *micro; const pt_threads *threads; uint64_t seed;
+                 const pt_buffer *buffers; size_t buffer_count; uint32_t max_jumps; bool keep_arguments; ...; } pt_config;
+typedef struct { size_t total, planned, scratch, bookkeeping, tensor_records; } pt_memory;
+typedef struct { pt_context context; uint32_t next; int32_t complex_cast; ...; } pt_method;
+
+extern const pt_operator_table pt_all_operators;
+const pt_micro *pt_micro_table(size_t);
+const char *pt_micro_name(const pt_micro *);
+
+void pt_tensor_init(pt_tensor *, void *, int, int, const int32_t *);
+void pt_restride(pt_tensor *);
+pt_status pt_call(pt_context *, const pt_operator *, const void *);
+size_t pt_error_text(const pt_error *, char *, size_t);
+
+pt_status pt_measure(pt_method *, const pt_config *, pt_memory *);
+pt_status pt_load(pt_method *, const pt_config *, void *, size_t);
+pt_status pt_reset(pt_method *);
+size_t pt_input_count(const pt_method *);
+size_t pt_output_count(const pt_method *);
+size_t pt_instruction_count(const pt_method *);
+pt_status pt_get_input(pt_method *, size_t, pt_value *);
+pt_status pt_get_output(pt_method *, size_t, pt_value *);
+pt_status pt_set_input(pt_method *, size_t, const pt_value *);
+pt_status pt_bind_output(pt_method *, size_t, void *, size_t);
+pt_status pt_run(pt_method *);
+pt_status pt_step(pt_method *);
+pt_status pt_get_argument(pt_method *, uint32_t, size_t, size_t, pt_value *);
+size_t pt_explain(pt_method *, char *, size_t);
+
+pt_threads *pool_start(unsigned);
+void pool_stop(pt_threads *);

@@ -1,0 +1,12 @@
+"""Write the C source of the extension module, for CMake to compile."""
+
+import sys
+from pathlib import Path
+
+import cffi
+
+builder = cffi.FFI()
+builder.cdef((Path(__file__).parent / "declarations.h").read_text())
+headers = ["pteron/micro.h", "pteron/operators.h", "pteron/pteron.h", "pool.h"]
+builder.set_source("pteron._native", "".join(f'#include "{header}"\n' for header in headers))
+builder.emit_c_code(sys.argv[1])
