@@ -33,15 +33,16 @@ static bool decode_tensor(pt_method *m, pt_frame *frame, uint32_t index, bool wr
     pt_tensor unkept, *tensor = record ? record : &unkept;
     const bool view = written && frame->op->flags & PT_OP_VIEW;
     if (!(view ? pt_declared_tensor : pt_current_tensor)(m, index, tensor)) return false;
-    if (frame->tally && (view || tensor->flags & PT_DYNAMIC || (tensor->capacity && pt_is_unplanned(m, index))))
+    if (frame->tally && written && (view || tensor->flags & PT_DYNAMIC || pt_is_unplanned(m, index)))
         pt_claim_slot(m, frame->tally, index);
     for (int dim = 0; dim < tensor->rank; dim++)
         if (tensor->sizes[dim] > frame->longest) frame->longest = tensor->sizes[dim];
     if (view) return m->used_slot = true;
     if (written && tensor->flags & PT_READ_ONLY) return pt_damaged(m, "is a constant, but would be written");
-    if (m->loaded && !tensor->data)
-        return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("has no memory: see pt_set_input and pt_bind_output"));
-    return true;
+    if (tensor->data) return true;
+    m->used_slot = true;
+    return !m->loaded ||
+           pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("has no memory: see pt_set_input and pt_bind_output"));
 }
 
 static bool decode_number(pt_method *m, uint32_t index, char code, pt_scalar *number) {

@@ -37,7 +37,8 @@ static PT_NOINLINE bool move(pt_method *m, uint32_t table) {
     if (!pt_current_value(m, pt_field_u32(&m->reader, table, FB_MOVE_SOURCE), &source) ||
         !pt_current_value(m, index, &target))
         return false;
-    if (source.kind == PT_TENSOR && target.kind == PT_TENSOR) return move_tensor(m, slot, &target.tensor, &source.tensor);
+    if (source.kind == PT_TENSOR && target.kind == PT_TENSOR)
+        return move_tensor(m, slot, &target.tensor, &source.tensor);
     if (source.kind >= PT_TENSOR || target.kind >= PT_TENSOR) return pt_damaged(m, "moves between kinds of value");
     pt_keep_scalar(slot, &source.scalar);
     return true;

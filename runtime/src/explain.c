@@ -27,8 +27,10 @@ static void put_number(writer *out, ptrdiff_t number) {
 /* One of a list of words that each end with a comma. */
 static void put_word(writer *out, const char *words, ptrdiff_t index) {
     for (; *words; words++) {
-        if (*words == ',') index--;
-        else if (!index) put_char(out, *words);
+        if (*words == ',')
+            index--;
+        else if (!index)
+            put_char(out, *words);
     }
 }
 

@@ -138,7 +138,8 @@ pt_status pt_get_argument(pt_method *method, uint32_t instruction, size_t positi
     if (!pt_begin(method)) return method->context.error.status;
     unsigned kind = FB_INSTRUCTION_KIND_MISSING;
     const uint32_t call = instruction < method->instructions.count ? pt_instruction(method, instruction, &kind) : 0;
-    const pt_span args = pt_field_list(reader, kind == FB_INSTRUCTION_KIND_KERNEL_CALL ? call : 0, FB_KERNEL_CALL_ARGS, 4);
+    const pt_span args =
+        pt_field_list(reader, kind == FB_INSTRUCTION_KIND_KERNEL_CALL ? call : 0, FB_KERNEL_CALL_ARGS, 4);
     if (position >= args.count) return PT_OK;
     uint32_t index = pt_item_u32(reader, args, (uint32_t)position);
     const uint32_t table = pt_value_table(method, index, &kind);

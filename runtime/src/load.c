@@ -15,7 +15,8 @@ typedef struct arena {
 static void *take(arena *from, uint64_t size) {
     const uint64_t beyond = (uint64_t)1 << 62;
     void *start = from->memory ? from->memory + (size_t)from->used : NULL;
-    from->used = size < beyond - from->used ? from->used + ((size + PT_ALIGNMENT - 1) & ~(uint64_t)(PT_ALIGNMENT - 1)) : beyond;
+    from->used =
+        size < beyond - from->used ? from->used + ((size + PT_ALIGNMENT - 1) & ~(uint64_t)(PT_ALIGNMENT - 1)) : beyond;
     return start;
 }
 
@@ -81,7 +82,8 @@ static bool measure(pt_method *m, const pt_config *config, pt_tally *tally, pt_m
                         .planned = (size_t)planned,
                         .scratch = (size_t)(count.used - planned - bookkeeping),
                         .bookkeeping = (size_t)bookkeeping,
-                        .tensor_records = tally->frame_records + (m->config.keep_arguments ? (size_t)tally->kept_records : 0)};
+                        .tensor_records =
+                            tally->frame_records + (m->config.keep_arguments ? (size_t)tally->kept_records : 0)};
     return pt_sound(m);
 }
 
@@ -94,7 +96,7 @@ pt_status pt_measure(pt_method *method, const pt_config *config, pt_memory *need
 static bool load(pt_method *m, const pt_config *config, uint8_t *memory, size_t size) {
     const bool aligned = (uintptr_t)memory % PT_ALIGNMENT == 0;
     pt_tally tally;
-    pt_memory need;
+    pt_memory need = {0};
     if (!measure(m, config, &tally, &need, aligned ? memory : NULL, size)) return false;
     if (!memory || size < need.total)
         return pt_method_fail(m, PT_NO_MEMORY, PT_TEXT("needs %e bytes of memory, but got %f"), (ptrdiff_t)need.total,
@@ -126,8 +128,10 @@ static void restore_tensors(pt_method *m, bool first_values) {
     for (uint32_t index = 0; index < m->values.count && pt_sound(m); index++) {
         unsigned kind;
         const uint32_t table = pt_value_table(m, index, &kind);
-        const uint32_t allocation = kind == FB_VALUE_KIND_TENSOR ? pt_field_table(reader, table, FB_TENSOR_ALLOCATION) : 0;
-        if (!allocation || (!first_values && !callers_buffer(m, pt_field_u32(reader, allocation, FB_ALLOCATION_MEMORY_ID))))
+        const uint32_t allocation =
+            kind == FB_VALUE_KIND_TENSOR ? pt_field_table(reader, table, FB_TENSOR_ALLOCATION) : 0;
+        if (!allocation ||
+            (!first_values && !callers_buffer(m, pt_field_u32(reader, allocation, FB_ALLOCATION_MEMORY_ID))))
             continue;
         pt_tensor tensor;
         if (!pt_declared_tensor(m, index, &tensor)) { /* pt_scan has passed all that is used: this is a placeholder */

@@ -82,7 +82,8 @@ bool pt_open(pt_method *m, const pt_config *config) {
     m->buffer_sizes = pt_field_list(reader, m->plan, FB_METHOD_BUFFER_SIZES, 8);
     const pt_span chains = pt_field_list(reader, m->plan, FB_METHOD_CHAINS, 4);
     if (chains.count > 1) return pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("has more than one instruction chain"));
-    if (chains.count) m->instructions = pt_field_list(reader, pt_item_table(reader, chains, 0), FB_CHAIN_INSTRUCTIONS, 4);
+    if (chains.count)
+        m->instructions = pt_field_list(reader, pt_item_table(reader, chains, 0), FB_CHAIN_INSTRUCTIONS, 4);
     return pt_sound(m);
 }
 
@@ -124,7 +125,8 @@ static bool layout_matches(pt_reader *reader, uint32_t layout, const pt_tensor *
     const pt_span sizes = pt_field_list(reader, layout, FB_DATA_LAYOUT_SIZES, 4);
     const pt_span order = pt_field_list(reader, layout, FB_DATA_LAYOUT_DIM_ORDER, 1);
     return pt_field_u8(reader, layout, FB_DATA_LAYOUT_DTYPE) == tensor->dtype && sizes.count == tensor->rank &&
-           order.count == tensor->rank && memcmp(reader->bytes + sizes.at, tensor->sizes, sizes.count * sizeof(int32_t)) == 0 &&
+           order.count == tensor->rank &&
+           memcmp(reader->bytes + sizes.at, tensor->sizes, sizes.count * sizeof(int32_t)) == 0 &&
            memcmp(reader->bytes + order.at, tensor->order, order.count) == 0;
 }
 
@@ -170,6 +172,7 @@ const void *pt_stored_data(pt_method *m, uint32_t table, const pt_tensor *tensor
     } else {
         stored = constant(m, index);
     }
-    if (stored.size / pt_dtype_size(tensor->dtype) < tensor->capacity) pt_damaged(m, "has less data than its shape needs");
+    if (stored.size / pt_dtype_size(tensor->dtype) < tensor->capacity)
+        pt_damaged(m, "has less data than its shape needs");
     return pt_sound(m) ? stored.data : NULL;
 }

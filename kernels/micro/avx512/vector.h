@@ -16,7 +16,9 @@ VEC_INLINE __mmask16 first_lanes(size_t count) { return (__mmask16)((1u << count
 
 VEC_INLINE vec vec_splat(float x) { return _mm512_set1_ps(x); }
 VEC_INLINE vec vec_load(const float *from) { return _mm512_loadu_ps(from); }
-VEC_INLINE vec vec_load_first(const float *from, size_t count) { return _mm512_maskz_loadu_ps(first_lanes(count), from); }
+VEC_INLINE vec vec_load_first(const float *from, size_t count) {
+    return _mm512_maskz_loadu_ps(first_lanes(count), from);
+}
 VEC_INLINE void vec_store(float *to, vec x) { _mm512_storeu_ps(to, x); }
 VEC_INLINE void vec_store_first(float *to, vec x, size_t count) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
 VEC_INLINE vec vec_add(vec a, vec b) { return _mm512_add_ps(a, b); }

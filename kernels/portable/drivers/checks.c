@@ -90,7 +90,8 @@ int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes) {
 unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {
     if (dtype->kind == PT_NONE) return otherwise;
     const bool known = dtype->i >= 0 && dtype->i < PT_NO_DTYPE && pt_dtype_size((unsigned)dtype->i);
-    return pt_require_value(ctx, known, dtype, "is not a known dtype: %f", 0, dtype->i) ? (unsigned)dtype->i : otherwise;
+    return pt_require_value(ctx, known, dtype, "is not a known dtype: %f", 0, dtype->i) ? (unsigned)dtype->i
+                                                                                        : otherwise;
 }
 
 bool pt_output_like(pt_context *ctx, pt_tensor *out, const pt_tensor *like) {

@@ -34,11 +34,16 @@ static void move(size_t count, const run *destination, const run *source) {
     const char *in = from->data;
     /* A memcpy of fixed size is one load and one store, whatever the type. */
     for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++) {
-        if (size == 4) memcpy(out + i * to->step * 4, in + i * from->step * 4, 4);
-        else if (size == 1) out[i * to->step] = in[i * from->step];
-        else if (PT_HOSTED && size == 8) memcpy(out + i * to->step * 8, in + i * from->step * 8, 8);
-        else if (PT_HOSTED && size == 2) memcpy(out + i * to->step * 2, in + i * from->step * 2, 2);
-        else memmove(out + i * to->step * (ptrdiff_t)size, in + i * from->step * (ptrdiff_t)size, size);
+        if (size == 4)
+            memcpy(out + i * to->step * 4, in + i * from->step * 4, 4);
+        else if (size == 1)
+            out[i * to->step] = in[i * from->step];
+        else if (PT_HOSTED && size == 8)
+            memcpy(out + i * to->step * 8, in + i * from->step * 8, 8);
+        else if (PT_HOSTED && size == 2)
+            memcpy(out + i * to->step * 2, in + i * from->step * 2, 2);
+        else
+            memmove(out + i * to->step * (ptrdiff_t)size, in + i * from->step * (ptrdiff_t)size, size);
     }
 }
 
@@ -95,8 +100,10 @@ static PT_NOINLINE void convert_in_steps(size_t count, const run *to, const run 
 }
 
 static void convert_real(size_t count, const run *to, const run *from) {
-    if (to->dtype == from->dtype) move(count, to, from);
-    else if (!convert_directly(count, to, from)) convert_in_steps(count, to, from);
+    if (to->dtype == from->dtype)
+        move(count, to, from);
+    else if (!convert_directly(count, to, from))
+        convert_in_steps(count, to, from);
 }
 
 static run part_of(const run *whole, int part) {
@@ -129,13 +136,17 @@ void pt_convert(size_t count, void *to, unsigned to_dtype, ptrdiff_t to_step, co
 #define ACCESSORS(suffix, Type, DTYPE)                                                                                 \
     Type pt_load_##suffix(const pt_tensor *tensor, ptrdiff_t offset) {                                                 \
         Type value = 0;                                                                                                \
-        if (tensor->dtype == (DTYPE)) value = ((const Type *)tensor->data)[offset];                                    \
-        else pt_convert(1, &value, DTYPE, 1, pt_at(tensor, offset), tensor->dtype, 1);                                 \
+        if (tensor->dtype == (DTYPE))                                                                                  \
+            value = ((const Type *)tensor->data)[offset];                                                              \
+        else                                                                                                           \
+            pt_convert(1, &value, DTYPE, 1, pt_at(tensor, offset), tensor->dtype, 1);                                  \
         return value;                                                                                                  \
     }                                                                                                                  \
     void pt_store_##suffix(const pt_tensor *tensor, ptrdiff_t offset, Type value) {                                    \
-        if (tensor->dtype == (DTYPE)) ((Type *)tensor->data)[offset] = value;                                          \
-        else pt_convert(1, pt_at(tensor, offset), tensor->dtype, 1, &value, DTYPE, 1);                                 \
+        if (tensor->dtype == (DTYPE))                                                                                  \
+            ((Type *)tensor->data)[offset] = value;                                                                    \
+        else                                                                                                           \
+            pt_convert(1, pt_at(tensor, offset), tensor->dtype, 1, &value, DTYPE, 1);                                  \
     }
 
 ACCESSORS(i64, int64_t, PT_I64)

@@ -29,7 +29,8 @@ static inline uint16_t pt_to_f16(float value) {
     const uint32_t sign = wide.bits >> 16 & 0x8000;
     wide.bits &= 0x7FFFFFFF;
     if (wide.bits >= 0x47800000) return (uint16_t)(sign | (wide.bits > 0x7F800000 ? 0x7E00 : 0x7C00));
-    if (wide.bits >= 0x38800000) return (uint16_t)(sign | (wide.bits - (112u << 23) + 0xFFF + (wide.bits >> 13 & 1)) >> 13);
+    if (wide.bits >= 0x38800000)
+        return (uint16_t)(sign | (wide.bits - (112u << 23) + 0xFFF + (wide.bits >> 13 & 1)) >> 13);
     wide.value += 0.5f; /* whose last bit is worth 2^-24, as a subnormal float16's is */
     return (uint16_t)(sign | (wide.bits & 0x7FF));
 }

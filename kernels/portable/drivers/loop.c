@@ -86,7 +86,8 @@ bool pt_loop_next(pt_loop *loop) {
     for (int dim = 0; dim < loop->rank; dim++) {
         const bool more = ++loop->index[dim] < loop->sizes[dim];
         const ptrdiff_t steps = more ? 1 : 1 - loop->sizes[dim];
-        for (int k = 0; steps && k < loop->operands; k++) loop->at[k] = (char *)loop->at[k] + steps * loop->strides[dim][k];
+        for (int k = 0; steps && k < loop->operands; k++)
+            loop->at[k] = (char *)loop->at[k] + steps * loop->strides[dim][k];
         if (more) return true;
         loop->index[dim] = 0;
     }

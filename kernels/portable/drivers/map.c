@@ -106,7 +106,8 @@ void pt_map(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *
     const void *culprit = blamed->flags & PT_NUMBER ? blamed->data : blamed;
     if (!pt_is(common, PT_BUILT_DTYPES))
         pt_fail(ctx, PT_UNSUPPORTED, culprit, PT_TEXT("needs %F, which this build leaves out"), 0, (ptrdiff_t)common);
-    pt_require_value(ctx, row_for(op, common), culprit, "gives the dtype %F, which this operator does not take", 0, common);
+    pt_require_value(ctx, row_for(op, common), culprit, "gives the dtype %F, which this operator does not take", 0,
+                     common);
     pt_output(ctx, out, result_of(op, common), rank, sizes);
     if (pt_ready(ctx)) pt_map_run(ctx, op, params, common, out, count, in);
 }

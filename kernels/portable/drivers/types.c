@@ -33,9 +33,12 @@ unsigned pt_result_type(size_t count, const pt_tensor *const *operands) {
     unsigned result = groups[0];
     for (int at = 1; at < 3; at++) {
         const unsigned weaker = groups[at];
-        if (result == PT_NO_DTYPE) result = weaker;
-        else if (level(weaker) == 3 && level(result) == 2) result = pt_promote(result, PT_C64);
-        else if (level(weaker) > level(result)) result = weaker;
+        if (result == PT_NO_DTYPE)
+            result = weaker;
+        else if (level(weaker) == 3 && level(result) == 2)
+            result = pt_promote(result, PT_C64);
+        else if (level(weaker) > level(result))
+            result = weaker;
     }
     return result;
 }
