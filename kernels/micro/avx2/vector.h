@@ -35,4 +35,14 @@ VEC_INLINE float vec_sum(vec x) {
     return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
 }
 
+VEC_INLINE vec vec_sqrt(vec x) { return _mm256_sqrt_ps(x); }
+
+VEC_INLINE vec vec_load_flags(const uint8_t *from) { return (vec)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)); }
+
+VEC_INLINE void vec_store_flags(uint8_t *to, vec mask) {
+    const __m256i ones = _mm256_srli_epi32((__m256i)mask, 31);
+    const __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128(ones), _mm256_extracti128_si256(ones, 1));
+    _mm_storeu_si64(to, _mm_packs_epi16(shorts, shorts));
+}
+
 #endif

@@ -30,4 +30,14 @@ VEC_INLINE vec vec_at_least(vec x, vec low) { return _mm512_max_ps(low, x); }
 VEC_INLINE vec vec_at_most(vec x, vec high) { return _mm512_min_ps(high, x); }
 VEC_INLINE float vec_sum(vec x) { return _mm512_reduce_add_ps(x); }
 
+VEC_INLINE vec vec_sqrt(vec x) { return _mm512_sqrt_ps(x); }
+
+VEC_INLINE vec vec_load_flags(const uint8_t *from) {
+    return (vec)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from));
+}
+
+VEC_INLINE void vec_store_flags(uint8_t *to, vec mask) {
+    _mm_storeu_si128((void *)to, _mm512_cvtepi32_epi8(_mm512_srli_epi32((__m512i)mask, 31)));
+}
+
 #endif

@@ -44,4 +44,18 @@ VEC_INLINE vec vec_at_least(vec x, vec low) { return vbslq_f32(vcltq_f32(x, low)
 VEC_INLINE vec vec_at_most(vec x, vec high) { return vbslq_f32(vcgtq_f32(x, high), high, x); }
 VEC_INLINE float vec_sum(vec x) { return vaddvq_f32(x); }
 
+VEC_INLINE vec vec_sqrt(vec x) { return vsqrtq_f32(x); }
+
+VEC_INLINE vec vec_load_flags(const uint8_t *from) {
+    uint32_t bytes;
+    __builtin_memcpy(&bytes, from, sizeof bytes);
+    return vreinterpretq_f32_u32(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(bytes)))));
+}
+
+VEC_INLINE void vec_store_flags(uint8_t *to, vec mask) {
+    const uint16x4_t shorts = vmovn_u32(vshrq_n_u32(vreinterpretq_u32_f32(mask), 31));
+    const uint32_t bytes = vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(shorts, shorts))), 0);
+    __builtin_memcpy(to, &bytes, sizeof bytes);
+}
+
 #endif

@@ -25,3 +25,8 @@ void pt_scalar_clamp(size_t count, void *out, const void *const *in, pt_params *
         ((float *)out)[i] = raised > high ? high : raised;
     }
 }
+
+pt_row *pt_scalar_tuned_row(pt_tuned_row which) {
+    (void)which;
+    return NULL;
+}

@@ -6,5 +6,11 @@
  *     vec_load_first, vec_store_first  touch only the first `count` lanes, 0 to VEC_LANES; the rest load as 0
  *     vec_fma(a, b, c)                 a * b + c, rounded once
  *     vec_at_least, vec_at_most        bound the first argument, and keep it if it is NaN
+ *
+ * A host's instruction set also has these:
+ *
+ *     vec_sqrt
+ *     vec_load_flags, vec_store_flags  a byte for each lane: loaded as an integer, stored from a comparison as 0 or 1
  */
 #include "rows.inc"
+#include "tuned_rows.inc"

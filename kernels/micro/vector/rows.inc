@@ -1,14 +1,14 @@
 /* Elementwise float32 rows. */
 
-/* Define a row from an expression in the vectors x and y, and the parameters p0 and p1. */
+/* Define a row from an expression in the vectors x and y, and the parameters p0 to p2. */
 #define VECTOR_ROW(name, operands, expression)                                                                         \
-    VEC_TARGET void VEC_KERNEL(name)(size_t count, void *out, const void *const *in, pt_params *params) {              \
+    VEC_TARGET void name(size_t count, void *out, const void *const *in, pt_params *params) {                          \
         const float *xs = in[0], *ys = in[(operands) > 1];                                                             \
-        const vec p0 = vec_splat(params->f32[0]), p1 = vec_splat(params->f32[1]);                                      \
+        const vec p0 = vec_splat(params->f32[0]), p1 = vec_splat(params->f32[1]), p2 = vec_splat(params->f32[2]);      \
         size_t i = 0;                                                                                                  \
         for (; i + VEC_LANES <= count; i += VEC_LANES) {                                                               \
             const vec x = vec_load(xs + i), y = vec_load(ys + i);                                                      \
-            (void)y, (void)p0, (void)p1;                                                                               \
+            (void)y, (void)p0, (void)p1, (void)p2;                                                                     \
             vec_store((float *)out + i, expression);                                                                   \
         }                                                                                                              \
         if (i < count) {                                                                                               \
@@ -18,7 +18,7 @@
         }                                                                                                              \
     }
 
-VECTOR_ROW(add, 2, vec_fma(p0, y, x))
-VECTOR_ROW(mul, 2, vec_mul(x, y))
-VECTOR_ROW(div, 2, vec_div(x, y))
-VECTOR_ROW(clamp, 1, vec_at_most(vec_at_least(x, p0), p1))
+VECTOR_ROW(VEC_KERNEL(add), 2, vec_fma(p0, y, x))
+VECTOR_ROW(VEC_KERNEL(mul), 2, vec_mul(x, y))
+VECTOR_ROW(VEC_KERNEL(div), 2, vec_div(x, y))
+VECTOR_ROW(VEC_KERNEL(clamp), 1, vec_at_most(vec_at_least(x, p0), p1))

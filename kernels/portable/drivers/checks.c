@@ -1,5 +1,8 @@
 #include "checks.h"
 
+#include <float.h>
+#include <math.h>
+
 bool pt_expect_kind(pt_context *ctx, const pt_tensor *tensor, unsigned set) {
     return pt_require_value(ctx, pt_is(tensor->dtype, set), tensor, "is %F, which this operator does not take", 0,
                             tensor->dtype) &&
@@ -96,4 +99,22 @@ unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned oth
 
 bool pt_output_like(pt_context *ctx, pt_tensor *out, const pt_tensor *like) {
     return pt_output(ctx, out, like->dtype, like->rank, like->sizes);
+}
+
+bool pt_holds(unsigned dtype, const pt_scalar *number) {
+    if (pt_is(dtype, PT_INTEGERS)) {
+        const int64_t most = dtype == PT_U8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * pt_dtype_size(dtype));
+        const int64_t least = dtype == PT_U8 ? 0 : -most - 1;
+        if (number->kind == PT_FLOAT) return number->f >= (double)least && number->f <= (double)most;
+        return number->i >= (dtype == PT_U8 ? -most : least) && number->i <= most;
+    }
+    if (dtype == PT_BOOL || pt_real_type(dtype) == PT_F64) return true;
+    const double size = fabs(pt_to_double(number));
+    const float most = dtype == PT_F16 ? 65504.0f : dtype == PT_BF16 ? 0x1.FEp127f : FLT_MAX;
+    return !(size > (double)most && size <= DBL_MAX);
+}
+
+bool pt_expect_holds(pt_context *ctx, const pt_scalar *number, unsigned dtype) {
+    return !pt_failed(ctx) &&
+           pt_require_value(ctx, pt_holds(dtype, number), number, "is out of range for %E", dtype, 0);
 }

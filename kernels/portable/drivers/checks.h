@@ -31,6 +31,10 @@ int32_t pt_size(pt_context *ctx, const void *culprit, int64_t size);
 /* A list of sizes into an array of PT_MAX_RANK. Returns the rank. */
 int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes);
 
+/* PyTorch converts the number to this dtype, and does not call it an overflow. uint8 takes integers from -255. */
+bool pt_holds(unsigned dtype, const pt_scalar *number);
+bool pt_expect_holds(pt_context *ctx, const pt_scalar *number, unsigned dtype);
+
 /* The dtype that a `ScalarType?` argument asks for. */
 unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise);
 

@@ -16,6 +16,14 @@ typedef union pt_chunk {
     pt_c128 c128[PT_CHUNK_BYTES / 16];
 } pt_chunk;
 
+/* Room for one element of any dtype. */
+typedef union pt_element {
+    int64_t i64;
+    float f32;
+    double f64;
+    pt_c128 c128;
+} pt_element;
+
 /* Convert `count` elements. Steps are in elements, and may be zero or negative. */
 void pt_convert(size_t count, void *to, unsigned to_dtype, ptrdiff_t to_step, const void *from, unsigned from_dtype,
                 ptrdiff_t from_step);

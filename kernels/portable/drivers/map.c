@@ -4,25 +4,46 @@
 #include "convert.h"
 #include "loop.h"
 
-void pt_set_param(pt_params *params, int index, const pt_scalar *number) {
-    const unsigned dtype = number->kind == PT_FLOAT ? PT_F64 : PT_I64;
-    pt_convert(1, &params->i64[index], PT_I64, 1, number, dtype, 1);
-    pt_convert(1, &params->f32[index], PT_F32, 1, number, dtype, 1);
-    pt_convert(1, &params->f64[index], PT_F64, 1, number, dtype, 1);
+static void set_param(pt_params *params, int index, const void *value, unsigned dtype) {
+    pt_convert(1, &params->i64[index], PT_I64, 1, value, dtype, 1);
+    pt_convert(1, &params->f32[index], PT_F32, 1, value, dtype, 1);
+    pt_convert(1, &params->f64[index], PT_F64, 1, value, dtype, 1);
 }
 
-static pt_row *row_for(const pt_map_op *op, unsigned common) {
-    switch (pt_compute_type(common)) {
+static unsigned stored_as(const pt_scalar *number) { return number->kind == PT_FLOAT ? PT_F64 : PT_I64; }
+
+void pt_set_param(pt_params *params, int index, const pt_scalar *number) {
+    set_param(params, index, number, stored_as(number));
+}
+
+void pt_set_param_as(pt_params *params, int index, const pt_scalar *number, unsigned dtype) {
+    pt_element element;
+    pt_convert(1, &element, dtype, 1, number, stored_as(number), 1);
+    set_param(params, index, &element, dtype);
+}
+
+/* The type that operands reach the rows in. */
+static unsigned computed_as(const pt_map_op *op, unsigned common) {
+    return op->flags & PT_MAP_TRUTH || (common == PT_BOOL && op->bools) ? PT_BOOL : pt_compute_type(common);
+}
+
+static pt_row *row_for(pt_context *ctx, const pt_map_op *op, unsigned common) {
+    switch (computed_as(op, common)) {
+    case PT_BOOL: return op->bools;
     case PT_I64: return common == PT_BOOL && op->flags & PT_MAP_NO_BOOL ? NULL : op->i64;
-    case PT_F32: return op->f32;
     case PT_F64: return op->f64;
     case PT_C64: return op->c64;
-    default: return op->c128;
+    case PT_C128: return op->c128;
+    default: break;
     }
+    pt_row *const tuned = PT_HOSTED && op->tuned ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned) : NULL;
+    return tuned ? tuned : op->f32;
 }
 
 static unsigned result_of(const pt_map_op *op, unsigned dtype) {
-    return op->flags & PT_MAP_TO_BOOL ? PT_BOOL : op->flags & PT_MAP_TO_REAL ? pt_real_type(dtype) : dtype;
+    if (op->flags & PT_MAP_TO_BOOL) return PT_BOOL;
+    if (op->flags & PT_MAP_TO_COMPLEX) return pt_promote(dtype, PT_C64);
+    return op->flags & PT_MAP_TO_REAL ? pt_real_type(dtype) : dtype;
 }
 
 /* How one operand reaches the row function. */
@@ -50,19 +71,19 @@ static const void *gather(lane *operand, const char *first, ptrdiff_t step, size
 void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigned common, const pt_tensor *out,
                 int count, const pt_tensor *const *in) {
     static const pt_params none;
-    (void)ctx;
-    const unsigned computed = pt_compute_type(common);
+    const unsigned computed = computed_as(op, common);
     const pt_tensor *operands[PT_MAX_OPERANDS] = {out};
     for (int k = 0; k < count; k++) operands[k + 1] = in[k];
     pt_loop loop;
     if (!pt_loop_rows(&loop, count + 1, operands)) return;
 
     lane lanes[PT_MAX_OPERANDS];
-    size_t most = loop.count;
+    bool all_direct = true;
     for (int k = 0; k <= count; k++) {
         const unsigned dtype = operands[k]->dtype;
         const bool condition = k == 1 && op->flags & PT_MAP_CONDITION;
-        const bool wide = op->flags & PT_MAP_WIDE_SCALARS && !operands[k]->rank && pt_is(common, PT_HALVES);
+        const bool wide =
+            op->flags & PT_MAP_WIDE_SCALARS && k == count && !operands[k]->rank && pt_is(common, PT_HALVES);
         lane *operand = &lanes[k];
         operand->filled = NULL;
         operand->dtype = (uint8_t)dtype;
@@ -70,10 +91,12 @@ void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigne
         operand->computed = (uint8_t)(!k ? result_of(op, computed) : condition ? PT_BOOL : computed);
         operand->rounded = (uint8_t)(!k || condition || wide || common == computed ? dtype : common);
         operand->direct = loop.step[k] == 1 && dtype == operand->computed && dtype == operand->rounded;
-        if (!operand->direct) most = PT_CHUNK_BYTES / pt_dtype_size(computed);
+        all_direct = all_direct && operand->direct;
     }
+    const unsigned widest = op->flags & PT_MAP_TO_COMPLEX ? lanes[0].computed : computed == PT_BOOL ? common : computed;
+    const size_t most = all_direct ? loop.count : PT_CHUNK_BYTES / pt_dtype_size(widest);
 
-    pt_row *const row = row_for(op, common);
+    pt_row *const row = row_for(ctx, op, common);
     pt_chunk chunks[PT_MAX_OPERANDS];
     do {
         for (size_t done = 0; done < loop.count; done += most) {
@@ -101,12 +124,14 @@ void pt_map(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *
     const pt_tensor *blamed = in[skipped];
     for (int k = 0; k < count; k++) {
         pt_broadcast(ctx, in[k], &rank, sizes);
-        if (k > skipped && blamed->dtype != common && in[k]->dtype == common) blamed = in[k];
+        if (k > skipped && pt_compute_type(blamed->dtype) != pt_compute_type(common) &&
+            pt_compute_type(in[k]->dtype) != PT_I64)
+            blamed = in[k];
     }
-    const void *culprit = blamed->flags & PT_NUMBER ? blamed->data : blamed;
+    const void *culprit = pt_culprit(blamed);
     if (!pt_is(common, PT_BUILT_DTYPES))
         pt_fail(ctx, PT_UNSUPPORTED, culprit, PT_TEXT("needs %F, which this build leaves out"), 0, (ptrdiff_t)common);
-    pt_require_value(ctx, row_for(op, common), culprit, "gives the dtype %F, which this operator does not take", 0,
+    pt_require_value(ctx, row_for(ctx, op, common), culprit, "gives the dtype %F, which this operator does not take", 0,
                      common);
     pt_output(ctx, out, result_of(op, common), rank, sizes);
     if (pt_ready(ctx)) pt_map_run(ctx, op, params, common, out, count, in);
@@ -119,4 +144,10 @@ void pt_map1(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor 
 void pt_map2(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, const pt_tensor *x,
              const pt_tensor *y) {
     pt_map(ctx, op, params, out, 2, (const pt_tensor *const[]){x, y});
+}
+
+void pt_map_number(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, const pt_tensor *x,
+                   const pt_scalar *y) {
+    const pt_tensor number = pt_number(y);
+    pt_map2(ctx, op, params, out, x, &number);
 }

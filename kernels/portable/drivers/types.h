@@ -20,10 +20,11 @@ enum {
     PT_HALVES = PT_SET(PT_F16) | PT_SET(PT_BF16),
     PT_FLOATS = PT_HALVES | PT_SET(PT_F32) | PT_SET(PT_F64),
     PT_COMPLEXES = PT_SET(PT_C64) | PT_SET(PT_C128),
+    PT_CONDITIONS = PT_BOOLS | PT_SET(PT_U8),
     PT_REALS = PT_BOOLS | PT_INTEGERS | PT_FLOATS,
     PT_ALL_DTYPES = PT_REALS | PT_COMPLEXES,
     PT_BUILT_DTYPES = PT_ALL_DTYPES & ~(PT_WITH_HALF ? 0 : PT_HALVES) & ~(PT_WITH_COMPLEX ? 0 : PT_COMPLEXES) &
-                      ~(PT_WITH_F64 ? 0 : PT_SET(PT_F64) | PT_SET(PT_C128))
+        ~(PT_WITH_F64 ? 0 : PT_SET(PT_F64) | PT_SET(PT_C128))
 };
 
 static inline bool pt_is(unsigned dtype, unsigned set) { return (PT_SET(dtype) & set) != 0; }
@@ -50,6 +51,15 @@ unsigned pt_result_type(size_t count, const pt_tensor *const *operands);
 
 /* A 0-D tensor that reads the number where it lies, so that a Scalar overload can share the tensor code. */
 pt_tensor pt_number(const pt_scalar *number);
+
+/* What names an operand in an error: the argument behind a pt_number, or else the tensor. */
+static inline const void *pt_culprit(const pt_tensor *operand) {
+    return operand->flags & PT_NUMBER ? operand->data : operand;
+}
+
+/* Integer arithmetic that wraps. */
+static inline int64_t pt_wrapping_neg(int64_t a) { return (int64_t)(0 - (uint64_t)a); }
+static inline int64_t pt_wrapping_mul(int64_t a, int64_t b) { return (int64_t)((uint64_t)a * (uint64_t)b); }
 
 static inline double pt_to_double(const pt_scalar *number) {
     return number->kind == PT_FLOAT ? number->f : (double)number->i;

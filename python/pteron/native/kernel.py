@@ -19,7 +19,10 @@ _FORMATS = {
     **dict.fromkeys("TtORZz", "P"),
     **dict.fromkeys("LlWNnd", "PN"),
     **dict.fromkeys("Ssifb", "0q16s"),
-    "I": "q", "F": "d", "B": "?", "M": "4?",
+    "I": "q",
+    "F": "d",
+    "B": "?",
+    "M": "4?",
 }
 
 

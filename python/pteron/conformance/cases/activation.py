@@ -15,7 +15,6 @@ CASES = [
     *(case(f"aten::{name}.out", T(40, low=-1e-4, high=1e-4), only="floating") for name in _EVERY),
     *(rejects(f"aten::{name}.out", T(3), blame="self", only="int32") for name in _FLOATING),
     *(rejects(f"aten::{name}.out", T(3), blame="self", only="bool") for name in ("hardtanh", "relu")),
-    *(rejects(f"aten::{name}.out", T(3), blame="self", only="complex64") for name in ("sigmoid", "tanh")),
     case("aten::elu.out", T(3, 13), 1.6732, 1.0507, 0.5),
     case("aten::elu.out", T(3, 13), -2, 3, -1),
     rejects("aten::elu.out", T(3), 1, 1e300, blame="scale"),

@@ -1,0 +1,133 @@
+/* Float functions on the vector layer, right to a few units in the last place, and on NaN, infinities, zeros and
+ * subnormal results. Include it after <isa>/vector.h. It is written with the compiler's vector operators, so an
+ * instruction set needs nothing more for it. Each polynomial is a minimax fit over the range that its comment gives. */
+#ifndef PT_VECTOR_MATH_H
+#define PT_VECTOR_MATH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The lanes as integers. A comparison of vectors gives one, with all bits set where it holds. */
+typedef int32_t vec_bits __attribute__((vector_size(sizeof(vec))));
+typedef uint32_t vec_unsigned __attribute__((vector_size(sizeof(vec))));
+
+/* Adding this to a float below 2^22 rounds it to an integer, and leaves that integer in the low bits. */
+#define VEC_ROUNDER 0x1.8p23f
+
+VEC_INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
+    return (vec)((mask & (vec_bits)yes) | (~mask & (vec_bits)no));
+}
+
+VEC_INLINE vec vec_zero_where(vec_bits mask, vec x) { return (vec)(~mask & (vec_bits)x); }
+VEC_INLINE vec vec_abs(vec x) { return (vec)((vec_bits)x & INT32_MAX); }
+VEC_INLINE vec vec_copysign(vec x, vec sign) { return (vec)((vec_bits)vec_abs(x) | ((vec_bits)sign & INT32_MIN)); }
+
+/* To the nearest integer, ties to even. */
+VEC_INLINE vec vec_rint(vec x) {
+    const vec size = vec_abs(x);
+    return vec_select(size < 0x1p23f, vec_copysign((size + 0x1p23f) - 0x1p23f, x), x);
+}
+
+VEC_INLINE vec vec_floor(vec x) {
+    const vec nearest = vec_rint(x);
+    return nearest - vec_select(nearest > x, vec_splat(1), vec_splat(0));
+}
+
+/* The coefficients go from the highest power down. */
+#define VEC_POLYNOMIAL(x, coefficients) vec_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
+VEC_INLINE vec vec_polynomial(vec x, const float *coefficients, size_t count) {
+    vec sum = vec_splat(coefficients[0]);
+#pragma GCC unroll 16
+    for (size_t i = 1; i < count; i++) sum = vec_fma(sum, x, vec_splat(coefficients[i]));
+    return sum;
+}
+
+/* exp(x) as (1 + excess) * 2^power, for |x| < 176. */
+typedef struct vec_exponential {
+    vec excess;
+    vec_bits power;
+} vec_exponential;
+
+VEC_INLINE vec_exponential vec_split_exp(vec x) {
+    /* (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2 */
+    static const float series[] = {0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f, 0.49999997f};
+    const vec shifted = vec_fma(x, vec_splat(1.44269504f), vec_splat(VEC_ROUNDER)), n = shifted - VEC_ROUNDER;
+    const vec r = vec_fma(n, vec_splat(1.90465430e-9f), vec_fma(n, vec_splat(-0.693147182f), x));
+    const vec_unsigned power = (vec_unsigned)shifted - (vec_unsigned)vec_splat(VEC_ROUNDER);
+    return (vec_exponential){vec_fma(VEC_POLYNOMIAL(r, series), r * r, r), (vec_bits)power};
+}
+
+/* x * 2^power, in two steps so that the result can overflow or be subnormal. */
+VEC_INLINE vec vec_scale(vec x, vec_bits power) {
+    const vec_unsigned half = (vec_unsigned)(power >> 1), rest = (vec_unsigned)power - half;
+    return x * (vec)((half + 127) << 23) * (vec)((rest + 127) << 23);
+}
+
+/* Lanes that would underflow to 0, such as the masked scores of a softmax, sit out: underflow is slow on x86. */
+VEC_INLINE vec vec_exp(vec x) {
+    const vec_bits vanishes = x < -104.0f;
+    const vec_exponential e = vec_split_exp(vec_at_most(vec_zero_where(vanishes, x), vec_splat(89)));
+    return vec_zero_where(vanishes, vec_scale(e.excess + 1.0f, e.power));
+}
+
+VEC_INLINE vec vec_expm1(vec x) {
+    const vec_exponential e = vec_split_exp(vec_at_most(vec_at_least(x, vec_splat(-18)), vec_splat(89)));
+    return vec_copysign(vec_select(e.power == 0, e.excess, vec_scale(e.excess + 1.0f, e.power) - 1.0f), x);
+}
+
+VEC_INLINE vec vec_sigmoid(vec x) {
+    const vec e = vec_exp(-vec_abs(x));
+    return vec_div(vec_select(x < 0.0f, e, vec_splat(1)), e + 1.0f);
+}
+
+VEC_INLINE vec vec_tanh(vec x) {
+    const vec_exponential e = vec_split_exp(vec_at_most(vec_abs(x), vec_splat(10)) * 2.0f);
+    const vec scale = (vec)(((vec_unsigned)e.power + 127) << 23), grown = vec_fma(e.excess, scale, scale - 1.0f);
+    return vec_copysign(vec_div(grown, grown + 2.0f), x);
+}
+
+/* With x = (1 + f) * 2^n and 1 + f within sqrt(2) of 1, log(1 + f) is 2 atanh(s) for s = f / (2 + f). */
+VEC_INLINE vec vec_log(vec x) {
+    static const float series[] = {2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3};
+    const vec_bits subnormal = x < 0x1p-126f;
+    const vec_unsigned bits = (vec_unsigned)vec_select(subnormal, x * 0x1p23f, x);
+    const vec_bits power = (vec_bits)(bits - (vec_unsigned)vec_splat(0.70710678f)) >> 23;
+    const vec f = (vec)(bits - ((vec_unsigned)power << 23)) - 1.0f, s = vec_div(f, f + 2.0f);
+    const vec n = __builtin_convertvector(power - (subnormal & 23), vec);
+    const vec fraction = vec_fma(s, vec_fma(VEC_POLYNOMIAL(s * s, series), s * s, -f), f);
+    const vec result = vec_fma(n, vec_splat(0.693147182f), vec_fma(n, vec_splat(-1.90465430e-9f), fraction));
+    const vec at_edge = vec_select(x == 0.0f, vec_splat(-__builtin_inff()), (vec)((vec_bits)x | (x < 0.0f)));
+    return vec_select((x > 0.0f) & (x < __builtin_inff()), result, at_edge);
+}
+
+/* erfc(x) * exp(x^2) for 0 <= x <= 10.3, as t times a polynomial in t = 1 / (1 + x / 2). */
+VEC_INLINE vec vec_scaled_erfc(vec x) {
+    static const float series[] = {-0.0591493584f, 0.284968019f, -0.488015532f, 0.279002458f, -0.0272716116f,
+                                   0.202960923f,   0.243034303f, 0.282384872f,  0.282085866f};
+    const vec t = vec_div(vec_splat(2), x + 2.0f);
+    return VEC_POLYNOMIAL(t, series) * t;
+}
+
+VEC_INLINE vec vec_erf(vec x) {
+    /* erf(x) / x - 1 in x^2, for |x| <= 0.875 */
+    static const float series[] = {-0.000622255029f, 0.00503589911f, -0.0267939754f,
+                                   0.112825252f,     -0.376125574f,  0.128379151f};
+    const vec size = vec_at_most(vec_abs(x), vec_splat(4)), square = size * size;
+    const vec small = vec_fma(VEC_POLYNOMIAL(square, series), size, size);
+    const vec large = vec_fma(-vec_exp(-square), vec_scaled_erfc(size), vec_splat(1));
+    return vec_copysign(vec_select(size < 0.875f, small, large), x);
+}
+
+/* x times the normal distribution function. The tail needs exp(-x^2 / 2), so the rounding error of x^2 is put back. */
+VEC_INLINE vec vec_gelu(vec x) {
+    const vec size = vec_at_most(vec_abs(x), vec_splat(14.5f)), square = size * size;
+    const vec half = vec_fma(vec_fma(size, size, -square), vec_splat(-0.25f), vec_splat(0.5f));
+    const vec factor = vec_scaled_erfc(size * 0.707106781f) * half, density = vec_exp(square * -0.5f);
+    return vec_select(x < 0.0f, x * factor * density, x * vec_fma(-factor, density, vec_splat(1)));
+}
+
+VEC_INLINE vec vec_gelu_tanh(vec x) {
+    return x * vec_sigmoid(x * vec_fma(x * x, vec_splat(0.0713548163f), vec_splat(1.59576912f)));
+}
+
+#endif

@@ -1,0 +1,79 @@
+/* Logical and bitwise operators. */
+#include "drivers/map.h"
+
+PT_ROW(and_bools, uint8_t, uint8_t, 2, (x != 0) & (y != 0))
+static const pt_map_op logical_and_op = {.bools = and_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
+void pt_op_logical_and(pt_context *ctx, const pt_logical_and_args *a) {
+    pt_map2(ctx, &logical_and_op, NULL, a->out, a->self, a->other);
+}
+
+PT_ROW(or_bools, uint8_t, uint8_t, 2, (x != 0) | (y != 0))
+static const pt_map_op logical_or_op = {.bools = or_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
+void pt_op_logical_or(pt_context *ctx, const pt_logical_or_args *a) {
+    pt_map2(ctx, &logical_or_op, NULL, a->out, a->self, a->other);
+}
+
+PT_ROW(xor_bools, uint8_t, uint8_t, 2, (x != 0) ^ (y != 0))
+static const pt_map_op logical_xor_op = {.bools = xor_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
+void pt_op_logical_xor(pt_context *ctx, const pt_logical_xor_args *a) {
+    pt_map2(ctx, &logical_xor_op, NULL, a->out, a->self, a->other);
+}
+
+PT_ROW(not_bools, uint8_t, uint8_t, 1, x == 0)
+void pt_op_logical_not(pt_context *ctx, const pt_logical_not_args *a) {
+    static const pt_map_op op = {.bools = not_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
+    pt_map1(ctx, &op, NULL, a->out, a->self);
+}
+
+PT_INTEGER_ROW(not, 1, ~x)
+void pt_op_bitwise_not(pt_context *ctx, const pt_bitwise_not_args *a) {
+    static const pt_map_op op = {.bools = not_bools, .i64 = not_i64};
+    pt_map1(ctx, &op, NULL, a->out, a->self);
+}
+
+PT_INTEGER_ROW(and, 2, (x & y))
+static const pt_map_op and_op = {.bools = and_bools, .i64 = and_i64};
+void pt_op_bitwise_and_tensor(pt_context *ctx, const pt_bitwise_and_tensor_args *a) {
+    pt_map2(ctx, &and_op, NULL, a->out, a->self, a->other);
+}
+void pt_op_bitwise_and_scalar(pt_context *ctx, const pt_bitwise_and_scalar_args *a) {
+    pt_map_number(ctx, &and_op, NULL, a->out, a->self, &a->other);
+}
+
+PT_INTEGER_ROW(or, 2, (x | y))
+static const pt_map_op or_op = {.bools = or_bools, .i64 = or_i64};
+void pt_op_bitwise_or_tensor(pt_context *ctx, const pt_bitwise_or_tensor_args *a) {
+    pt_map2(ctx, &or_op, NULL, a->out, a->self, a->other);
+}
+void pt_op_bitwise_or_scalar(pt_context *ctx, const pt_bitwise_or_scalar_args *a) {
+    pt_map_number(ctx, &or_op, NULL, a->out, a->self, &a->other);
+}
+
+PT_INTEGER_ROW(xor, 2, (x ^ y))
+static const pt_map_op xor_op = {.bools = xor_bools, .i64 = xor_i64};
+void pt_op_bitwise_xor_tensor(pt_context *ctx, const pt_bitwise_xor_tensor_args *a) {
+    pt_map2(ctx, &xor_op, NULL, a->out, a->self, a->other);
+}
+void pt_op_bitwise_xor_scalar(pt_context *ctx, const pt_bitwise_xor_scalar_args *a) {
+    pt_map_number(ctx, &xor_op, NULL, a->out, a->self, &a->other);
+}
+
+/* A count that is negative or too large shifts every bit out. */
+PT_INTEGER_ROW(left, 2, (uint64_t)y < 64 ? (int64_t)((uint64_t)x << y) : 0)
+PT_INTEGER_ROW(right, 2, x >> ((uint64_t)y < 64 ? y : 63))
+
+static const pt_map_op left_op = {.i64 = left_i64, .flags = PT_MAP_NO_BOOL};
+void pt_op_bitwise_left_shift_tensor(pt_context *ctx, const pt_bitwise_left_shift_tensor_args *a) {
+    pt_map2(ctx, &left_op, NULL, a->out, a->self, a->other);
+}
+void pt_op_bitwise_left_shift_tensor_scalar(pt_context *ctx, const pt_bitwise_left_shift_tensor_scalar_args *a) {
+    pt_map_number(ctx, &left_op, NULL, a->out, a->self, &a->other);
+}
+
+static const pt_map_op right_op = {.i64 = right_i64, .flags = PT_MAP_NO_BOOL};
+void pt_op_bitwise_right_shift_tensor(pt_context *ctx, const pt_bitwise_right_shift_tensor_args *a) {
+    pt_map2(ctx, &right_op, NULL, a->out, a->self, a->other);
+}
+void pt_op_bitwise_right_shift_tensor_scalar(pt_context *ctx, const pt_bitwise_right_shift_tensor_scalar_args *a) {
+    pt_map_number(ctx, &right_op, NULL, a->out, a->self, &a->other);
+}
