@@ -97,7 +97,7 @@ class Method:
         if declared is None or declared.kind != lib.PT_TENSOR or declared.tensor.rank != given.ndim:
             return np.asarray(given, order="C")
         order = list(declared.tensor.order[0 : given.ndim])
-        staged = np.require(given.transpose(order), requirements="CA")
+        staged = np.require(given.transpose(order), requirements=["C", "A"])
         if not declared.tensor.data and staged.nbytes <= (room := self._room("input", index, declared.tensor)).size:
             kept = np.ndarray(staged.shape, staged.dtype, room)
             kept[...] = staged

@@ -1,0 +1,1 @@
+"""`pteron.load` and the program that it returns."""

@@ -1,0 +1,102 @@
+"""The two ways to run a method: in C, and in NumPy."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from .. import native
+from ..dtypes import BY_CODE
+from ..graph import Call, Operand, Symbol, Tensor, View, values_in
+from ..native import lib, values
+from ..reference.interpreter import Interpreter
+from .casts import is_complex_cast
+from .inputs import checked
+
+
+class Engine(Protocol):
+    declared: list[Operand]  # the inputs
+
+    def run(self, inputs: Sequence[Any]) -> tuple[list[Any], int]:
+        """The outputs, and the first instruction that cast complex to real or else -1."""
+
+    def reset(self) -> None: ...
+
+
+def _operand(value: Any) -> Operand:
+    if value.kind == lib.PT_TENSOR:
+        tensor = value.tensor
+        shape = tuple(tensor.sizes[0 : tensor.rank])
+        return Tensor(BY_CODE[tensor.dtype], shape, dynamic=bool(tensor.flags & lib.PT_DYNAMIC))
+    plain = values.get_value(value)
+    return Symbol(plain) if isinstance(plain, int | float) else plain
+
+
+def _fixed_view(value: Any, unless: int) -> Any:
+    """A lasting view of a tensor whose shape and memory never change, else None."""
+    fixed = value.kind == lib.PT_TENSOR and value.tensor.data and not value.tensor.flags & (lib.PT_DYNAMIC | unless)
+    return values.view(value.tensor) if fixed else None
+
+
+class NativeEngine:
+    def __init__(self, method: native.Method) -> None:
+        self.method = method
+        self.declared = [_operand(value) for value in method.declared_inputs]
+        self._inputs = [_fixed_view(value, lib.PT_READ_ONLY) for value in method.declared_inputs]
+        self._outputs = [_fixed_view(value, 0) for value in method.declared_outputs]
+
+    def set_inputs(self, inputs: Sequence[Any]) -> None:
+        if len(inputs) == len(self._inputs):
+            for view, given in zip(self._inputs, inputs):  # noqa: B905  (`strict` is slow, and this is every call)
+                if (
+                    view is None
+                    or type(given) is not np.ndarray
+                    or given.shape != view.shape
+                    or given.dtype != view.dtype
+                ):
+                    break
+                view[...] = given
+            else:
+                return
+        for index, given in enumerate(checked(self.method.name, self.declared, inputs)):
+            self.method.set_input(index, given)
+
+    def output(self, index: int) -> Any:
+        """One output, as the caller's own."""
+        view = self._outputs[index]
+        if view is None and not isinstance(view := self.method.output(index), np.ndarray):
+            return view
+        return view.copy()
+
+    def run(self, inputs: Sequence[Any]) -> tuple[list[Any], int]:
+        self.set_inputs(inputs)
+        handle = self.method.handle
+        if status := lib.pt_run(handle):
+            self.method.check(status)
+        return list(map(self.output, range(len(self._outputs)))), handle.complex_cast
+
+    def reset(self) -> None:
+        self.method.reset()
+
+
+class ReferenceEngine:
+    def __init__(self, interpreter: Interpreter, name: str) -> None:
+        self.interpreter, self.name = interpreter, name
+        method = interpreter.model.methods[name]
+        operands = [list(vars(node).values()) for node in method.nodes if not isinstance(node, View)]
+        used = set(values_in([*operands, method.outputs]))
+        # A number that nothing reads was folded into the program at export.
+        self.declared = [x.initial if isinstance(x, Symbol) and x not in used else x for x in method.inputs]
+
+    def run(self, inputs: Sequence[Any]) -> tuple[list[Any], int]:
+        casts = []
+
+        def observe(index: int, call: Call, _: list[Any]) -> None:
+            if is_complex_cast(call):
+                casts.append(index)
+
+        outputs = self.interpreter.run(self.name, checked(self.name, self.declared, inputs), observe)
+        return outputs, casts[0] if casts else -1
+
+    def reset(self) -> None:
+        self.interpreter.reset()

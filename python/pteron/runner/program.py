@@ -1,0 +1,128 @@
+"""A loaded program."""
+
+import functools
+import re
+import threading
+import warnings
+from typing import Any
+
+import numpy as np
+
+from .. import format, native
+from ..errors import ArgumentError, Error, UnsupportedError
+from ..files import Source, contents
+from ..graph import Model
+from ..manifest import OPERATORS
+from ..native.library import SPARE_SCRATCH, aligned, micro_table
+from ..reference.interpreter import Interpreter
+from ..training.layout import PREFIX
+from .casts import loses_information
+from .engines import Engine, NativeEngine, ReferenceEngine
+
+
+def load(
+    source: Source,
+    data: Source | None = None,
+    optimize: bool = True,
+    kernels: str = "auto",
+    *,
+    threads: int = 1,
+    seed: int = 0,
+) -> "Program":
+    """Load a .pte from a path or from bytes. `data` is its .ptd, if its weights are external.
+
+    `optimize` first rewrites the program to be faster and smaller. `kernels` is "auto" (the best micro-kernels
+    for this CPU), "portable" (scalar ones), an instruction set such as "avx2", or "reference" (NumPy).
+    `seed` starts the random operators' generator.
+    """
+    program, weights = contents(source), None if data is None else contents(data)
+    refuse_unsupported(format.summary(program))
+    if optimize:
+        from ..optimizer import optimize as rewrite
+
+        program = format.write(rewrite(format.read(program, weights)))
+    return Program(program, weights, kernels, threads, seed)
+
+
+def refuse_unsupported(methods: dict[str, format.MethodSummary]) -> None:
+    if backends := sorted({backend for method in methods.values() for backend in method.backends}):
+        names = ", ".join(map(repr, backends))
+        raise UnsupportedError(f"the program is lowered to the delegate {names}: export it again with no partitioner")
+    if missing := sorted({op for method in methods.values() for op in method.operators} - OPERATORS.keys()):
+        raise UnsupportedError(f"the program needs operators that Pteron lacks: {', '.join(map(repr, missing))}")
+
+
+class Program:
+    """What `pteron.load` returns. State persists between calls. Threads that share one program take turns."""
+
+    def __init__(
+        self, program: bytes | memoryview, data: bytes | memoryview | None, kernels: str, threads: int, seed: int
+    ) -> None:
+        self._program, self._data = program, data
+        self._lock = threading.Lock()
+        self._warned = False
+        self._engines: dict[str, Engine]
+        if kernels == "reference":
+            interpreter = Interpreter(self._model, seed)
+            self._engines = {name: ReferenceEngine(interpreter, name) for name in self._model.methods}
+        else:
+            self._engines = self._load_native(kernels, threads, seed)
+
+    def _load_native(self, kernels: str, threads: int, seed: int) -> dict[str, Engine]:
+        summaries = format.summary(self._program).values()
+        sizes = {id_: max(each.memory.get(id_, 0) for each in summaries) for one in summaries for id_ in one.shared}
+        shared = {id_: native.aligned_bytes(size) for id_, size in sizes.items()}
+        options = {"micro": micro_table(kernels), "threads": native.thread_pool(threads), "keep_arguments": True}
+        program, data = aligned(self._program), aligned(self._data or b"")
+        engines: dict[str, Engine] = {}
+        for index, summary in enumerate(summaries):
+            buffers = {id_: shared[id_] for id_ in summary.shared}
+            method = native.Method(program, summary.name, data, buffers, seed=(seed + (index << 48)) % 2**64, **options)
+            method.load(spare=SPARE_SCRATCH * threads if summary.operators else 0)
+            engines[summary.name] = NativeEngine(method)
+        return engines
+
+    @functools.cached_property
+    def _model(self) -> Model:
+        return format.read(self._program, self._data)
+
+    @property
+    def methods(self) -> list[str]:
+        """The names that `run` takes, less the exporter's own notes on training."""
+        return [name for name in self._engines if not name.startswith(PREFIX)]
+
+    def _engine(self, method: str) -> Engine:
+        if method not in self._engines:
+            raise Error(f"the program has no method {method!r}, but has {', '.join(map(repr, self.methods))}")
+        return self._engines[method]
+
+    def run(self, *inputs: Any, method: str = "forward") -> list[Any]:
+        """Call a method. Returns its outputs: arrays that are the caller's own, numbers and strings."""
+        with self._lock:
+            try:
+                outputs, cast = self._engine(method).run(inputs)
+            except ArgumentError as error:
+                raise self._with_source_line(error, method) from None
+        if cast >= 0:
+            self._warn_of_cast(method, cast)
+        return outputs
+
+    def reset(self) -> None:
+        """Put state, such as a cache or trained weights, back to its first values."""
+        with self._lock:
+            for engine in self._engines.values():
+                engine.reset()
+
+    def _with_source_line(self, error: ArgumentError, method: str) -> ArgumentError:
+        instruction = re.search(r"instruction (\d+)", error.where.removeprefix(method))
+        frames = format.trace(self._program, method, int(instruction[1])) if instruction else ()
+        if not frames:
+            return error
+        file, line, _, source = frames[-1]
+        return ArgumentError(error.argument, f"{error.problem} (from {file!r}, line {line}: {source!r})", error.where)
+
+    def _warn_of_cast(self, method: str, instruction: int) -> None:
+        if not self._warned and loses_information(self._model, method, instruction):
+            self._warned = True
+            message = f"{method}: instruction {instruction} casts complex to real, which discards the imaginary part"
+            warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""Training programs, and the trainer that drives them."""
