@@ -28,7 +28,7 @@ typedef struct { const void *program; size_t program_size; const void *data; siz
 typedef struct { size_t total, planned, scratch, bookkeeping, tensor_records; } pt_memory;
 typedef struct { pt_context context; uint32_t next; int32_t complex_cast; ...; } pt_method;
 
-extern const pt_operator_table pt_all_operators;
+const pt_operator_table *all_operators(void);
 const pt_micro *pt_micro_table(size_t);
 const char *pt_micro_name(const pt_micro *);
 

@@ -28,7 +28,7 @@ _FORMATS = {
 
 @functools.cache
 def _descriptors() -> dict[str, Any]:
-    table = lib.pt_all_operators
+    table = lib.all_operators()
     return {ffi.string(op.name).decode(): op for op in table.operators[0 : table.count]}
 
 

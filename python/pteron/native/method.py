@@ -43,7 +43,7 @@ class Method:
             "data": pointer(self._data) if self._data.size else ffi.NULL,
             "data_size": self._data.size,
             "method": ffi.new("char[]", name.encode()),
-            "operators": ffi.addressof(lib, "pt_all_operators"),
+            "operators": lib.all_operators(),
             "buffers": table,
             "buffer_count": len(table),
             **options,
