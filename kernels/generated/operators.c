@@ -109,6 +109,14 @@ PT_OPERATOR(complex, "aten::complex.out", "TTO", "real\0imag\0out", 0);
 PT_OPERATOR(polar, "aten::polar.out", "TTO", "abs\0angle\0out", 0);
 PT_OPERATOR(view_as_complex_copy, "aten::view_as_complex_copy.out", "TO", "self\0out", 0);
 PT_OPERATOR(view_as_real_copy, "aten::view_as_real_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(addbmm, "aten::addbmm.out", "TTTSSO", "self\0batch1\0batch2\0beta\0alpha\0out", PT_OP_SCRATCH);
+PT_OPERATOR(addmm, "aten::addmm.out", "TTTSSO", "self\0mat1\0mat2\0beta\0alpha\0out", PT_OP_SCRATCH);
+PT_OPERATOR(addmv, "aten::addmv.out", "TTTSSO", "self\0mat\0vec\0beta\0alpha\0out", PT_OP_SCRATCH);
+PT_OPERATOR(bmm, "aten::bmm.out", "TTO", "self\0mat2\0out", PT_OP_SCRATCH);
+PT_OPERATOR(linear, "aten::linear.out", "TTtO", "input\0weight\0bias\0out", PT_OP_SCRATCH);
+PT_OPERATOR(mm, "aten::mm.out", "TTO", "self\0mat2\0out", PT_OP_SCRATCH);
+PT_OPERATOR(convolution, "aten::convolution.out", "TTtNNNBNIO", "input\0weight\0bias\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0out", PT_OP_SCRATCH);
+PT_OPERATOR(convolution_backward, "aten::convolution_backward.out", "TTTnNNNBNIMOOO", "grad_output\0input\0weight\0bias_sizes\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0output_mask\0out0\0out1\0out2", PT_OP_SCRATCH);
 
 static const pt_operator *const entries[] = {
     &pt_operator_abs,
@@ -218,6 +226,14 @@ static const pt_operator *const entries[] = {
     &pt_operator_polar,
     &pt_operator_view_as_complex_copy,
     &pt_operator_view_as_real_copy,
+    &pt_operator_addbmm,
+    &pt_operator_addmm,
+    &pt_operator_addmv,
+    &pt_operator_bmm,
+    &pt_operator_linear,
+    &pt_operator_mm,
+    &pt_operator_convolution,
+    &pt_operator_convolution_backward,
 };
 
 const pt_operator_table pt_all_operators = {entries, sizeof entries / sizeof *entries, NULL};

@@ -4,6 +4,7 @@
 #ifndef PT_MICRO_H
 #define PT_MICRO_H
 
+#include "gemm.h"
 #include "pteron/micro.h"
 
 /* Up to three numbers for a row function, in each compute type. A row sets `fault` to refuse a value. */
@@ -63,6 +64,10 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_row, div)                                                                                                \
     X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                                         \
     X(isa, pt_row_lookup, tuned_row)                                                                                   \
+    X(isa, pt_gemm_width, gemm_width)                                                                                  \
+    X(isa, pt_multiply, gemm)                                                                                          \
+    X(isa, pt_multiply, dots)                                                                                          \
+    X(isa, pt_gather, gather)                                                                                          \
     /* end of the list */
 
 #define PT_MICRO_FIELD(isa, type, name) type *name;

@@ -22,6 +22,9 @@
 #ifndef PT_WITH_COMPLEX
 #define PT_WITH_COMPLEX 1
 #endif
+#ifndef PT_WITH_INTEGER_GEMM /* integers in aten:: matrix products and convolutions; not the quantized operators */
+#define PT_WITH_INTEGER_GEMM 1
+#endif
 
 /* 1 tunes for a processor with caches and a large stack, 0 for a microcontroller. */
 #ifndef PT_HOSTED

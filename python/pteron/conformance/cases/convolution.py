@@ -73,9 +73,8 @@ def _both_ways(input: Shape, weight: Shape, options: dict[str, Any], masks: list
     # PyTorch dilates and transposes no integers but int64.
     only = "floating,int64" if options["transposed"] or options["dilation"] != [1] else ""
     x, w = T(*input), T(*weight, finite=True)
-    # In a transposed convolution's weight gradient, it is the input that meets padding.
-    image = T(*input, finite=options["transposed"])
-    gradient = T(*out, finite=not options["transposed"])
+    # In the weight's gradient, the features play the weight's part.
+    image, gradient = T(*input, finite=options["transposed"]), T(*out, finite=True)
     return [
         case(FORWARD, x, w, T(out[1]), only=only, **options),
         case(FORWARD, x, w, None, only="float32", **options),

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import Array
+from ...dtypes import Array, kind
 from ..checks import require_dtype, require_kind, require_shape
 from ..promotion import cast, widen
 from ..registry import reference, require
@@ -103,6 +103,9 @@ def _geometry(
     paddings = _per_axis(padding, "padding", axes, 0)
     dilations = _per_axis(dilation, "dilation", axes, 1)
     extras = _per_axis(output_padding, "output_padding", axes, 0)
+    plain = not transposed and set(dilations) == {1}
+    narrow = kind(input.dtype) == "integer" and input.dtype != np.int64
+    require(plain or not narrow, "input", "must be int64 or floating to be dilated or transposed")
     result = [input.shape[0], channels[transposed] if input.shape[1] else 0]
     for size, taps, step, pad, gap, extra in zip(
         input.shape[2:], weight.shape[2:], strides, paddings, dilations, extras, strict=True

@@ -1,0 +1,139 @@
+/* Float32 matrix products. An instruction set defines the tile that fills its registers:
+ *
+ *     TILE_VECTORS        its width, 1 to 6
+ *     TILE_ROWS(vectors)  its height at that width or a lesser one, 1 to 8
+ *
+ * A host gets tiles of every lesser width and of a few lesser heights. A microcontroller gets just two: the
+ * whole tile, and one row of it.
+ */
+#include "gather.inc"
+
+#define UNROLLED _Pragma("GCC unroll 8")
+#if PT_HOSTED
+#define UNROLLED_ON_HOSTS UNROLLED
+#define INLINE_ON_HOSTS VEC_INLINE
+#else
+#define UNROLLED_ON_HOSTS
+#define INLINE_ON_HOSTS __attribute__((noinline)) static
+#endif
+
+enum { MOST_ROWS = PT_HOSTED ? 8 : TILE_ROWS(TILE_VECTORS), DOTS_AT_ONCE = 4 };
+_Static_assert(TILE_VECTORS *VEC_LANES <= PT_MAX_GEMM_WIDTH, "the driver has no room for such a tile");
+
+uint32_t VEC_KERNEL(gemm_width)(void) { return TILE_VECTORS * VEC_LANES; }
+
+/* The epilogue: scale the sums, add `d`, and store the first `last` lanes of the last vector. */
+INLINE_ON_HOSTS void finish(const pt_product *t, ptrdiff_t row, int rows, int vectors, size_t last,
+                            vec sums[][TILE_VECTORS]) {
+    const vec alpha = vec_splat(t->alpha), beta = vec_splat(t->beta);
+    const ptrdiff_t c_row = t->c_row, d_row = t->d_row;
+    const bool d_varies = t->d_step != 0;
+    const float *d = t->d ? t->d + row * d_row : NULL;
+    float *c = t->c + row * c_row;
+    UNROLLED_ON_HOSTS for (int i = 0; i < rows; i++) {
+        float *to = c + i * c_row;
+        if (d && d_varies) {
+            const float *from = d + i * d_row;
+            UNROLLED_ON_HOSTS for (int v = 0; v < vectors - 1; v++, to += VEC_LANES, from += VEC_LANES)
+                vec_store(to, vec_fma(sums[i][v], alpha, vec_mul(beta, vec_load(from))));
+            vec_store_first(to, vec_fma(sums[i][vectors - 1], alpha, vec_mul(beta, vec_load_first(from, last))), last);
+        } else {
+            const vec bias = d ? vec_mul(beta, vec_splat(d[i * d_row])) : vec_splat(0);
+            UNROLLED_ON_HOSTS for (int v = 0; v < vectors - 1; v++, to += VEC_LANES)
+                vec_store(to, vec_fma(sums[i][v], alpha, bias));
+            vec_store_first(to, vec_fma(sums[i][vectors - 1], alpha, bias), last);
+        }
+    }
+}
+
+/* Compute whole tiles of this shape, which is constant, from `row` on. Returns the first row that is left. */
+VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const int vectors) {
+    for (; row + (size_t)rows <= t->rows; row += (size_t)rows) {
+        vec sums[MOST_ROWS][TILE_VECTORS], results[MOST_ROWS][TILE_VECTORS];
+        UNROLLED for (int i = 0; i < rows; i++) {
+            UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = vec_splat(0);
+        }
+        const ptrdiff_t a_row = t->a_row, a_step = t->a_step, b_step = t->b_step;
+        const float *b = t->b + (ptrdiff_t)row * t->b_row;
+        size_t run = 0;
+        do {
+            const float *a = t->a + (ptrdiff_t)row * a_row + (ptrdiff_t)run * t->a_run;
+            size_t left = t->depth;
+            do {
+                vec columns[TILE_VECTORS];
+                UNROLLED for (int v = 0; v < vectors; v++) columns[v] = vec_load(b + (ptrdiff_t)v * VEC_LANES);
+                UNROLLED for (int i = 0; i < rows; i++) {
+                    const float factor = a[i * a_row];
+                    UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] =
+                        vec_fma_number(columns[v], factor, sums[i][v]);
+                }
+                a += a_step;
+                b += b_step;
+            } while (--left);
+        } while (++run < t->runs);
+
+        /* A copy, so that the sums have no address and stay in registers. */
+        UNROLLED for (int i = 0; i < rows; i++) {
+            UNROLLED for (int v = 0; v < vectors; v++) results[i][v] = sums[i][v];
+        }
+        const size_t used = PT_HOSTED ? (size_t)vectors : (t->columns + VEC_LANES - 1) / VEC_LANES;
+        finish(t, (ptrdiff_t)row, rows, (int)used, t->columns - (used - 1) * VEC_LANES, results);
+    }
+    return row;
+}
+
+VEC_INLINE void all_rows(const pt_product *t, const int vectors) {
+    size_t row = 0;
+    if (t->b_row == 0) {
+        row = tiles(t, row, TILE_ROWS(vectors), vectors);
+        if (PT_HOSTED && TILE_ROWS(vectors) > 4) row = tiles(t, row, 4, vectors);
+        if (PT_HOSTED) row = tiles(t, row, 2, vectors);
+    }
+    tiles(t, row, 1, vectors);
+}
+
+VEC_TARGET void VEC_KERNEL(gemm)(const pt_product *t) {
+    const size_t vectors = vectors_read(t->columns);
+    if (TILE_VECTORS > 1 && vectors == 1)
+        all_rows(t, 1);
+    else if (TILE_VECTORS > 2 && vectors == 2)
+        all_rows(t, 2);
+    else if (TILE_VECTORS > 3 && vectors == 3)
+        all_rows(t, 3);
+    else
+        all_rows(t, TILE_VECTORS);
+}
+
+/* The dot products of `a` with a few columns. */
+VEC_INLINE void dot_columns(const float *a, const float *const *b, size_t depth, float *dots) {
+    vec sums[DOTS_AT_ONCE];
+    UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) sums[j] = vec_splat(0);
+    size_t k = 0;
+    for (; k + VEC_LANES <= depth; k += VEC_LANES) {
+        const vec x = vec_load(a + k);
+        UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) sums[j] = vec_fma(x, vec_load(b[j] + k), sums[j]);
+    }
+    if (VEC_LANES > 1 && k < depth) {
+        const vec x = vec_load_first(a + k, depth - k);
+        UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) sums[j] =
+            vec_fma(x, vec_load_first(b[j] + k, depth - k), sums[j]);
+    }
+    UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) dots[j] = vec_sum(sums[j]);
+}
+
+VEC_TARGET void VEC_KERNEL(dots)(const pt_product *t) {
+    const ptrdiff_t rows = (ptrdiff_t)t->rows, columns = (ptrdiff_t)t->columns;
+    for (ptrdiff_t first = 0; first < columns; first += DOTS_AT_ONCE) {
+        const float *b[DOTS_AT_ONCE];
+        float dots[DOTS_AT_ONCE];
+        for (ptrdiff_t j = 0; j < DOTS_AT_ONCE; j++)
+            b[j] = t->b + (first + j < columns ? first + j : first) * t->b_step;
+        for (ptrdiff_t i = 0; i < rows; i++) {
+            dot_columns(t->a + i * t->a_row, b, t->depth, dots);
+            for (ptrdiff_t j = first; j < columns && j < first + DOTS_AT_ONCE; j++) {
+                const float addend = t->d ? t->beta * t->d[i * t->d_row + j * t->d_step] : 0.0f;
+                t->c[i * t->c_row + j] = t->alpha * dots[j - first] + addend;
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+/* The GEMM driver: a matrix product whose right operand is a set of windows over an image. In each group,
+ *
+ *     c[n, i, x] = beta * d[i, x] + alpha * sum over k, t of a[i, k, t] * b[n, k, start + x * stride + t * dilation]
+ *
+ * where x and t run over three axes, and `b` is zero outside its sizes. That is a convolution, and with one tap
+ * it is a plain matrix product. Operands take any strides, so a caller gets other products by viewing them anew.
+ */
+#ifndef PT_DRIVERS_GEMM_H
+#define PT_DRIVERS_GEMM_H
+
+#include "types.h"
+
+/* The dimensions of a volume. For `a` they are rows, channels and taps. */
+enum { PT_BATCH, PT_CHANNELS, PT_DEPTH, PT_HEIGHT, PT_WIDTH, PT_VOLUME_RANK };
+
+/* One group of an operand. The next lies `group` elements on. */
+typedef struct pt_volume {
+    void *data;
+    int32_t group, sizes[PT_VOLUME_RANK], strides[PT_VOLUME_RANK];
+} pt_volume;
+
+/* Every coordinate that it gives must fit an int32_t. */
+typedef struct pt_gemm_axis {
+    int32_t start, stride, dilation;
+} pt_gemm_axis;
+
+typedef struct pt_gemm {
+    pt_volume a, b, c;
+    struct {
+        const void *data;           /* NULL for none */
+        int32_t group, row, column; /* `column` is 0 unless the columns of `c` all lie along PT_WIDTH */
+    } d;
+    pt_gemm_axis axes[3];
+    int32_t groups;
+    unsigned dtype;
+    const pt_scalar *alpha, *beta; /* NULL is 1; a term whose factor is 0 is not read */
+    float *scratch;
+    size_t scratch_count;
+} pt_gemm;
+
+/* The dtypes that this build multiplies. */
+#define PT_GEMM_DTYPES (PT_BUILT_DTYPES & (PT_FLOATS | PT_COMPLEXES | (PT_WITH_INTEGER_GEMM ? PT_INTEGERS : 0)))
+
+/* Prepare: start a product of one group of 1 x 1 matrices in the dtype of `like`, which must be one that this
+ * build multiplies. Takes `scratch_count` floats, at least 64, to pack into; more makes for fewer passes over `c`. */
+void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t scratch_count);
+
+/* Only run. It may change `a` and `b`, if one is empty. The result does not depend on the number of threads. */
+void pt_gemm_run(pt_context *ctx, pt_gemm *gemm);
+
+/* What pt_gemm_run picks from. No operand is empty. */
+void pt_gemm_f32(pt_context *ctx, const pt_gemm *gemm);
+void pt_gemm_any(const pt_gemm *gemm);
+
+#endif

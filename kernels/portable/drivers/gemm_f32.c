@@ -1,0 +1,305 @@
+/* The GEMM driver for float32. A task owns a strip of columns of `c`, as wide as a tile. It gathers a block of
+ * the strip's windows into a panel, multiplies all rows of `a` by that, and goes on to the next block. */
+#include "../../micro/micro.h"
+#include "gemm.h"
+
+enum {
+    BLOCK_DEPTH = 256,    /* terms summed in registers; the sums of blocks then add up accurately */
+    DEPTHWISE_DEPTH = 72, /* these panels are read once, so they stay within the first cache */
+    LEAST_CHANNELS = 16,  /* that share the work of finding a tap, where a block cannot hold all taps */
+    FEW_ROWS = 4,         /* up to here, dot products beat transposing `b` */
+    UNPACKED_ROWS = 16,   /* up to here, packing `b` costs a cached processor more than it saves */
+    SCATTER_ROWS = PT_HOSTED ? 24 : 4,
+    PLACED_AT_ONCE = PT_HOSTED ? 4 : 1, /* columns; a fixed count lets the compiler use vectors */
+    CACHE_LINE = 64,
+    THREADED_WORK = 1 << 18 /* multiply-accumulates that are worth waking threads for */
+};
+
+typedef struct plan {
+    const pt_gemm *g;
+    const pt_micro *micro;
+    float *panels;
+    uint32_t width, depth;      /* of a worker's panel */
+    uint32_t span, spans;       /* no strip crosses a span: the columns of one image, or of all */
+    uint32_t strips;            /* in a span */
+    uint32_t rows, parts;       /* a strip's rows are split into parts of so many */
+    uint32_t bundle;            /* rows that share a panel */
+    int32_t b_column, c_column; /* the step between columns, or 0 if there is no one step */
+    bool depthwise;             /* each group is one row and one channel, so groups run as rows */
+    bool dots;                  /* `b` is read along its channels */
+    float alpha, beta;
+} plan;
+
+/* A box of channels and taps, whose taps lie `tap_step` apart in `a`. */
+typedef struct block {
+    uint32_t first[PT_VOLUME_RANK], count[PT_VOLUME_RANK], most[PT_VOLUME_RANK];
+    int32_t tap_step;
+} block;
+
+typedef struct strip {
+    uint32_t origins[3][PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1];
+    uint32_t b_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1], c_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1];
+} strip;
+
+/* On a microcontroller, calls through this fold into direct ones. */
+#define micro(p) (PT_HOSTED ? (p)->micro : pt_micro_of(NULL))
+
+static uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
+static uint32_t divide_up(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
+
+/* Find the window and the output of each column. Entries past `columns`, up to `width`, mean nothing. */
+static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
+    const uint32_t stride = (uint32_t)g->axes[2].stride, row_length = (uint32_t)g->c.sizes[PT_WIDTH];
+    const uint32_t b_step = stride * (uint32_t)g->b.strides[PT_WIDTH], c_step = (uint32_t)g->c.strides[PT_WIDTH];
+    uint32_t at[3];
+    for (int axis = 2; axis >= 0; axis--) {
+        at[axis] = column % (uint32_t)g->c.sizes[PT_DEPTH + axis];
+        column /= (uint32_t)g->c.sizes[PT_DEPTH + axis];
+    }
+    for (uint32_t image = column, j = 0; j < width;) {
+        uint32_t origin[3], b = image * (uint32_t)g->b.strides[PT_BATCH], c = image * (uint32_t)g->c.strides[PT_BATCH];
+        for (int axis = 0; axis < 3; axis++) {
+            origin[axis] = (uint32_t)g->axes[axis].start + at[axis] * (uint32_t)g->axes[axis].stride;
+            b += origin[axis] * (uint32_t)g->b.strides[PT_DEPTH + axis];
+            c += at[axis] * (uint32_t)g->c.strides[PT_DEPTH + axis];
+        }
+        const uint32_t run = least(row_length - at[2], width - j);
+        for (size_t i = 0; i < run; i += PLACED_AT_ONCE) {
+            for (size_t k = i; k < i + PLACED_AT_ONCE; k++) {
+                s->origins[0][j + k] = origin[0];
+                s->origins[1][j + k] = origin[1];
+                s->origins[2][j + k] = origin[2] + (uint32_t)k * stride;
+                s->b_offsets[j + k] = b + (uint32_t)k * b_step;
+                s->c_offsets[j + k] = c + (uint32_t)k * c_step;
+            }
+        }
+        j += run;
+        at[2] = 0;
+        if (++at[1] == (uint32_t)g->c.sizes[PT_HEIGHT]) at[1] = 0, at[0]++;
+        if (at[0] == (uint32_t)g->c.sizes[PT_DEPTH]) at[0] = 0, image++;
+    }
+}
+
+/* Start at the first of the largest blocks with at most `depth` terms. */
+static void first_block(const pt_volume *a, uint32_t depth, block *k) {
+    const uint32_t room = depth / least(least((uint32_t)a->sizes[PT_CHANNELS], LEAST_CHANNELS), depth);
+    uint32_t taps = 1;
+    k->tap_step = 0;
+    for (int dim = PT_WIDTH; dim >= PT_CHANNELS; dim--) {
+        if (taps == 1) k->tap_step = dim > PT_CHANNELS ? a->strides[dim] : 0;
+        uint32_t fit = (dim > PT_CHANNELS ? room : depth) / taps;
+        if (dim > PT_CHANNELS && a->strides[dim] != (int64_t)k->tap_step * taps) fit = 1;
+        k->first[dim] = 0;
+        k->count[dim] = k->most[dim] = least((uint32_t)a->sizes[dim], fit);
+        taps *= k->count[dim];
+    }
+}
+
+static bool next_block(const pt_volume *a, block *k) {
+    for (int dim = PT_WIDTH; dim >= PT_CHANNELS; dim--) {
+        k->first[dim] += k->count[dim];
+        if (k->first[dim] == (uint32_t)a->sizes[dim]) k->first[dim] = 0;
+        k->count[dim] = least(k->most[dim], (uint32_t)a->sizes[dim] - k->first[dim]);
+        if (k->first[dim] > 0) return true;
+    }
+    return false;
+}
+
+/* Run a product whose `c` or `d` is not contiguous along its columns, a few rows at a time. */
+static void scatter(const plan *p, const pt_product *whole, const uint32_t *offsets, bool again) {
+    float sums[SCATTER_ROWS][PT_MAX_GEMM_WIDTH];
+    pt_product part = *whole;
+    part.c = sums[0];
+    part.c_row = PT_MAX_GEMM_WIDTH;
+    part.d = NULL;
+    for (ptrdiff_t row = 0; (size_t)row < whole->rows; row += SCATTER_ROWS) {
+        part.rows = least((uint32_t)(whole->rows - (size_t)row), SCATTER_ROWS);
+        part.a = whole->a + row * whole->a_row;
+        part.b = whole->b + row * whole->b_row;
+        (p->dots ? micro(p)->dots : micro(p)->gemm)(&part);
+        for (ptrdiff_t i = 0; (size_t)i < part.rows; i++) {
+            float *c = whole->c + (row + i) * whole->c_row;
+            const float *d = whole->d ? whole->d + (row + i) * whole->d_row : NULL;
+            for (ptrdiff_t j = 0; (size_t)j < part.columns; j++)
+                c[offsets[j]] = sums[i][j] + (again ? c[offsets[j]] : d ? whole->beta * d[j * whole->d_step] : 0.0f);
+        }
+    }
+}
+
+static const float *at_block(const pt_volume *volume, const float *data, const block *k, int last_dim) {
+    for (int dim = PT_CHANNELS; dim <= last_dim; dim++) data += (ptrdiff_t)k->first[dim] * volume->strides[dim];
+    return data;
+}
+
+/* Gather the block's windows from `t->b` into the panel, and point `t` at that. */
+static void pack(const plan *p, const strip *s, const block *k, float *panel, bool taps_inside, pt_product *t) {
+    const pt_gemm *g = p->g;
+    const ptrdiff_t width = p->width;
+    const ptrdiff_t taps = (ptrdiff_t)(k->count[PT_DEPTH] * k->count[PT_HEIGHT] * k->count[PT_WIDTH]);
+    pt_patches patches = {
+        .columns = t->columns,
+        .channels = p->depthwise ? t->rows : k->count[PT_CHANNELS],
+        .image = t->b,
+        .image_channel = p->depthwise ? g->b.group : g->b.strides[PT_CHANNELS],
+        .panel = panel,
+        .panel_channel = taps_inside ? width * taps : width,
+        .panel_tap = taps_inside ? width : width * (ptrdiff_t)k->count[PT_CHANNELS],
+        .offsets = s->b_offsets,
+    };
+    for (int axis = 0, dim = PT_DEPTH; axis < 3; axis++, dim++) {
+        const uint32_t dilation = (uint32_t)g->axes[axis].dilation;
+        patches.origins[axis] = s->origins[axis];
+        patches.taps[axis] = (pt_taps){k->count[dim], k->first[dim] * dilation, dilation, (uint32_t)g->b.sizes[dim],
+                                       (uint32_t)g->b.strides[dim]};
+    }
+    micro(p)->gather(&patches);
+    t->b = panel;
+    t->b_step = width;
+    t->b_row = p->depthwise ? patches.panel_channel : 0;
+}
+
+/* Compute the rows and columns of `t`, from `a` and `b` at their first channel. A NULL `panel` reads `b` in place. */
+static void multiply(const plan *p, const strip *s, float *panel, bool direct, pt_product t) {
+    const pt_gemm *g = p->g;
+    const float *a = t.a, *b = t.b;
+    block k;
+    first_block(&g->a, panel ? p->depth : p->dots ? BLOCK_DEPTH * BLOCK_DEPTH : BLOCK_DEPTH, &k);
+    for (bool again = false;; again = true) {
+        const uint32_t taps = k.count[PT_DEPTH] * k.count[PT_HEIGHT] * k.count[PT_WIDTH],
+                       channels = k.count[PT_CHANNELS];
+        const bool one_run = taps > 1 && (channels == 1 || g->a.strides[PT_CHANNELS] == (int64_t)k.tap_step * taps);
+        t.runs = one_run ? 1 : taps;
+        t.depth = one_run ? channels * taps : channels;
+        t.a_run = k.tap_step;
+        t.a_step = one_run ? k.tap_step : g->a.strides[PT_CHANNELS];
+        t.a = at_block(&g->a, a, &k, PT_WIDTH);
+        t.b = at_block(&g->b, b, &k, PT_CHANNELS);
+        if (panel) pack(p, s, &k, panel, one_run || p->depthwise, &t);
+        if (direct)
+            (p->dots ? micro(p)->dots : micro(p)->gemm)(&t);
+        else
+            scatter(p, &t, s->c_offsets, again);
+        if (!next_block(&g->a, &k)) return;
+        t.d = t.c;
+        t.d_row = t.c_row;
+        t.d_step = 1;
+        t.beta = 1;
+    }
+}
+
+static void run_strip(void *data, size_t task, unsigned worker) {
+    const plan *p = data;
+    const pt_gemm *g = p->g;
+    const uint32_t width = p->width;
+    uint32_t index = (uint32_t)task;
+    const uint32_t part = index % p->parts, column = (index /= p->parts) % p->strips * width;
+    const uint32_t image = (index /= p->strips) % p->spans;
+    const ptrdiff_t group = (ptrdiff_t)(index / p->spans);
+
+    pt_product t = {
+        .columns = least(width, p->span - column),
+        .a_row = p->depthwise ? g->a.group : g->a.strides[PT_BATCH],
+        .b_row = p->depthwise ? g->b.group : 0,
+        .b_step = p->dots ? p->b_column : g->b.strides[PT_CHANNELS],
+        .c_row = p->depthwise ? g->c.group : g->c.strides[PT_CHANNELS],
+        .d_row = p->depthwise ? g->d.group : g->d.row,
+        .d_step = g->d.column,
+        .alpha = p->alpha,
+        .beta = p->beta,
+    };
+    const bool in_place =
+        p->dots || (p->b_column == 1 && t.columns == width && (!PT_HOSTED || p->rows <= UNPACKED_ROWS));
+    const bool direct = p->c_column == 1 && (g->d.column == 0 || g->d.column == 1);
+    const float *b = (const float *)g->b.data + group * g->b.group;
+    float *c = (float *)g->c.data + group * g->c.group;
+    if (in_place) b += (ptrdiff_t)image * g->b.strides[PT_BATCH] + (ptrdiff_t)column * p->b_column;
+    if (direct) c += (ptrdiff_t)image * g->c.strides[PT_BATCH] + (ptrdiff_t)column;
+    strip s;
+    if (!in_place || !direct) place(g, image * p->span + column, width, &s);
+
+    const uint32_t end = least((part + 1) * p->rows, (uint32_t)(p->depthwise ? g->groups : g->c.sizes[PT_CHANNELS]));
+    for (ptrdiff_t row = (ptrdiff_t)(part * p->rows); (size_t)row < end; row += (ptrdiff_t)t.rows) {
+        t.rows = least(p->bundle, end - (uint32_t)row);
+        t.a = (const float *)g->a.data + group * g->a.group + row * t.a_row;
+        t.b = b + row * t.b_row;
+        t.c = c + row * t.c_row;
+        if (g->d.data)
+            t.d = (const float *)g->d.data + group * g->d.group + row * t.d_row + (ptrdiff_t)column * t.d_step;
+        multiply(p, &s, in_place ? NULL : p->panels + (size_t)worker * p->depth * width, direct, t);
+    }
+}
+
+/* The step between the columns of one image, or of all, or 0 if there is no one step. */
+static int32_t column_step(const pt_volume *volume, bool all) {
+    int32_t step = 1, count = 1;
+    for (int dim = PT_WIDTH; dim >= (all ? PT_BATCH : PT_DEPTH); dim--) {
+        if (dim == PT_CHANNELS || volume->sizes[dim] == 1) continue;
+        if (count == 1) step = volume->strides[dim];
+        if (volume->strides[dim] != (int64_t)step * count) return 0;
+        count *= volume->sizes[dim];
+    }
+    return step;
+}
+
+static uint32_t volume_of(const pt_volume *volume) {
+    return (uint32_t)(volume->sizes[PT_DEPTH] * volume->sizes[PT_HEIGHT] * volume->sizes[PT_WIDTH]);
+}
+
+/* Whether each column of `c` reads just the same column of `b`. */
+static bool is_pointwise(const pt_gemm *g) {
+    for (int axis = 0, dim = PT_DEPTH; axis < 3; axis++, dim++) {
+        const bool strided = g->axes[axis].stride != 1 && g->c.sizes[dim] > 1;
+        if (strided || g->axes[axis].start || g->a.sizes[dim] != 1 || g->b.sizes[dim] != g->c.sizes[dim]) return false;
+    }
+    return true;
+}
+
+static float factor(const pt_scalar *number) {
+    return !number ? 1.0f : number->kind == PT_FLOAT ? (float)number->f : (float)number->i;
+}
+
+/* Take the larger of the two scratch areas, and return how many panels it holds. */
+static size_t find_panels(const pt_context *ctx, plan *p) {
+    size_t bytes, count = p->g->scratch_count;
+    uint8_t *spare = pt_spare_scratch(ctx, &bytes);
+    p->panels = p->g->scratch;
+    if (bytes > count * sizeof(float) + CACHE_LINE) {
+        p->panels = (float *)(void *)(spare + (0 - (uintptr_t)spare) % CACHE_LINE);
+        count = (bytes - CACHE_LINE) / sizeof(float);
+    }
+    count /= p->width;
+    p->depth = count < BLOCK_DEPTH ? (uint32_t)count : BLOCK_DEPTH;
+    return count / p->depth;
+}
+
+void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
+    plan p = {.g = g,
+              .micro = PT_HOSTED ? pt_micro_of(ctx) : NULL,
+              .width = pt_micro_of(ctx)->gemm_width(),
+              .alpha = factor(g->alpha),
+              .beta = factor(g->beta)};
+    const size_t panels = find_panels(ctx, &p);
+    const uint32_t width = p.width, plane = volume_of(&g->c), taps = volume_of(&g->a);
+    const bool fold_batch = plane < width / 2 || column_step(&g->c, true) == 1;
+    p.spans = fold_batch ? 1 : (uint32_t)g->c.sizes[PT_BATCH];
+    p.span = fold_batch ? plane * (uint32_t)g->c.sizes[PT_BATCH] : plane;
+    p.strips = divide_up(p.span, width);
+    p.c_column = column_step(&g->c, fold_batch);
+    p.b_column = is_pointwise(g) ? column_step(&g->b, fold_batch) : 0;
+    p.depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && g->a.sizes[PT_CHANNELS] == 1;
+    const uint32_t rows = (uint32_t)(p.depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
+    p.dots = p.b_column && g->a.sizes[PT_CHANNELS] > 1 && g->a.strides[PT_CHANNELS] == 1 &&
+             g->b.strides[PT_CHANNELS] == 1 && rows <= FEW_ROWS;
+    p.bundle = p.depthwise ? divide_up(least(p.depth, DEPTHWISE_DEPTH) + 1, taps) - 1 : rows;
+    if (p.bundle == 0) p.bundle = 1;
+
+    const uint32_t strips = p.strips * p.spans * (p.depthwise ? 1 : (uint32_t)g->groups), workers = pt_workers(ctx);
+    const uint64_t work = (uint64_t)(strips * rows) * width * taps * (uint32_t)g->a.sizes[PT_CHANNELS];
+    const bool threaded = workers > 1 && workers <= panels && work >= THREADED_WORK;
+    p.rows = threaded ? divide_up(rows, divide_up(2 * workers, strips)) : rows;
+    p.parts = divide_up(rows, p.rows);
+    if (threaded)
+        pt_parallel(ctx, (size_t)strips * p.parts, run_strip, &p);
+    else
+        for (size_t task = 0; task < strips; task++) run_strip(&p, task, 0);
+}
