@@ -4,7 +4,7 @@
 enum { PT_DYNAMIC, PT_READ_ONLY, PT_UNSHAPED, PT_NO_DTYPE, ... };
 typedef enum { PT_NONE, PT_BOOLEAN, PT_INT, PT_FLOAT, PT_TENSOR, PT_STRING, ... } pt_kind;
 typedef enum { PT_OK, PT_MORE, PT_BAD_FILE, PT_UNSUPPORTED, PT_NOT_FOUND, PT_MISSING_OPERATOR, PT_NO_MEMORY,
-               PT_BAD_INPUT, PT_BAD_ARGUMENT, PT_LIMIT, ... } pt_status;
+               PT_BAD_INPUT, PT_BAD_ARGUMENT, PT_LIMIT, PT_NOT_FINITE, ... } pt_status;
 
 typedef struct { pt_status status; int32_t instruction, position; const char *op, *subject;
                  ptrdiff_t expected, found; ...; } pt_error;
@@ -51,6 +51,17 @@ pt_status pt_run(pt_method *);
 pt_status pt_step(pt_method *);
 pt_status pt_get_argument(pt_method *, uint32_t, size_t, size_t, pt_value *);
 size_t pt_explain(pt_method *, char *, size_t);
+
+typedef enum { PT_SGD, PT_ADAM, PT_ADAMW, ... } pt_rule;
+typedef struct { pt_rule rule; double learning_rate, weight_decay, momentum, dampening; bool nesterov;
+                 double beta1, beta2, epsilon, max_norm; uint32_t accumulate; ...; } pt_optimizer;
+typedef struct { pt_optimizer optimizer; uint32_t updates, pending, first_gradient; ...; } pt_trainer;
+typedef struct { const char *name; pt_tensor weight, gradient; ...; } pt_parameter;
+pt_status pt_trainer_measure(pt_method *, const pt_optimizer *, size_t *);
+pt_status pt_trainer_init(pt_trainer *, pt_method *, const pt_optimizer *, void *, size_t);
+pt_status pt_train_step(pt_trainer *);
+size_t pt_parameter_count(const pt_trainer *);
+pt_status pt_get_parameter(const pt_trainer *, size_t, pt_parameter *);
 
 pt_threads *pool_start(unsigned);
 void pool_stop(pt_threads *);

@@ -3,5 +3,7 @@
 from . import ops
 from .errors import Error
 from .runner.program import Program, load
+from .training.optimizers import SGD, Adam, AdamW
+from .training.trainer import Trainer
 
-__all__ = ["Error", "Program", "load", "ops"]
+__all__ = ["SGD", "Adam", "AdamW", "Error", "Program", "Trainer", "load", "ops"]

@@ -27,6 +27,9 @@ void pt_blame(pt_context *ctx, const pt_operator *op, int position);
 /* Check the file's frame, and find the method that the config names. */
 bool pt_open(pt_method *m, const pt_config *config);
 
+/* The table of the method whose name is `prefix` and then this method's, or 0. */
+uint32_t pt_find_plan(pt_method *m, const char *prefix);
+
 /* The bytes that the file or the .ptd holds for a tensor, or NULL if it has none or on failure. */
 const void *pt_stored_data(pt_method *m, uint32_t table, const pt_tensor *tensor);
 
@@ -122,6 +125,9 @@ size_t pt_next_field(size_t *end, char code);
 
 /* The elements of a shape, or SIZE_MAX if a size is negative or they are too many. */
 size_t pt_checked_numel(int rank, const int32_t *sizes);
+
+/* The offset in `other` of the element that is at offset `element` in the dense tensor of the same shape. */
+ptrdiff_t pt_same_element(const pt_tensor *dense, size_t element, const pt_tensor *other);
 
 /* Copy between tensors of one dtype and shape. `to` is dense. */
 void pt_tensor_copy(const pt_tensor *to, const pt_tensor *from);

@@ -56,12 +56,20 @@ static bool open_program(pt_method *m) {
     return whole || pt_damaged(m, "is cut short");
 }
 
-static bool find_method(pt_method *m) {
+uint32_t pt_find_plan(pt_method *m, const char *prefix) {
     const pt_span methods = pt_field_list(&m->reader, m->root, FB_PROGRAM_METHODS, 4);
+    const size_t length = strlen(prefix);
     for (uint32_t index = 0; index < methods.count; index++) {
-        m->plan = pt_item_table(&m->reader, methods, index);
-        if (strcmp(pt_field_string(&m->reader, m->plan, FB_METHOD_NAME), m->config.method) == 0) return true;
+        const uint32_t plan = pt_item_table(&m->reader, methods, index);
+        const char *name = pt_field_string(&m->reader, plan, FB_METHOD_NAME);
+        if (strncmp(name, prefix, length) == 0 && strcmp(name + length, m->config.method) == 0) return plan;
     }
+    return 0;
+}
+
+static bool find_method(pt_method *m) {
+    m->plan = pt_find_plan(m, "");
+    if (m->plan) return true;
     m->context.error.name = m->config.method;
     return pt_method_refuse(m, PT_NOT_FOUND, PT_TEXT("has no method named %n"));
 }

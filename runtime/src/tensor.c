@@ -47,19 +47,22 @@ bool pt_same_layout(const pt_tensor *a, const pt_tensor *b) {
     return same;
 }
 
+ptrdiff_t pt_same_element(const pt_tensor *dense, size_t element, const pt_tensor *other) {
+    ptrdiff_t offset = 0;
+    for (int at = dense->rank - 1; element; at--) {
+        const int dim = dense->order[at];
+        offset += (ptrdiff_t)(element % (size_t)dense->sizes[dim]) * other->strides[dim];
+        element /= (size_t)dense->sizes[dim];
+    }
+    return offset;
+}
+
 void pt_tensor_copy(const pt_tensor *to, const pt_tensor *from) {
     const size_t size = pt_dtype_size(to->dtype), count = pt_numel(to);
     const size_t run = pt_same_layout(to, from) ? count : 1;
-    for (size_t element = 0; element < count; element += run) {
-        ptrdiff_t source = 0;
-        size_t rest = element;
-        for (int at = to->rank - 1; rest; at--) {
-            const int dim = to->order[at];
-            source += (ptrdiff_t)(rest % (size_t)to->sizes[dim]) * from->strides[dim];
-            rest /= (size_t)to->sizes[dim];
-        }
-        memmove((char *)to->data + element * size, (const char *)from->data + source * (ptrdiff_t)size, run * size);
-    }
+    for (size_t element = 0; element < count; element += run)
+        memmove((char *)to->data + element * size,
+                (const char *)from->data + pt_same_element(to, element, from) * (ptrdiff_t)size, run * size);
 }
 
 size_t pt_checked_numel(int rank, const int32_t *sizes) {

@@ -21,7 +21,8 @@ typedef enum pt_status {
     PT_NO_MEMORY,        /* `expected` bytes are needed, and `found` were given */
     PT_BAD_INPUT,        /* the caller's input, output or memory does not fit the method */
     PT_BAD_ARGUMENT,     /* a kernel refuses an argument */
-    PT_LIMIT             /* a stated limit was passed */
+    PT_LIMIT,            /* a stated limit was passed */
+    PT_NOT_FINITE        /* a gradient has a NaN or an infinity */
 } pt_status;
 
 /* The strings point into the program or the library, and are NULL where they do not apply. */

@@ -1,0 +1,96 @@
+/* Finding a training method's parameters, and laying out the optimizer's state. */
+#include "../method.h"
+#include "rules.h"
+
+#include <string.h>
+
+/* An output of one of the constant methods in which the exporter describes the training method. */
+static uint32_t note(pt_method *m, uint32_t plan, uint32_t at, unsigned kind) {
+    pt_reader *reader = &m->reader;
+    const uint32_t index = pt_item_u32(reader, pt_field_list(reader, plan, FB_METHOD_OUTPUTS, 4), at);
+    const uint32_t value = pt_item_table(reader, pt_field_list(reader, plan, FB_METHOD_VALUES, 4), index);
+    if (pt_field_u8(reader, value, FB_VALUE_CONTENT_KIND) != kind) reader->damaged = true;
+    return pt_field_table(reader, value, FB_VALUE_CONTENT);
+}
+
+pt_status pt_get_parameter(const pt_trainer *trainer, size_t index, pt_parameter *parameter) {
+    pt_method *m = trainer->method;
+    if (!pt_begin(m) || (index >= trainer->count && !pt_method_fail(m, PT_BAD_INPUT, PT_TEXT("has only %e parameters"),
+                                                                    (ptrdiff_t)trainer->count, 0)))
+        return m->context.error.status;
+    const uint32_t gradient = trainer->first_gradient + (uint32_t)index;
+    parameter->name =
+        pt_field_string(&m->reader, note(m, trainer->names, (uint32_t)index, FB_VALUE_KIND_STRING), FB_STRING_VALUE);
+    const pt_tensor *weight = &parameter->weight;
+    if (!pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, gradient), &parameter->gradient) ||
+        !pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, gradient + trainer->count), &parameter->weight))
+        return m->context.error.status;
+    if (weight->dtype != PT_F32 || parameter->gradient.dtype != PT_F32)
+        pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("trains %n, which is not float32"));
+    else if (weight->flags & (PT_READ_ONLY | PT_DYNAMIC) || !weight->data)
+        pt_damaged(m, "trains %n, which has no writable memory");
+    if (pt_failed(&m->context)) m->context.error.name = parameter->name;
+    return m->context.error.status;
+}
+
+static bool is_fraction(double value) { return value >= 0 && value < 1; }
+
+static bool is_valid(const pt_optimizer *o) {
+    return (unsigned)o->rule <= PT_ADAMW && o->learning_rate >= 0 && o->weight_decay >= 0 && o->momentum >= 0 &&
+           o->epsilon >= 0 && o->max_norm >= 0 && is_fraction(o->beta1) && is_fraction(o->beta2) &&
+           (!o->nesterov || (o->momentum > 0 && o->dampening == 0));
+}
+
+/* Everything but the memory. Returns its size in `size`. */
+static bool open_trainer(pt_trainer *trainer, pt_method *m, const pt_optimizer *optimizer, size_t *size) {
+    *trainer = (pt_trainer){.optimizer = *optimizer, .method = m};
+    pt_optimizer *o = &trainer->optimizer;
+    if (!o->accumulate) o->accumulate = 1;
+    if (o->beta1 == 0 && o->beta2 == 0 && o->epsilon == 0) o->beta1 = 0.9, o->beta2 = 0.999, o->epsilon = 1e-8;
+    if (!pt_begin(m)) return false;
+    if (!is_valid(o))
+        return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("got an optimizer setting that is out of range"));
+
+    const uint32_t boundary = pt_find_plan(m, "__et_training_gradients_index_");
+    trainer->names = pt_find_plan(m, "__et_training_fqn_");
+    if (!boundary || !trainer->names)
+        return pt_method_refuse(m, PT_NOT_FOUND, PT_TEXT("was not exported for training"));
+    trainer->first_gradient = pt_field_u32(&m->reader, note(m, boundary, 0, FB_VALUE_KIND_INT), FB_INT_VALUE);
+    trainer->count = pt_field_list(&m->reader, trainer->names, FB_METHOD_OUTPUTS, 4).count;
+    if ((uint64_t)trainer->first_gradient + 2 * (uint64_t)trainer->count != m->outputs.count)
+        return pt_damaged(m, "has gradients, parameters and names that do not match up");
+
+    for (uint32_t index = 0; index < trainer->count; index++) {
+        pt_parameter parameter;
+        if (pt_get_parameter(trainer, index, &parameter) != PT_OK) return false;
+        if (parameter.weight.capacity > PTRDIFF_MAX / 16 - trainer->elements)
+            return pt_method_refuse(m, PT_LIMIT, PT_TEXT("has more parameters than can be addressed"));
+        trainer->elements += parameter.weight.capacity;
+    }
+    *size = trainer->elements * sizeof(float) * (pt_moment_count(o) + (o->accumulate > 1));
+    return pt_sound(m);
+}
+
+pt_status pt_trainer_measure(pt_method *method, const pt_optimizer *optimizer, size_t *size) {
+    pt_trainer trainer;
+    open_trainer(&trainer, method, optimizer, size);
+    return method->context.error.status;
+}
+
+pt_status pt_trainer_init(pt_trainer *trainer, pt_method *method, const pt_optimizer *optimizer, void *memory,
+                          size_t size) {
+    size_t needed = 0;
+    if (open_trainer(trainer, method, optimizer, &needed) && needed) {
+        const size_t moments = pt_moment_count(optimizer);
+        if (!memory || size < needed || (uintptr_t)memory % sizeof(float)) {
+            pt_method_fail(method, PT_NO_MEMORY, PT_TEXT("needs %e aligned bytes for the optimizer, but got %f"),
+                           (ptrdiff_t)needed, (ptrdiff_t)size);
+        } else {
+            memset(memory, 0, needed);
+            if (moments) trainer->moments = memory;
+            if (trainer->optimizer.accumulate > 1) trainer->sums = (float *)memory + moments * trainer->elements;
+        }
+    }
+    if (pt_failed(&method->context)) trainer->count = 0;
+    return method->context.error.status;
+}

@@ -1,0 +1,95 @@
+/* One training step: check the gradients, accumulate or clip them, and update. */
+#include "../method.h"
+#include "rules.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef enum phase { CHECK, ACCUMULATE, MEASURE, UPDATE } phase;
+
+typedef struct pass {
+    phase phase;
+    bool finite;
+    double squares;
+    pt_update update;
+} pass;
+
+static bool all_finite(size_t count, const float *values) {
+    uint32_t carries = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        carries |= (bits & 0x7F800000) + 0x00800000; /* an exponent of all ones carries into the sign */
+    }
+    return !(carries >> 31);
+}
+
+static double sum_of_squares(size_t count, const float *values) {
+    enum { BLOCK = 256 };
+    double total = 0;
+    for (size_t start = 0; start < count; start += BLOCK) {
+        float sum = 0;
+        for (size_t i = start; i < count && i < start + BLOCK; i++) sum += values[i] * values[i];
+        total += sum;
+    }
+    return total;
+}
+
+/* `at` is the run's place among all weights, and so in the optimizer's state. */
+static void visit_run(const pt_trainer *trainer, pass *p, size_t at, size_t count, float *weights,
+                      const float *gradients) {
+    float *sums = trainer->sums ? trainer->sums + at : NULL;
+    if (p->phase == CHECK) {
+        p->finite = p->finite && all_finite(count, gradients);
+    } else if (p->phase == ACCUMULATE && sums) {
+        const float share = 1 / (float)trainer->optimizer.accumulate;
+        for (size_t i = 0; i < count; i++) sums[i] = (trainer->pending ? sums[i] : 0) + share * gradients[i];
+    } else if (p->phase == MEASURE) {
+        p->squares += sum_of_squares(count, sums ? sums : gradients);
+    } else {
+        float *moments = trainer->moments ? trainer->moments + at : NULL;
+        pt_apply_update(&p->update, count, weights, sums ? sums : gradients, moments, trainer->elements);
+    }
+}
+
+static bool has_gradient(const pt_parameter *parameter) {
+    const pt_tensor *weight = &parameter->weight, *gradient = &parameter->gradient;
+    return gradient->data && weight->rank == gradient->rank &&
+           !memcmp(weight->sizes, gradient->sizes, sizeof weight->sizes);
+}
+
+static bool visit(const pt_trainer *trainer, pass *p, phase which) {
+    pt_method *m = trainer->method;
+    p->phase = which;
+    for (size_t index = 0, at = 0; index < trainer->count; index++) {
+        pt_parameter parameter;
+        if (pt_get_parameter(trainer, index, &parameter) != PT_OK) return false;
+        const pt_tensor *weight = &parameter.weight, *gradient = &parameter.gradient;
+        m->context.error.name = parameter.name;
+        if (!has_gradient(&parameter)) return pt_damaged(m, "has a gradient of another shape for %n");
+        const size_t count = weight->capacity, run = pt_same_layout(weight, gradient) ? count : 1;
+        for (size_t element = 0; element < count; element += run)
+            visit_run(trainer, p, at + element, run, (float *)weight->data + element,
+                      (const float *)gradient->data + pt_same_element(weight, element, gradient));
+        if (!p->finite) return pt_method_refuse(m, PT_NOT_FINITE, PT_TEXT("has a gradient that is not finite, for %n"));
+        at += count;
+    }
+    return true;
+}
+
+pt_status pt_train_step(pt_trainer *trainer) {
+    const pt_optimizer *optimizer = &trainer->optimizer;
+    pass p = {.finite = true};
+    if (pt_run(trainer->method) != PT_OK || !visit(trainer, &p, CHECK)) return trainer->method->context.error.status;
+    if (trainer->sums) {
+        visit(trainer, &p, ACCUMULATE);
+        if (++trainer->pending < optimizer->accumulate) return PT_OK;
+        trainer->pending = 0;
+    }
+    double scale = 1;
+    if (optimizer->max_norm > 0 && visit(trainer, &p, MEASURE))
+        scale = optimizer->max_norm / (sqrtf((float)p.squares) + 1e-6);
+    p.update = pt_plan_update(optimizer, ++trainer->updates, scale < 1 ? scale : 1);
+    visit(trainer, &p, UPDATE);
+    return trainer->method->context.error.status;
+}
