@@ -2,28 +2,28 @@
 
 from .. import format
 from ..dtypes import kind
-from ..graph import Call, JumpIfFalse, Method, Model, Move, Node, Tensor, Value, View, tensors_in, values_in
+from ..graph import (
+    Call,
+    JumpIfFalse,
+    Method,
+    Model,
+    Node,
+    Tensor,
+    Value,
+    reads,
+    tensors_in,
+    values_in,
+    writes,
+)
 from ..manifest import OPERATORS
 from ..training.layout import TrainingLayout
-
-
-def _reads_and_writes(node: Node) -> tuple[list[Value], list[Value]]:
-    if isinstance(node, Call) and node.op in OPERATORS:
-        pairs = list(zip(OPERATORS[node.op].arguments, node.args, strict=True))
-        reads = [value for argument, value in pairs if not argument.is_output]
-        return list(values_in(reads)), list(values_in([value for argument, value in pairs if argument.written]))
-    if isinstance(node, View):
-        return [node.source], [node.result]
-    if isinstance(node, Move):
-        return list(values_in(node.source)), [node.target]
-    return list(values_in(node.condition)) if isinstance(node, JumpIfFalse) else [], []
 
 
 def is_complex_cast(node: Node) -> bool:
     if not isinstance(node, Call) or node.op not in OPERATORS or OPERATORS[node.op].family != "cast":
         return False
     *_, source = (tensor for tensor in tensors_in(node.args[: len(OPERATORS[node.op].inputs)]))
-    [target] = tensors_in(list(_reads_and_writes(node)[1]))
+    [target] = tensors_in(writes(node))
     return kind(source.dtype) == "complex" and kind(target.dtype) in ("integer", "floating")
 
 
@@ -31,12 +31,12 @@ def _reaches(method: Method, casts: list[Node], wanted: set[Value]) -> bool:
     """Whether the casts' results reach one of these values, state or a branch."""
     users: dict[Value, list[Node]] = {}
     for node in method.nodes:
-        for value in _reads_and_writes(node)[0]:
+        for value in reads(node):
             users.setdefault(value, []).append(node)
     pending, seen = list(casts), set(casts)
     while pending:
         node = pending.pop()
-        written = _reads_and_writes(node)[1]
+        written = writes(node)
         if isinstance(node, JumpIfFalse) or any(v in wanted or (isinstance(v, Tensor) and v.state) for v in written):
             return True
         following = {user for value in written for user in users.get(value, ())} - seen

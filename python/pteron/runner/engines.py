@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import native
 from ..dtypes import BY_CODE
-from ..graph import Call, Operand, Symbol, Tensor, View, values_in
+from ..graph import Call, Operand, Symbol, Tensor, reads, values_in
 from ..native import lib, values
 from ..reference.interpreter import Interpreter
 from .casts import is_complex_cast
@@ -83,8 +83,7 @@ class ReferenceEngine:
     def __init__(self, interpreter: Interpreter, name: str) -> None:
         self.interpreter, self.name = interpreter, name
         method = interpreter.model.methods[name]
-        operands = [list(vars(node).values()) for node in method.nodes if not isinstance(node, View)]
-        used = set(values_in([*operands, method.outputs]))
+        used = {*values_in(method.outputs), *(value for node in method.nodes for value in reads(node))}
         # A number that nothing reads was folded into the program at export.
         self.declared = [x.initial if isinstance(x, Symbol) and x not in used else x for x in method.inputs]
 

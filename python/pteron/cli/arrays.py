@@ -1,0 +1,55 @@
+"""Arrays in files, and made-up inputs."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+
+from ..dtypes import BFLOAT16, Array, kind
+from ..errors import Error
+from ..files import contents, write_atomically
+from ..graph import Operand, Symbol, Tensor
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    """The arrays of a .npy or a .npz file, in the order in which they were saved."""
+    try:
+        loaded = np.load(io.BytesIO(contents(path)))
+        arrays = {path.stem: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except (EOFError, MemoryError, TokenError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise Error(f"{path} is not a whole .npy or .npz file of numbers: {str(error).partition('.')[0]}") from None
+    # NumPy saves bfloat16 as two raw bytes.
+    return {name: x.view(BFLOAT16) if x.dtype == "V2" else x for name, x in arrays.items() if isinstance(x, np.ndarray)}
+
+
+def write_outputs(path: Path, outputs: Sequence[Any]) -> None:
+    """One output to a .npy file, or all to a .npz file as output_0, output_1 and so on. None is left out."""
+    arrays: dict[str, Any] = {f"output_{index}": np.asarray(x) for index, x in enumerate(outputs) if x is not None}
+    buffer = io.BytesIO()
+    if path.suffix.lower() != ".npy":
+        np.savez(buffer, **arrays)
+    elif len(arrays) == 1:
+        np.save(buffer, *arrays.values())
+    else:
+        raise Error(f"there are {len(arrays)} outputs, but a .npy file holds one: name a .npz file")
+    write_atomically(path, buffer.getvalue())
+
+
+def made_up(declared: Sequence[Operand]) -> list[Any]:
+    """Seeded inputs at the largest shapes. Integers are 0 or 1, which most indices and labels allow."""
+    rng = np.random.default_rng(0)
+
+    def make(each: Operand) -> Any:
+        if not isinstance(each, Tensor):
+            return each.initial if isinstance(each, Symbol) else each
+        if kind(each.dtype) in ("bool", "integer"):
+            return np.asarray(rng.integers(0, 2, each.shape)).astype(each.dtype)
+        real, imaginary = rng.standard_normal((2, *each.shape))
+        return np.asarray(real + 1j * imaginary if kind(each.dtype) == "complex" else real).astype(each.dtype)
+
+    return [make(each) for each in declared]

@@ -1,0 +1,97 @@
+"""Describe a program: its methods, inputs and outputs, memory and operators.
+
+pteron inspect model.pte --instructions
+"""
+
+import argparse
+from collections import Counter
+from typing import Any
+
+from ... import format
+from ...files import contents
+from ...graph import Call, DelegateCall, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
+from ...manifest import OPERATORS
+from ...runner.inputs import declared_text
+from ...training.layout import PREFIX, TrainingLayout
+from .. import options
+from ..report import print_json, print_table, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument("--instructions", action="store_true", help="also list every instruction")
+
+
+def _listing(method: Method) -> list[str]:
+    numbers: dict[Value, int] = {}
+
+    def text(operand: Operand) -> str:
+        if isinstance(operand, list):
+            return f"[{', '.join(map(text, operand))}]"
+        if not isinstance(operand, Tensor | Symbol):
+            return repr(operand)
+        return f"%{numbers.setdefault(operand, len(numbers))}: {declared_text(operand)}"
+
+    text(method.inputs)
+    return [
+        f"{node.op if isinstance(node, Call) else type(node).__name__}({text(operands(node))[1:-1]})"
+        for node in format.instructions(method)
+    ]
+
+
+def _describe(model: Model, method: Method, listed: bool) -> dict[str, Any]:
+    tensors = set(tensors_in([method.outputs, *map(operands, method.nodes)]))
+    counts = Counter(node.op for node in method.nodes if isinstance(node, Call))
+    training = TrainingLayout.of(model, method.name)
+    return {
+        "inputs": list(map(declared_text, method.inputs)),
+        "outputs": list(map(declared_text, method.outputs[: training.gradients if training else None])),
+        "parameters": dict(zip(training.names, map(declared_text, method.outputs[training.parameters :]), strict=True))
+        if training
+        else {},
+        "planned_bytes": sum(method.memory.values()),
+        "constant_bytes": sum(tensor.nbytes for tensor in tensors if tensor.constant),
+        "state_bytes": sum(tensor.nbytes for tensor in tensors if tensor.state),
+        "external_tensors": sum(tensor.external for tensor in tensors),
+        "instructions": len(format.instructions(method)),
+        "operators": dict(counts.most_common()),
+        "missing_operators": sorted(counts.keys() - OPERATORS.keys()),
+        "delegates": sorted({node.backend for node in method.nodes if isinstance(node, DelegateCall)}),
+        "listing": _listing(method) if listed else [],
+    }
+
+
+def _print(name: str, facts: dict[str, Any]) -> None:
+    say()
+    say(f"{name}({', '.join(facts['inputs'])}) -> {', '.join(facts['outputs'])}")
+    if facts["instructions"]:
+        say(
+            f"  {facts['instructions']:,} instructions; {facts['constant_bytes']:,} bytes of constants; "
+            f"{facts['planned_bytes']:,} bytes of planned memory, {facts['state_bytes']:,} of them state"
+        )
+    if facts["external_tensors"]:
+        say(f"  {facts['external_tensors']} tensors are in a .ptd file")
+    for key in ("delegates", "missing_operators"):
+        if facts[key]:
+            say(f"  {key.replace('_', ' ')}: {', '.join(facts[key])}")
+    for headers, key in ((["parameter", "type"], "parameters"), (["operator", ">calls"], "operators")):
+        if facts[key]:
+            say()
+            print_table(headers, facts[key].items())
+    for index, line in enumerate(facts["listing"]):
+        say(f"{index:5} {line}")
+
+
+def run(args: argparse.Namespace) -> int:
+    program = contents(args.model)
+    model = format.read(program, args.data and contents(args.data))
+    methods = {
+        name: _describe(model, m, args.instructions) for name, m in model.methods.items() if not name.startswith(PREFIX)
+    }
+    if args.json:
+        print_json({"file_bytes": len(program), "methods": methods})
+        return 0
+    say(f"{args.model}: {len(program):,} bytes")
+    for name, facts in methods.items():
+        _print(name, facts)
+    return 0
