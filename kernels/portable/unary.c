@@ -42,7 +42,7 @@ void pt_op_exp(pt_context *ctx, const pt_exp_args *a) { pt_map1(ctx, &exp_op, NU
 LIBM_OP(exp2, PT_ROW_NONE);
 void pt_op_exp2(pt_context *ctx, const pt_exp2_args *a) { pt_map1(ctx, &exp2_op, NULL, a->out, a->self); }
 
-LIBM_OP(expm1, PT_ROW_NONE);
+LIBM_OP(expm1, PT_ROW_EXPM1);
 void pt_op_expm1(pt_context *ctx, const pt_expm1_args *a) { pt_map1(ctx, &expm1_op, NULL, a->out, a->self); }
 
 LIBM_OP(log, PT_ROW_LOG);

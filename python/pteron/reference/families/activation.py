@@ -70,7 +70,7 @@ def glu(self: Array, dim: int) -> Array:
     require(self.shape[axis] % 2 == 0, "self", f"has size {self.shape[axis]} along dim, which is odd")
     dtype, (x,) = promoted(FLOATING, self=self)
     values, gates = np.split(x, 2, axis)
-    return cast(values * _logistic(gates), dtype)
+    return cast(values * rounded(_logistic(gates), working(dtype)), dtype)
 
 
 @reference("aten::hardtanh.out")
