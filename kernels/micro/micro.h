@@ -6,6 +6,7 @@
 
 #include "gemm.h"
 #include "pteron/micro.h"
+#include "tuned_rows.h"
 
 /* Up to three numbers for a row function, in each compute type. A row sets `fault` to refuse a value. */
 typedef struct pt_params {
@@ -18,50 +19,12 @@ typedef struct pt_params {
 /* Elementwise work on `count` contiguous elements. `out` may be one of the inputs. */
 typedef void pt_row(size_t count, void *out, const void *const *in, pt_params *params);
 
-/* Float32 rows that an instruction set may have a faster form of. The lookup gives NULL where it has none, so the
- * scalar twin stays with its operator, and is linked only with it. */
-typedef enum pt_tuned_row {
-    PT_ROW_NONE,
-    PT_ROW_ABS,
-    PT_ROW_CEIL,
-    PT_ROW_DIV,
-    PT_ROW_ELU,
-    PT_ROW_EQ,
-    PT_ROW_ERF,
-    PT_ROW_EXP,
-    PT_ROW_EXPM1,
-    PT_ROW_FLOOR,
-    PT_ROW_GE,
-    PT_ROW_GELU,
-    PT_ROW_GELU_TANH,
-    PT_ROW_GLU,
-    PT_ROW_GT,
-    PT_ROW_LE,
-    PT_ROW_LEAKY_RELU,
-    PT_ROW_LOG,
-    PT_ROW_LT,
-    PT_ROW_MAXIMUM,
-    PT_ROW_MINIMUM,
-    PT_ROW_NE,
-    PT_ROW_NEG,
-    PT_ROW_RECIPROCAL,
-    PT_ROW_ROUND,
-    PT_ROW_RSQRT,
-    PT_ROW_SIGMOID,
-    PT_ROW_SQRT,
-    PT_ROW_SQUARE,
-    PT_ROW_TANH,
-    PT_ROW_TRUNC,
-    PT_ROW_WHERE,
-    PT_ROW_COUNT
-} pt_tuned_row;
 typedef pt_row *pt_row_lookup(pt_tuned_row which);
 
 /* X(isa, type, name) for each micro-kernel. Its function is pt_<isa>_<name>, and its table entry is <name>. */
 #define PT_MICRO_KERNELS(X, isa)                                                                                       \
     X(isa, pt_row, add) /* x + f32[0] * y */                                                                           \
     X(isa, pt_row, mul)                                                                                                \
-    X(isa, pt_row, div)                                                                                                \
     X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                                         \
     X(isa, pt_row_lookup, tuned_row)                                                                                   \
     X(isa, pt_gemm_width, gemm_width)                                                                                  \

@@ -65,7 +65,7 @@ void pt_op_mul_scalar(pt_context *ctx, const pt_mul_scalar_args *a) {
 }
 
 PT_REAL_ROWS2(atan2, PT_MATH(atan2, x)(x, y))
-static const pt_map_op atan2_op = {PT_REAL_ROWS(atan2), .flags = PT_MAP_FLOATING};
+static const pt_map_op atan2_op = {PT_REAL_ROWS(atan2), .tuned = PT_ROW_ATAN2, .flags = PT_MAP_FLOATING};
 void pt_op_atan2(pt_context *ctx, const pt_atan2_args *a) { pt_map2(ctx, &atan2_op, NULL, a->out, a->self, a->other); }
 
 PT_REAL_ROWS2(copysign, PT_MATH(copysign, x)(x, y))

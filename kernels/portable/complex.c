@@ -70,16 +70,15 @@ void pt_op_view_as_real_copy(pt_context *ctx, const pt_view_as_real_copy_args *a
 }
 
 PT_COMPLEX_ROWS(conj, 1, PT_COMPLEX(conj, x)(x))
-static void conjugate(pt_context *ctx, pt_tensor *out, const pt_tensor *self) {
-    static const pt_map_op op = {PT_COMPLEX_SLOTS(conj)};
-    if (pt_is(self->dtype, PT_COMPLEXES))
-        pt_map1(ctx, &op, NULL, out, self);
-    else if (pt_output_like(ctx, out, self) && pt_ready(ctx) && out->data != self->data)
-        pt_copy(ctx, out, self);
-}
+static const pt_map_op conj_op = {PT_COMPLEX_SLOTS(conj)};
+void pt_op_conj_copy(pt_context *ctx, const pt_conj_copy_args *a) { pt_map1(ctx, &conj_op, NULL, a->out, a->self); }
 
-void pt_op_conj_copy(pt_context *ctx, const pt_conj_copy_args *a) { conjugate(ctx, a->out, a->self); }
-void pt_op_conj_physical(pt_context *ctx, const pt_conj_physical_args *a) { conjugate(ctx, a->out, a->self); }
+void pt_op_conj_physical(pt_context *ctx, const pt_conj_physical_args *a) {
+    if (pt_is(a->self->dtype, PT_COMPLEXES))
+        pt_map1(ctx, &conj_op, NULL, a->out, a->self);
+    else if (pt_output_like(ctx, a->out, a->self) && pt_ready(ctx))
+        pt_copy(ctx, a->out, a->self);
+}
 
 PT_ROW(angle_f32, float, float, 1, isnan(x) ? x : x < 0 ? 3.14159265f : 0)
 PT_ROW(angle_f64, double, double, 1, isnan(x) ? x : x < 0 ? 3.141592653589793 : 0)

@@ -29,17 +29,19 @@ static const pt_map_op div_op = {PT_REAL_ROWS(div), PT_COMPLEX_SLOTS(div), .tune
 
 PT_INTEGER_ROW(div_trunc, 2, truncated(x, y, params).quotient)
 PT_REAL_ROWS2(div_trunc, PT_MATH(trunc, x)(x / y))
-static const pt_map_op trunc_op = {PT_ORDERED_SLOTS(div_trunc), .flags = PT_MAP_NO_BOOL | PT_MAP_WIDE_SCALARS};
+static const pt_map_op trunc_op = {PT_ORDERED_SLOTS(div_trunc), .tuned = PT_ROW_DIV_TRUNC,
+                                   .flags = PT_MAP_NO_BOOL | PT_MAP_WIDE_SCALARS};
 
 PT_INTEGER_ROW(div_floor, 2, floored(x, y, params).quotient)
-static const pt_map_op floor_op = {PT_ORDERED_SLOTS(div_floor), .flags = PT_MAP_NO_BOOL | PT_MAP_WIDE_SCALARS};
+static const pt_map_op floor_op = {PT_ORDERED_SLOTS(div_floor), .tuned = PT_ROW_DIV_FLOOR,
+                                   .flags = PT_MAP_NO_BOOL | PT_MAP_WIDE_SCALARS};
 
 PT_INTEGER_ROW(fmod, 2, truncated(x, y, params).rest)
 PT_REAL_ROWS2(fmod, PT_MATH(fmod, x)(x, y))
-static const pt_map_op fmod_op = {PT_ORDERED_SLOTS(fmod), .flags = PT_MAP_NO_BOOL};
+static const pt_map_op fmod_op = {PT_ORDERED_SLOTS(fmod), .tuned = PT_ROW_FMOD, .flags = PT_MAP_NO_BOOL};
 
 PT_INTEGER_ROW(remainder, 2, floored(x, y, params).rest)
-static const pt_map_op remainder_op = {PT_ORDERED_SLOTS(remainder), .flags = PT_MAP_NO_BOOL};
+static const pt_map_op remainder_op = {PT_ORDERED_SLOTS(remainder), .tuned = PT_ROW_REMAINDER, .flags = PT_MAP_NO_BOOL};
 
 static void divide(pt_context *ctx, const pt_map_op *op, pt_tensor *out, const pt_tensor *x, const pt_tensor *y) {
     pt_params params = {0};

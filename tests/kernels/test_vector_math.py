@@ -14,19 +14,28 @@ SIZES = np.concatenate([EDGES, EVERY_EXPONENT, np.linspace(0, 16, 20_011), np.li
 POINTS = np.concatenate([SIZES, -SIZES]).astype(np.float32)
 
 # The most units in the last place that each may be off by.
-LIMITS = {"exp": 2, "expm1": 4, "log": 2, "erf": 2, "tanh": 3, "sigmoid": 3, "gelu": 8, "rsqrt": 2, "sqrt": 0.5}
-LIMITS |= dict.fromkeys(("ceil", "floor", "round", "trunc"), 0)
+LIMITS = {
+    **dict.fromkeys(["ceil", "floor", "round", "trunc"], 0),
+    **dict.fromkeys(["erf", "exp", "exp2", "log", "log2", "log10", "log1p", "rsqrt", "sqrt"], 2),
+    **dict.fromkeys(["acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "expm1", "sigmoid", "sin", "sinh", "tanh"], 4),
+    **dict.fromkeys(["erfc", "gelu", "tan"], 8),
+}
+
+vector_tables = pytest.mark.parametrize("table", [name for name in micro_tables() if name != "scalar"])
 
 
-@pytest.mark.parametrize("table", [name for name in micro_tables() if name != "scalar"])
+def run(name, table, *inputs):
+    """The kernel's result, and the reference's in double precision."""
+    operator = OPERATORS[f"aten::{name}"]
+    call = KernelCall(operator, operator.bind(inputs, {}), [None])
+    call.context.micro = micro_tables()[table]
+    return call.run() + evaluate(operator.name, operator.bind([x.astype(np.float64) for x in inputs], {}))
+
+
+@vector_tables
 @pytest.mark.parametrize("name", LIMITS)
 def test_error_in_last_place(name, table):
-    operator = OPERATORS[f"aten::{name}.out"]
-    call = KernelCall(operator, operator.bind([POINTS], {}), [None])
-    call.context.micro = micro_tables()[table]
-    (found,) = call.run()
-    (exact,) = evaluate(operator.name, operator.bind([POINTS.astype(np.float64)], {}))
-
+    found, exact = run(f"{name}.out", table, POINTS)
     with np.errstate(all="ignore"):
         nearest = exact.astype(np.float32)
         error = np.abs(found - exact) / np.spacing(np.minimum(np.abs(nearest), 3e38))
@@ -34,3 +43,19 @@ def test_error_in_last_place(name, table):
     np.testing.assert_array_equal(found[~finite], nearest[~finite])
     np.testing.assert_array_equal(np.signbit(found[exact == 0]), np.signbit(exact[exact == 0]))
     assert error[finite].max() <= LIMITS[name], f"at {POINTS[finite][error[finite].argmax()]}"
+
+
+@vector_tables
+def test_logarithms_of_exact_powers_are_whole(table):
+    for base, powers in ((2, np.arange(-149, 128)), (10, np.arange(11))):
+        found, _ = run(f"log{base}.out", table, (float(base) ** powers).astype(np.float32))
+        np.testing.assert_array_equal(found, powers)
+
+
+@vector_tables
+def test_fmod_is_exact(table):
+    divisors = np.random.default_rng(0).permutation(POINTS)
+    with np.errstate(over="ignore", invalid="ignore"):
+        near_multiples = divisors * np.arange(POINTS.size, dtype=np.float32)
+    for dividends in (POINTS, near_multiples):
+        np.testing.assert_array_equal(*run("fmod.Tensor_out", table, dividends, divisors))

@@ -12,12 +12,6 @@ void pt_scalar_mul(size_t count, void *out, const void *const *in, pt_params *pa
     for (size_t i = 0; i < count; i++) ((float *)out)[i] = x[i] * y[i];
 }
 
-void pt_scalar_div(size_t count, void *out, const void *const *in, pt_params *params) {
-    const float *x = in[0], *y = in[1];
-    (void)params;
-    for (size_t i = 0; i < count; i++) ((float *)out)[i] = x[i] / y[i];
-}
-
 void pt_scalar_clamp(size_t count, void *out, const void *const *in, pt_params *params) {
     const float *x = in[0], low = params->f32[0], high = params->f32[1];
     for (size_t i = 0; i < count; i++) {

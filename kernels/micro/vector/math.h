@@ -1,9 +1,11 @@
 /* Float functions on the vector layer, right to a few units in the last place, and on NaN, infinities, zeros and
  * subnormal results. Include it after <isa>/vector.h. It is written with the compiler's vector operators, so an
- * instruction set needs nothing more for it. Each polynomial is a minimax fit over the range that its comment gives. */
+ * instruction set needs nothing more for it. A series with a range in its comment is a minimax fit over it. */
 #ifndef PT_VECTOR_MATH_H
 #define PT_VECTOR_MATH_H
 
+#include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,11 +16,14 @@ typedef uint32_t vec_unsigned __attribute__((vector_size(sizeof(vec))));
 /* Adding this to a float below 2^22 rounds it to an integer, and leaves that integer in the low bits. */
 #define VEC_ROUNDER 0x1.8p23f
 
+VEC_INLINE vec_unsigned vec_rounded_bits(vec sum) { return (vec_unsigned)sum - (vec_unsigned)vec_splat(VEC_ROUNDER); }
+
 VEC_INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
     return (vec)((mask & (vec_bits)yes) | (~mask & (vec_bits)no));
 }
 
 VEC_INLINE vec vec_zero_where(vec_bits mask, vec x) { return (vec)(~mask & (vec_bits)x); }
+VEC_INLINE bool vec_any(vec_bits mask) { return vec_sum(vec_zero_where(~mask, vec_splat(1))) > 0; }
 VEC_INLINE vec vec_abs(vec x) { return (vec)((vec_bits)x & INT32_MAX); }
 VEC_INLINE vec vec_copysign(vec x, vec sign) { return (vec)((vec_bits)vec_abs(x) | ((vec_bits)sign & INT32_MIN)); }
 
@@ -32,6 +37,8 @@ VEC_INLINE vec vec_floor(vec x) {
     const vec nearest = vec_rint(x);
     return nearest - vec_select(nearest > x, vec_splat(1), vec_splat(0));
 }
+
+VEC_INLINE vec vec_trunc(vec x) { return vec_copysign(vec_floor(vec_abs(x)), x); }
 
 /* The coefficients go from the highest power down. */
 #define VEC_POLYNOMIAL(x, coefficients) vec_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
@@ -53,8 +60,7 @@ VEC_INLINE vec_exponential vec_split_exp(vec x) {
     static const float series[] = {0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f, 0.49999997f};
     const vec shifted = vec_fma(x, vec_splat(1.44269504f), vec_splat(VEC_ROUNDER)), n = shifted - VEC_ROUNDER;
     const vec r = vec_fma(n, vec_splat(1.90465430e-9f), vec_fma(n, vec_splat(-0.693147182f), x));
-    const vec_unsigned power = (vec_unsigned)shifted - (vec_unsigned)vec_splat(VEC_ROUNDER);
-    return (vec_exponential){vec_fma(VEC_POLYNOMIAL(r, series), r * r, r), (vec_bits)power};
+    return (vec_exponential){vec_fma(VEC_POLYNOMIAL(r, series), r * r, r), (vec_bits)vec_rounded_bits(shifted)};
 }
 
 /* x * 2^power, in two steps so that the result can overflow or be subnormal. */
@@ -68,6 +74,12 @@ VEC_INLINE vec vec_exp(vec x) {
     const vec_bits vanishes = x < -104.0f;
     const vec_exponential e = vec_split_exp(vec_at_most(vec_zero_where(vanishes, x), vec_splat(89)));
     return vec_zero_where(vanishes, vec_scale(e.excess + 1.0f, e.power));
+}
+
+VEC_INLINE vec vec_exp2(vec x) {
+    const vec bounded = vec_at_most(vec_at_least(x, vec_splat(-160)), vec_splat(160)), shifted = bounded + VEC_ROUNDER;
+    const vec_exponential e = vec_split_exp((bounded - (shifted - VEC_ROUNDER)) * 0.693147182f);
+    return vec_scale(e.excess + 1.0f, (vec_bits)((vec_unsigned)e.power + vec_rounded_bits(shifted)));
 }
 
 VEC_INLINE vec vec_expm1(vec x) {
@@ -86,8 +98,9 @@ VEC_INLINE vec vec_tanh(vec x) {
     return vec_copysign(vec_div(grown, grown + 2.0f), x);
 }
 
-/* With x = (1 + f) * 2^n and 1 + f within sqrt(2) of 1, log(1 + f) is 2 atanh(s) for s = f / (2 + f). */
-VEC_INLINE vec vec_log(vec x) {
+/* The logarithm to a base b, given log_b(2) in two parts and log_b(e).
+ * With x = (1 + f) * 2^n and 1 + f within sqrt(2) of 1, log(1 + f) is 2 atanh(s) for s = f / (2 + f). */
+VEC_INLINE vec vec_logarithm(vec x, float of_two, float of_two_rest, float of_e) {
     static const float series[] = {2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3};
     const vec_bits subnormal = x < 0x1p-126f;
     const vec_unsigned bits = (vec_unsigned)vec_select(subnormal, x * 0x1p23f, x);
@@ -95,9 +108,19 @@ VEC_INLINE vec vec_log(vec x) {
     const vec f = (vec)(bits - ((vec_unsigned)power << 23)) - 1.0f, s = vec_div(f, f + 2.0f);
     const vec n = __builtin_convertvector(power - (subnormal & 23), vec);
     const vec fraction = vec_fma(s, vec_fma(VEC_POLYNOMIAL(s * s, series), s * s, -f), f);
-    const vec result = vec_fma(n, vec_splat(0.693147182f), vec_fma(n, vec_splat(-1.90465430e-9f), fraction));
-    const vec at_edge = vec_select(x == 0.0f, vec_splat(-__builtin_inff()), (vec)((vec_bits)x | (x < 0.0f)));
-    return vec_select((x > 0.0f) & (x < __builtin_inff()), result, at_edge);
+    const vec result = vec_fma(n, vec_splat(of_two), vec_fma(n, vec_splat(of_two_rest), fraction * of_e));
+    const vec at_edge = vec_select(x == 0.0f, vec_splat(-INFINITY), (vec)((vec_bits)x | (x < 0.0f)));
+    return vec_select((x > 0.0f) & (x < INFINITY), result, at_edge);
+}
+
+VEC_INLINE vec vec_log(vec x) { return vec_logarithm(x, 0.693147182f, -1.90465430e-9f, 1); }
+VEC_INLINE vec vec_log2(vec x) { return vec_logarithm(x, 1, 0, 1.44269504f); }
+VEC_INLINE vec vec_log10(vec x) { return vec_logarithm(x, 0.301030010f, -1.43209888e-8f, 0.434294482f); }
+
+/* The second term puts back what rounding 1 + x lost. */
+VEC_INLINE vec vec_log1p(vec x) {
+    const vec sum = x + 1.0f, lost = vec_div(x - (sum - 1.0f), sum);
+    return vec_copysign(vec_log(sum) + vec_zero_where(lost != lost, lost), x);
 }
 
 /* erfc(x) * exp(x^2) for 0 <= x <= 10.3, as t times a polynomial in t = 1 / (1 + x / 2). */
@@ -116,6 +139,12 @@ VEC_INLINE vec vec_erf(vec x) {
     const vec small = vec_fma(VEC_POLYNOMIAL(square, series), size, size);
     const vec large = vec_fma(-vec_exp(-square), vec_scaled_erfc(size), vec_splat(1));
     return vec_copysign(vec_select(size < 0.875f, small, large), x);
+}
+
+VEC_INLINE vec vec_erfc(vec x) {
+    const vec size = vec_at_most(vec_abs(x), vec_splat(10.3f)), square = size * size, scaled = vec_scaled_erfc(size);
+    const vec tail = vec_fma(vec_fma(-size, size, square), scaled, scaled) * vec_exp(-square);
+    return vec_select(x == 0.0f, vec_splat(1), vec_select(x < 0.0f, 2.0f - tail, tail));
 }
 
 /* x times the normal distribution function. The tail needs exp(-x^2 / 2), so the rounding error of x^2 is put back. */

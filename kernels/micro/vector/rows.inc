@@ -20,5 +20,4 @@
 
 VECTOR_ROW(VEC_KERNEL(add), 2, vec_fma(p0, y, x))
 VECTOR_ROW(VEC_KERNEL(mul), 2, vec_mul(x, y))
-VECTOR_ROW(VEC_KERNEL(div), 2, vec_div(x, y))
 VECTOR_ROW(VEC_KERNEL(clamp), 1, vec_at_most(vec_at_least(x, p0), p1))

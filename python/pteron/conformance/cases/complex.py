@@ -17,5 +17,6 @@ CASES = [
     rejects("aten::polar.out", T(3), T(2), blame="angle"),
     rejects("aten::view_as_complex_copy.out", T(2, 3), blame="self"),
     rejects("aten::view_as_complex_copy.out", T(), blame="self"),
+    rejects("aten::_conj_copy.out", T(3), blame="self"),
     rejects("aten::view_as_real_copy.out", T(3), blame="self"),
 ]

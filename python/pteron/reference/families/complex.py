@@ -24,7 +24,13 @@ def _join(real: Array, imag: Array, like: Array) -> Array:
     return result
 
 
-@reference("aten::_conj_copy.out", "aten::_conj_physical.out")
+@reference("aten::_conj_copy.out")
+def conj_copy(self: Array) -> Array:
+    require_kind(self, "self", "complex")
+    return conj(self)
+
+
+@reference("aten::_conj_physical.out")
 def conj(self: Array) -> Array:
     return np.conj(self) if np.iscomplexobj(self) else self.copy()
 
