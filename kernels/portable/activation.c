@@ -62,7 +62,7 @@ void pt_op_gelu(pt_context *ctx, const pt_gelu_args *a) {
     pt_map1(ctx, is_exact ? &exact : &with_tanh, NULL, a->out, a->self);
 }
 
-PT_REAL_ROWS2(glu, x / (1 + PT_MATH(exp, y)(-y)))
+PT_REAL_ROWS2(glu, (y < 0 ? PT_MATH(exp, y)(y) * x : x) / (1 + PT_MATH(exp, y)(-PT_MATH(fabs, y)(y))))
 void pt_op_glu(pt_context *ctx, const pt_glu_args *a) {
     static const pt_map_op op = {PT_REAL_ROWS(glu), .tuned = PT_ROW_GLU};
     pt_tensor values = *a->self, gates = *a->self;

@@ -17,7 +17,8 @@ POINTS = np.concatenate([SIZES, -SIZES]).astype(np.float32)
 LIMITS = {
     **dict.fromkeys(["ceil", "floor", "round", "trunc"], 0),
     **dict.fromkeys(["erf", "exp", "exp2", "log", "log2", "log10", "log1p", "rsqrt", "sqrt"], 2),
-    **dict.fromkeys(["acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "expm1", "sigmoid", "sin", "sinh", "tanh"], 4),
+    **dict.fromkeys(["acos", "acosh", "asin", "asinh", "atan", "atanh"], 4),
+    **dict.fromkeys(["cos", "cosh", "expm1", "sigmoid", "sin", "sinh", "tanh"], 4),
     **dict.fromkeys(["erfc", "gelu", "tan"], 8),
 }
 

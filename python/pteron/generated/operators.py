@@ -160,7 +160,7 @@ ROWS: list[Any] = [
     ('aten::logical_not.out', 'logic', 'logical_not', 'kernels/portable/logic.c', {'overlay': 'self'}, (('self', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
     ('aten::logical_or.out', 'logic', 'logical_or', 'kernels/portable/logic.c', {'overlay': 'self,other'}, (('self', 'Tensor', 'T', 0, False, Ellipsis), ('other', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
     ('aten::logical_xor.out', 'logic', 'logical_xor', 'kernels/portable/logic.c', {'overlay': 'self,other'}, (('self', 'Tensor', 'T', 0, False, Ellipsis), ('other', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
-    ('aten::_conj_copy.out', 'complex', 'conj_copy', 'kernels/portable/complex.c', {'overlay': 'self'}, (('self', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
+    ('aten::_conj_copy.out', 'complex', 'conj_copy', 'kernels/portable/complex.c', {'dtypes': 'complex', 'overlay': 'self'}, (('self', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
     ('aten::_conj_physical.out', 'complex', 'conj_physical', 'kernels/portable/complex.c', {'overlay': 'self'}, (('self', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
     ('aten::angle.out', 'complex', 'angle', 'kernels/portable/complex.c', {'overlay': 'self'}, (('self', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
     ('aten::complex.out', 'complex', 'complex', 'kernels/portable/complex.c', {'dtypes': 'float32,float64'}, (('real', 'Tensor', 'T', 0, False, Ellipsis), ('imag', 'Tensor', 'T', 0, False, Ellipsis), ('out', 'Tensor!', 'O', 0, True, Ellipsis))),
