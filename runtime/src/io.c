@@ -107,7 +107,7 @@ pt_status pt_set_input(pt_method *method, size_t index, const pt_value *value) {
     return end(method, &method->inputs, index);
 }
 
-static bool bind(pt_method *m, uint32_t index, void *data, size_t size) {
+static bool bind_output(pt_method *m, uint32_t index, void *data, size_t size) {
     pt_tensor output;
     if (!pt_declared_tensor(m, index, &output)) return false;
     if (!pt_is_unplanned(m, index)) return bad_input(m, PT_TEXT("has planned memory"), 0, 0);
@@ -128,7 +128,7 @@ pt_status pt_bind_output(pt_method *method, size_t index, void *data, size_t siz
     if (pt_failed(&method->context) || output.kind != PT_TENSOR)
         bad_input(method, PT_TEXT("is not a tensor"), 0, 0);
     else
-        bind(method, at, data, size);
+        bind_output(method, at, data, size);
     return end(method, &method->outputs, index);
 }
 
