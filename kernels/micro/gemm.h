@@ -2,13 +2,11 @@
 #ifndef PT_MICRO_GEMM_H
 #define PT_MICRO_GEMM_H
 
-#include "pteron/config.h"
-
 #include <stddef.h>
 #include <stdint.h>
 
-/* No table's `gemm_width` is larger. */
-#define PT_MAX_GEMM_WIDTH (PT_HOSTED ? 64 : 8)
+/* No table's `gemm_width` is larger. The instruction sets with wide tiles are all 64-bit. */
+#define PT_MAX_GEMM_WIDTH (SIZE_MAX > UINT32_MAX ? 64 : 8)
 
 /* c = alpha * a * b + beta * d, for any number of rows and at most `gemm_width` columns.
  *
