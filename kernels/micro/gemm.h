@@ -20,8 +20,7 @@ typedef struct pt_product {
     const float *a, *b, *d; /* `d` may be NULL, or `c` */
     float *c;
     ptrdiff_t a_row, a_run, a_step;
-    ptrdiff_t b_row, b_step; /* unless `b_row` is 0, each row of `a` has a `b` of its own */
-    ptrdiff_t c_row;
+    ptrdiff_t b_step, c_row;
     ptrdiff_t d_row, d_step; /* `d_step` is 0 or 1 */
     float alpha, beta;
 } pt_product;
@@ -38,7 +37,7 @@ typedef struct pt_patches {
     size_t columns, channels;
     const float *image;
     ptrdiff_t image_channel;
-    float *panel;
+    uint32_t extent; /* in each channel, every offset below this may be read */
     ptrdiff_t panel_channel, panel_tap;
     pt_taps taps[3];
     const uint32_t *origins[3]; /* each column's coordinates; all `gemm_width` entries are read */
@@ -47,6 +46,9 @@ typedef struct pt_patches {
 
 typedef uint32_t pt_gemm_width(void);
 typedef void pt_multiply(const pt_product *product);
-typedef void pt_gather(const pt_patches *patches);
+typedef void pt_gather(const pt_patches *patches, float *panel);
+
+/* A product of one run over the taps, in which each row has a channel of its own, from `b` on, in place of a panel. */
+typedef void pt_depthwise(const pt_patches *patches, const pt_product *product);
 
 #endif

@@ -30,6 +30,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_gemm_width, gemm_width)                                                                                  \
     X(isa, pt_multiply, gemm)                                                                                          \
     X(isa, pt_multiply, dots)                                                                                          \
+    X(isa, pt_depthwise, depthwise)                                                                                    \
     X(isa, pt_gather, gather)                                                                                          \
     /* end of the list */
 

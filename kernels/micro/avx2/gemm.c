@@ -6,6 +6,8 @@
 
 #define TILE_VECTORS 2
 #define TILE_ROWS(vectors) ((vectors) == 2 ? 6 : 8)
+#define DEPTHWISE_ROWS 4
+#define MOST_PICKS 4
 
 VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vec_fma(a, vec_splat(b), c); }
 
@@ -37,6 +39,11 @@ VEC_INLINE vec vec_load_lanes(const float *from, unsigned lanes) { return _mm256
 VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift, unsigned lanes) {
     const vec mask = _mm256_castsi256_ps(to_signs(lanes));
     return _mm256_mask_i32gather_ps(vec_splat(0), from, shifted(offsets, shift), mask, sizeof(float));
+}
+
+VEC_INLINE vec vec_pick(vec rest, vec x, const uint32_t *offsets, uint32_t shift, unsigned lanes) {
+    const vec picked = _mm256_permutevar8x32_ps(x, shifted(offsets, shift));
+    return _mm256_blendv_ps(rest, picked, _mm256_castsi256_ps(to_signs(lanes)));
 }
 
 #include "../vector/gemm.inc"

@@ -6,6 +6,8 @@
 
 #define TILE_VECTORS 4
 #define TILE_ROWS(vectors) ((vectors) == 4 ? 6 : 8)
+#define DEPTHWISE_ROWS 8
+#define MOST_PICKS 8
 
 VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vec_fma(a, vec_splat(b), c); }
 
@@ -30,6 +32,10 @@ VEC_INLINE vec vec_load_lanes(const float *from, unsigned lanes) {
 
 VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift, unsigned lanes) {
     return _mm512_mask_i32gather_ps(vec_splat(0), (__mmask16)lanes, shifted(offsets, shift), from, sizeof(float));
+}
+
+VEC_INLINE vec vec_pick(vec rest, vec x, const uint32_t *offsets, uint32_t shift, unsigned lanes) {
+    return _mm512_mask_permutexvar_ps(rest, (__mmask16)lanes, shifted(offsets, shift), x);
 }
 
 #include "../vector/gemm.inc"

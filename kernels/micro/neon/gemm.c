@@ -6,6 +6,7 @@
 
 #define TILE_VECTORS 4
 #define TILE_ROWS(vectors) ((vectors) == 4 ? 5 : (vectors) == 3 ? 6 : 8)
+#define DEPTHWISE_ROWS 8
 
 VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vfmaq_n_f32(c, a, b); }
 

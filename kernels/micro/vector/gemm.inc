@@ -2,11 +2,11 @@
  *
  *     TILE_VECTORS        its width, 1 to 6
  *     TILE_ROWS(vectors)  its height at that width or a lesser one, 1 to 8
+ *     DEPTHWISE_ROWS      how many channels a depthwise tile has, 2 to 8
  *
  * A host gets tiles of every lesser width and of a few lesser heights. A microcontroller gets just two: the
- * whole tile, and one row of it.
+ * whole tile, and one row of it. An optional TILE_HEAD adds the first terms of a whole tile, and returns how many.
  */
-#include "gather.inc"
 
 #define UNROLLED _Pragma("GCC unroll 8")
 #if PT_HOSTED
@@ -22,26 +22,33 @@ _Static_assert(TILE_VECTORS *VEC_LANES <= PT_MAX_GEMM_WIDTH, "the driver has no 
 
 uint32_t VEC_KERNEL(gemm_width)(void) { return TILE_VECTORS * VEC_LANES; }
 
-/* The epilogue: scale the sums, add `d`, and store the first `last` lanes of the last vector. */
-INLINE_ON_HOSTS void finish(const pt_product *t, ptrdiff_t row, int rows, int vectors, size_t last,
-                            vec sums[][TILE_VECTORS]) {
+/* How many vectors of each row of `b` the tiles read. */
+VEC_INLINE size_t vectors_read(size_t columns) {
+    const size_t vectors = (columns + VEC_LANES - 1) / VEC_LANES;
+    return PT_HOSTED && vectors <= 3 ? vectors : TILE_VECTORS;
+}
+
+/* The epilogue: scale the sums, whose rows are `pitch` apart, add `d`, and store them, with only `last` lanes of
+ * each row's last vector. */
+INLINE_ON_HOSTS void finish(const pt_product *t, size_t row, int rows, size_t column, int vectors, size_t last,
+                            const vec *sums, int pitch) {
     const vec alpha = vec_splat(t->alpha), beta = vec_splat(t->beta);
     const ptrdiff_t c_row = t->c_row, d_row = t->d_row;
     const bool d_varies = t->d_step != 0;
-    const float *d = t->d ? t->d + row * d_row : NULL;
-    float *c = t->c + row * c_row;
-    UNROLLED_ON_HOSTS for (int i = 0; i < rows; i++) {
+    const float *d = t->d ? t->d + (ptrdiff_t)row * d_row + (d_varies ? column : 0) : NULL;
+    float *c = t->c + (ptrdiff_t)row * c_row + column;
+    UNROLLED_ON_HOSTS for (int i = 0; i < rows; i++, sums += pitch) {
         float *to = c + i * c_row;
         if (d && d_varies) {
             const float *from = d + i * d_row;
             UNROLLED_ON_HOSTS for (int v = 0; v < vectors - 1; v++, to += VEC_LANES, from += VEC_LANES)
-                vec_store(to, vec_fma(sums[i][v], alpha, vec_mul(beta, vec_load(from))));
-            vec_store_first(to, vec_fma(sums[i][vectors - 1], alpha, vec_mul(beta, vec_load_first(from, last))), last);
+                vec_store(to, vec_fma(sums[v], alpha, vec_mul(beta, vec_load(from))));
+            vec_store_first(to, vec_fma(sums[vectors - 1], alpha, vec_mul(beta, vec_load_first(from, last))), last);
         } else {
             const vec bias = d ? vec_mul(beta, vec_splat(d[i * d_row])) : vec_splat(0);
             UNROLLED_ON_HOSTS for (int v = 0; v < vectors - 1; v++, to += VEC_LANES)
-                vec_store(to, vec_fma(sums[i][v], alpha, bias));
-            vec_store_first(to, vec_fma(sums[i][vectors - 1], alpha, bias), last);
+                vec_store(to, vec_fma(sums[v], alpha, bias));
+            vec_store_first(to, vec_fma(sums[vectors - 1], alpha, bias), last);
         }
     }
 }
@@ -49,17 +56,20 @@ INLINE_ON_HOSTS void finish(const pt_product *t, ptrdiff_t row, int rows, int ve
 /* Compute whole tiles of this shape, which is constant, from `row` on. Returns the first row that is left. */
 VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const int vectors) {
     for (; row + (size_t)rows <= t->rows; row += (size_t)rows) {
-        vec sums[MOST_ROWS][TILE_VECTORS], results[MOST_ROWS][TILE_VECTORS];
+        vec sums[MOST_ROWS][TILE_VECTORS], results[MOST_ROWS * TILE_VECTORS];
         UNROLLED for (int i = 0; i < rows; i++) {
             UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = vec_splat(0);
         }
         const ptrdiff_t a_row = t->a_row, a_step = t->a_step, b_step = t->b_step;
-        const float *b = t->b + (ptrdiff_t)row * t->b_row;
+        const float *b = t->b;
         size_t run = 0;
         do {
             const float *a = t->a + (ptrdiff_t)row * a_row + (ptrdiff_t)run * t->a_run;
             size_t left = t->depth;
-            do {
+#ifdef TILE_HEAD
+            if (rows == MOST_ROWS) left -= TILE_HEAD(sums, &a, a_row, a_step, &b, b_step, left);
+#endif
+            for (; left > 0; left--) {
                 vec columns[TILE_VECTORS];
                 UNROLLED for (int v = 0; v < vectors; v++) columns[v] = vec_load(b + (ptrdiff_t)v * VEC_LANES);
                 UNROLLED for (int i = 0; i < rows; i++) {
@@ -69,26 +79,23 @@ VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const i
                 }
                 a += a_step;
                 b += b_step;
-            } while (--left);
+            }
         } while (++run < t->runs);
 
         /* A copy, so that the sums have no address and stay in registers. */
         UNROLLED for (int i = 0; i < rows; i++) {
-            UNROLLED for (int v = 0; v < vectors; v++) results[i][v] = sums[i][v];
+            UNROLLED for (int v = 0; v < vectors; v++) results[i * TILE_VECTORS + v] = sums[i][v];
         }
         const size_t used = PT_HOSTED ? (size_t)vectors : (t->columns + VEC_LANES - 1) / VEC_LANES;
-        finish(t, (ptrdiff_t)row, rows, (int)used, t->columns - (used - 1) * VEC_LANES, results);
+        finish(t, row, rows, 0, (int)used, t->columns - (used - 1) * VEC_LANES, results, TILE_VECTORS);
     }
     return row;
 }
 
 VEC_INLINE void all_rows(const pt_product *t, const int vectors) {
-    size_t row = 0;
-    if (t->b_row == 0) {
-        row = tiles(t, row, TILE_ROWS(vectors), vectors);
-        if (PT_HOSTED && TILE_ROWS(vectors) > 4) row = tiles(t, row, 4, vectors);
-        if (PT_HOSTED) row = tiles(t, row, 2, vectors);
-    }
+    size_t row = tiles(t, 0, TILE_ROWS(vectors), vectors);
+    if (PT_HOSTED && TILE_ROWS(vectors) > 4) row = tiles(t, row, 4, vectors);
+    if (PT_HOSTED) row = tiles(t, row, 2, vectors);
     tiles(t, row, 1, vectors);
 }
 
@@ -137,3 +144,5 @@ VEC_TARGET void VEC_KERNEL(dots)(const pt_product *t) {
         }
     }
 }
+
+#include "gather.inc"

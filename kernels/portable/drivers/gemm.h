@@ -27,7 +27,7 @@ typedef struct pt_gemm_axis {
 typedef struct pt_gemm {
     pt_volume a, b, c;
     struct {
-        const void *data;           /* NULL for none */
+        const void *data;           /* NULL for none; never `c` */
         int32_t group, row, column; /* `column` is 0 unless the columns of `c` all lie along PT_WIDTH */
     } d;
     pt_gemm_axis axes[3];
@@ -42,7 +42,7 @@ typedef struct pt_gemm {
 #define PT_GEMM_DTYPES (PT_BUILT_DTYPES & (PT_FLOATS | PT_COMPLEXES | (PT_WITH_INTEGER_GEMM ? PT_INTEGERS : 0)))
 
 /* Prepare: start a product of one group of 1 x 1 matrices in the dtype of `like`, which must be one that this
- * build multiplies. Takes `scratch_count` floats, at least 64, to pack into; more makes for fewer passes over `c`. */
+ * build multiplies. Takes `scratch_count` floats, at least 128, to pack into; more makes for fewer passes over `c`. */
 void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t scratch_count);
 
 /* Only run. It may change `a` and `b`, if one is empty. The result does not depend on the number of threads. */

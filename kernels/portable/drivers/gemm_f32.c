@@ -4,12 +4,12 @@
 #include "gemm.h"
 
 enum {
-    BLOCK_DEPTH = 256,    /* terms summed in registers; the sums of blocks then add up accurately */
-    DEPTHWISE_DEPTH = 72, /* these panels are read once, so they stay within the first cache */
-    LEAST_CHANNELS = 16,  /* that share the work of finding a tap, where a block cannot hold all taps */
-    FEW_ROWS = 4,         /* up to here, dot products beat transposing `b` */
-    UNPACKED_ROWS = 16,   /* up to here, packing `b` costs a cached processor more than it saves */
-    SCATTER_ROWS = PT_HOSTED ? 24 : 4,
+    BLOCK_DEPTH = 256,                  /* terms summed in registers; the sums of blocks then add up accurately */
+    DEPTHWISE_PLANES = 32,              /* that a task works across; more would thrash the first cache */
+    LEAST_CHANNELS = 16,                /* that share the work of finding a tap, where a block cannot hold all taps */
+    FEW_ROWS = 4,                       /* up to here, dot products beat transposing `b` */
+    UNPACKED_ROWS = 16,                 /* up to here, packing `b` costs a cached processor more than it saves */
+    SCATTER_ROWS = PT_HOSTED ? 24 : 4,  /* that are staged at once, for a `c` that is not contiguous */
     PLACED_AT_ONCE = PT_HOSTED ? 4 : 1, /* columns; a fixed count lets the compiler use vectors */
     CACHE_LINE = 64,
     THREADED_WORK = 1 << 18 /* multiply-accumulates that are worth waking threads for */
@@ -19,14 +19,15 @@ typedef struct plan {
     const pt_gemm *g;
     const pt_micro *micro;
     float *panels;
-    uint32_t width, depth;      /* of a worker's panel */
-    uint32_t span, spans;       /* no strip crosses a span: the columns of one image, or of all */
-    uint32_t strips;            /* in a span */
-    uint32_t rows, parts;       /* a strip's rows are split into parts of so many */
-    uint32_t bundle;            /* rows that share a panel */
-    int32_t b_column, c_column; /* the step between columns, or 0 if there is no one step */
-    bool depthwise;             /* each group is one row and one channel, so groups run as rows */
-    bool dots;                  /* `b` is read along its channels */
+    uint32_t width, depth, staged; /* a worker has a panel of `depth` rows, and then `staged` more */
+    uint32_t extent;               /* of one channel of `b` */
+    uint32_t span, spans;          /* no strip crosses a span: the columns of one image, or of all */
+    uint32_t strips;               /* in a span */
+    uint32_t rows, part, parts;    /* a strip's rows are split into parts */
+    int32_t b_column;              /* the step between columns, or 0 unless each is one element */
+    bool depthwise;                /* each group is one row, so groups run as rows */
+    bool dots;                     /* `b` is read along its channels */
+    bool direct;                   /* `c` and `d` are contiguous along the columns */
     float alpha, beta;
 } plan;
 
@@ -80,14 +81,14 @@ static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
     }
 }
 
-/* Start at the first of the largest blocks with at most `depth` terms. */
-static void first_block(const pt_volume *a, uint32_t depth, block *k) {
-    const uint32_t room = depth / least(least((uint32_t)a->sizes[PT_CHANNELS], LEAST_CHANNELS), depth);
+/* Start at the first of the largest blocks with at most so many terms and channels. */
+static void first_block(const pt_volume *a, uint32_t depth, uint32_t channels, block *k) {
+    const uint32_t room = depth / least(least(channels, LEAST_CHANNELS), depth);
     uint32_t taps = 1;
     k->tap_step = 0;
     for (int dim = PT_WIDTH; dim >= PT_CHANNELS; dim--) {
         if (taps == 1) k->tap_step = dim > PT_CHANNELS ? a->strides[dim] : 0;
-        uint32_t fit = (dim > PT_CHANNELS ? room : depth) / taps;
+        uint32_t fit = dim > PT_CHANNELS ? room / taps : least(depth / taps, channels);
         if (dim > PT_CHANNELS && a->strides[dim] != (int64_t)k->tap_step * taps) fit = 1;
         k->first[dim] = 0;
         k->count[dim] = k->most[dim] = least((uint32_t)a->sizes[dim], fit);
@@ -105,128 +106,127 @@ static bool next_block(const pt_volume *a, block *k) {
     return false;
 }
 
-/* Run a product whose `c` or `d` is not contiguous along its columns, a few rows at a time. */
-static void scatter(const plan *p, const pt_product *whole, const uint32_t *offsets, bool again) {
-    float sums[SCATTER_ROWS][PT_MAX_GEMM_WIDTH];
-    pt_product part = *whole;
-    part.c = sums[0];
-    part.c_row = PT_MAX_GEMM_WIDTH;
-    part.d = NULL;
-    for (ptrdiff_t row = 0; (size_t)row < whole->rows; row += SCATTER_ROWS) {
-        part.rows = least((uint32_t)(whole->rows - (size_t)row), SCATTER_ROWS);
-        part.a = whole->a + row * whole->a_row;
-        part.b = whole->b + row * whole->b_row;
-        (p->dots ? micro(p)->dots : micro(p)->gemm)(&part);
-        for (ptrdiff_t i = 0; (size_t)i < part.rows; i++) {
-            float *c = whole->c + (row + i) * whole->c_row;
-            const float *d = whole->d ? whole->d + (row + i) * whole->d_row : NULL;
-            for (ptrdiff_t j = 0; (size_t)j < part.columns; j++)
-                c[offsets[j]] = sums[i][j] + (again ? c[offsets[j]] : d ? whole->beta * d[j * whole->d_step] : 0.0f);
-        }
-    }
-}
-
 static const float *at_block(const pt_volume *volume, const float *data, const block *k, int last_dim) {
     for (int dim = PT_CHANNELS; dim <= last_dim; dim++) data += (ptrdiff_t)k->first[dim] * volume->strides[dim];
     return data;
 }
 
-/* Gather the block's windows from `t->b` into the panel, and point `t` at that. */
-static void pack(const plan *p, const strip *s, const block *k, float *panel, bool taps_inside, pt_product *t) {
+/* Point a task's product and windows at a block, given `a` and `b` at the first. */
+static void enter_block(const plan *p, const block *k, const float *a, const float *b, pt_product *t,
+                        pt_patches *windows) {
     const pt_gemm *g = p->g;
-    const ptrdiff_t width = p->width;
-    const ptrdiff_t taps = (ptrdiff_t)(k->count[PT_DEPTH] * k->count[PT_HEIGHT] * k->count[PT_WIDTH]);
-    pt_patches patches = {
-        .columns = t->columns,
-        .channels = p->depthwise ? t->rows : k->count[PT_CHANNELS],
-        .image = t->b,
-        .image_channel = p->depthwise ? g->b.group : g->b.strides[PT_CHANNELS],
-        .panel = panel,
-        .panel_channel = taps_inside ? width * taps : width,
-        .panel_tap = taps_inside ? width : width * (ptrdiff_t)k->count[PT_CHANNELS],
-        .offsets = s->b_offsets,
-    };
+    const uint32_t taps = k->count[PT_DEPTH] * k->count[PT_HEIGHT] * k->count[PT_WIDTH],
+                   channels = k->count[PT_CHANNELS];
+    const bool one_run = taps > 1 && (channels == 1 || g->a.strides[PT_CHANNELS] == (int64_t)k->tap_step * taps);
+    t->runs = one_run ? 1 : taps;
+    t->depth = one_run ? channels * taps : channels;
+    t->a_run = k->tap_step;
+    t->a_step = one_run ? k->tap_step : g->a.strides[PT_CHANNELS];
+    t->a = at_block(&g->a, a, k, PT_WIDTH);
+    t->b = windows->image = at_block(&g->b, b, k, PT_CHANNELS);
+    windows->channels = channels;
+    windows->panel_channel = (ptrdiff_t)(p->width * (one_run ? taps : 1));
+    windows->panel_tap = (ptrdiff_t)(p->width * (one_run ? 1 : channels));
     for (int axis = 0, dim = PT_DEPTH; axis < 3; axis++, dim++) {
         const uint32_t dilation = (uint32_t)g->axes[axis].dilation;
-        patches.origins[axis] = s->origins[axis];
-        patches.taps[axis] = (pt_taps){k->count[dim], k->first[dim] * dilation, dilation, (uint32_t)g->b.sizes[dim],
-                                       (uint32_t)g->b.strides[dim]};
+        windows->taps[axis] = (pt_taps){k->count[dim], k->first[dim] * dilation, dilation, (uint32_t)g->b.sizes[dim],
+                                        (uint32_t)g->b.strides[dim]};
     }
-    micro(p)->gather(&patches);
-    t->b = panel;
-    t->b_step = width;
-    t->b_row = p->depthwise ? patches.panel_channel : 0;
 }
 
-/* Compute the rows and columns of `t`, from `a` and `b` at their first channel. A NULL `panel` reads `b` in place. */
-static void multiply(const plan *p, const strip *s, float *panel, bool direct, pt_product t) {
-    const pt_gemm *g = p->g;
-    const float *a = t.a, *b = t.b;
-    block k;
-    first_block(&g->a, panel ? p->depth : p->dots ? BLOCK_DEPTH * BLOCK_DEPTH : BLOCK_DEPTH, &k);
-    for (bool again = false;; again = true) {
-        const uint32_t taps = k.count[PT_DEPTH] * k.count[PT_HEIGHT] * k.count[PT_WIDTH],
-                       channels = k.count[PT_CHANNELS];
-        const bool one_run = taps > 1 && (channels == 1 || g->a.strides[PT_CHANNELS] == (int64_t)k.tap_step * taps);
-        t.runs = one_run ? 1 : taps;
-        t.depth = one_run ? channels * taps : channels;
-        t.a_run = k.tap_step;
-        t.a_step = one_run ? k.tap_step : g->a.strides[PT_CHANNELS];
-        t.a = at_block(&g->a, a, &k, PT_WIDTH);
-        t.b = at_block(&g->b, b, &k, PT_CHANNELS);
-        if (panel) pack(p, s, &k, panel, one_run || p->depthwise, &t);
-        if (direct)
-            (p->dots ? micro(p)->dots : micro(p)->gemm)(&t);
-        else
-            scatter(p, &t, s->c_offsets, again);
-        if (!next_block(&g->a, &k)) return;
-        t.d = t.c;
-        t.d_row = t.c_row;
-        t.d_step = 1;
-        t.beta = 1;
+static void multiply(const plan *p, const pt_patches *windows, const pt_product *t) {
+    if (p->depthwise)
+        micro(p)->depthwise(windows, t);
+    else
+        (p->dots ? micro(p)->dots : micro(p)->gemm)(t);
+}
+
+/* Multiply a few rows at a time into `stage`, and move them from there to their offsets in `c`. This is kept out of
+ * line, so that its stack is only spent where it is needed. */
+__attribute__((noinline)) static void scatter(const plan *p, const pt_patches *windows, const pt_product *whole,
+                                              float *stage, const uint32_t *offsets) {
+    pt_product part = *whole;
+    part.c = stage;
+    part.c_row = (ptrdiff_t)p->width;
+    part.d = NULL;
+    for (ptrdiff_t row = 0; (size_t)row < whole->rows; row += (ptrdiff_t)part.rows) {
+        part.rows = least((uint32_t)(whole->rows - (size_t)row), p->staged);
+        part.a = whole->a + row * whole->a_row;
+        if (p->depthwise) part.b = whole->b + row * windows->image_channel;
+        multiply(p, windows, &part);
+        for (ptrdiff_t i = 0; (size_t)i < part.rows; i++) {
+            const float *sums = stage + i * part.c_row, beta = whole->beta;
+            float *c = whole->c + (row + i) * whole->c_row;
+            if (whole->d == whole->c) {
+                for (size_t j = 0; j < whole->columns; j++) c[offsets[j]] += sums[j];
+                continue;
+            }
+            const float *d = whole->d ? whole->d + (row + i) * whole->d_row : NULL;
+            for (size_t j = 0; j < whole->columns; j++)
+                c[offsets[j]] = d ? sums[j] + beta * d[(ptrdiff_t)j * whole->d_step] : sums[j];
+        }
     }
 }
 
 static void run_strip(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_gemm *g = p->g;
-    const uint32_t width = p->width;
     uint32_t index = (uint32_t)task;
-    const uint32_t part = index % p->parts, column = (index /= p->parts) % p->strips * width;
-    const uint32_t image = (index /= p->strips) % p->spans;
-    const ptrdiff_t group = (ptrdiff_t)(index / p->spans);
+    const uint32_t column = index % p->strips * p->width, image = (index /= p->strips) % p->spans;
+    const ptrdiff_t row = (ptrdiff_t)((index /= p->spans) % p->parts * p->part);
+    const ptrdiff_t group = p->depthwise ? row : (ptrdiff_t)(index / p->parts), in_group = p->depthwise ? 0 : row;
 
+    const float *a = (const float *)g->a.data + group * g->a.group + in_group * g->a.strides[PT_BATCH];
+    const float *b = (const float *)g->b.data + group * g->b.group, *d = g->d.data;
     pt_product t = {
-        .columns = least(width, p->span - column),
+        .rows = least(p->part, p->rows - (uint32_t)row),
+        .columns = least(p->width, p->span - column),
+        .c = (float *)g->c.data + group * g->c.group + in_group * g->c.strides[PT_CHANNELS],
+        .d = d ? d + group * g->d.group + in_group * g->d.row + (ptrdiff_t)column * g->d.column : NULL,
         .a_row = p->depthwise ? g->a.group : g->a.strides[PT_BATCH],
-        .b_row = p->depthwise ? g->b.group : 0,
-        .b_step = p->dots ? p->b_column : g->b.strides[PT_CHANNELS],
         .c_row = p->depthwise ? g->c.group : g->c.strides[PT_CHANNELS],
         .d_row = p->depthwise ? g->d.group : g->d.row,
         .d_step = g->d.column,
         .alpha = p->alpha,
         .beta = p->beta,
     };
-    const bool in_place =
-        p->dots || (p->b_column == 1 && t.columns == width && (!PT_HOSTED || p->rows <= UNPACKED_ROWS));
-    const bool direct = p->c_column == 1 && (g->d.column == 0 || g->d.column == 1);
-    const float *b = (const float *)g->b.data + group * g->b.group;
-    float *c = (float *)g->c.data + group * g->c.group;
+    const bool in_place = p->dots || (p->b_column == 1 && t.columns == p->width && p->rows <= UNPACKED_ROWS);
+    const bool packed = !in_place && !p->depthwise;
     if (in_place) b += (ptrdiff_t)image * g->b.strides[PT_BATCH] + (ptrdiff_t)column * p->b_column;
-    if (direct) c += (ptrdiff_t)image * g->c.strides[PT_BATCH] + (ptrdiff_t)column;
-    strip s;
-    if (!in_place || !direct) place(g, image * p->span + column, width, &s);
+    if (p->direct) t.c += (ptrdiff_t)image * g->c.strides[PT_BATCH] + (ptrdiff_t)column;
+    t.b_step = packed ? (ptrdiff_t)p->width : p->dots ? p->b_column : g->b.strides[PT_CHANNELS];
 
-    const uint32_t end = least((part + 1) * p->rows, (uint32_t)(p->depthwise ? g->groups : g->c.sizes[PT_CHANNELS]));
-    for (ptrdiff_t row = (ptrdiff_t)(part * p->rows); (size_t)row < end; row += (ptrdiff_t)t.rows) {
-        t.rows = least(p->bundle, end - (uint32_t)row);
-        t.a = (const float *)g->a.data + group * g->a.group + row * t.a_row;
-        t.b = b + row * t.b_row;
-        t.c = c + row * t.c_row;
-        if (g->d.data)
-            t.d = (const float *)g->d.data + group * g->d.group + row * t.d_row + (ptrdiff_t)column * t.d_step;
-        multiply(p, &s, in_place ? NULL : p->panels + (size_t)worker * p->depth * width, direct, t);
-    }
+    strip s;
+    if (!in_place || !p->direct) place(g, image * p->span + column, p->width, &s);
+    pt_patches windows = {
+        .columns = t.columns,
+        .image_channel = p->depthwise ? g->b.group : g->b.strides[PT_CHANNELS],
+        .extent = p->extent,
+        .origins = {s.origins[0], s.origins[1], s.origins[2]},
+        .offsets = s.b_offsets,
+    };
+    float *panel = p->panels + (size_t)worker * (p->depth + p->staged) * p->width;
+    block k;
+    first_block(&g->a,
+                packed    ? p->depth
+                : p->dots ? BLOCK_DEPTH * BLOCK_DEPTH
+                          : BLOCK_DEPTH,
+                p->depthwise ? 1 : (uint32_t)g->a.sizes[PT_CHANNELS], &k);
+    do {
+        enter_block(p, &k, a, b, &t, &windows);
+        if (packed) {
+            micro(p)->gather(&windows, panel);
+            t.b = panel;
+        }
+        if (p->direct)
+            multiply(p, &windows, &t);
+        else
+            scatter(p, &windows, &t, panel + (size_t)p->depth * p->width, s.c_offsets);
+        t.d = t.c;
+        t.d_row = t.c_row;
+        t.d_step = 1;
+        t.beta = 1;
+    } while (next_block(&g->a, &k));
 }
 
 /* The step between the columns of one image, or of all, or 0 if there is no one step. */
@@ -268,8 +268,10 @@ static size_t find_panels(const pt_context *ctx, plan *p) {
         count = (bytes - CACHE_LINE) / sizeof(float);
     }
     count /= p->width;
-    p->depth = count < BLOCK_DEPTH ? (uint32_t)count : BLOCK_DEPTH;
-    return count / p->depth;
+    const uint32_t rows = count < BLOCK_DEPTH + SCATTER_ROWS ? (uint32_t)count : BLOCK_DEPTH + SCATTER_ROWS;
+    p->staged = p->direct ? 0 : least(SCATTER_ROWS, rows / 2);
+    p->depth = least(rows - p->staged, BLOCK_DEPTH);
+    return count / (p->depth + p->staged);
 }
 
 void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
@@ -278,28 +280,30 @@ void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
               .width = pt_micro_of(ctx)->gemm_width(),
               .alpha = factor(g->alpha),
               .beta = factor(g->beta)};
-    const size_t panels = find_panels(ctx, &p);
     const uint32_t width = p.width, plane = volume_of(&g->c), taps = volume_of(&g->a);
     const bool fold_batch = plane < width / 2 || column_step(&g->c, true) == 1;
     p.spans = fold_batch ? 1 : (uint32_t)g->c.sizes[PT_BATCH];
     p.span = fold_batch ? plane * (uint32_t)g->c.sizes[PT_BATCH] : plane;
     p.strips = divide_up(p.span, width);
-    p.c_column = column_step(&g->c, fold_batch);
-    p.b_column = is_pointwise(g) ? column_step(&g->b, fold_batch) : 0;
-    p.depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && g->a.sizes[PT_CHANNELS] == 1;
-    const uint32_t rows = (uint32_t)(p.depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
-    p.dots = p.b_column && g->a.sizes[PT_CHANNELS] > 1 && g->a.strides[PT_CHANNELS] == 1 &&
-             g->b.strides[PT_CHANNELS] == 1 && rows <= FEW_ROWS;
-    p.bundle = p.depthwise ? divide_up(least(p.depth, DEPTHWISE_DEPTH) + 1, taps) - 1 : rows;
-    if (p.bundle == 0) p.bundle = 1;
+    p.direct = column_step(&g->c, fold_batch) == 1 && (g->d.column == 0 || g->d.column == 1);
+    p.depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && (taps > 1 || g->a.sizes[PT_CHANNELS] == 1);
+    p.rows = (uint32_t)(p.depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
+    p.b_column = is_pointwise(g) && !p.depthwise ? column_step(&g->b, fold_batch) : 0;
+    p.dots = p.b_column && g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 &&
+             g->a.sizes[PT_CHANNELS] > 1 && p.rows <= FEW_ROWS;
+    p.extent = 1;
+    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
+        if (dim != PT_CHANNELS) p.extent += (uint32_t)((g->b.sizes[dim] - 1) * g->b.strides[dim]);
 
     const uint32_t strips = p.strips * p.spans * (p.depthwise ? 1 : (uint32_t)g->groups), workers = pt_workers(ctx);
-    const uint64_t work = (uint64_t)(strips * rows) * width * taps * (uint32_t)g->a.sizes[PT_CHANNELS];
-    const bool threaded = workers > 1 && workers <= panels && work >= THREADED_WORK;
-    p.rows = threaded ? divide_up(rows, divide_up(2 * workers, strips)) : rows;
-    p.parts = divide_up(rows, p.rows);
+    const uint64_t work = (uint64_t)(strips * p.rows) * width * taps * (uint32_t)g->a.sizes[PT_CHANNELS];
+    const bool threaded = find_panels(ctx, &p) >= workers && workers > 1 && work >= THREADED_WORK;
+    p.part = threaded ? divide_up(p.rows, divide_up(2 * workers, strips)) : p.rows;
+    if (PT_HOSTED && p.depthwise) p.part = least(p.part, DEPTHWISE_PLANES);
+    p.parts = divide_up(p.rows, p.part);
+    const size_t tasks = (size_t)strips * p.parts;
     if (threaded)
-        pt_parallel(ctx, (size_t)strips * p.parts, run_strip, &p);
+        pt_parallel(ctx, tasks, run_strip, &p);
     else
-        for (size_t task = 0; task < strips; task++) run_strip(&p, task, 0);
+        for (size_t task = 0; task < tasks; task++) run_strip(&p, task, 0);
 }
