@@ -1,0 +1,98 @@
+#include "places.h"
+
+#include "convert.h"
+#include "views.h"
+
+bool pt_expect_index_dtype(pt_context *ctx, const pt_tensor *index) {
+    return pt_require_value(ctx, index->dtype == PT_I64 || index->dtype == PT_I32, index,
+                            "is %F, but must be int32 or int64", 0, index->dtype);
+}
+
+bool pt_expect_indices(pt_context *ctx, const pt_tensor *index, int32_t low, int32_t size) {
+    const size_t count = pt_numel(index);
+    const uint64_t span = (uint64_t)((int64_t)size - low);
+    for (size_t i = 0; i < count; i++) {
+        const int64_t value = pt_index_at(index->data, index->dtype, (ptrdiff_t)i);
+        if ((uint64_t)value - (uint64_t)low >= span)
+            return pt_refuse_value(ctx, index, PT_TEXT("holds %f, which is out of range for size %e"), size,
+                                   (ptrdiff_t)value);
+    }
+    return true;
+}
+
+void pt_add_offsets(size_t count, int32_t *offsets, const void *indices, unsigned dtype, ptrdiff_t step,
+                    const pt_tensor *table, int dim) {
+    const int32_t size = table->sizes[dim], stride = table->strides[dim];
+    for (size_t i = 0; i < count; i++)
+        offsets[i] += pt_wrap_index(pt_index_at(indices, dtype, (ptrdiff_t)i * step), size) * stride;
+}
+
+/* How many elements at the inner end of these dimensions lie one `step` apart. */
+static int32_t even_run(const pt_tensor *view, int first, int rank, int32_t *step) {
+    int32_t run = 1;
+    *step = 1;
+    for (int d = first + rank - 1; d >= first; d--) {
+        if (view->sizes[d] == 1) continue;
+        if (run == 1) *step = view->strides[d];
+        if (view->strides[d] != (int64_t)*step * run) break;
+        run *= view->sizes[d];
+    }
+    return run;
+}
+
+static int32_t offset_of(const pt_tensor *view, int first, int rank, int32_t position) {
+    int32_t offset = 0;
+    for (int d = first + rank - 1; d >= first; d--) {
+        offset += position % view->sizes[d] * view->strides[d];
+        position /= view->sizes[d];
+    }
+    return offset;
+}
+
+void pt_locate(const pt_tensor *view, int first, int rank, size_t count, int32_t *positions) {
+    int32_t step;
+    const int32_t run = even_run(view, first, rank, &step);
+    for (size_t i = 0; i < count; i++)
+        positions[i] = positions[i] < run ? positions[i] * step : offset_of(view, first, rank, positions[i]);
+}
+
+static inline bool is_nonzero(const void *data, unsigned dtype, ptrdiff_t offset) {
+    if (dtype == PT_BOOL) return ((const uint8_t *)data)[offset] != 0;
+    if (dtype == PT_F32) return ((const float *)data)[offset] != 0;
+    uint8_t flag;
+    pt_convert(1, &flag, PT_BOOL, 1, (const char *)data + offset * (ptrdiff_t)pt_dtype_size(dtype), dtype, 1);
+    return flag != 0;
+}
+
+static inline size_t count_as(const void *data, unsigned dtype, size_t count) {
+    uint32_t found = 0;
+    for (size_t i = 0; i < count; i++) found += is_nonzero(data, dtype, (ptrdiff_t)i);
+    return found;
+}
+
+size_t pt_count_nonzero(const pt_tensor *tensor) {
+    const size_t count = pt_numel(tensor);
+    if (tensor->dtype == PT_BOOL) return count_as(tensor->data, PT_BOOL, count);
+    if (tensor->dtype == PT_F32) return count_as(tensor->data, PT_F32, count);
+    return count_as(tensor->data, tensor->dtype, count);
+}
+
+size_t pt_find_nonzero(const pt_tensor *view, size_t *cursor, size_t limit, int32_t *positions) {
+    const size_t total = pt_numel(view);
+    if (*cursor >= total) return 0;
+    const void *data = view->data;
+    const unsigned dtype = view->dtype;
+    int32_t step;
+    const size_t run = (size_t)even_run(view, 0, view->rank, &step);
+    size_t at = *cursor, found = 0;
+    while (at < total && found < limit) {
+        const size_t end = at - at % run + run;
+        for (ptrdiff_t offset = offset_of(view, 0, view->rank, (int32_t)at); at < end && found < limit; at++) {
+            positions[found] = (int32_t)at; /* stored either way, since a branch on the data would be mispredicted */
+            found += is_nonzero(data, dtype, offset);
+            if (at + 1 < end) offset += step;
+        }
+    }
+    *cursor = at;
+    return found;
+}
