@@ -1,0 +1,78 @@
+#include "outputs.h"
+
+#include "checks.h"
+#include "copy.h"
+
+#include <float.h>
+#include <math.h>
+
+void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view) {
+    pt_output_like(ctx, out, view);
+    if (pt_ready(ctx)) pt_copy(ctx, out, view);
+}
+
+static bool fits_integer(const pt_scalar *number, unsigned dtype) {
+    const int64_t most = dtype == PT_U8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * pt_dtype_size(dtype));
+    const int64_t least = dtype == PT_U8 ? 0 : -most - 1;
+    if (number->kind == PT_FLOAT) return number->f >= (double)least && number->f <= (double)most;
+    return number->i >= (dtype == PT_U8 ? -most : least) && number->i <= most;
+}
+
+static bool fits(const pt_scalar *number, const pt_tensor *tensor) {
+    const unsigned dtype = pt_real_type(tensor->dtype);
+    if (pt_is(dtype, PT_INTEGERS)) return fits_integer(number, dtype);
+    if (dtype == PT_BOOL || dtype == PT_F64) return true;
+    if (dtype != PT_F32 && pt_numel(tensor) == 1) return true; /* a lone 16-bit float may become infinite */
+    const double size = fabs(pt_to_double(number));
+    const float most = dtype == PT_F16 ? 65504.0f : dtype == PT_BF16 ? 0x1.FEp127f : FLT_MAX;
+    return !(size > (double)most && size <= DBL_MAX);
+}
+
+bool pt_expect_fits(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor) {
+    return !pt_failed(ctx) &&
+           pt_require_value(ctx, fits(number, tensor), number, "is out of range for %E", tensor->dtype, 0);
+}
+
+bool pt_expect_memory_format(pt_context *ctx, const pt_scalar *format, int rank) {
+    const bool valid = format->kind == PT_NONE || format->i == PT_CONTIGUOUS_FORMAT ||
+                       format->i == PT_PRESERVE_FORMAT || (format->i == PT_CHANNELS_LAST && rank == 4) ||
+                       (format->i == PT_CHANNELS_LAST_3D && rank == 5);
+    return pt_require_value(ctx, valid, format, "is no format for %e dimensions", rank, 0);
+}
+
+bool pt_expect_dim_order(pt_context *ctx, const pt_ints *order, int rank) {
+    if (!order->items) return true;
+    uint32_t seen = 0;
+    for (size_t i = 0; i < order->count; i++)
+        if (order->items[i] >= 0 && order->items[i] < rank) seen |= 1u << order->items[i];
+    return pt_require_value(ctx, order->count == (size_t)rank && seen == (1u << rank) - 1, order,
+                            "must name each of %e dimensions once", rank, 0);
+}
+
+bool pt_expect_room(pt_context *ctx, const void *culprit, int rank) {
+    return pt_require_value(ctx, rank < PT_MAX_RANK, culprit, "gives more than %e dimensions", PT_MAX_RANK, 0);
+}
+
+int pt_axis(pt_context *ctx, const pt_tensor *tensor, const int64_t *dim) {
+    pt_require(ctx, tensor->rank > 0, tensor, "must have at least one dimension");
+    return pt_dim(ctx, dim, tensor->rank);
+}
+
+int pt_infer_shape(pt_context *ctx, const pt_tensor *tensor, const pt_ints *size, int32_t *sizes) {
+    if (!pt_require_value(ctx, size->count <= PT_MAX_RANK, size, "gives more than %e dimensions", PT_MAX_RANK, 0))
+        return 0;
+    const int rank = (int)size->count;
+    int open = -1;
+    uint32_t known = 1; /* sticks at UINT32_MAX, unless a size is 0 */
+    for (int d = 0; d < rank; d++) {
+        if (size->items[d] == -1 && open < 0) open = d;
+        sizes[d] = open == d ? 1 : pt_size(ctx, size, size->items[d]);
+        const uint64_t product = (uint64_t)known * (uint32_t)sizes[d];
+        known = product > INT32_MAX ? UINT32_MAX : (uint32_t)product;
+    }
+    const size_t count = pt_numel(tensor);
+    const bool valid = open < 0 ? known == count : known > 0 && known <= INT32_MAX && count % known == 0;
+    if (pt_require_value(ctx, valid, size, "does not fit %e elements", count, 0) && open >= 0)
+        sizes[open] = (int32_t)(count / known);
+    return rank;
+}

@@ -1,0 +1,28 @@
+/* Steps that the operators which copy or fill a whole output share. */
+#ifndef PT_DRIVERS_OUTPUTS_H
+#define PT_DRIVERS_OUTPUTS_H
+
+#include "types.h"
+
+/* Prepare and run: `out` becomes a copy of the view. */
+void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view);
+
+/* PyTorch would fill this tensor with the number, and not call it an overflow. */
+bool pt_expect_fits(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor);
+
+/* An output's dim order is its own, so the arguments that ask for one are only checked. Both take None. */
+bool pt_expect_memory_format(pt_context *ctx, const pt_scalar *format, int rank);
+bool pt_expect_dim_order(pt_context *ctx, const pt_ints *order, int rank);
+
+enum { PT_CONTIGUOUS_FORMAT, PT_PRESERVE_FORMAT, PT_CHANNELS_LAST, PT_CHANNELS_LAST_3D };
+
+/* A tensor of this rank can take one more dimension. */
+bool pt_expect_room(pt_context *ctx, const void *culprit, int rank);
+
+/* Like pt_dim, for the operators that refuse a 0-D tensor. */
+int pt_axis(pt_context *ctx, const pt_tensor *tensor, const int64_t *dim);
+
+/* The shape that `size` gives to the tensor's elements, where one item may be -1. Returns the rank. */
+int pt_infer_shape(pt_context *ctx, const pt_tensor *tensor, const pt_ints *size, int32_t *sizes);
+
+#endif
