@@ -1,0 +1,53 @@
+/* In both, the image is the sums, in the compute type, and the pooled tensor is the output's gradient. */
+
+static void PT_REAL(spread_tile)(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+    const pt_walk rows = tile->rows, lanes = tile->lanes, down = tile->taps[1], across = tile->taps[2];
+    const void *gradient = pooling->pooled->data;
+    const unsigned dtype = pooling->pooled->dtype;
+    const real divisor = (real)tile->divisor;
+    real shares[SHARES];
+    (void)ctx;
+    for (size_t row = 0; row < rows.count; row++)
+        for (size_t lane = 0; lane < lanes.count; lane += SHARES) {
+            const size_t count = lanes.count - lane < SHARES ? lanes.count - lane : SHARES;
+            const size_t from = tile->pooled + row * rows.pooled + lane * lanes.pooled;
+            for (size_t i = 0; i < count; i++)
+                shares[i] = PT_REAL(pt_get)(gradient, dtype, from + i * lanes.pooled) / divisor;
+            for (size_t y = 0; y < down.count; y++) {
+                real *sums = (real *)pooling->image->data + tile->image + row * rows.image + lane * lanes.image + y * down.image;
+                /* The inner loop is the one that moves through memory, unless it is very short. */
+                if (across.image < lanes.image && across.count > 3) {
+                    for (size_t i = 0; i < count; i++)
+                        for (size_t x = 0; x < across.count; x++) sums[i * lanes.image + x * across.image] += shares[i];
+                } else {
+                    for (size_t x = 0; x < across.count; x++)
+                        for (size_t i = 0; i < count; i++) sums[i * lanes.image + x * across.image] += shares[i];
+                }
+            }
+        }
+}
+
+static void PT_REAL(route_tile)(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+    const pt_walk rows = tile->rows, lanes = tile->lanes;
+    const size_t width = pooling->axes[2].size, area = pooling->axes[1].size * width;
+    const int32_t *strides = &pooling->image->strides[pooling->image->rank - 2];
+    const size_t down = (size_t)strides[0], across = (size_t)strides[1];
+    const bool even = down == width * across;
+    const int64_t *indices = pooling->indices->data;
+    const void *gradient = pooling->pooled->data;
+    const unsigned dtype = pooling->pooled->dtype;
+    for (size_t row = 0; row < rows.count; row++) {
+        real *sums = (real *)pooling->image->data + tile->image + row * rows.image;
+        const size_t from = tile->pooled + row * rows.pooled, index_at = tile->index + row * rows.index;
+        for (size_t lane = 0; lane < lanes.count; lane++) {
+            const int64_t index = indices[index_at + lane * lanes.index];
+            if ((uint64_t)index >= area) { /* -1 is PyTorch's mark for a window with no maximum */
+                pt_require_value(ctx, index == -1, pooling->indices, "holds %f, but a plane has %e elements", area, index);
+                continue;
+            }
+            const size_t position = (size_t)index;
+            const size_t to = even ? position * across : position / width * down + position % width * across;
+            sums[lane * lanes.image + to] += PT_REAL(pt_get)(gradient, dtype, from + lane * lanes.pooled);
+        }
+    }
+}
