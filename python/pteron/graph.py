@@ -36,6 +36,7 @@ class Tensor:
     place: Place | None = None  # None for constants, placeholders, and memory that the caller supplies
     name: str = ""
     external: bool = False  # its data is kept in a .ptd, under `name`
+    shared: bool = False  # state that lies in the memory that all methods share
     supplied: bool = False  # an input or output whose memory the caller supplies, so that no plan places it
 
     def __post_init__(self) -> None:

@@ -26,6 +26,7 @@ from ..graph import (
     tensors_in,
     writes,
 )
+from ..manifest import OPERATORS
 from .tables import check
 
 Declared = tuple[Method, list[Tensor]]
@@ -37,6 +38,8 @@ _FILLING = ("aten::copy_", "executorch_prim::et_copy_index.tensor")
 def find_aliases(methods: list[Declared]) -> dict[str, Method]:
     """The methods with their views and state explicit."""
     shared = _state_roots(shared_tensors(methods))
+    for root in shared.values():
+        root.shared = True
     twins = {tensor: root for tensor, root in shared.items() if _layout(tensor) == _layout(root)}
     result = {}
     for method, declared in methods:
@@ -64,6 +67,15 @@ def shared_tensors(methods: list[Declared]) -> list[Tensor]:
         if unmarked.intersection(tensors_in([method.inputs, results])):
             return []
     return tensors
+
+
+def _filled(node: Node) -> list[Tensor]:
+    """The inputs whose old bytes the node does not need. Cortex-M operators take their scratch as an input."""
+    if not isinstance(node, Call) or is_opaque(node):
+        return []
+    pairs = zip(OPERATORS[node.op].arguments, node.args, strict=True)
+    scratch = [operand for argument, operand in pairs if argument.name.endswith("scratch")]
+    return tensors_in(node.args[0] if node.op in _FILLING else scratch)
 
 
 def _layout(tensor: Tensor) -> tuple[object, ...]:
@@ -158,10 +170,10 @@ class _Replay:
         for tensor in tensors_in(self.method.inputs):
             self._write(tensor)
         for node in self.method.nodes:
-            filled = node.args[0] if isinstance(node, Call) and node.op in _FILLING else None
+            filled = _filled(node)
             for tensor in tensors_in(reads(node)):
                 is_new = tensor in self.groups and tensor not in self.written
-                if is_new and (tensor is filled or (is_opaque(node) and not self._has_twin(tensor))):
+                if is_new and (tensor in filled or (is_opaque(node) and not self._has_twin(tensor))):
                     self._write(tensor)
                 self._read(tensor)
             for tensor in tensors_in(writes(node)):
@@ -203,8 +215,9 @@ class _Replay:
         if None in owners:
             self._keep_as_state(tensor)
             return
+        oldest_first = (tensor, *owners) if tensor in self.written else (*owners, tensor)
         self.written.add(tensor)
-        roots = [self._root(each) for each in (*owners, tensor) if each]
+        roots = [self._root(each) for each in oldest_first if each]
         largest = max(roots, key=lambda root: root.nbytes)
         for root in roots:
             check(_contains(largest, root), f"{self.method.name}: the memory plan overlaps two tensors that are live")

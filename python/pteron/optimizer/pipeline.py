@@ -1,0 +1,67 @@
+"""The passes in their order, and the plan that follows them."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ..graph import Method, Model, Operand, Tensor, Value, is_opaque
+from .options import Options
+from .passes import dead_code, fold_constants, repeated_work, state_in_place, views
+from .planner import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method
+from .rewriter import Rewriter
+
+Pass = Callable[[Rewriter, Options], None]
+
+PASSES: list[Pass] = [
+    fold_constants.run,
+    dead_code.run,
+    views.run,
+    repeated_work.run,
+    state_in_place.run,
+    dead_code.run,
+]
+
+# These keep a tensor alive for longer, so they are the first to go if a plan outgrows the exporter's.
+_LENGTHENING = (views.run, repeated_work.run)
+
+
+def optimize(model: Model, options: Options = Options()) -> Model:  # noqa: B008  (Options is immutable)
+    """A planned model with the same meaning. It shares data with `model`, which is not changed."""
+    methods = _copies(list(model.methods.values()))
+    place_shared_state(methods)
+    return replace(model, methods={method.name: _optimize_method(method, options) for method in methods})
+
+
+def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
+    """A copy of the method after these passes. It needs a new plan."""
+    (method,) = _copies([method], keep_shared=True)
+    for run in passes:
+        graph = Rewriter(method)
+        run(graph, options)
+        method.nodes = graph.nodes()
+    return method
+
+
+def _optimize_method(original: Method, options: Options) -> Method:
+    """The first rewrite that needs no more memory than the plan that the method came with."""
+    is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
+    if any(map(is_opaque, original.nodes)):
+        return original if is_planned or original.memory else plan_method(original)
+    for passes in PASSES, [run for run in PASSES if run not in _LENGTHENING]:
+        method = rewrite(original, passes, options)
+        for alignment in (CACHE_LINE, ALIGNMENT) if options.hosted else (ALIGNMENT,):
+            plan_method(method, in_place=True, large_alignment=alignment)
+            if not is_planned or sum(method.memory.values()) <= sum(original.memory.values()):
+                return method
+    return original
+
+
+def _copies(methods: list[Method], keep_shared: bool = False) -> list[Method]:
+    copies: dict[Value, Value] = {}
+
+    def change(value: Value) -> Operand:
+        if value not in copies:
+            copies[value] = value if keep_shared and isinstance(value, Tensor) and value.shared else copy.copy(value)
+        return copies[value]
+
+    return [method.map_values(change) for method in methods]
