@@ -2,6 +2,63 @@
 
 #include "pteron/operators.h"
 
+PT_OPERATOR(local_scalar_dense, "aten::_local_scalar_dense", "TR", "self\0out", 0);
+PT_OPERATOR(sym_numel, "aten::sym_numel", "TR", "self\0out", 0);
+PT_OPERATOR(sym_size_int, "aten::sym_size.int", "TIR", "self\0dim\0out", 0);
+PT_OPERATOR(prim_add_scalar, "executorch_prim::add.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_ceil_scalar, "executorch_prim::ceil.Scalar", "SR", "a\0out", 0);
+PT_OPERATOR(prim_eq_scalar, "executorch_prim::eq.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_et_copy_index_tensor, "executorch_prim::et_copy_index.tensor", "OTI", "self\0item\0index", 0);
+PT_OPERATOR(prim_et_view, "executorch_prim::et_view.default", "TNO", "self\0size\0out", PT_OP_VIEW);
+PT_OPERATOR(prim_floordiv_scalar, "executorch_prim::floordiv.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_floordiv_int, "executorch_prim::floordiv.int", "IIR", "a\0b\0out", 0);
+PT_OPERATOR(prim_ge_scalar, "executorch_prim::ge.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_gt_scalar, "executorch_prim::gt.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_le_scalar, "executorch_prim::le.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_lt_scalar, "executorch_prim::lt.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_mod_scalar, "executorch_prim::mod.Scalar", "IIR", "a\0b\0out", 0);
+PT_OPERATOR(prim_mod_int, "executorch_prim::mod.int", "IIR", "a\0b\0out", 0);
+PT_OPERATOR(prim_mul_scalar, "executorch_prim::mul.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_neg_scalar, "executorch_prim::neg.Scalar", "SR", "a\0out", 0);
+PT_OPERATOR(prim_round_scalar, "executorch_prim::round.Scalar", "SR", "a\0out", 0);
+PT_OPERATOR(prim_sub_scalar, "executorch_prim::sub.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_sym_float_scalar, "executorch_prim::sym_float.Scalar", "SR", "a\0out", 0);
+PT_OPERATOR(prim_sym_int_scalar, "executorch_prim::sym_int.Scalar", "SR", "a\0out", 0);
+PT_OPERATOR(prim_sym_ite_scalar, "executorch_prim::sym_ite.Scalar", "SSSR", "b\0t\0f\0out", 0);
+PT_OPERATOR(prim_sym_max_scalar, "executorch_prim::sym_max.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_sym_min_scalar, "executorch_prim::sym_min.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_sym_not_scalar, "executorch_prim::sym_not.Scalar", "SR", "a\0out", 0);
+PT_OPERATOR(prim_truediv_scalar, "executorch_prim::truediv.Scalar", "SSR", "a\0b\0out", 0);
+PT_OPERATOR(prim_trunc_scalar, "executorch_prim::trunc.Scalar", "SR", "a\0out", 0);
+PT_OPERATOR(to_copy, "aten::_to_copy.out", "TBiO", "self\0non_blocking\0memory_format\0out", 0);
+PT_OPERATOR(alias_copy, "aten::alias_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(clone, "aten::clone.out", "TiO", "self\0memory_format\0out", 0);
+PT_OPERATOR(copy, "aten::copy.out", "TTBO", "self\0src\0non_blocking\0out", 0);
+PT_OPERATOR(copy_inplace, "aten::copy_", "OTB", "self\0src\0non_blocking", 0);
+PT_OPERATOR(detach_copy, "aten::detach_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(lift_fresh_copy, "aten::lift_fresh_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(clone_dim_order, "dim_order_ops::_clone_dim_order.out", "TBnO", "self\0non_blocking\0dim_order\0out", 0);
+PT_OPERATOR(to_dim_order_copy, "dim_order_ops::_to_dim_order_copy.out", "TBnO", "self\0non_blocking\0dim_order\0out", 0);
+PT_OPERATOR(d2h_copy, "et_copy::_d2h_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(h2d_copy, "et_copy::_h2d_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(arange, "aten::arange.out", "SO", "end\0out", 0);
+PT_OPERATOR(arange_start, "aten::arange.start_out", "SSSO", "start\0end\0step\0out", 0);
+PT_OPERATOR(empty, "aten::empty.out", "NiO", "size\0memory_format\0out", 0);
+PT_OPERATOR(empty_permuted, "aten::empty_permuted.out", "NNO", "size\0physical_layout\0out", 0);
+PT_OPERATOR(fill_scalar, "aten::fill.Scalar_out", "TSO", "self\0value\0out", 0);
+PT_OPERATOR(fill_tensor, "aten::fill.Tensor_out", "TTO", "self\0value\0out", 0);
+PT_OPERATOR(full, "aten::full.out", "NSO", "size\0fill_value\0out", 0);
+PT_OPERATOR(full_like, "aten::full_like.out", "TSiO", "self\0fill_value\0memory_format\0out", 0);
+PT_OPERATOR(ones, "aten::ones.out", "NO", "size\0out", 0);
+PT_OPERATOR(scalar_tensor, "aten::scalar_tensor.out", "SO", "s\0out", 0);
+PT_OPERATOR(tril_indices, "aten::tril_indices.out", "IIIO", "row\0col\0offset\0out", 0);
+PT_OPERATOR(triu_indices, "aten::triu_indices.out", "IIIO", "row\0col\0offset\0out", 0);
+PT_OPERATOR(zeros, "aten::zeros.out", "NO", "size\0out", 0);
+PT_OPERATOR(empty_dim_order, "dim_order_ops::_empty_dim_order.out", "NnO", "size\0dim_order\0out", 0);
+PT_OPERATOR(native_dropout, "aten::native_dropout.out", "TFbOO", "input\0p\0train\0out0\0out1", 0);
+PT_OPERATOR(rand, "aten::rand.out", "NO", "size\0out", 0);
+PT_OPERATOR(randn, "aten::randn.out", "NO", "size\0out", 0);
+PT_OPERATOR(randperm, "aten::randperm.out", "IO", "n\0out", 0);
 PT_OPERATOR(abs, "aten::abs.out", "TO", "self\0out", 0);
 PT_OPERATOR(acos, "aten::acos.out", "TO", "self\0out", 0);
 PT_OPERATOR(acosh, "aten::acosh.out", "TO", "self\0out", 0);
@@ -109,6 +166,88 @@ PT_OPERATOR(complex, "aten::complex.out", "TTO", "real\0imag\0out", 0);
 PT_OPERATOR(polar, "aten::polar.out", "TTO", "abs\0angle\0out", 0);
 PT_OPERATOR(view_as_complex_copy, "aten::view_as_complex_copy.out", "TO", "self\0out", 0);
 PT_OPERATOR(view_as_real_copy, "aten::view_as_real_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(as_strided_copy, "aten::as_strided_copy.out", "TNNiO", "self\0size\0stride\0storage_offset\0out", 0);
+PT_OPERATOR(diagonal_copy, "aten::diagonal_copy.out", "TIIIO", "self\0offset\0dim1\0dim2\0out", 0);
+PT_OPERATOR(expand_copy, "aten::expand_copy.out", "TNBO", "self\0size\0implicit\0out", 0);
+PT_OPERATOR(narrow_copy, "aten::narrow_copy.out", "TIIIO", "self\0dim\0start\0length\0out", 0);
+PT_OPERATOR(permute_copy, "aten::permute_copy.out", "TNO", "self\0dims\0out", 0);
+PT_OPERATOR(select_copy_int, "aten::select_copy.int_out", "TIIO", "self\0dim\0index\0out", 0);
+PT_OPERATOR(slice_copy_tensor, "aten::slice_copy.Tensor_out", "TIiiIO", "self\0dim\0start\0end\0step\0out", 0);
+PT_OPERATOR(squeeze_copy_dim, "aten::squeeze_copy.dim_out", "TIO", "self\0dim\0out", 0);
+PT_OPERATOR(squeeze_copy_dims, "aten::squeeze_copy.dims_out", "TNO", "self\0dim\0out", 0);
+PT_OPERATOR(t_copy, "aten::t_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(transpose_copy_int, "aten::transpose_copy.int_out", "TIIO", "self\0dim0\0dim1\0out", 0);
+PT_OPERATOR(unfold_copy, "aten::unfold_copy.out", "TIIIO", "self\0dimension\0size\0step\0out", 0);
+PT_OPERATOR(unsqueeze_copy, "aten::unsqueeze_copy.out", "TIO", "self\0dim\0out", 0);
+PT_OPERATOR(view_copy, "aten::view_copy.out", "TNO", "self\0size\0out", 0);
+PT_OPERATOR(cat, "aten::cat.out", "LIO", "tensors\0dim\0out", 0);
+PT_OPERATOR(diagonal_scatter, "aten::diagonal_scatter.out", "TTIIIO", "self\0src\0offset\0dim1\0dim2\0out", 0);
+PT_OPERATOR(flip, "aten::flip.out", "TNO", "self\0dims\0out", 0);
+PT_OPERATOR(pixel_shuffle, "aten::pixel_shuffle.out", "TIO", "self\0upscale_factor\0out", 0);
+PT_OPERATOR(pixel_unshuffle, "aten::pixel_unshuffle.out", "TIO", "self\0downscale_factor\0out", 0);
+PT_OPERATOR(repeat, "aten::repeat.out", "TNO", "self\0repeats\0out", 0);
+PT_OPERATOR(roll, "aten::roll.out", "TNNO", "self\0shifts\0dims\0out", 0);
+PT_OPERATOR(select_scatter, "aten::select_scatter.out", "TTIIO", "self\0src\0dim\0index\0out", 0);
+PT_OPERATOR(slice_scatter, "aten::slice_scatter.out", "TTIiiIO", "self\0src\0dim\0start\0end\0step\0out", 0);
+PT_OPERATOR(split_copy_tensor, "aten::split_copy.Tensor_out", "TIIW", "self\0split_size\0dim\0out", 0);
+PT_OPERATOR(split_with_sizes_copy, "aten::split_with_sizes_copy.out", "TNIW", "self\0split_sizes\0dim\0out", 0);
+PT_OPERATOR(stack, "aten::stack.out", "LIO", "tensors\0dim\0out", 0);
+PT_OPERATOR(tril, "aten::tril.out", "TIO", "self\0diagonal\0out", 0);
+PT_OPERATOR(unbind_copy_int, "aten::unbind_copy.int_out", "TIW", "self\0dim\0out", 0);
+PT_OPERATOR(constant_pad_nd, "aten::constant_pad_nd.out", "TNSO", "self\0pad\0value\0out", 0);
+PT_OPERATOR(reflection_pad1d, "aten::reflection_pad1d.out", "TNO", "self\0padding\0out", 0);
+PT_OPERATOR(reflection_pad2d, "aten::reflection_pad2d.out", "TNO", "self\0padding\0out", 0);
+PT_OPERATOR(reflection_pad3d, "aten::reflection_pad3d.out", "TNO", "self\0padding\0out", 0);
+PT_OPERATOR(replication_pad1d, "aten::replication_pad1d.out", "TNO", "self\0padding\0out", 0);
+PT_OPERATOR(replication_pad2d, "aten::replication_pad2d.out", "TNO", "self\0padding\0out", 0);
+PT_OPERATOR(replication_pad3d, "aten::replication_pad3d.out", "TNO", "self\0padding\0out", 0);
+PT_OPERATOR(gather, "aten::gather.out", "TITBO", "self\0dim\0index\0sparse_grad\0out", 0);
+PT_OPERATOR(index_tensor, "aten::index.Tensor_out", "TlO", "self\0indices\0out", 0);
+PT_OPERATOR(index_put, "aten::index_put.out", "TlTBO", "self\0indices\0values\0accumulate\0out", 0);
+PT_OPERATOR(index_put_inplace, "aten::index_put_", "OlTB", "self\0indices\0values\0accumulate", 0);
+PT_OPERATOR(index_reduce, "aten::index_reduce.out", "TITTZBO", "self\0dim\0index\0source\0reduce\0include_self\0out", PT_OP_SCRATCH);
+PT_OPERATOR(index_select, "aten::index_select.out", "TITO", "self\0dim\0index\0out", 0);
+PT_OPERATOR(masked_scatter, "aten::masked_scatter.out", "TTTO", "self\0mask\0source\0out", 0);
+PT_OPERATOR(masked_select, "aten::masked_select.out", "TTO", "self\0mask\0out", 0);
+PT_OPERATOR(nonzero, "aten::nonzero.out", "TO", "self\0out", 0);
+PT_OPERATOR(nonzero_static, "aten::nonzero_static.out", "TIIO", "self\0size\0fill_value\0out", 0);
+PT_OPERATOR(put, "aten::put.out", "TTTBO", "self\0index\0source\0accumulate\0out", 0);
+PT_OPERATOR(repeat_interleave_tensor, "aten::repeat_interleave.Tensor_out", "TiO", "repeats\0output_size\0out", 0);
+PT_OPERATOR(scatter_reduce, "aten::scatter.reduce_out", "TITTZO", "self\0dim\0index\0src\0reduce\0out", PT_OP_SCRATCH);
+PT_OPERATOR(scatter_src, "aten::scatter.src_out", "TITTO", "self\0dim\0index\0src\0out", 0);
+PT_OPERATOR(scatter_value, "aten::scatter.value_out", "TITSO", "self\0dim\0index\0value\0out", 0);
+PT_OPERATOR(scatter_value_reduce, "aten::scatter.value_reduce_out", "TITSZO", "self\0dim\0index\0value\0reduce\0out", PT_OP_SCRATCH);
+PT_OPERATOR(scatter_add, "aten::scatter_add.out", "TITTO", "self\0dim\0index\0src\0out", PT_OP_SCRATCH);
+PT_OPERATOR(scatter_reduce_two, "aten::scatter_reduce.two_out", "TITTZBO", "self\0dim\0index\0src\0reduce\0include_self\0out", PT_OP_SCRATCH);
+PT_OPERATOR(embedding_bag_forward_only, "aten::_embedding_bag_forward_only.out", "TTTBIBtBIOOOO", "weight\0indices\0offsets\0scale_grad_by_freq\0mode\0sparse\0per_sample_weights\0include_last_offset\0padding_idx\0out0\0out1\0out2\0out3", 0);
+PT_OPERATOR(embedding, "aten::embedding.out", "TTIBBO", "weight\0indices\0padding_idx\0scale_grad_by_freq\0sparse\0out", 0);
+PT_OPERATOR(embedding_dense_backward, "aten::embedding_dense_backward.out", "TTIIBO", "grad_output\0indices\0num_weights\0padding_idx\0scale_grad_by_freq\0out", PT_OP_SCRATCH);
+PT_OPERATOR(bucketize_tensor, "aten::bucketize.Tensor_out", "TTBBO", "self\0boundaries\0out_int32\0right\0out", 0);
+PT_OPERATOR(histc, "aten::histc.out", "TISSO", "self\0bins\0min\0max\0out", PT_OP_SCRATCH);
+PT_OPERATOR(kthvalue_values, "aten::kthvalue.values", "TIIBOO", "self\0k\0dim\0keepdim\0values\0indices", 0);
+PT_OPERATOR(median_dim_values, "aten::median.dim_values", "TIBOO", "self\0dim\0keepdim\0values\0indices", 0);
+PT_OPERATOR(nanmedian_dim_values, "aten::nanmedian.dim_values", "TIBOO", "self\0dim\0keepdim\0values\0indices", 0);
+PT_OPERATOR(nanmedian, "aten::nanmedian.out", "TO", "self\0out", 0);
+PT_OPERATOR(searchsorted_tensor, "aten::searchsorted.Tensor_out", "TTBBztO", "sorted_sequence\0self\0out_int32\0right\0side\0sorter\0out", 0);
+PT_OPERATOR(sort_values, "aten::sort.values", "TIBOO", "self\0dim\0descending\0values\0indices", 0);
+PT_OPERATOR(sort_values_stable, "aten::sort.values_stable", "TbIBOO", "self\0stable\0dim\0descending\0values\0indices", 0);
+PT_OPERATOR(topk_values, "aten::topk.values", "TIIBBOO", "self\0k\0dim\0largest\0sorted\0values\0indices", 0);
+PT_OPERATOR(adaptive_avg_pool2d, "aten::_adaptive_avg_pool2d.out", "TNO", "self\0output_size\0out", 0);
+PT_OPERATOR(adaptive_avg_pool2d_backward, "aten::_adaptive_avg_pool2d_backward.out", "TTO", "grad_output\0self\0out", PT_OP_SCRATCH);
+PT_OPERATOR(adaptive_avg_pool3d, "aten::_adaptive_avg_pool3d.out", "TNO", "self\0output_size\0out", 0);
+PT_OPERATOR(adaptive_max_pool2d, "aten::adaptive_max_pool2d.out", "TNOO", "self\0output_size\0out\0indices", 0);
+PT_OPERATOR(adaptive_max_pool3d, "aten::adaptive_max_pool3d.out", "TNOO", "self\0output_size\0out\0indices", 0);
+PT_OPERATOR(avg_pool2d, "aten::avg_pool2d.out", "TNNNBBiO", "self\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0out", 0);
+PT_OPERATOR(avg_pool2d_backward, "aten::avg_pool2d_backward.grad_input", "TTNNNBBiO", "grad_output\0self\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0grad_input", PT_OP_SCRATCH);
+PT_OPERATOR(avg_pool3d, "aten::avg_pool3d.out", "TNNNBBiO", "self\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0out", 0);
+PT_OPERATOR(max_pool2d_with_indices, "aten::max_pool2d_with_indices.out", "TNNNNBOO", "self\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0out\0indices", 0);
+PT_OPERATOR(max_pool2d_with_indices_backward, "aten::max_pool2d_with_indices_backward.grad_input", "TTNNNNBTO", "grad_output\0self\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0indices\0grad_input", PT_OP_SCRATCH);
+PT_OPERATOR(max_pool3d_with_indices, "aten::max_pool3d_with_indices.out", "TNNNNBOO", "self\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0out\0indices", 0);
+PT_OPERATOR(upsample_bilinear2d_aa, "aten::_upsample_bilinear2d_aa.out", "TNBffO", "self\0output_size\0align_corners\0scales_h\0scales_w\0out", 0);
+PT_OPERATOR(grid_sampler_2d, "aten::grid_sampler_2d.out", "TTIIBO", "input\0grid\0interpolation_mode\0padding_mode\0align_corners\0out", 0);
+PT_OPERATOR(grid_sampler_3d, "aten::grid_sampler_3d.out", "TTIIBO", "input\0grid\0interpolation_mode\0padding_mode\0align_corners\0out", 0);
+PT_OPERATOR(upsample_bilinear2d_vec, "aten::upsample_bilinear2d.vec_out", "TnBdO", "input\0output_size\0align_corners\0scale_factors\0out", 0);
+PT_OPERATOR(upsample_nearest2d_vec, "aten::upsample_nearest2d.vec_out", "TndO", "input\0output_size\0scale_factors\0out", 0);
 PT_OPERATOR(addbmm, "aten::addbmm.out", "TTTSSO", "self\0batch1\0batch2\0beta\0alpha\0out", PT_OP_SCRATCH);
 PT_OPERATOR(addmm, "aten::addmm.out", "TTTSSO", "self\0mat1\0mat2\0beta\0alpha\0out", PT_OP_SCRATCH);
 PT_OPERATOR(addmv, "aten::addmv.out", "TTTSSO", "self\0mat\0vec\0beta\0alpha\0out", PT_OP_SCRATCH);
@@ -119,6 +258,63 @@ PT_OPERATOR(convolution, "aten::convolution.out", "TTtNNNBNIO", "input\0weight\0
 PT_OPERATOR(convolution_backward, "aten::convolution_backward.out", "TTTnNNNBNIMOOO", "grad_output\0input\0weight\0bias_sizes\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0output_mask\0out0\0out1\0out2", PT_OP_SCRATCH);
 
 static const pt_operator *const entries[] = {
+    &pt_operator_local_scalar_dense,
+    &pt_operator_sym_numel,
+    &pt_operator_sym_size_int,
+    &pt_operator_prim_add_scalar,
+    &pt_operator_prim_ceil_scalar,
+    &pt_operator_prim_eq_scalar,
+    &pt_operator_prim_et_copy_index_tensor,
+    &pt_operator_prim_et_view,
+    &pt_operator_prim_floordiv_scalar,
+    &pt_operator_prim_floordiv_int,
+    &pt_operator_prim_ge_scalar,
+    &pt_operator_prim_gt_scalar,
+    &pt_operator_prim_le_scalar,
+    &pt_operator_prim_lt_scalar,
+    &pt_operator_prim_mod_scalar,
+    &pt_operator_prim_mod_int,
+    &pt_operator_prim_mul_scalar,
+    &pt_operator_prim_neg_scalar,
+    &pt_operator_prim_round_scalar,
+    &pt_operator_prim_sub_scalar,
+    &pt_operator_prim_sym_float_scalar,
+    &pt_operator_prim_sym_int_scalar,
+    &pt_operator_prim_sym_ite_scalar,
+    &pt_operator_prim_sym_max_scalar,
+    &pt_operator_prim_sym_min_scalar,
+    &pt_operator_prim_sym_not_scalar,
+    &pt_operator_prim_truediv_scalar,
+    &pt_operator_prim_trunc_scalar,
+    &pt_operator_to_copy,
+    &pt_operator_alias_copy,
+    &pt_operator_clone,
+    &pt_operator_copy,
+    &pt_operator_copy_inplace,
+    &pt_operator_detach_copy,
+    &pt_operator_lift_fresh_copy,
+    &pt_operator_clone_dim_order,
+    &pt_operator_to_dim_order_copy,
+    &pt_operator_d2h_copy,
+    &pt_operator_h2d_copy,
+    &pt_operator_arange,
+    &pt_operator_arange_start,
+    &pt_operator_empty,
+    &pt_operator_empty_permuted,
+    &pt_operator_fill_scalar,
+    &pt_operator_fill_tensor,
+    &pt_operator_full,
+    &pt_operator_full_like,
+    &pt_operator_ones,
+    &pt_operator_scalar_tensor,
+    &pt_operator_tril_indices,
+    &pt_operator_triu_indices,
+    &pt_operator_zeros,
+    &pt_operator_empty_dim_order,
+    &pt_operator_native_dropout,
+    &pt_operator_rand,
+    &pt_operator_randn,
+    &pt_operator_randperm,
     &pt_operator_abs,
     &pt_operator_acos,
     &pt_operator_acosh,
@@ -226,6 +422,88 @@ static const pt_operator *const entries[] = {
     &pt_operator_polar,
     &pt_operator_view_as_complex_copy,
     &pt_operator_view_as_real_copy,
+    &pt_operator_as_strided_copy,
+    &pt_operator_diagonal_copy,
+    &pt_operator_expand_copy,
+    &pt_operator_narrow_copy,
+    &pt_operator_permute_copy,
+    &pt_operator_select_copy_int,
+    &pt_operator_slice_copy_tensor,
+    &pt_operator_squeeze_copy_dim,
+    &pt_operator_squeeze_copy_dims,
+    &pt_operator_t_copy,
+    &pt_operator_transpose_copy_int,
+    &pt_operator_unfold_copy,
+    &pt_operator_unsqueeze_copy,
+    &pt_operator_view_copy,
+    &pt_operator_cat,
+    &pt_operator_diagonal_scatter,
+    &pt_operator_flip,
+    &pt_operator_pixel_shuffle,
+    &pt_operator_pixel_unshuffle,
+    &pt_operator_repeat,
+    &pt_operator_roll,
+    &pt_operator_select_scatter,
+    &pt_operator_slice_scatter,
+    &pt_operator_split_copy_tensor,
+    &pt_operator_split_with_sizes_copy,
+    &pt_operator_stack,
+    &pt_operator_tril,
+    &pt_operator_unbind_copy_int,
+    &pt_operator_constant_pad_nd,
+    &pt_operator_reflection_pad1d,
+    &pt_operator_reflection_pad2d,
+    &pt_operator_reflection_pad3d,
+    &pt_operator_replication_pad1d,
+    &pt_operator_replication_pad2d,
+    &pt_operator_replication_pad3d,
+    &pt_operator_gather,
+    &pt_operator_index_tensor,
+    &pt_operator_index_put,
+    &pt_operator_index_put_inplace,
+    &pt_operator_index_reduce,
+    &pt_operator_index_select,
+    &pt_operator_masked_scatter,
+    &pt_operator_masked_select,
+    &pt_operator_nonzero,
+    &pt_operator_nonzero_static,
+    &pt_operator_put,
+    &pt_operator_repeat_interleave_tensor,
+    &pt_operator_scatter_reduce,
+    &pt_operator_scatter_src,
+    &pt_operator_scatter_value,
+    &pt_operator_scatter_value_reduce,
+    &pt_operator_scatter_add,
+    &pt_operator_scatter_reduce_two,
+    &pt_operator_embedding_bag_forward_only,
+    &pt_operator_embedding,
+    &pt_operator_embedding_dense_backward,
+    &pt_operator_bucketize_tensor,
+    &pt_operator_histc,
+    &pt_operator_kthvalue_values,
+    &pt_operator_median_dim_values,
+    &pt_operator_nanmedian_dim_values,
+    &pt_operator_nanmedian,
+    &pt_operator_searchsorted_tensor,
+    &pt_operator_sort_values,
+    &pt_operator_sort_values_stable,
+    &pt_operator_topk_values,
+    &pt_operator_adaptive_avg_pool2d,
+    &pt_operator_adaptive_avg_pool2d_backward,
+    &pt_operator_adaptive_avg_pool3d,
+    &pt_operator_adaptive_max_pool2d,
+    &pt_operator_adaptive_max_pool3d,
+    &pt_operator_avg_pool2d,
+    &pt_operator_avg_pool2d_backward,
+    &pt_operator_avg_pool3d,
+    &pt_operator_max_pool2d_with_indices,
+    &pt_operator_max_pool2d_with_indices_backward,
+    &pt_operator_max_pool3d_with_indices,
+    &pt_operator_upsample_bilinear2d_aa,
+    &pt_operator_grid_sampler_2d,
+    &pt_operator_grid_sampler_3d,
+    &pt_operator_upsample_bilinear2d_vec,
+    &pt_operator_upsample_nearest2d_vec,
     &pt_operator_addbmm,
     &pt_operator_addmm,
     &pt_operator_addmv,

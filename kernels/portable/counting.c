@@ -27,7 +27,8 @@ static void reals(size_t count, void *values, void *state) {
 }
 
 static void expect_bound(pt_context *ctx, const pt_scalar *bound, bool integer) {
-    const bool valid = bound->kind != PT_FLOAT || (integer ? bound->f >= -0x1p63 && bound->f < 0x1p63 : isfinite(bound->f));
+    const bool valid =
+        bound->kind != PT_FLOAT || (integer ? bound->f >= -0x1p63 && bound->f < 0x1p63 : isfinite(bound->f));
     pt_require(ctx, valid, bound, "is out of range");
 }
 
@@ -86,7 +87,9 @@ void pt_op_arange_start(pt_context *ctx, const pt_arange_start_args *a) {
     arange(ctx, a->out, &a->start, &a->end, &a->step);
 }
 
-static int64_t clamp(int64_t value, int64_t low, int64_t high) { return value < low ? low : value > high ? high : value; }
+static int64_t clamp(int64_t value, int64_t low, int64_t high) {
+    return value < low ? low : value > high ? high : value;
+}
 
 /* The sum of min(k, columns) for k from 1 to `last`. */
 static int64_t staircase(int64_t last, int64_t columns) {

@@ -36,7 +36,8 @@ static void grid_sample(pt_context *ctx, sampling *s, const int64_t *mode, const
     pt_expect_size(ctx, grid, 0, input->sizes[0]);
     pt_expect_size(ctx, grid, rank - 1, s->dims);
     pt_require_value(ctx, *mode >= 0 && *mode <= last_mode, mode, "is %f, but must be from 0 to %e", last_mode, *mode);
-    pt_require_value(ctx, *padding >= 0 && *padding <= REFLECTION, padding, "is %f, but must be from 0 to %e", REFLECTION, *padding);
+    pt_require_value(ctx, *padding >= 0 && *padding <= REFLECTION, padding, "is %f, but must be from 0 to %e",
+                     REFLECTION, *padding);
     pt_output(ctx, out, input->dtype, rank, sizes);
     if (!pt_ready(ctx) || pt_numel(out) == 0) return;
 
@@ -47,8 +48,10 @@ static void grid_sample(pt_context *ctx, sampling *s, const int64_t *mode, const
         for (size_t z = 0; z < (s->dims == 3 ? (size_t)sizes[2] : 1); z++)
             for (size_t y = 0; y < (size_t)sizes[rank - 2]; y++) {
                 const size_t from = n * (size_t)input->strides[0];
-                const size_t point = n * (size_t)grid->strides[0] + z * (size_t)grid->strides[1] + y * (size_t)grid->strides[rank - 3];
-                const size_t to = n * (size_t)out->strides[0] + z * (size_t)out->strides[2] + y * (size_t)out->strides[rank - 2];
+                const size_t point =
+                    n * (size_t)grid->strides[0] + z * (size_t)grid->strides[1] + y * (size_t)grid->strides[rank - 3];
+                const size_t to =
+                    n * (size_t)out->strides[0] + z * (size_t)out->strides[2] + y * (size_t)out->strides[rank - 2];
                 PT_FOR_REAL(sample_row, input->dtype)(s, from, point, to);
             }
 }

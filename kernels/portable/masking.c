@@ -30,8 +30,8 @@ static size_t count_true(const pt_tensor *mask, const pt_tensor *view) {
 }
 
 /* Pair the table's first `total` masked elements with those of the list. */
-static void transfer_masked(pt_transfer *transfer, const pt_tensor *table, const pt_tensor *mask,
-                            const pt_tensor *list, size_t total) {
+static void transfer_masked(pt_transfer *transfer, const pt_tensor *table, const pt_tensor *mask, const pt_tensor *list,
+                            size_t total) {
     int32_t places[PT_BATCH];
     size_t cursor = 0, count;
     for (size_t done = 0; (count = pt_find_nonzero(mask, &cursor, pt_batch(total - done), places)); done += count) {

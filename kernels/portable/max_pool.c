@@ -46,7 +46,8 @@ static uint64_t rank_of(const encoding *code, uint64_t bits) {
 }
 
 /* Pool one window, and return the winner's position relative to the first tap. */
-static size_t largest_bits(const pt_pooling *pooling, const encoding *code, const pt_walk *taps, size_t from, size_t to) {
+static size_t largest_bits(const pt_pooling *pooling, const encoding *code, const pt_walk *taps, size_t from,
+                           size_t to) {
     uint64_t best = code->sign | code->infinity, best_rank = rank_of(code, best);
     size_t position = 0;
     for (size_t z = 0; z < taps[0].count; z++)

@@ -17,9 +17,11 @@ static void spread_tile_i64(const pt_windows *tile, const pt_pooling *pooling, p
     for (size_t row = 0; row < rows->count; row++)
         for (size_t lane = 0; lane < lanes->count; lane++) {
             uint64_t *sums = (uint64_t *)pooling->image->data + tile->image + row * rows->image + lane * lanes->image;
-            const int64_t share = pt_window_share(tile, gradient[tile->pooled + row * rows->pooled + lane * lanes->pooled]);
+            const int64_t share =
+                pt_window_share(tile, gradient[tile->pooled + row * rows->pooled + lane * lanes->pooled]);
             for (size_t y = 0; y < taps[1].count; y++)
-                for (size_t x = 0; x < taps[2].count; x++) sums[y * taps[1].image + x * taps[2].image] += (uint64_t)share;
+                for (size_t x = 0; x < taps[2].count; x++)
+                    sums[y * taps[1].image + x * taps[2].image] += (uint64_t)share;
         }
 }
 

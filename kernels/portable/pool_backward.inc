@@ -14,7 +14,8 @@ static void PT_REAL(spread_tile)(const pt_windows *tile, const pt_pooling *pooli
             for (size_t i = 0; i < count; i++)
                 shares[i] = PT_REAL(pt_get)(gradient, dtype, from + i * lanes.pooled) / divisor;
             for (size_t y = 0; y < down.count; y++) {
-                real *sums = (real *)pooling->image->data + tile->image + row * rows.image + lane * lanes.image + y * down.image;
+                real *sums =
+                    (real *)pooling->image->data + tile->image + row * rows.image + lane * lanes.image + y * down.image;
                 /* The inner loop is the one that moves through memory, unless it is very short. */
                 if (across.image < lanes.image && across.count > 3) {
                     for (size_t i = 0; i < count; i++)
@@ -42,7 +43,8 @@ static void PT_REAL(route_tile)(const pt_windows *tile, const pt_pooling *poolin
         for (size_t lane = 0; lane < lanes.count; lane++) {
             const int64_t index = indices[index_at + lane * lanes.index];
             if ((uint64_t)index >= area) { /* -1 is PyTorch's mark for a window with no maximum */
-                pt_require_value(ctx, index == -1, pooling->indices, "holds %f, but a plane has %e elements", area, index);
+                pt_require_value(ctx, index == -1, pooling->indices, "holds %f, but a plane has %e elements", area,
+                                 index);
                 continue;
             }
             const size_t position = (size_t)index;

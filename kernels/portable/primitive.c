@@ -145,7 +145,9 @@ static void to_integer(pt_context *ctx, pt_scalar *out, const pt_scalar *a, doub
     if (pt_ready(ctx)) *out = integer((uint64_t)(is_float ? (int64_t)rounding(a->f) : a->i));
 }
 
-void pt_op_prim_ceil_scalar(pt_context *ctx, const pt_prim_ceil_scalar_args *a) { to_integer(ctx, a->out, &a->a, ceil); }
+void pt_op_prim_ceil_scalar(pt_context *ctx, const pt_prim_ceil_scalar_args *a) {
+    to_integer(ctx, a->out, &a->a, ceil);
+}
 
 void pt_op_prim_round_scalar(pt_context *ctx, const pt_prim_round_scalar_args *a) {
     to_integer(ctx, a->out, &a->a, rint);

@@ -25,7 +25,8 @@ static double unit_f64(uint64_t *counter) { return (double)(int64_t)(draw(counte
 static void uniform_f32(size_t count, void *values, void *state) {
     const source *from = state;
     const uint32_t kept = UINT32_MAX << (24 - from->digits);
-    for (size_t i = 0; i < count; i++) ((float *)values)[i] = (float)((uint32_t)(draw(from->counter) >> 40) & kept) * 0x1p-24f;
+    for (size_t i = 0; i < count; i++)
+        ((float *)values)[i] = (float)((uint32_t)(draw(from->counter) >> 40) & kept) * 0x1p-24f;
 }
 
 static void uniform_f64(size_t count, void *values, void *state) {
@@ -66,9 +67,13 @@ static void sample(pt_context *ctx, pt_tensor *out, const pt_ints *size, pt_sequ
     }
 }
 
-void pt_op_rand(pt_context *ctx, const pt_rand_args *a) { sample(ctx, a->out, &a->size, uniform_f32, PT_IF_F64(uniform_f64)); }
+void pt_op_rand(pt_context *ctx, const pt_rand_args *a) {
+    sample(ctx, a->out, &a->size, uniform_f32, PT_IF_F64(uniform_f64));
+}
 
-void pt_op_randn(pt_context *ctx, const pt_randn_args *a) { sample(ctx, a->out, &a->size, normal_f32, PT_IF_F64(normal_f64)); }
+void pt_op_randn(pt_context *ctx, const pt_randn_args *a) {
+    sample(ctx, a->out, &a->size, normal_f32, PT_IF_F64(normal_f64));
+}
 
 /* The top of a 96-bit product, which is biased by less than 2^-32. */
 static int32_t draw_below(uint64_t *counter, uint32_t bound) {

@@ -13,7 +13,9 @@ void pt_op_flip(pt_context *ctx, const pt_flip_args *a) {
 }
 
 /* (turn + shift) modulo size. */
-static int32_t turned(int32_t turn, int64_t shift, int32_t size) { return (int32_t)((shift % size + size + turn) % size); }
+static int32_t turned(int32_t turn, int64_t shift, int32_t size) {
+    return (int32_t)((shift % size + size + turn) % size);
+}
 
 void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
     const pt_tensor *self = a->self;
@@ -28,7 +30,7 @@ void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
     }
     if (!pt_ready(ctx)) return;
     if (a->dims.count == 0) {
-        pt_copy_rotated(a->out, self, (size_t)turned(0, a->shifts.items[0], (int32_t)pt_numel(self)));
+        pt_copy_flat(a->out, self, (size_t)turned(0, a->shifts.items[0], (int32_t)pt_numel(self)));
         return;
     }
     /* A block is a set of dimensions: in those it is the end that wraps around, and in the others the rest. */

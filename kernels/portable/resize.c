@@ -54,7 +54,8 @@ static void size_by_list(pt_context *ctx, resizing *r, const pt_ints *output_siz
 }
 
 static void size_by_either(pt_context *ctx, resizing *r, const pt_ints *output_size, const pt_doubles *factors) {
-    pt_require(ctx, !output_size->items != !factors->items, output_size, "or scale_factors must be given, and not both");
+    pt_require(ctx, !output_size->items != !factors->items, output_size,
+               "or scale_factors must be given, and not both");
     if (output_size->items) size_by_list(ctx, r, output_size);
     if (!factors->items || !expect_pair(ctx, factors, factors->count)) return;
     for (int k = 0; k < 2; k++) {

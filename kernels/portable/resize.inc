@@ -22,7 +22,8 @@ typedef struct PT_REAL(pair) {
 } PT_REAL(pair);
 
 static PT_REAL(pair) PT_REAL(pair_at)(const axis *along, real ratio, int32_t output) {
-    if (along->size == along->outputs) return (PT_REAL(pair)){(size_t)output * along->from, (size_t)output * along->from, 0};
+    if (along->size == along->outputs)
+        return (PT_REAL(pair)){(size_t)output * along->from, (size_t)output * along->from, 0};
     const real source = PT_REAL(source)(along, ratio, output);
     const int32_t low = PT_REAL(whole)(source, along->size - 1), high = least(low + 1, along->size - 1);
     const real share = source - (real)low;
@@ -30,12 +31,14 @@ static PT_REAL(pair) PT_REAL(pair_at)(const axis *along, real ratio, int32_t out
 }
 
 static inline real PT_REAL(blend)(const void *image, unsigned dtype, size_t row, PT_REAL(pair) x) {
-    return (1 - x.share) * PT_REAL(pt_get)(image, dtype, row + x.low) + x.share * PT_REAL(pt_get)(image, dtype, row + x.high);
+    return (1 - x.share) * PT_REAL(pt_get)(image, dtype, row + x.low) +
+           x.share * PT_REAL(pt_get)(image, dtype, row + x.high);
 }
 
 /* Some columns of one plane with a single lane. Each input row is blended across once, for all the output rows
  * that it has a part in. */
-static void PT_REAL(bilinear_rows)(const resizing *r, const PT_REAL(pair) * columns, size_t count, size_t from, size_t to) {
+static void PT_REAL(bilinear_rows)(const resizing *r, const PT_REAL(pair) * columns, size_t count, size_t from,
+                                   size_t to) {
     const void *image = r->input->data;
     void *out = r->out->data;
     const unsigned dtype = r->input->dtype;
@@ -54,12 +57,14 @@ static void PT_REAL(bilinear_rows)(const resizing *r, const PT_REAL(pair) * colu
             for (size_t i = 0; i < count; i++) blended[slot][i] = PT_REAL(blend)(image, dtype, from + row, columns[i]);
         }
         for (size_t i = 0; i < count; i++)
-            PT_REAL(pt_put)(out, dtype, to + i * step, (1 - rows.share) * blended[low][i] + rows.share * blended[high][i]);
+            PT_REAL(pt_put)(out, dtype, to + i * step,
+                            (1 - rows.share) * blended[low][i] + rows.share * blended[high][i]);
     }
 }
 
 /* The same with many lanes, which make the inner loop. */
-static void PT_REAL(bilinear_lanes)(const resizing *r, const PT_REAL(pair) * columns, size_t count, size_t from, size_t to) {
+static void PT_REAL(bilinear_lanes)(const resizing *r, const PT_REAL(pair) * columns, size_t count, size_t from,
+                                    size_t to) {
     const void *image = r->input->data;
     void *out = r->out->data;
     const unsigned dtype = r->input->dtype;
@@ -85,7 +90,8 @@ static void PT_REAL(bilinear)(const resizing *r) {
         count = least(COLUMNS, r->x.outputs - x);
         for (int32_t i = 0; i < count; i++) columns[i] = PT_REAL(pair_at)(&r->x, ratio, x + i);
         for (size_t plane = 0; plane < r->planes; plane++) {
-            const size_t from = plane_offset(r, r->input, plane), to = plane_offset(r, r->out, plane) + (size_t)x * r->x.to;
+            const size_t from = plane_offset(r, r->input, plane),
+                         to = plane_offset(r, r->out, plane) + (size_t)x * r->x.to;
             (r->lanes == 1 ? PT_REAL(bilinear_rows) : PT_REAL(bilinear_lanes))(r, columns, (size_t)count, from, to);
         }
     }

@@ -99,7 +99,7 @@ static pt_tensor constant(pt_element *storage, unsigned dtype, const pt_scalar *
 
 static pt_tensor value_source(pt_context *ctx, const scatter *job, pt_element *storage, const pt_scalar *value) {
     pt_expect_kind(ctx, job->self, PT_ALL_DTYPES);
-    if (pt_numel(job->index) > 0) pt_expect_fits(ctx, value, job->self->dtype);
+    if (pt_numel(job->index) > 0) pt_expect_holds(ctx, value, job->self->dtype);
     return constant(storage, job->self->dtype, value);
 }
 

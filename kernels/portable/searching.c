@@ -86,8 +86,14 @@ static void search(pt_context *ctx, const pt_tensor *sequence, const pt_tensor *
     if (!pt_ready(ctx)) return;
     const int last = sequence->rank - 1;
     const pt_tensor *order = sorter ? sorter : sequence;
-    edges e = {sequence->data, sorter ? sorter->data : NULL, sequence->strides[last], order->strides[last],
-               sequence->sizes[last], sequence->dtype, common, right};
+    edges e = {sequence->data,
+               sorter ? sorter->data : NULL,
+               sequence->strides[last],
+               order->strides[last],
+               sequence->sizes[last],
+               sequence->dtype,
+               common,
+               right};
     if ((sorter && !pt_expect_indices(ctx, sorter, 0, e.count)) || pt_numel(self) == 0) return;
 
     const pt_tensor *operands[] = {self, out, sequence, order};

@@ -8,7 +8,7 @@ void pt_op_view_copy(pt_context *ctx, const pt_view_copy_args *a) {
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_infer_shape(ctx, a->self, &a->size, sizes);
     pt_output(ctx, a->out, a->self->dtype, rank, sizes);
-    if (pt_ready(ctx)) pt_copy_flat(a->out, a->self);
+    if (pt_ready(ctx)) pt_copy_flat(a->out, a->self, 0);
 }
 
 void pt_op_permute_copy(pt_context *ctx, const pt_permute_copy_args *a) {

@@ -15,17 +15,19 @@ static void *element(const pt_loop *loop, size_t index, unsigned dtype) {
     return (char *)loop->at[0] + (ptrdiff_t)index * loop->step[0] * (ptrdiff_t)pt_dtype_size(dtype);
 }
 
-void pt_copy_flat(const pt_tensor *to, const pt_tensor *from) {
+void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t turn) {
     pt_loop out, in;
-    size_t written = 0, read = 0;
-    for (bool more = pt_loop_in_order(&out, 1, &to) && pt_loop_in_order(&in, 1, &from); more;) {
+    if (!pt_loop_in_order(&out, 1, &to) || !pt_loop_in_order(&in, 1, &from)) return;
+    for (; turn >= out.count; turn -= out.count) pt_loop_next(&out);
+    size_t written = turn, read = 0;
+    do {
         const size_t count = out.count - written < in.count - read ? out.count - written : in.count - read;
         pt_convert(count, element(&out, written, to->dtype), to->dtype, out.step[0], element(&in, read, from->dtype),
                    from->dtype, in.step[0]);
         written = (written + count) % out.count;
         read = (read + count) % in.count;
-        more = (written || pt_loop_next(&out)) && (read || pt_loop_next(&in));
-    }
+        if (!written && !pt_loop_next(&out)) pt_loop_in_order(&out, 1, &to);
+    } while (read || pt_loop_next(&in));
 }
 
 void pt_fill(pt_context *ctx, const pt_tensor *to, const pt_scalar *value) {

@@ -106,7 +106,8 @@ bool pt_adaptive_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *
     return !pt_failed(ctx);
 }
 
-void pt_window_divisor(pt_context *ctx, pt_pooling *pooling, bool count_include_pad, const pt_scalar *divisor_override) {
+void pt_window_divisor(pt_context *ctx, pt_pooling *pooling, bool count_include_pad,
+                       const pt_scalar *divisor_override) {
     pooling->skip_padding = !count_include_pad;
     if (divisor_override->kind == PT_NONE) return;
     pooling->divisor = divisor_override->i;

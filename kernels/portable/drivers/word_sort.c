@@ -1,6 +1,8 @@
 /* Quicksort, which leaves short ranges to insertion sort, and ranges that split badly too often to heapsort. */
 #include "word_sort.h"
 
+#include <stdbool.h>
+
 enum { SHORT = 12, LONG = 128 };
 
 static void swap(uint64_t *a, uint64_t *b) {
