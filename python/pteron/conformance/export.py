@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..dtypes import BFLOAT16, Array, kind
+from ..files import write_atomically
 from ..format import write
 from ..graph import Model
 from .program import build, flatten
@@ -36,9 +37,16 @@ def _outputs(trial: Trial, results: list[Any], arrays: dict[str, Array]) -> list
     return entries
 
 
-def export(trial: Trial, stem: Path) -> None:
+def applies(trial: Trial) -> bool:
+    """Others need not share Pteron's limits, nor its rules for overlays and resizing."""
+    return not (trial.extreme or trial.overlay or trial.misfit or trial.resized)
+
+
+def export(directory: Path, trial: Trial) -> None:
     """Write the program, its arrays, and last the description that ties them together."""
-    program = build(trial)
+    if trial.results is None and not trial.as_written:
+        return
+    program, stem = build(trial), directory / f"{trial.operator.symbol}-{trial.dtype}-{trial.seed:08x}"
     arrays: dict[str, Any] = {}
     description: dict[str, Any] = {
         "version": VERSION,

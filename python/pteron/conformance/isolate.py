@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from . import sanitizer
 from .trial import Mismatch, Trial
 
 Check = Callable[[Trial], None]
@@ -34,7 +35,8 @@ def _problem(check: Check, trial: Trial) -> str:
 
 
 def _work(check: Check, trials: Sequence[Trial], position: Any, pipe: Connection) -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+    if not sanitizer.ACTIVE:  # which reserves terabytes, and has a limit of its own
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     while position.value < len(trials):
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         if problem := _problem(check, trials[position.value]):

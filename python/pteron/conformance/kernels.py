@@ -19,12 +19,6 @@ from .trial import Mismatch, Trial
 from .values import map_tensors
 
 
-class Prepared(NamedTuple):
-    program: bytes  # a .pte
-    calls: list[list[Any]]  # the inputs of each call, to make in turn on one loaded method
-    uses_scratch: bool  # then spare memory and threads are worth trying
-
-
 class Refusal(NamedTuple):
     argument: str  # the name in the error record
     text: str
@@ -34,23 +28,10 @@ class Refusal(NamedTuple):
 # The outputs of each call, or its refusal. If the program does not load, every call gets that refusal.
 Outcomes = list[list[Any] | Refusal]
 
-# Runs the calls once for each of its settings, such as a micro-kernel table, and yields the setting's name with each.
-Engine = Callable[[Prepared], Iterator[tuple[str, Outcomes]]]
-
 
 def _poison(size: int, call: int) -> Array:
     """All ones, which is NaN in every float type, then bytes that are a large number in every type."""
     return np.full(size, 0x7A if call % 2 else 0xFF, np.uint8)
-
-
-def prepare(program: Program) -> tuple[Prepared, list[Trial]]:
-    """The program and its calls, with the trial that each call must satisfy."""
-    method, size = program.method, program.method.memory[1]
-    memory = Tensor(np.dtype(np.uint8), (size,), place=Place(1, 0))
-    framed = replace(method, inputs=[memory, *method.inputs], outputs=[memory, *method.outputs])
-    steps = program.steps if len(program.steps) > 1 else program.steps * 2
-    calls = [[_poison(size, number), *program.inputs(step)] for number, step in enumerate(steps)]
-    return Prepared(write(Model({"forward": framed})), calls, "scratch" in steps[0].operator.flags), steps
 
 
 def _check_memory(program: Program, inputs: list[Any], after: Array) -> None:
@@ -99,22 +80,50 @@ def _check_results(step: Trial, program: Program, results: list[Any]) -> None:
         compare(step, results)
 
 
-def check(engine: Engine, trial: Trial) -> None:
-    """Raise Mismatch unless, in each of the engine's settings, C and the reference both refuse, or agree."""
-    program = build(trial)
-    prepared, steps = prepare(program)
-    passed = set()
-    for setting, outcomes in engine(prepared):
-        for number, (step, inputs, outcome) in enumerate(zip(steps, prepared.calls, outcomes, strict=True)):
+class Job:
+    """A trial, ready to run anywhere: load `program`, make each of `calls` in turn, and `judge` the outcomes.
+
+    An engine that is slow to start can run a batch of jobs first, and judge them afterwards.
+    """
+
+    def __init__(self, trial: Trial) -> None:
+        self.trial, self._built = trial, build(trial)
+        method, steps = self._built.method, self._built.steps
+        size = method.memory[1]
+        memory = Tensor(np.dtype(np.uint8), (size,), place=Place(1, 0))
+        framed = replace(method, inputs=[memory, *method.inputs], outputs=[memory, *method.outputs])
+        self._steps = steps if len(steps) > 1 else steps * 2
+        self._passed: set[tuple[int, str]] = set()
+        self.program = write(Model({"forward": framed}))
+        self.calls = [[_poison(size, number), *self._built.inputs(step)] for number, step in enumerate(self._steps)]
+        self.guards = self._built.guards  # bytes of the first input that a kernel must not even read
+        self.uses_scratch = "scratch" in trial.operator.flags
+
+    def _judge_call(self, step: Trial, inputs: list[Any], outcome: list[Any] | Refusal) -> None:
+        if isinstance(outcome, Refusal):
+            _check_refusal(step, self._built, outcome)
+            return
+        _check_memory(self._built, inputs, outcome[0])
+        key = (id(step), repr(map_tensors(lambda array: (array.shape, hash(array.tobytes())), outcome[1:])))
+        if key not in self._passed:
+            _check_results(step, self._built, self._built.results(outcome[1:]))
+            self._passed.add(key)
+
+    def judge(self, setting: str, outcomes: Outcomes) -> None:
+        """Raise Mismatch unless C and the reference both refuse each call, or agree on it."""
+        for number, (step, inputs, outcome) in enumerate(zip(self._steps, self.calls, outcomes, strict=True)):
             try:
-                if isinstance(outcome, Refusal):
-                    _check_refusal(step, program, outcome)
-                    continue
-                _check_memory(program, inputs, outcome[0])
-                key = (id(step), repr(map_tensors(lambda a: (a.shape, hash(a.tobytes())), outcome[1:])))
-                if key not in passed:
-                    _check_results(step, program, program.results(outcome[1:]))
-                    passed.add(key)
+                self._judge_call(step, inputs, outcome)
             except Mismatch as mismatch:
-                resized = f", as {step}" if step is not trial else ""
+                resized = f", as {step}" if step is not self.trial else ""
                 raise Mismatch(f"{mismatch} [{setting}, call {number + 1}{resized}]") from None
+
+
+# Runs a job once for each of its settings, such as a micro-kernel table, and yields the setting's name with each.
+Engine = Callable[[Job], Iterator[tuple[str, Outcomes]]]
+
+
+def check(engine: Engine, trial: Trial) -> None:
+    job = Job(trial)
+    for setting, outcomes in engine(job):
+        job.judge(setting, outcomes)

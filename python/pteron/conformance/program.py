@@ -27,6 +27,7 @@ class Program:
     written: list[Any]  # the operand of each written argument; None where it is masked off
     guessed: bool  # nothing could tell the shapes of the outputs, so C may well refuse those
     misfit: bool  # an output is too small
+    guards: list[range]  # the bytes of planned memory that belong to no tensor
 
     def inputs(self, step: Trial) -> list[Any]:
         """The method's inputs for one step."""
@@ -98,13 +99,14 @@ def _set_orders(trial: Trial, call: graph.Call, random: Random) -> None:
             call["out"].order = tuple(order)
 
 
-def _place(tensors: list[Tensor]) -> int:
-    """Lay the tensors out with guard bytes around each, and return the bytes that they take."""
-    offset = GUARD_BYTES
+def _place(tensors: list[Tensor]) -> list[range]:
+    """Lay the tensors out, and return the guard bytes before, between and after them."""
+    guards = [range(GUARD_BYTES)]
     for tensor in tensors:
-        tensor.place = Place(1, offset)
-        offset += 16 * math.ceil(tensor.nbytes / 16) + GUARD_BYTES
-    return offset
+        tensor.place = Place(1, guards[-1].stop)
+        end = tensor.place.offset + tensor.nbytes
+        guards.append(range(end, 16 * math.ceil(end / 16) + GUARD_BYTES))
+    return guards
 
 
 def _overlay(output: Tensor, source: Any) -> None:
@@ -131,9 +133,9 @@ def build(trial: Trial) -> Program:
     )
     _set_orders(trial, call, random)
     planned = inputs if "view" in operator.flags else inputs + outputs
-    size = _place(_tensors(planned + [junk for junk in placeholders if random.random() < 0.5]))
+    guards = _place(_tensors(planned + [junk for junk in placeholders if random.random() < 0.5]))
     if trial.overlay:
         _overlay(outputs[0], call[trial.overlay])
     written = [operand for argument, operand in zip(operator.inputs, inputs, strict=True) if argument.written] + outputs
-    method = graph.Method("forward", list(values_in(inputs)), list(values_in(written)), [call], {1: size})
-    return Program(method, call, steps, written, guessed, misfit)
+    method = graph.Method("forward", list(values_in(inputs)), list(values_in(written)), [call], {1: guards[-1].stop})
+    return Program(method, call, steps, written, guessed, misfit, guards)

@@ -76,11 +76,15 @@ def _has_nothing_to_do(trial: Trial, results: list[Any]) -> bool:
     return any(array.size == 0 for array in tensors_in([trial.inputs, results])) or not tensors_in(results)
 
 
+def applies(trial: Trial) -> bool:
+    """PyTorch itself overflows on extreme numbers."""
+    return functional(trial.case.op) is not None and not trial.extreme
+
+
 def check(trial: Trial) -> None:
     """Raise Mismatch unless PyTorch and the reference both refuse, or agree."""
     function = functional(trial.case.op)
-    if function is None or trial.extreme:  # PyTorch itself overflows on extreme numbers
-        return
+    assert function is not None
     try:
         found = _call(trial, function)
     except (RuntimeError, IndexError, ValueError, TypeError) as error:

@@ -8,8 +8,6 @@ from xml.etree import ElementTree
 from ..manifest import OPERATORS
 from .isolate import Failure
 
-SHOWN = 3
-
 
 class Result(NamedTuple):
     op: str
@@ -18,14 +16,15 @@ class Result(NamedTuple):
     seconds: float
 
 
-def lines(result: Result) -> Iterator[str]:
+def lines(result: Result, shown: int = 0) -> Iterator[str]:
     """The first few failures that differ in more than their numbers."""
     kinds: dict[str, Failure] = {}
     for failure in result.failures:
         kinds.setdefault(re.sub(r"[-\d., ]+", "", failure.problem)[:48], failure)
     yield f"{result.op}: {len(result.failures)} of {result.trials} trials failed"
-    for failure in list(kinds.values())[:SHOWN]:
-        yield f"  {failure.trial}\n    {failure.problem}"
+    for failure in list(kinds.values())[:shown]:
+        yield f"  {failure.trial}"
+        yield f"    {failure.problem}"
 
 
 def summary(results: list[Result]) -> str:

@@ -3,7 +3,7 @@
 import importlib
 import itertools
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
 from random import Random
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..dtypes import DType
+from ..dtypes import CODES, DType
 from ..manifest import OPERATORS
 from . import cases
 from .case import Case
@@ -46,7 +46,7 @@ def _as_written(written: list[Case], random: Random, draws: int) -> Iterator[Tri
         order = sorted(
             random.sample(case.dtypes, len(case.dtypes)), key=lambda dtype: (dtype != FLOAT32, dtype in seen)
         )
-        for dtype in order[: 3 * draws]:
+        for dtype in order[: 3 * max(draws, 1)]:
             seen.update([] if case.blame else [dtype])
             yield _trial(case, random, dtype, as_written=True)
     for case in written:
@@ -92,9 +92,11 @@ def _mutant(case: Case, random: Random) -> Trial:
     )
 
 
-def trials(op: str, seed: int = 0, draws: int = 1) -> list[Trial]:
+def trials(op: str, seed: int = 0, draws: int = 1, dtypes: Collection[DType] = CODES) -> list[Trial]:
     """An operator's trials. They depend only on these arguments and on its cases."""
-    random, written = Random(f"{op} {seed}"), cases_by_operator()[op]
+    random = Random(f"{op} {seed}")
+    narrowed = (replace(case, dtypes=tuple(d for d in case.dtypes if d in dtypes)) for case in cases_by_operator()[op])
+    written = [case for case in narrowed if case.dtypes]
     found = list(_as_written(written, random, draws))
     valid = [case for case in written if not case.blame]
     small = [case for case in valid if elements(case) <= SMALL] or valid

@@ -103,7 +103,7 @@ class KernelCall:
             error = ffi.addressof(self.context.error)
             raise exception(error, functools.partial(lib.pt_error_text, error))
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
         try:
             self._call(preparing=True)
         except ArgumentError as error:
@@ -118,9 +118,17 @@ class KernelCall:
             self.outputs[0] = [None] * self.context.error.expected
             self._call(preparing=True)
 
+    def output_types(self, index: int) -> list[tuple[DType, tuple[int, ...]] | None]:
+        """The dtype and shape that preparing gave each tensor of an output. None if it did not get that far."""
+        count = len(self.outputs[index] or []) if self.operator.outputs[index].code == "W" else 1
+        return [
+            None if t.flags & lib.PT_UNSHAPED else (BY_CODE[t.dtype], tuple(t.sizes[0 : t.rank]))
+            for t in self._records[index][0:count]
+        ]
+
     def run(self) -> list[Any]:
         """The outputs: None where masked off."""
-        self._prepare()
+        self.prepare()
         codes = [argument.code for argument in self.operator.outputs]
         for index, records in self._records.items():
             if codes[index] == "W":
