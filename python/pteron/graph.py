@@ -252,3 +252,4 @@ class Method:
 class Model:
     methods: dict[str, Method]
     named_data: dict[str, bytes] = field(default_factory=dict)
+    optimized: bool = False  # its file then carries Pteron's format version

@@ -37,6 +37,16 @@ static bytes program_segment(pt_method *m, uint32_t index) {
     return segment_in(file, m->segment_base, &m->reader, pt_item_table(&m->reader, segments(m), index));
 }
 
+/* The exporter writes 0. An optimized program has "PT" in the upper half, and Pteron's version in the lower. */
+static bool check_version(pt_method *m, uint32_t field) {
+    const bool optimized = field >> 16 == 0x5054;
+    const uint32_t version = optimized ? field & 0xFFFF : field, known = optimized ? 1 : 0;
+    return version <= known ||
+           pt_method_fail(m, PT_UNSUPPORTED,
+                          PT_TEXT("has format version %f, but the newest known is %e: update Pteron"), (ptrdiff_t)known,
+                          (ptrdiff_t)version);
+}
+
 static bool open_program(pt_method *m) {
     const void *data = m->config.program;
     const size_t size = m->config.program_size;
@@ -52,6 +62,7 @@ static bool open_program(pt_method *m) {
         m->segment_base = base <= size ? (size_t)base : SIZE_MAX;
     }
     m->root = pt_read_u32(&m->reader, 0);
+    if (!check_version(m, pt_field_u32(&m->reader, m->root, FB_PROGRAM_VERSION))) return false;
     for (uint32_t index = 0; whole && index < segments(m).count; index++) whole = program_segment(m, index).data;
     return whole || pt_damaged(m, "is cut short");
 }

@@ -1,9 +1,11 @@
 """The options that the commands which run a program share."""
 
 import argparse
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ..optimizer.options import TARGETS, Options
 from ..runner.program import Program, load
 from .arrays import made_up, read_arrays
 
@@ -27,6 +29,18 @@ def add_call(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
         "--optimize", action=argparse.BooleanOptionalAction, default=optimize,
         help=f"rewrite the program first (default: {'yes' if optimize else 'no'})",
     )  # fmt: skip
+
+
+def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
+    """One option for each field of `Options`, under its name, and None unless it is given."""
+    parser.add_argument(
+        "--target", choices=TARGETS, help="the instruction set to lay weights out for (default: this CPU, or the board)"
+    )
+
+
+def optimizer_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The options that were given, as keywords for `pteron.optimize`."""
+    return {field.name: value for field in fields(Options) if (value := getattr(args, field.name)) is not None}
 
 
 def loaded(args: argparse.Namespace) -> Program:

@@ -1,12 +1,13 @@
 """Read and write programs (.pte) and their external data (.ptd). docs/format.md describes both."""
 
 from ..graph import Label, Method, Node, View
+from .container import VERSION
 from .data import read_data, write_data
 from .outline import MethodSummary, summary, trace
 from .reader import read
 from .writer import write
 
-__all__ = ["MethodSummary", "instructions", "read", "read_data", "summary", "trace", "write", "write_data"]
+__all__ = ["VERSION", "MethodSummary", "instructions", "read", "read_data", "summary", "trace", "write", "write_data"]
 
 
 def instructions(method: Method) -> list[Node]:

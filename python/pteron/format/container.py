@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..dtypes import BY_CODE, Array, DType
+from ..errors import UnsupportedError
 from ..graph import Tensor
 from .tables import Buffer, Builder, Source, Table, check, pick
 
@@ -14,10 +15,19 @@ ALIGNMENT = 64
 PROGRAM, DATA = b"ET12", b"FT01"
 _MAX_RANK = 32
 
+# The exporter writes version 0. An optimized program has "PT" in the upper half, and Pteron's version in the lower.
+OPTIMIZED, VERSION = 0x5054 << 16, 1
+
 # No kernel takes the wider unsigned types, but delegates do.
 _DTYPES: dict[int, DType] = BY_CODE | {27: np.dtype(np.uint16), 28: np.dtype(np.uint32), 29: np.dtype(np.uint64)}
 CODES = {dtype: code for code, dtype in _DTYPES.items()}
 _SEGMENT_BASE_AT = {b"eh00": 24, b"FH01": 32}
+
+
+def _check_version(field: int) -> None:
+    version, known = (field - OPTIMIZED, VERSION) if field >> 16 == OPTIMIZED >> 16 else (field, 0)
+    if version > known:
+        raise UnsupportedError(f"the file has format version {version}, but the newest known is {known}: update Pteron")
 
 
 class Container:
@@ -29,7 +39,7 @@ class Container:
         found = bytes(self.source.bytes[4:8])
         check(found == identifier, f"this is not an ExecuTorch {what}: its identifier is {found!r}, not {identifier!r}")
         self.root = Table(self.source, root, self.source.follow(0))
-        check(self.root.version == 0, f"the file has format version {self.root.version}, but only 0 is known")
+        _check_version(self.root.version)
         base_at = _SEGMENT_BASE_AT.get(bytes(self.source.bytes[8:12]))
         base = self.source.scalar("Q", base_at) if base_at else 0
         spans = [(segment.offset, segment.size) for segment in self.root.segments]

@@ -31,7 +31,7 @@ _SCALARS = ("Int", "Bool", "Double")
 def read(program: Buffer, data: Buffer | None = None) -> Model:
     """The graph of a .pte, whose constants are read-only views of `program` and of `data`, its .ptd."""
     file = ProgramFile(program, data)
-    model = Model(find_aliases(file.methods()))
+    model = Model(find_aliases(file.methods()), optimized=bool(file.root.version))
     for entry in file.root.named_data:
         model.named_data[entry.name or ""] = file.blob(True, entry.segment)
     return model

@@ -21,7 +21,7 @@ from ..graph import (
     View,
 )
 from ..manifest import OPERATORS
-from .container import CODES, PROGRAM, Pool, assemble
+from .container import CODES, OPTIMIZED, PROGRAM, VERSION, Pool, assemble
 from .operands import list_kind, parse_type
 from .tables import Builder
 
@@ -41,6 +41,7 @@ def write(model: Model) -> bytes:
 
     root = builder.table(
         "Program",
+        version=OPTIMIZED + VERSION if model.optimized else 0,
         methods=methods,
         constants=items(constants),
         initial_states=[items(states)] if states.spans else None,

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ..errors import UnsupportedError
 from ..graph import Method, Model, Operand, Tensor, Value, is_opaque
 from .options import Options
 from .passes import dead_code, fold_constants, repeated_work, state_in_place, views
@@ -29,7 +30,7 @@ def optimize(model: Model, options: Options = Options()) -> Model:  # noqa: B008
     """A planned model with the same meaning. It shares data with `model`, which is not changed."""
     methods = _copies(list(model.methods.values()))
     place_shared_state(methods)
-    return replace(model, methods={method.name: _optimize_method(method, options) for method in methods})
+    return replace(model, methods={each.name: _optimize_method(each, options) for each in methods}, optimized=True)
 
 
 def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
@@ -46,12 +47,16 @@ def _optimize_method(original: Method, options: Options) -> Method:
     """The first rewrite that needs no more memory than the plan that the method came with."""
     is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
     if any(map(is_opaque, original.nodes)):
+        if not options.keeps_meaning:
+            raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
         return original if is_planned or original.memory else plan_method(original)
     for passes in PASSES, [run for run in PASSES if run not in _LENGTHENING]:
         method = rewrite(original, passes, options)
         for alignment in (CACHE_LINE, ALIGNMENT) if options.hosted else (ALIGNMENT,):
             plan_method(method, in_place=True, large_alignment=alignment)
-            if not is_planned or sum(method.memory.values()) <= sum(original.memory.values()):
+            if not (is_planned and options.keeps_meaning) or sum(method.memory.values()) <= sum(
+                original.memory.values()
+            ):
                 return method
     return original
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import format, native
+from .. import format, native, optimizer
 from ..errors import ArgumentError, Error, UnsupportedError
 from ..files import Source, contents
 from ..graph import Model
 from ..manifest import OPERATORS
-from ..native.library import SPARE_SCRATCH, aligned, micro_table
+from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
 from ..reference.interpreter import Interpreter
 from ..training.layout import PREFIX
 from .casts import loses_information
@@ -38,10 +38,13 @@ def load(
     program, weights = contents(source), None if data is None else contents(data)
     refuse_unsupported(format.summary(program))
     if optimize:
-        from ..optimizer import optimize as rewrite
-
-        program = format.write(rewrite(format.read(program, weights)))
+        program = format.write(optimizer.optimize(format.read(program, weights), _options_for(kernels)))
     return Program(program, weights, kernels, threads, seed)
+
+
+def _options_for(kernels: str) -> optimizer.Options:
+    target = "scalar" if kernels == "portable" else kernels
+    return optimizer.Options(target if target in micro_tables() else "host")
 
 
 def refuse_unsupported(methods: dict[str, format.MethodSummary]) -> None:

@@ -1,0 +1,21 @@
+"""From one file to another: `pteron.optimize`."""
+
+from typing import Any
+
+from .. import format
+from ..files import Source, contents
+from .options import Options
+from .pipeline import optimize as optimize_model
+
+
+def optimize(source: Source, data: Source | None = None, **options: Any) -> bytes:
+    """The bytes of a faster and smaller .pte. The options are those of `pteron optimize`, such as `target="helium"`.
+
+    Given `data`, the program's .ptd, the result holds those weights itself. Otherwise they stay external.
+    """
+    chosen = Options(**options)
+    model = format.read(contents(source), None if data is None else contents(data))
+    for method in model.methods.values():
+        for tensor in method.tensors():
+            tensor.external &= tensor.data is None
+    return format.write(optimize_model(model, chosen))
