@@ -222,6 +222,30 @@ PT_OPERATOR(scatter_reduce_two, "aten::scatter_reduce.two_out", "TITTZBO", "self
 PT_OPERATOR(embedding_bag_forward_only, "aten::_embedding_bag_forward_only.out", "TTTBIBtBIOOOO", "weight\0indices\0offsets\0scale_grad_by_freq\0mode\0sparse\0per_sample_weights\0include_last_offset\0padding_idx\0out0\0out1\0out2\0out3", 0);
 PT_OPERATOR(embedding, "aten::embedding.out", "TTIBBO", "weight\0indices\0padding_idx\0scale_grad_by_freq\0sparse\0out", 0);
 PT_OPERATOR(embedding_dense_backward, "aten::embedding_dense_backward.out", "TTIIBO", "grad_output\0indices\0num_weights\0padding_idx\0scale_grad_by_freq\0out", PT_OP_SCRATCH);
+PT_OPERATOR(amax, "aten::amax.out", "TNBO", "self\0dim\0keepdim\0out", 0);
+PT_OPERATOR(amin, "aten::amin.out", "TNBO", "self\0dim\0keepdim\0out", 0);
+PT_OPERATOR(any_all, "aten::any.all_out", "TO", "self\0out", 0);
+PT_OPERATOR(any_dims, "aten::any.dims_out", "TnBO", "self\0dim\0keepdim\0out", 0);
+PT_OPERATOR(any, "aten::any.out", "TIBO", "self\0dim\0keepdim\0out", 0);
+PT_OPERATOR(argmax, "aten::argmax.out", "TiBO", "self\0dim\0keepdim\0out", 0);
+PT_OPERATOR(argmin, "aten::argmin.out", "TiBO", "self\0dim\0keepdim\0out", 0);
+PT_OPERATOR(max_dim_max, "aten::max.dim_max", "TIBOO", "self\0dim\0keepdim\0max\0max_values", 0);
+PT_OPERATOR(max_unary, "aten::max.unary_out", "TO", "self\0out", 0);
+PT_OPERATOR(mean_dtype, "aten::mean.dtype_out", "TiO", "self\0dtype\0out", 0);
+PT_OPERATOR(mean, "aten::mean.out", "TnBiO", "self\0dim\0keepdim\0dtype\0out", 0);
+PT_OPERATOR(min_dim_min, "aten::min.dim_min", "TIBOO", "self\0dim\0keepdim\0min\0min_indices", 0);
+PT_OPERATOR(min_unary, "aten::min.unary_out", "TO", "self\0out", 0);
+PT_OPERATOR(prod_int, "aten::prod.int_out", "TIBiO", "self\0dim\0keepdim\0dtype\0out", 0);
+PT_OPERATOR(prod, "aten::prod.out", "TiO", "self\0dtype\0out", 0);
+PT_OPERATOR(sum_intlist, "aten::sum.IntList_out", "TnBiO", "self\0dim\0keepdim\0dtype\0out", 0);
+PT_OPERATOR(var_correction, "aten::var.correction_out", "TnsBO", "self\0dim\0correction\0keepdim\0out", 0);
+PT_OPERATOR(var, "aten::var.out", "TnBBO", "self\0dim\0unbiased\0keepdim\0out", 0);
+PT_OPERATOR(var_mean_correction, "aten::var_mean.correction_out", "TnsBOO", "self\0dim\0correction\0keepdim\0out0\0out1", 0);
+PT_OPERATOR(cummax, "aten::cummax.out", "TIOO", "self\0dim\0values\0indices", 0);
+PT_OPERATOR(cummin, "aten::cummin.out", "TIOO", "self\0dim\0values\0indices", 0);
+PT_OPERATOR(cumprod, "aten::cumprod.out", "TIiO", "self\0dim\0dtype\0out", 0);
+PT_OPERATOR(cumsum, "aten::cumsum.out", "TIiO", "self\0dim\0dtype\0out", 0);
+PT_OPERATOR(logcumsumexp, "aten::logcumsumexp.out", "TIO", "self\0dim\0out", 0);
 PT_OPERATOR(bucketize_tensor, "aten::bucketize.Tensor_out", "TTBBO", "self\0boundaries\0out_int32\0right\0out", 0);
 PT_OPERATOR(histc, "aten::histc.out", "TISSO", "self\0bins\0min\0max\0out", PT_OP_SCRATCH);
 PT_OPERATOR(kthvalue_values, "aten::kthvalue.values", "TIIBOO", "self\0k\0dim\0keepdim\0values\0indices", 0);
@@ -232,6 +256,17 @@ PT_OPERATOR(searchsorted_tensor, "aten::searchsorted.Tensor_out", "TTBBztO", "so
 PT_OPERATOR(sort_values, "aten::sort.values", "TIBOO", "self\0dim\0descending\0values\0indices", 0);
 PT_OPERATOR(sort_values_stable, "aten::sort.values_stable", "TbIBOO", "self\0stable\0dim\0descending\0values\0indices", 0);
 PT_OPERATOR(topk_values, "aten::topk.values", "TIIBBOO", "self\0k\0dim\0largest\0sorted\0values\0indices", 0);
+PT_OPERATOR(log_softmax, "aten::_log_softmax.out", "TIBO", "self\0dim\0half_to_float\0out", 0);
+PT_OPERATOR(softmax, "aten::_softmax.out", "TIBO", "self\0dim\0half_to_float\0out", 0);
+PT_OPERATOR(native_batch_norm_legit_no_stats, "aten::_native_batch_norm_legit.no_stats_out", "TttBFFOOO", "input\0weight\0bias\0training\0momentum\0eps\0out\0save_mean\0save_invstd", 0);
+PT_OPERATOR(native_batch_norm_legit, "aten::_native_batch_norm_legit.out", "TttOOBFFOOO", "input\0weight\0bias\0running_mean\0running_var\0training\0momentum\0eps\0out\0save_mean\0save_invstd", 0);
+PT_OPERATOR(native_batch_norm_legit_no_training, "aten::_native_batch_norm_legit_no_training.out", "TttTTFFOOO", "input\0weight\0bias\0running_mean\0running_var\0momentum\0eps\0out0\0out1\0out2", 0);
+PT_OPERATOR(native_batch_norm, "aten::native_batch_norm.out", "TttttBFFOOO", "input\0weight\0bias\0running_mean\0running_var\0training\0momentum\0eps\0out\0save_mean\0save_invstd", 0);
+PT_OPERATOR(native_batch_norm_backward, "aten::native_batch_norm_backward.out", "TTtttttBFMOOO", "grad_out\0input\0weight\0running_mean\0running_var\0save_mean\0save_invstd\0train\0eps\0output_mask\0out0\0out1\0out2", 0);
+PT_OPERATOR(native_group_norm, "aten::native_group_norm.out", "TttIIIIFOOO", "input\0weight\0bias\0N\0C\0HxW\0group\0eps\0out0\0out1\0out2", 0);
+PT_OPERATOR(native_group_norm_backward, "aten::native_group_norm_backward.out", "TTTTtIIIIMOOO", "grad_out\0input\0mean\0rstd\0weight\0N\0C\0HxW\0group\0output_mask\0out0\0out1\0out2", 0);
+PT_OPERATOR(native_layer_norm, "aten::native_layer_norm.out", "TNttFOOO", "input\0normalized_shape\0weight\0bias\0eps\0out0\0out1\0out2", 0);
+PT_OPERATOR(native_layer_norm_backward, "aten::native_layer_norm_backward.out", "TTNTTttMOOO", "grad_out\0input\0normalized_shape\0mean\0rstd\0weight\0bias\0output_mask\0out0\0out1\0out2", 0);
 PT_OPERATOR(adaptive_avg_pool2d, "aten::_adaptive_avg_pool2d.out", "TNO", "self\0output_size\0out", 0);
 PT_OPERATOR(adaptive_avg_pool2d_backward, "aten::_adaptive_avg_pool2d_backward.out", "TTO", "grad_output\0self\0out", PT_OP_SCRATCH);
 PT_OPERATOR(adaptive_avg_pool3d, "aten::_adaptive_avg_pool3d.out", "TNO", "self\0output_size\0out", 0);
@@ -478,6 +513,30 @@ static const pt_operator *const entries[] = {
     &pt_operator_embedding_bag_forward_only,
     &pt_operator_embedding,
     &pt_operator_embedding_dense_backward,
+    &pt_operator_amax,
+    &pt_operator_amin,
+    &pt_operator_any_all,
+    &pt_operator_any_dims,
+    &pt_operator_any,
+    &pt_operator_argmax,
+    &pt_operator_argmin,
+    &pt_operator_max_dim_max,
+    &pt_operator_max_unary,
+    &pt_operator_mean_dtype,
+    &pt_operator_mean,
+    &pt_operator_min_dim_min,
+    &pt_operator_min_unary,
+    &pt_operator_prod_int,
+    &pt_operator_prod,
+    &pt_operator_sum_intlist,
+    &pt_operator_var_correction,
+    &pt_operator_var,
+    &pt_operator_var_mean_correction,
+    &pt_operator_cummax,
+    &pt_operator_cummin,
+    &pt_operator_cumprod,
+    &pt_operator_cumsum,
+    &pt_operator_logcumsumexp,
     &pt_operator_bucketize_tensor,
     &pt_operator_histc,
     &pt_operator_kthvalue_values,
@@ -488,6 +547,17 @@ static const pt_operator *const entries[] = {
     &pt_operator_sort_values,
     &pt_operator_sort_values_stable,
     &pt_operator_topk_values,
+    &pt_operator_log_softmax,
+    &pt_operator_softmax,
+    &pt_operator_native_batch_norm_legit_no_stats,
+    &pt_operator_native_batch_norm_legit,
+    &pt_operator_native_batch_norm_legit_no_training,
+    &pt_operator_native_batch_norm,
+    &pt_operator_native_batch_norm_backward,
+    &pt_operator_native_group_norm,
+    &pt_operator_native_group_norm_backward,
+    &pt_operator_native_layer_norm,
+    &pt_operator_native_layer_norm_backward,
     &pt_operator_adaptive_avg_pool2d,
     &pt_operator_adaptive_avg_pool2d_backward,
     &pt_operator_adaptive_avg_pool3d,

@@ -6,6 +6,7 @@
 
 #include "gemm.h"
 #include "pteron/micro.h"
+#include "statistics.h"
 #include "tuned_rows.h"
 
 /* Up to three numbers for a row function, in each compute type. A row sets `fault` to refuse a value. */
@@ -32,6 +33,14 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_multiply, dots)                                                                                          \
     X(isa, pt_depthwise, depthwise)                                                                                    \
     X(isa, pt_gather, gather)                                                                                          \
+    X(isa, pt_fold, sum)     /* of x - center */                                                                       \
+    X(isa, pt_fold, squares) /* the sum of (x - center)^2 */                                                           \
+    X(isa, pt_fold, max)     /* these two keep a NaN */                                                                \
+    X(isa, pt_fold, min)                                                                                               \
+    X(isa, pt_affine_row, affine)                                                                                      \
+    X(isa, pt_inverse_roots, inverse_std)                                                                              \
+    X(isa, pt_scale_channels, scale_channels)                                                                          \
+    X(isa, pt_softmax_rows, softmax)                                                                                   \
     /* end of the list */
 
 #define PT_MICRO_FIELD(isa, type, name) type *name;
@@ -78,5 +87,9 @@ __attribute__((always_inline)) static inline const pt_micro *pt_micro_of(pt_cont
     return &fixed;
 }
 #endif
+
+/* For tasks, which have no context: keep pt_micro_for(ctx), and later call PT_MICRO(kept, name). */
+static inline const pt_micro *pt_micro_for(pt_context *ctx) { return PT_HOSTED ? pt_micro_of(ctx) : NULL; }
+#define PT_MICRO(kept, name) ((PT_HOSTED ? (kept) : pt_micro_of(NULL))->name)
 
 #endif

@@ -35,6 +35,12 @@ VEC_INLINE float vec_sum(vec x) {
     return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
 }
 
+VEC_INLINE float vec_largest(vec x) {
+    const __m128 four = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
+}
+
 VEC_INLINE vec vec_sqrt(vec x) { return _mm256_sqrt_ps(x); }
 
 VEC_INLINE vec vec_load_flags(const uint8_t *from) { return (vec)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)); }

@@ -29,6 +29,7 @@ VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
 VEC_INLINE vec vec_at_least(vec x, vec low) { return _mm512_max_ps(low, x); }
 VEC_INLINE vec vec_at_most(vec x, vec high) { return _mm512_min_ps(high, x); }
 VEC_INLINE float vec_sum(vec x) { return _mm512_reduce_add_ps(x); }
+VEC_INLINE float vec_largest(vec x) { return _mm512_reduce_max_ps(x); }
 
 VEC_INLINE vec vec_sqrt(vec x) { return _mm512_sqrt_ps(x); }
 

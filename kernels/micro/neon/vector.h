@@ -43,6 +43,7 @@ VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
 VEC_INLINE vec vec_at_least(vec x, vec low) { return vbslq_f32(vcltq_f32(x, low), low, x); }
 VEC_INLINE vec vec_at_most(vec x, vec high) { return vbslq_f32(vcgtq_f32(x, high), high, x); }
 VEC_INLINE float vec_sum(vec x) { return vaddvq_f32(x); }
+VEC_INLINE float vec_largest(vec x) { return vmaxvq_f32(x); }
 
 VEC_INLINE vec vec_sqrt(vec x) { return vsqrtq_f32(x); }
 

@@ -5,6 +5,7 @@
  *     VEC_KERNEL(name)                 pt_<isa>_<name>
  *     vec_load_first, vec_store_first  touch only the first `count` lanes, 0 to VEC_LANES; the rest load as 0
  *     vec_fma(a, b, c)                 a * b + c, rounded once
+ *     vec_sum, vec_largest             of the lanes; the second is not given NaN
  *     vec_at_least, vec_at_most        bound the first argument, and keep it if it is NaN
  *
  * A host's instruction set also has these:
@@ -14,3 +15,5 @@
  */
 #include "rows.inc"
 #include "tuned_rows.inc"
+
+#include "statistics.inc"

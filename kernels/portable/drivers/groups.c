@@ -1,0 +1,247 @@
+#include "groups.h"
+
+#include <string.h>
+
+enum {
+    SHORT_STRIP = 8,        /* below this, gathering in the other direction costs less than the calls */
+    CACHED_ELEMENTS = 4096, /* a block that is walked more than once should stay in the first cache */
+};
+
+static uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
+
+void pt_groups_init(pt_groups *groups, pt_context *ctx, unsigned type, const pt_tensor *x) {
+    groups->micro = pt_micro_for(ctx);
+    groups->type = type;
+    groups->type_size = (uint8_t)pt_dtype_size(type);
+    groups->count = 0;
+    groups->rank = x->rank;
+    for (int d = 0; d < x->rank; d++) groups->axes[d] = (pt_group_axis){.size = (uint32_t)x->sizes[d]};
+    pt_groups_add(groups, x, PT_ALL_DIMS);
+}
+
+void pt_groups_add(pt_groups *groups, const pt_tensor *operand, uint32_t dims) {
+    const int k = groups->count++;
+    groups->operands[k] = operand;
+    if (!operand) return;
+    groups->item_sizes[k] = (uint8_t)pt_dtype_size(operand->dtype);
+    for (int a = groups->rank - 1, d = operand->rank - 1; a >= 0 && d >= 0; a--) {
+        if (!(dims >> a & 1)) continue;
+        groups->axes[a].strides[k] = operand->sizes[d] == 1 ? 0 : (uint32_t)operand->strides[d];
+        d--;
+    }
+}
+
+void pt_groups_split(pt_groups *groups, int dim, uint32_t outer) {
+    for (int a = groups->rank++; a > dim; a--) groups->axes[a] = groups->axes[a - 1];
+    const uint32_t inner = groups->axes[dim + 1].size /= outer;
+    groups->axes[dim].size = outer;
+    for (int k = 0; k < groups->count; k++) groups->axes[dim].strides[k] *= inner;
+}
+
+static uint32_t distance(const pt_group_axis *axis) { return least(axis->strides[0], 0 - axis->strides[0]); }
+
+static void swap(pt_group_axis *a, pt_group_axis *b) {
+    const pt_group_axis held = *a;
+    *a = *b;
+    *b = held;
+}
+
+static bool continues(const pt_group_axis *inner, const pt_group_axis *outer, int operands) {
+    while (operands--)
+        if (outer->strides[operands] != inner->strides[operands] * inner->size) return false;
+    return true;
+}
+
+/* Sort `count` axes innermost first, and merge what can be merged into `to`. Returns how many remain. */
+static int simplify(pt_group_axis *to, pt_group_axis *axes, int count, int operands) {
+    for (int a = 1; a < count; a++)
+        for (int b = a; b > 0 && distance(&axes[b]) < distance(&axes[b - 1]); b--) swap(&axes[b], &axes[b - 1]);
+    int kept = 0;
+    for (int a = 0; a < count; a++) {
+        if (kept && (axes[a].size == 1 || continues(&to[kept - 1], &axes[a], operands))) {
+            to[kept - 1].size *= axes[a].size;
+        } else {
+            kept -= kept && to[kept - 1].size == 1;
+            to[kept++] = axes[a];
+        }
+    }
+    return kept;
+}
+
+/* Put the reduced axes before the kept ones, with at least one of each. */
+static void arrange(pt_groups *groups, uint32_t reduced) {
+    pt_group_axis *axes = groups->axes;
+    const uint32_t all = (1u << groups->rank) - 1;
+    reduced &= all;
+    const bool add_reduced = reduced == 0, add_kept = reduced == all;
+    if (add_reduced) reduced = all + 1;
+    for (int added = add_reduced + add_kept; added > 0; added--) axes[groups->rank++] = (pt_group_axis){.size = 1};
+
+    int split = 0;
+    for (int a = 0; a < groups->rank; a++)
+        if (reduced >> a & 1) swap(&axes[split++], &axes[a]);
+    groups->lanes = simplify(axes, axes, split, groups->count);
+    groups->rank = groups->lanes + simplify(axes + groups->lanes, axes + split, groups->rank - split, groups->count);
+}
+
+static bool runs_across(const pt_group_axis *along, const pt_group_axis *lanes) {
+    const bool lanes_inner = distance(lanes) < distance(along);
+    const uint32_t inner_size = (lanes_inner ? lanes : along)->size;
+    return inner_size < SHORT_STRIP ? lanes->size > along->size : lanes_inner;
+}
+
+static void run_task(void *data, size_t task, unsigned worker) {
+    (void)worker;
+    const pt_groups *groups = data;
+    const uint32_t lanes = groups->axes[groups->lanes].size, row = (lanes - 1) / groups->width + 1;
+    const uint32_t first = (uint32_t)task * groups->task_blocks;
+    pt_block block = {.groups = groups, .across = groups->across};
+    for (uint32_t number = first; number < least(first + groups->task_blocks, groups->blocks); number++) {
+        block.index[groups->lanes] = number % row * groups->width;
+        block.width = least(groups->width, lanes - block.index[groups->lanes]);
+        uint32_t rest = number / row;
+        for (int a = groups->lanes + 1; a < groups->rank; a++) {
+            block.index[a] = rest % groups->axes[a].size;
+            rest /= groups->axes[a].size;
+        }
+        groups->visit(&block, groups->data);
+    }
+}
+
+void pt_groups_run(pt_context *ctx, pt_groups *groups, uint32_t reduced, pt_visit *visit, const void *data) {
+    arrange(groups, reduced);
+    const pt_group_axis *lanes = &groups->axes[groups->lanes];
+    groups->size = groups->blocks = 1;
+    for (int a = 0; a < groups->lanes; a++) groups->size *= groups->axes[a].size;
+    for (int a = groups->lanes + 1; a < groups->rank; a++) groups->blocks *= groups->axes[a].size;
+    if (!groups->blocks || !lanes->size) return;
+
+    const uint32_t work = groups->size + 1;
+    groups->across = runs_across(groups->axes, lanes);
+    groups->stretch = PT_CHUNK_BYTES / groups->type_size;
+    groups->width = least(groups->stretch, groups->across ? lanes->size : CACHED_ELEMENTS / work + 1);
+    groups->blocks *= (lanes->size - 1) / groups->width + 1;
+    groups->task_blocks = PT_TASK_ELEMENTS / work / least(groups->width, lanes->size) + 1;
+    groups->visit = visit;
+    groups->data = data;
+    pt_parallel(ctx, (groups->blocks - 1) / groups->task_blocks + 1, run_task, groups);
+}
+
+static void measure_strip(pt_block *block) {
+    const pt_groups *groups = block->groups;
+    block->count = block->across ? block->width : least(groups->stretch, groups->axes[0].size - block->index[0]);
+}
+
+bool pt_first_strip(pt_block *block) {
+    measure_strip(block);
+    return block->groups->size != 0;
+}
+
+bool pt_next_strip(pt_block *block) {
+    if (!block->across && ++block->lane < block->width) return true;
+    block->lane = 0;
+    uint32_t step = block->across ? 1 : (uint32_t)block->count;
+    for (int a = 0; a < block->groups->lanes; a++, step = 1) {
+        block->index[a] += step;
+        if (block->index[a] < block->groups->axes[a].size) return pt_first_strip(block);
+        block->index[a] = 0;
+    }
+    return false;
+}
+
+ptrdiff_t pt_strip_offset(const pt_block *block, int operand) {
+    const pt_groups *groups = block->groups;
+    uint32_t offset = (uint32_t)block->lane * groups->axes[groups->lanes].strides[operand];
+    for (int a = 0; a < groups->rank; a++) offset += block->index[a] * groups->axes[a].strides[operand];
+    return (int32_t)offset;
+}
+
+static void *strip_start(const pt_block *block, int operand) {
+    return (char *)block->groups->operands[operand]->data +
+           pt_strip_offset(block, operand) * (ptrdiff_t)block->groups->item_sizes[operand];
+}
+
+static bool is_direct(const pt_block *block, int operand, size_t count) {
+    const pt_groups *groups = block->groups;
+    return groups->operands[operand]->dtype == groups->type && (count == 1 || pt_strip_step(block, operand) == 1);
+}
+
+static const void *read_elements(const pt_block *block, int operand, size_t count, pt_chunk *chunk) {
+    const pt_groups *groups = block->groups;
+    const void *start = strip_start(block, operand);
+    if (is_direct(block, operand, count)) return start;
+    pt_convert(count, chunk, groups->type, 1, start, groups->operands[operand]->dtype, pt_strip_step(block, operand));
+    return chunk;
+}
+
+const void *pt_strip_read(const pt_block *block, int operand, pt_chunk *chunk) {
+    return read_elements(block, operand, block->count, chunk);
+}
+
+pt_term pt_strip_term(const pt_block *block, int operand, pt_chunk *chunk) {
+    if (!block->groups->operands[operand]) return (pt_term){NULL, 0};
+    const bool varies = pt_strip_step(block, operand) != 0;
+    return (pt_term){read_elements(block, operand, varies ? block->count : 1, chunk), varies};
+}
+
+void *pt_strip_target(const pt_block *block, int operand, pt_chunk *chunk) {
+    return is_direct(block, operand, block->count) ? strip_start(block, operand) : chunk;
+}
+
+void pt_strip_write(const pt_block *block, int operand, const void *values) {
+    const pt_groups *groups = block->groups;
+    if (is_direct(block, operand, block->count)) return;
+    pt_convert(block->count, strip_start(block, operand), groups->operands[operand]->dtype,
+               pt_strip_step(block, operand), values, groups->type, 1);
+}
+
+static ptrdiff_t lane_step(const pt_block *block, int operand) {
+    return (int32_t)block->groups->axes[block->groups->lanes].strides[operand];
+}
+
+void pt_block_load(const pt_block *block, int operand, pt_chunk *values) {
+    pt_convert(block->width, values, block->groups->type, 1, strip_start(block, operand),
+               block->groups->operands[operand]->dtype, lane_step(block, operand));
+}
+
+void pt_block_store(const pt_block *block, int operand, const void *values, unsigned dtype) {
+    const pt_tensor *to = block->groups->operands[operand];
+    if (to)
+        pt_convert(block->width, strip_start(block, operand), to->dtype, lane_step(block, operand), values, dtype, 1);
+}
+
+void pt_block_pick(pt_block *block, pt_chunk *totals, pt_fold *fold) {
+    pt_chunk chunk;
+    pt_block_load(block, 0, totals);
+    for (bool more = pt_first_strip(block); more; more = pt_next_strip(block))
+        fold(block->count, pt_strip_lanes(block, totals), block->across, pt_strip_read(block, 0, &chunk), NULL);
+}
+
+static void clear(const pt_block *block, pt_chunk *sums) { memset(sums, 0, block->width * block->groups->type_size); }
+
+static void carry(const pt_block *block, pt_fold *add, pt_chunk *to, pt_chunk *from) {
+    add(block->width, to, true, from, NULL);
+    clear(block, from);
+}
+
+/* A long sum goes through three levels that each take about the cube root of its strips, so that rounding errors
+ * grow that slowly too. */
+void pt_block_sum(pt_block *block, pt_chunk *totals, pt_fold *add, pt_accumulate *accumulate, const void *data) {
+    const pt_groups *groups = block->groups;
+    const bool any = pt_first_strip(block);
+    const uint32_t strips = block->across || !any ? groups->size : groups->size / (uint32_t)block->count;
+    uint32_t fan = 32, done = 0;
+    while (strips / fan / fan > fan) fan *= 2;
+
+    pt_chunk low, middle;
+    const bool deep = strips > fan;
+    clear(block, totals);
+    if (deep) clear(block, &low), clear(block, &middle);
+    for (bool more = any; more; more = pt_next_strip(block)) {
+        accumulate(block, pt_strip_lanes(block, deep ? &low : totals), data);
+        if (!deep || (!block->across && block->lane + 1 < block->width)) continue;
+        if ((++done & (fan - 1)) == 0) carry(block, add, &middle, &low);
+        if ((done & (fan * fan - 1)) == 0) carry(block, add, totals, &middle);
+    }
+    if (deep) carry(block, add, &middle, &low), carry(block, add, totals, &middle);
+}
