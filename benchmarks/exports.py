@@ -1,0 +1,47 @@
+"""Each network's files, exported on first use. They are kept in $PTERON_EXPORTS, by default build/exports."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from pteron.files import write_atomically
+
+FOLDER = Path(os.environ.get("PTERON_EXPORTS", Path(__file__).parents[1] / "build/exports"))
+TRAINING = "training_step"
+
+
+def exported(name: str, kind: str) -> Path:
+    """`kind` is "pte", "xnnpack.pte", "onnx", or "npz" for the inputs and then PyTorch's answer."""
+    path = FOLDER / f"{name}.{kind}"
+    if not path.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, _export(name, kind))
+    return path
+
+
+def example(name: str) -> tuple[list[np.ndarray], np.ndarray]:
+    *inputs, answer = np.load(exported(name, "npz")).values()
+    return inputs, answer
+
+
+def _export(name: str, kind: str) -> bytes:
+    import io
+
+    import networks
+    import torch
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+    from executorch.exir import to_edge_transform_and_lower
+    from torch.export.experimental import _export_forward_backward
+
+    network, inputs = networks.build(name)
+    if kind == "npz":
+        np.savez(file := io.BytesIO(), *(x.numpy() for x in inputs), network(*inputs).detach().numpy())
+        return file.getvalue()
+    if kind == "onnx":
+        return torch.onnx.export(network, inputs, verbose=False).model_proto.SerializeToString()
+    program = torch.export.export(network, inputs)
+    if name == TRAINING:
+        program = _export_forward_backward(program)
+    partitioners = [XnnpackPartitioner()] if kind == "xnnpack.pte" else None
+    return to_edge_transform_and_lower(program, partitioner=partitioners).to_executorch().buffer
