@@ -166,6 +166,12 @@ PT_OPERATOR(complex, "aten::complex.out", "TTO", "real\0imag\0out", 0);
 PT_OPERATOR(polar, "aten::polar.out", "TTO", "abs\0angle\0out", 0);
 PT_OPERATOR(view_as_complex_copy, "aten::view_as_complex_copy.out", "TO", "self\0out", 0);
 PT_OPERATOR(view_as_real_copy, "aten::view_as_real_copy.out", "TO", "self\0out", 0);
+PT_OPERATOR(add_backward, "pteron::add_backward.out", "TTTSMOO", "grad_output\0self\0other\0alpha\0output_mask\0grad_self\0grad_other", 0);
+PT_OPERATOR(addcdiv_backward, "pteron::addcdiv_backward.out", "TTTTSMOOO", "grad_output\0self\0tensor1\0tensor2\0value\0output_mask\0grad_self\0grad_tensor1\0grad_tensor2", 0);
+PT_OPERATOR(addcmul_backward, "pteron::addcmul_backward.out", "TTTTSMOOO", "grad_output\0self\0tensor1\0tensor2\0value\0output_mask\0grad_self\0grad_tensor1\0grad_tensor2", 0);
+PT_OPERATOR(copy_backward, "pteron::copy_backward.out", "TTO", "grad_output\0src\0grad_src", 0);
+PT_OPERATOR(mul_backward, "pteron::mul_backward.out", "TTTMOO", "grad_output\0self\0other\0output_mask\0grad_self\0grad_other", 0);
+PT_OPERATOR(where_backward, "pteron::where_backward.out", "TTTTMOO", "grad_output\0condition\0self\0other\0output_mask\0grad_self\0grad_other", 0);
 PT_OPERATOR(as_strided_copy, "aten::as_strided_copy.out", "TNNiO", "self\0size\0stride\0storage_offset\0out", 0);
 PT_OPERATOR(diagonal_copy, "aten::diagonal_copy.out", "TIIIO", "self\0offset\0dim1\0dim2\0out", 0);
 PT_OPERATOR(expand_copy, "aten::expand_copy.out", "TNBO", "self\0size\0implicit\0out", 0);
@@ -256,6 +262,11 @@ PT_OPERATOR(searchsorted_tensor, "aten::searchsorted.Tensor_out", "TTBBztO", "so
 PT_OPERATOR(sort_values, "aten::sort.values", "TIBOO", "self\0dim\0descending\0values\0indices", 0);
 PT_OPERATOR(sort_values_stable, "aten::sort.values_stable", "TbIBOO", "self\0stable\0dim\0descending\0values\0indices", 0);
 PT_OPERATOR(topk_values, "aten::topk.values", "TIIBBOO", "self\0k\0dim\0largest\0sorted\0values\0indices", 0);
+PT_OPERATOR(cdist_forward, "aten::_cdist_forward.out", "TTFiO", "x1\0x2\0p\0compute_mode\0out", 0);
+PT_OPERATOR(pdist_forward, "aten::_pdist_forward.out", "TFO", "self\0p\0out", 0);
+PT_OPERATOR(dist, "aten::dist.out", "TTSO", "self\0other\0p\0out", 0);
+PT_OPERATOR(fft_c2r, "aten::_fft_c2r.out", "TNIIO", "self\0dim\0normalization\0last_dim_size\0out", PT_OP_SCRATCH);
+PT_OPERATOR(fft_r2c, "aten::_fft_r2c.out", "TNIBO", "self\0dim\0normalization\0onesided\0out", PT_OP_SCRATCH);
 PT_OPERATOR(log_softmax, "aten::_log_softmax.out", "TIBO", "self\0dim\0half_to_float\0out", 0);
 PT_OPERATOR(softmax, "aten::_softmax.out", "TIBO", "self\0dim\0half_to_float\0out", 0);
 PT_OPERATOR(native_batch_norm_legit_no_stats, "aten::_native_batch_norm_legit.no_stats_out", "TttBFFOOO", "input\0weight\0bias\0training\0momentum\0eps\0out\0save_mean\0save_invstd", 0);
@@ -457,6 +468,12 @@ static const pt_operator *const entries[] = {
     &pt_operator_polar,
     &pt_operator_view_as_complex_copy,
     &pt_operator_view_as_real_copy,
+    &pt_operator_add_backward,
+    &pt_operator_addcdiv_backward,
+    &pt_operator_addcmul_backward,
+    &pt_operator_copy_backward,
+    &pt_operator_mul_backward,
+    &pt_operator_where_backward,
     &pt_operator_as_strided_copy,
     &pt_operator_diagonal_copy,
     &pt_operator_expand_copy,
@@ -547,6 +564,11 @@ static const pt_operator *const entries[] = {
     &pt_operator_sort_values,
     &pt_operator_sort_values_stable,
     &pt_operator_topk_values,
+    &pt_operator_cdist_forward,
+    &pt_operator_pdist_forward,
+    &pt_operator_dist,
+    &pt_operator_fft_c2r,
+    &pt_operator_fft_r2c,
     &pt_operator_log_softmax,
     &pt_operator_softmax,
     &pt_operator_native_batch_norm_legit_no_stats,

@@ -22,6 +22,9 @@ PT_FOLD(max_f64, double, x > total || isnan(x) ? x : total)
 PT_FOLD(min_f64, double, x < total || isnan(x) ? x : total)
 
 pt_fold *pt_real_sum(const pt_groups *groups) { return pt_in_f64(groups) ? sum_f64 : PT_MICRO(groups->micro, sum); }
+pt_fold *pt_real_squares(const pt_groups *groups) {
+    return pt_in_f64(groups) ? squares_f64 : PT_MICRO(groups->micro, squares);
+}
 pt_fold *pt_real_max(const pt_groups *groups) { return pt_in_f64(groups) ? max_f64 : PT_MICRO(groups->micro, max); }
 pt_fold *pt_real_min(const pt_groups *groups) { return pt_in_f64(groups) ? min_f64 : PT_MICRO(groups->micro, min); }
 
@@ -91,6 +94,5 @@ void pt_block_moments(pt_block *block, pt_chunk *means, pt_chunk *squares) {
         }
     }
 
-    pt_fold *add_squares = pt_in_f64(groups) ? squares_f64 : PT_MICRO(groups->micro, squares);
-    pt_block_sum(block, squares, add, add_deviations, &(deviations){add_squares, means});
+    pt_block_sum(block, squares, add, add_deviations, &(deviations){pt_real_squares(groups), means});
 }

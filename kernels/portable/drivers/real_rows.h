@@ -7,6 +7,7 @@
 static inline bool pt_in_f64(const pt_groups *groups) { return PT_WITH_F64 && groups->type == PT_F64; }
 
 pt_fold *pt_real_sum(const pt_groups *groups);
+pt_fold *pt_real_squares(const pt_groups *groups);
 
 /* These keep a NaN. */
 pt_fold *pt_real_max(const pt_groups *groups);

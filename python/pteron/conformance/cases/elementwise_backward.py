@@ -32,7 +32,7 @@ CASES = [
     *(case(op, T(2, 3), T(2, 1), _INTEGERS, output_mask=[True, False]) for op in (_ADD, _MUL)),
     *(case(op, T(2, 3), _REAL, _REAL, _divisor(2, 3), only="complex") for op in (_ADDCMUL, _ADDCDIV)),
     *(case(_COPY, T(*shape), _REAL) for shape in ((3,), (2, 3))),
-    case(_MUL, T(3000, 2, low=1, high=2), T(2, low=1, high=2), T(low=1, high=2)),
+    case(_MUL, T(3000, 2, low=1, high=2), T(2, low=1, high=2), T(3000, 1, low=1, high=2)),
     *(rejects(op, T(3), T(3), _INTEGERS, blame="other") for op in (_ADD, _MUL)),
     *(rejects(op, T(3), T(2, 3), T(3), blame="grad_output") for op in (_ADD, _MUL)),
     *(rejects(op, T(3), T(3), T(3), T(2), blame="tensor2") for op in (_ADDCMUL, _ADDCDIV)),
