@@ -36,6 +36,14 @@ def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--target", choices=TARGETS, help="the instruction set to lay weights out for (default: this CPU, or the board)"
     )
+    parser.add_argument(
+        "--train", action="append", metavar="PATTERN",
+        help="train only the parameters whose names match this shell pattern, and freeze the rest (repeatable)",
+    )  # fmt: skip
+    parser.add_argument(
+        "--predict", action="store_true", default=None,
+        help="add the method `predict` to a training program: it needs no labels, and shares the live weights",
+    )  # fmt: skip
 
 
 def optimizer_options(args: argparse.Namespace) -> dict[str, Any]:

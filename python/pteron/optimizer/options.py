@@ -1,5 +1,6 @@
 """What the optimizer is asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import Error
@@ -11,8 +12,13 @@ TARGETS = ("host", "avx512", "avx2", "neon", "helium", "dsp", "scalar")
 @dataclass(frozen=True)
 class Options:
     target: str = "host"  # this CPU, or an instruction set. It changes a file's speed, never where it runs.
+    train: Sequence[str] = ()  # shell patterns for the parameters to train. The rest are frozen.
+    predict: bool = False  # give each training method a forward-only twin
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "train", (self.train,) if isinstance(self.train, str) else tuple(self.train))
+        if not all(isinstance(pattern, str) for pattern in self.train):
+            raise Error(f"train is {self.train!r}, but must be patterns for the names of parameters")
         if self.target not in TARGETS:
             raise Error(f"the target is {self.target!r}, but must be one of {', '.join(TARGETS)}")
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..errors import UnsupportedError
 from ..graph import Method, Model, Operand, Tensor, Value, is_opaque
+from . import training
 from .options import Options
 from .passes import dead_code, fold_constants, repeated_work, state_in_place, views
 from .planner import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method
@@ -28,7 +29,9 @@ _LENGTHENING = (views.run, repeated_work.run)
 
 def optimize(model: Model, options: Options = Options()) -> Model:  # noqa: B008  (Options is immutable)
     """A planned model with the same meaning. It shares data with `model`, which is not changed."""
-    methods = _copies(list(model.methods.values()))
+    model = replace(model, methods={each.name: each for each in _copies(list(model.methods.values()))})
+    training.convert(model, options)
+    methods = list(model.methods.values())
     place_shared_state(methods)
     return replace(model, methods={each.name: _optimize_method(each, options) for each in methods}, optimized=True)
 

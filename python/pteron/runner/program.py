@@ -1,9 +1,11 @@
 """A loaded program."""
 
+import contextlib
 import functools
 import re
 import threading
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,9 @@ from ..files import Source, contents
 from ..graph import Model
 from ..manifest import OPERATORS
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
+from ..optimizer.training import add_predictions
 from ..reference.interpreter import Interpreter
-from ..training.layout import PREFIX
+from ..training.layout import PREFIX, layouts
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
 
@@ -28,23 +31,31 @@ def load(
     *,
     threads: int = 1,
     seed: int = 0,
+    train: Sequence[str] = (),
 ) -> "Program":
     """Load a .pte from a path or from bytes. `data` is its .ptd, if its weights are external.
 
     `optimize` first rewrites the program to be faster and smaller. `kernels` is "auto" (the best micro-kernels
     for this CPU), "portable" (scalar ones), an instruction set such as "avx2", or "reference" (NumPy).
-    `seed` starts the random operators' generator.
+    `seed` starts the random operators' generator. `train` has shell patterns for the parameters to train, and
+    freezes the rest.
     """
     program, weights = contents(source), None if data is None else contents(data)
     refuse_unsupported(format.summary(program))
-    if optimize:
-        program = format.write(optimizer.optimize(format.read(program, weights), _options_for(kernels)))
-    return Program(program, weights, kernels, threads, seed)
+    if train and not optimize:
+        raise Error("it is the optimizer that freezes parameters, so `train` needs optimize=True")
+    if not optimize:
+        return Program(program, program, weights, kernels, threads, seed)
+    model = format.read(program, weights)
+    with contextlib.suppress(Error):  # Trainer.predict says why
+        add_predictions(model)
+    optimized = format.write(optimizer.optimize(model, _options_for(kernels, train)))
+    return Program(optimized, program if layouts(model) else optimized, weights, kernels, threads, seed)
 
 
-def _options_for(kernels: str) -> optimizer.Options:
+def _options_for(kernels: str, train: Sequence[str]) -> optimizer.Options:
     target = "scalar" if kernels == "portable" else kernels
-    return optimizer.Options(target if target in micro_tables() else "host")
+    return optimizer.Options(target if target in micro_tables() else "host", train=train)
 
 
 def refuse_unsupported(methods: dict[str, format.MethodSummary]) -> None:
@@ -59,9 +70,16 @@ class Program:
     """What `pteron.load` returns. State persists between calls. Threads that share one program take turns."""
 
     def __init__(
-        self, program: bytes | memoryview, data: bytes | memoryview | None, kernels: str, threads: int, seed: int
+        self,
+        program: bytes | memoryview,
+        source: bytes | memoryview,
+        data: bytes | memoryview | None,
+        kernels: str,
+        threads: int,
+        seed: int,
     ) -> None:
         self._program, self._data = program, data
+        self._source = source  # of a training program, as it was before the optimizer
         self._lock = threading.Lock()
         self._warned = False
         self._engines: dict[str, Engine]
@@ -74,12 +92,12 @@ class Program:
     def _load_native(self, kernels: str, threads: int, seed: int) -> dict[str, Engine]:
         summaries = format.summary(self._program).values()
         sizes = {id_: max(each.memory.get(id_, 0) for each in summaries) for one in summaries for id_ in one.shared}
-        shared = {id_: native.aligned_bytes(size) for id_, size in sizes.items()}
+        self._shared = {id_: native.aligned_bytes(size) for id_, size in sizes.items()}
         options = {"micro": micro_table(kernels), "threads": native.thread_pool(threads), "keep_arguments": True}
         program, data = aligned(self._program), aligned(self._data or b"")
         engines: dict[str, Engine] = {}
         for index, summary in enumerate(summaries):
-            buffers = {id_: shared[id_] for id_ in summary.shared}
+            buffers = {id_: self._shared[id_] for id_ in summary.shared}
             method = native.Method(program, summary.name, data, buffers, seed=(seed + (index << 48)) % 2**64, **options)
             method.load(spare=SPARE_SCRATCH * threads if summary.operators else 0)
             engines[summary.name] = NativeEngine(method)

@@ -1,14 +1,18 @@
 """`pteron.Trainer`, which drives the C trainer."""
 
+import functools
+import os
 from typing import Any
 
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
+from ..files import write_atomically
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
 from ..runner.engines import NativeEngine
 from ..runner.program import Program
 from .optimizers import SGD, Adam, require_setting
+from .predictor import Predictor
 
 
 class Trainer:
@@ -65,6 +69,18 @@ class Trainer:
         if cast >= 0:
             self.program._warn_of_cast(self._method.name, cast)
         return outputs
+
+    def predict(self, *inputs: Any) -> list[Any]:
+        """The model's predictions with the weights as they are now, as in evaluation. It takes no labels."""
+        return self._predictor.run(*inputs)
+
+    def save_inference(self, path: str | os.PathLike[str]) -> None:
+        """Write a plain .pte whose `forward` does what `predict` does now."""
+        write_atomically(path, self._predictor.saved())
+
+    @functools.cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.program, self._method.name)
 
     def parameters(self) -> dict[str, Array]:
         """A copy of each trained weight, by its name in the PyTorch module."""
