@@ -300,6 +300,26 @@ PT_OPERATOR(addmv, "aten::addmv.out", "TTTSSO", "self\0mat\0vec\0beta\0alpha\0ou
 PT_OPERATOR(bmm, "aten::bmm.out", "TTO", "self\0mat2\0out", PT_OP_SCRATCH);
 PT_OPERATOR(linear, "aten::linear.out", "TTtO", "input\0weight\0bias\0out", PT_OP_SCRATCH);
 PT_OPERATOR(mm, "aten::mm.out", "TTO", "self\0mat2\0out", PT_OP_SCRATCH);
+PT_OPERATOR(quantized_add, "quantized_decomposed::add.out", "TFIIITFIIIFIIIO", "a\0a_scale\0a_zero_point\0a_quant_min\0a_quant_max\0b\0b_scale\0b_zero_point\0b_quant_min\0b_quant_max\0out_scale\0out_zero_point\0out_quant_min\0out_quant_max\0out", 0);
+PT_OPERATOR(quantized_choose_qparams_tensor, "quantized_decomposed::choose_qparams.Tensor_out", "TIIFIOO", "input\0quant_min\0quant_max\0eps\0dtype\0scale_out\0zero_point_out", 0);
+PT_OPERATOR(quantized_choose_qparams_per_token_asymmetric, "quantized_decomposed::choose_qparams_per_token_asymmetric.out", "TIOO", "input\0dtype\0scale_out\0zero_point_out", 0);
+PT_OPERATOR(quantized_dequantize_per_channel, "quantized_decomposed::dequantize_per_channel.out", "TTtIIIIiO", "input\0scales\0zero_points\0axis\0quant_min\0quant_max\0dtype\0out_dtype\0out", 0);
+PT_OPERATOR(quantized_dequantize_per_tensor_tensor, "quantized_decomposed::dequantize_per_tensor.Tensor_out", "TTTIIIiO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out_dtype\0out", 0);
+PT_OPERATOR(quantized_dequantize_per_tensor, "quantized_decomposed::dequantize_per_tensor.out", "TFIIIIiO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out_dtype\0out", 0);
+PT_OPERATOR(quantized_dequantize_per_token, "quantized_decomposed::dequantize_per_token.out", "TTTIIIIO", "input\0scales\0zero_points\0quant_min\0quant_max\0dtype\0output_dtype\0out", 0);
+PT_OPERATOR(quantized_quantize_per_channel, "quantized_decomposed::quantize_per_channel.out", "TTTIIIIO", "input\0scales\0zero_points\0axis\0quant_min\0quant_max\0dtype\0out", 0);
+PT_OPERATOR(quantized_quantize_per_tensor_tensor, "quantized_decomposed::quantize_per_tensor.Tensor_out", "TTTIIIO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out", 0);
+PT_OPERATOR(quantized_quantize_per_tensor, "quantized_decomposed::quantize_per_tensor.out", "TFIIIIO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out", 0);
+PT_OPERATOR(quantized_quantize_per_token, "quantized_decomposed::quantize_per_token.out", "TTTIIIO", "input\0scales\0zero_points\0quant_min\0quant_max\0dtype\0out", 0);
+PT_OPERATOR(packed_linear, "pteron::packed_linear.out", "TTTttIO", "input\0weight\0weight_scales\0weight_zero_points\0bias\0bits\0out", 0);
+PT_OPERATOR(quantized_embedding_2bit_dtype, "quantized_decomposed::embedding_2bit.dtype_out", "TTtIITiO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0dtype\0out", 0);
+PT_OPERATOR(quantized_embedding_2bit, "quantized_decomposed::embedding_2bit.out", "TTtIITO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0out", 0);
+PT_OPERATOR(quantized_embedding_4bit_dtype, "quantized_decomposed::embedding_4bit.dtype_out", "TTtIITiO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0dtype\0out", 0);
+PT_OPERATOR(quantized_embedding_4bit, "quantized_decomposed::embedding_4bit.out", "TTtIITO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0out", 0);
+PT_OPERATOR(quantized_embedding_byte_dtype, "quantized_decomposed::embedding_byte.dtype_out", "TTtIITiO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0dtype\0out", 0);
+PT_OPERATOR(quantized_embedding_byte, "quantized_decomposed::embedding_byte.out", "TTtIITO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0out", 0);
+PT_OPERATOR(quantized_mixed_linear, "quantized_decomposed::mixed_linear.out", "TTTtiO", "input\0weight\0weight_scales\0weight_zero_points\0dtype\0out", 0);
+PT_OPERATOR(quantized_mixed_mm, "quantized_decomposed::mixed_mm.out", "TTTtO", "input\0weight\0weight_scales\0weight_zero_points\0out", 0);
 PT_OPERATOR(convolution, "aten::convolution.out", "TTtNNNBNIO", "input\0weight\0bias\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0out", PT_OP_SCRATCH);
 PT_OPERATOR(convolution_backward, "aten::convolution_backward.out", "TTTnNNNBNIMOOO", "grad_output\0input\0weight\0bias_sizes\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0output_mask\0out0\0out1\0out2", PT_OP_SCRATCH);
 
@@ -602,6 +622,26 @@ static const pt_operator *const entries[] = {
     &pt_operator_bmm,
     &pt_operator_linear,
     &pt_operator_mm,
+    &pt_operator_quantized_add,
+    &pt_operator_quantized_choose_qparams_tensor,
+    &pt_operator_quantized_choose_qparams_per_token_asymmetric,
+    &pt_operator_quantized_dequantize_per_channel,
+    &pt_operator_quantized_dequantize_per_tensor_tensor,
+    &pt_operator_quantized_dequantize_per_tensor,
+    &pt_operator_quantized_dequantize_per_token,
+    &pt_operator_quantized_quantize_per_channel,
+    &pt_operator_quantized_quantize_per_tensor_tensor,
+    &pt_operator_quantized_quantize_per_tensor,
+    &pt_operator_quantized_quantize_per_token,
+    &pt_operator_packed_linear,
+    &pt_operator_quantized_embedding_2bit_dtype,
+    &pt_operator_quantized_embedding_2bit,
+    &pt_operator_quantized_embedding_4bit_dtype,
+    &pt_operator_quantized_embedding_4bit,
+    &pt_operator_quantized_embedding_byte_dtype,
+    &pt_operator_quantized_embedding_byte,
+    &pt_operator_quantized_mixed_linear,
+    &pt_operator_quantized_mixed_mm,
     &pt_operator_convolution,
     &pt_operator_convolution_backward,
 };

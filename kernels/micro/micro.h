@@ -6,6 +6,7 @@
 
 #include "gemm.h"
 #include "pteron/micro.h"
+#include "quantized_rows.h"
 #include "statistics.h"
 #include "tuned_rows.h"
 
@@ -27,6 +28,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_row, add) /* x + f32[0] * y */                                                                           \
     X(isa, pt_row, mul)                                                                                                \
     X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                                         \
+    PT_QUANTIZED_ROWS(X, isa)                                                                                          \
     X(isa, pt_row_lookup, tuned_row)                                                                                   \
     X(isa, pt_gemm_width, gemm_width)                                                                                  \
     X(isa, pt_multiply, gemm)                                                                                          \

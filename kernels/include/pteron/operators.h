@@ -2944,6 +2944,277 @@ typedef struct pt_mm_args {
 void pt_op_mm(pt_context *ctx, const pt_mm_args *a);
 extern const pt_operator pt_operator_mm;
 
+/* quantized_decomposed::add.out */
+typedef struct pt_quantized_add_args {
+    const pt_tensor *a;
+    double a_scale;
+    int64_t a_zero_point;
+    int64_t a_quant_min;
+    int64_t a_quant_max;
+    const pt_tensor *b;
+    double b_scale;
+    int64_t b_zero_point;
+    int64_t b_quant_min;
+    int64_t b_quant_max;
+    double out_scale;
+    int64_t out_zero_point;
+    int64_t out_quant_min;
+    int64_t out_quant_max;
+    pt_tensor *out;
+} pt_quantized_add_args;
+void pt_op_quantized_add(pt_context *ctx, const pt_quantized_add_args *a);
+extern const pt_operator pt_operator_quantized_add;
+
+/* quantized_decomposed::choose_qparams.Tensor_out */
+typedef struct pt_quantized_choose_qparams_tensor_args {
+    const pt_tensor *input;
+    int64_t quant_min;
+    int64_t quant_max;
+    double eps;
+    int64_t dtype;
+    pt_tensor *scale_out;
+    pt_tensor *zero_point_out;
+} pt_quantized_choose_qparams_tensor_args;
+void pt_op_quantized_choose_qparams_tensor(pt_context *ctx, const pt_quantized_choose_qparams_tensor_args *a);
+extern const pt_operator pt_operator_quantized_choose_qparams_tensor;
+
+/* quantized_decomposed::choose_qparams_per_token_asymmetric.out */
+typedef struct pt_quantized_choose_qparams_per_token_asymmetric_args {
+    const pt_tensor *input;
+    int64_t dtype;
+    pt_tensor *scale_out;
+    pt_tensor *zero_point_out;
+} pt_quantized_choose_qparams_per_token_asymmetric_args;
+void pt_op_quantized_choose_qparams_per_token_asymmetric(pt_context *ctx, const pt_quantized_choose_qparams_per_token_asymmetric_args *a);
+extern const pt_operator pt_operator_quantized_choose_qparams_per_token_asymmetric;
+
+/* quantized_decomposed::dequantize_per_channel.out */
+typedef struct pt_quantized_dequantize_per_channel_args {
+    const pt_tensor *input;
+    const pt_tensor *scales;
+    const pt_tensor *zero_points;
+    int64_t axis;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_scalar out_dtype;
+    pt_tensor *out;
+} pt_quantized_dequantize_per_channel_args;
+void pt_op_quantized_dequantize_per_channel(pt_context *ctx, const pt_quantized_dequantize_per_channel_args *a);
+extern const pt_operator pt_operator_quantized_dequantize_per_channel;
+
+/* quantized_decomposed::dequantize_per_tensor.Tensor_out */
+typedef struct pt_quantized_dequantize_per_tensor_tensor_args {
+    const pt_tensor *input;
+    const pt_tensor *scale;
+    const pt_tensor *zero_point;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_scalar out_dtype;
+    pt_tensor *out;
+} pt_quantized_dequantize_per_tensor_tensor_args;
+void pt_op_quantized_dequantize_per_tensor_tensor(pt_context *ctx, const pt_quantized_dequantize_per_tensor_tensor_args *a);
+extern const pt_operator pt_operator_quantized_dequantize_per_tensor_tensor;
+
+/* quantized_decomposed::dequantize_per_tensor.out */
+typedef struct pt_quantized_dequantize_per_tensor_args {
+    const pt_tensor *input;
+    double scale;
+    int64_t zero_point;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_scalar out_dtype;
+    pt_tensor *out;
+} pt_quantized_dequantize_per_tensor_args;
+void pt_op_quantized_dequantize_per_tensor(pt_context *ctx, const pt_quantized_dequantize_per_tensor_args *a);
+extern const pt_operator pt_operator_quantized_dequantize_per_tensor;
+
+/* quantized_decomposed::dequantize_per_token.out */
+typedef struct pt_quantized_dequantize_per_token_args {
+    const pt_tensor *input;
+    const pt_tensor *scales;
+    const pt_tensor *zero_points;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    int64_t output_dtype;
+    pt_tensor *out;
+} pt_quantized_dequantize_per_token_args;
+void pt_op_quantized_dequantize_per_token(pt_context *ctx, const pt_quantized_dequantize_per_token_args *a);
+extern const pt_operator pt_operator_quantized_dequantize_per_token;
+
+/* quantized_decomposed::quantize_per_channel.out */
+typedef struct pt_quantized_quantize_per_channel_args {
+    const pt_tensor *input;
+    const pt_tensor *scales;
+    const pt_tensor *zero_points;
+    int64_t axis;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_tensor *out;
+} pt_quantized_quantize_per_channel_args;
+void pt_op_quantized_quantize_per_channel(pt_context *ctx, const pt_quantized_quantize_per_channel_args *a);
+extern const pt_operator pt_operator_quantized_quantize_per_channel;
+
+/* quantized_decomposed::quantize_per_tensor.Tensor_out */
+typedef struct pt_quantized_quantize_per_tensor_tensor_args {
+    const pt_tensor *input;
+    const pt_tensor *scale;
+    const pt_tensor *zero_point;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_tensor *out;
+} pt_quantized_quantize_per_tensor_tensor_args;
+void pt_op_quantized_quantize_per_tensor_tensor(pt_context *ctx, const pt_quantized_quantize_per_tensor_tensor_args *a);
+extern const pt_operator pt_operator_quantized_quantize_per_tensor_tensor;
+
+/* quantized_decomposed::quantize_per_tensor.out */
+typedef struct pt_quantized_quantize_per_tensor_args {
+    const pt_tensor *input;
+    double scale;
+    int64_t zero_point;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_tensor *out;
+} pt_quantized_quantize_per_tensor_args;
+void pt_op_quantized_quantize_per_tensor(pt_context *ctx, const pt_quantized_quantize_per_tensor_args *a);
+extern const pt_operator pt_operator_quantized_quantize_per_tensor;
+
+/* quantized_decomposed::quantize_per_token.out */
+typedef struct pt_quantized_quantize_per_token_args {
+    const pt_tensor *input;
+    const pt_tensor *scales;
+    const pt_tensor *zero_points;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_tensor *out;
+} pt_quantized_quantize_per_token_args;
+void pt_op_quantized_quantize_per_token(pt_context *ctx, const pt_quantized_quantize_per_token_args *a);
+extern const pt_operator pt_operator_quantized_quantize_per_token;
+
+/* pteron::packed_linear.out */
+typedef struct pt_packed_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    const pt_tensor *bias;
+    int64_t bits;
+    pt_tensor *out;
+} pt_packed_linear_args;
+void pt_op_packed_linear(pt_context *ctx, const pt_packed_linear_args *a);
+extern const pt_operator pt_operator_packed_linear;
+
+/* quantized_decomposed::embedding_2bit.dtype_out */
+typedef struct pt_quantized_embedding_2bit_dtype_args {
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    int64_t weight_quant_min;
+    int64_t weight_quant_max;
+    const pt_tensor *indices;
+    pt_scalar dtype;
+    pt_tensor *out;
+} pt_quantized_embedding_2bit_dtype_args;
+void pt_op_quantized_embedding_2bit_dtype(pt_context *ctx, const pt_quantized_embedding_2bit_dtype_args *a);
+extern const pt_operator pt_operator_quantized_embedding_2bit_dtype;
+
+/* quantized_decomposed::embedding_2bit.out */
+typedef struct pt_quantized_embedding_2bit_args {
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    int64_t weight_quant_min;
+    int64_t weight_quant_max;
+    const pt_tensor *indices;
+    pt_tensor *out;
+} pt_quantized_embedding_2bit_args;
+void pt_op_quantized_embedding_2bit(pt_context *ctx, const pt_quantized_embedding_2bit_args *a);
+extern const pt_operator pt_operator_quantized_embedding_2bit;
+
+/* quantized_decomposed::embedding_4bit.dtype_out */
+typedef struct pt_quantized_embedding_4bit_dtype_args {
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    int64_t weight_quant_min;
+    int64_t weight_quant_max;
+    const pt_tensor *indices;
+    pt_scalar dtype;
+    pt_tensor *out;
+} pt_quantized_embedding_4bit_dtype_args;
+void pt_op_quantized_embedding_4bit_dtype(pt_context *ctx, const pt_quantized_embedding_4bit_dtype_args *a);
+extern const pt_operator pt_operator_quantized_embedding_4bit_dtype;
+
+/* quantized_decomposed::embedding_4bit.out */
+typedef struct pt_quantized_embedding_4bit_args {
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    int64_t weight_quant_min;
+    int64_t weight_quant_max;
+    const pt_tensor *indices;
+    pt_tensor *out;
+} pt_quantized_embedding_4bit_args;
+void pt_op_quantized_embedding_4bit(pt_context *ctx, const pt_quantized_embedding_4bit_args *a);
+extern const pt_operator pt_operator_quantized_embedding_4bit;
+
+/* quantized_decomposed::embedding_byte.dtype_out */
+typedef struct pt_quantized_embedding_byte_dtype_args {
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    int64_t weight_quant_min;
+    int64_t weight_quant_max;
+    const pt_tensor *indices;
+    pt_scalar dtype;
+    pt_tensor *out;
+} pt_quantized_embedding_byte_dtype_args;
+void pt_op_quantized_embedding_byte_dtype(pt_context *ctx, const pt_quantized_embedding_byte_dtype_args *a);
+extern const pt_operator pt_operator_quantized_embedding_byte_dtype;
+
+/* quantized_decomposed::embedding_byte.out */
+typedef struct pt_quantized_embedding_byte_args {
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    int64_t weight_quant_min;
+    int64_t weight_quant_max;
+    const pt_tensor *indices;
+    pt_tensor *out;
+} pt_quantized_embedding_byte_args;
+void pt_op_quantized_embedding_byte(pt_context *ctx, const pt_quantized_embedding_byte_args *a);
+extern const pt_operator pt_operator_quantized_embedding_byte;
+
+/* quantized_decomposed::mixed_linear.out */
+typedef struct pt_quantized_mixed_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    pt_scalar dtype;
+    pt_tensor *out;
+} pt_quantized_mixed_linear_args;
+void pt_op_quantized_mixed_linear(pt_context *ctx, const pt_quantized_mixed_linear_args *a);
+extern const pt_operator pt_operator_quantized_mixed_linear;
+
+/* quantized_decomposed::mixed_mm.out */
+typedef struct pt_quantized_mixed_mm_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *weight_scales;
+    const pt_tensor *weight_zero_points;
+    pt_tensor *out;
+} pt_quantized_mixed_mm_args;
+void pt_op_quantized_mixed_mm(pt_context *ctx, const pt_quantized_mixed_mm_args *a);
+extern const pt_operator pt_operator_quantized_mixed_mm;
+
 /* aten::convolution.out */
 typedef struct pt_convolution_args {
     const pt_tensor *input;
