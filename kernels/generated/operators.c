@@ -286,6 +286,7 @@ PT_OPERATOR(adaptive_max_pool3d, "aten::adaptive_max_pool3d.out", "TNOO", "self\
 PT_OPERATOR(avg_pool2d, "aten::avg_pool2d.out", "TNNNBBiO", "self\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0out", 0);
 PT_OPERATOR(avg_pool2d_backward, "aten::avg_pool2d_backward.grad_input", "TTNNNBBiO", "grad_output\0self\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0grad_input", PT_OP_SCRATCH);
 PT_OPERATOR(avg_pool3d, "aten::avg_pool3d.out", "TNNNBBiO", "self\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0out", 0);
+PT_OPERATOR(col2im, "aten::col2im.out", "TNNNNNO", "self\0output_size\0kernel_size\0dilation\0padding\0stride\0out", 0);
 PT_OPERATOR(max_pool2d_with_indices, "aten::max_pool2d_with_indices.out", "TNNNNBOO", "self\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0out\0indices", 0);
 PT_OPERATOR(max_pool2d_with_indices_backward, "aten::max_pool2d_with_indices_backward.grad_input", "TTNNNNBTO", "grad_output\0self\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0indices\0grad_input", PT_OP_SCRATCH);
 PT_OPERATOR(max_pool3d_with_indices, "aten::max_pool3d_with_indices.out", "TNNNNBOO", "self\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0out\0indices", 0);
@@ -608,6 +609,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_avg_pool2d,
     &pt_operator_avg_pool2d_backward,
     &pt_operator_avg_pool3d,
+    &pt_operator_col2im,
     &pt_operator_max_pool2d_with_indices,
     &pt_operator_max_pool2d_with_indices_backward,
     &pt_operator_max_pool3d_with_indices,

@@ -19,7 +19,7 @@ static inline real PT_REAL(pad)(const sampling *s, real x, real size) {
 }
 
 /* Keys's cubic with a = -0.75, for distances up to 1, and from 1 to 2. */
-static real PT_REAL(cubic_near)(real x) { return ((real)1.25 * x - (real)2.25) * x * x + 1; }
+static real PT_REAL(cubic_near)(real x) { return (x - 1) * (((real)1.25 * x - 1) * x - 1); }
 static real PT_REAL(cubic_far)(real x) { return (real)-0.75 * (x - 1) * (x - 2) * (x - 2); }
 
 /* Multiply the taps by those along one more dimension, where the point lies at `unit`, from -1 to 1. */

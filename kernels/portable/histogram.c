@@ -1,6 +1,6 @@
 /* Histograms with bins of equal width. */
 #include "drivers/checks.h"
-#include "drivers/convert.h"
+#include "drivers/element.h"
 
 #include <math.h>
 #include <string.h>

@@ -8,16 +8,12 @@ static inline real PT_REAL(rounded)(real value, unsigned dtype) {
     return result;
 }
 
-static inline real PT_REAL(element)(const pt_tensor *self, unsigned dtype, size_t i) {
-    return dtype == PT_REAL_DTYPE ? ((const real *)self->data)[i] : PT_REAL(pt_load)(self, (ptrdiff_t)i);
-}
-
 /* The least and greatest element. A NaN makes the first one NaN. */
 static void PT_REAL(find_range)(const pt_tensor *self, double *ends) {
     real low = INFINITY, high = -INFINITY;
     bool nan = false;
     for (size_t i = pt_numel(self); i-- > 0;) {
-        const real value = PT_REAL(element)(self, self->dtype, i);
+        const real value = PT_REAL(pt_get)(self->data, self->dtype, i);
         low = value < low ? value : low;
         high = value > high ? value : high;
         nan |= isnan(value) != 0;
@@ -31,7 +27,7 @@ static void PT_REAL(count_bins)(const pt_tensor *self, const double *ends, int32
     const real low = (real)ends[0], high = (real)ends[1];
     const real width = PT_REAL(rounded)(high - low, dtype), scale = PT_REAL(rounded)((real)bins, dtype);
     for (size_t i = pt_numel(self); i-- > 0;) {
-        const real value = PT_REAL(element)(self, dtype, i);
+        const real value = PT_REAL(pt_get)(self->data, dtype, i);
         if (!(value >= low && value <= high)) continue;
         const real scaled = PT_REAL(rounded)(PT_REAL(rounded)(value - low, dtype) * scale, dtype);
         real place = PT_REAL(rounded)(scaled / width, dtype);

@@ -16,6 +16,9 @@ static bool shape_padded(pt_context *ctx, pt_tensor *out, const pt_tensor *self,
     return pt_output_like(ctx, out, &padded);
 }
 
+/* The amounts before and after the dimension that is `back` places from the last. */
+static const int64_t *amounts(const pt_ints *pad, int back) { return pad->items + 2 * (size_t)back; }
+
 static int32_t positive_part(int64_t amount) { return amount > 0 ? (int32_t)amount : 0; }
 
 static void fill_slice(pt_context *ctx, pt_tensor view, int dim, int32_t start, int32_t count, const pt_scalar *value) {
@@ -25,25 +28,26 @@ static void fill_slice(pt_context *ctx, pt_tensor view, int dim, int32_t start, 
 
 void pt_op_constant_pad_nd(pt_context *ctx, const pt_constant_pad_nd_args *a) {
     pt_tensor kept = *a->self;
-    const int64_t *pad = a->pad.items;
     pt_require(ctx, a->pad.count % 2 == 0 && a->pad.count / 2 <= kept.rank, &a->pad,
                "must have two items for each padded dimension");
     if (!shape_padded(ctx, a->out, a->self, &a->pad)) return;
     const int padded = (int)(a->pad.count / 2);
     for (int i = 0; i < padded; i++) {
         const int dim = kept.rank - 1 - i;
-        const int32_t start = positive_part(-pad[2 * i]), end = kept.sizes[dim] - positive_part(-pad[2 * i + 1]);
+        const int64_t *pad = amounts(&a->pad, i);
+        const int32_t start = positive_part(-pad[0]), end = kept.sizes[dim] - positive_part(-pad[1]);
         if (!pt_require(ctx, start <= end, &a->pad, "crops more than there is")) return;
         pt_slice(&kept, dim, start, end - start, 1);
-        if (pad[2 * i] > 0 || pad[2 * i + 1] > 0) pt_expect_fits(ctx, &a->value, a->out);
+        if (pad[0] > 0 || pad[1] > 0) pt_expect_fills(ctx, &a->value, a->out);
     }
     if (!pt_ready(ctx)) return;
     pt_tensor inside = *a->out;
     for (int i = padded - 1; i >= 0; i--) {
         const int dim = kept.rank - 1 - i;
-        const int32_t before = positive_part(pad[2 * i]), size = kept.sizes[dim];
+        const int64_t *pad = amounts(&a->pad, i);
+        const int32_t before = positive_part(pad[0]), size = kept.sizes[dim];
         fill_slice(ctx, inside, dim, 0, before, &a->value);
-        fill_slice(ctx, inside, dim, before + size, positive_part(pad[2 * i + 1]), &a->value);
+        fill_slice(ctx, inside, dim, before + size, positive_part(pad[1]), &a->value);
         pt_slice(&inside, dim, before, size, 1);
     }
     pt_copy(ctx, &inside, &kept);
@@ -80,7 +84,7 @@ static void pad_from_edges(pt_context *ctx, pt_tensor *out, const pt_tensor *sel
     int blocks = 1;
     for (int i = 0; i < dims; i++, blocks *= ZONES) {
         const int32_t size = self->sizes[last - i];
-        pt_require_value(ctx, !reflect || (padding->items[2 * i] < size && padding->items[2 * i + 1] < size), padding,
+        pt_require_value(ctx, !reflect || (amounts(padding, i)[0] < size && amounts(padding, i)[1] < size), padding,
                          "must be less than the size that it pads, %e", size, 0);
         any_size |= out->sizes[last - i];
     }
@@ -88,7 +92,7 @@ static void pad_from_edges(pt_context *ctx, pt_tensor *out, const pt_tensor *sel
     for (int block = 0; block < blocks && pt_ready(ctx); block++) {
         pt_tensor to = *out, from = *self;
         for (int i = 0, zones = block; i < dims; i++, zones /= ZONES)
-            take_zone(&to, &from, last - i, padding->items[2 * i], (zone)(zones % ZONES), reflect);
+            take_zone(&to, &from, last - i, amounts(padding, i)[0], (zone)(zones % ZONES), reflect);
         pt_copy(ctx, &to, &from);
     }
 }

@@ -1,6 +1,6 @@
 /* Powers. */
 #include "drivers/checks.h"
-#include "drivers/map.h"
+#include "drivers/complex_math.h"
 
 /* A negative exponent gives the exact result, truncated: 0 for any base but 1 and -1. */
 static int64_t integer_power(int64_t base, int64_t exponent) {
@@ -55,8 +55,9 @@ static const pt_map_op *shortcut(double exponent, unsigned dtype) {
     return NULL;
 }
 
+PT_COMPLEX_ROWS(pow, 2, PT_COMPLEX(pow, x)(x, y.re))
 void pt_op_pow_tensor_scalar(pt_context *ctx, const pt_pow_tensor_scalar_args *a) {
-    static const pt_map_op general = {PT_ORDERED_SLOTS(pow)};
+    static const pt_map_op general = {PT_ORDERED_SLOTS(pow), PT_COMPLEX_SLOTS(pow)};
     const pt_tensor exponent = pt_number(&a->exponent);
     const pt_tensor *const in[] = {a->self, &exponent};
     const unsigned dtype = pt_result_type(2, in);

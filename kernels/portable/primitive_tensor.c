@@ -3,6 +3,7 @@
 #include "drivers/convert.h"
 #include "drivers/copy.h"
 #include "drivers/outputs.h"
+#include "drivers/places.h"
 #include "drivers/views.h"
 
 #include <string.h>
@@ -28,21 +29,11 @@ void pt_op_sym_size_int(pt_context *ctx, const pt_sym_size_int_args *a) {
     if (pt_ready(ctx)) *a->out = (pt_scalar){.i = a->self->sizes[dim], .kind = PT_INT};
 }
 
-/* The offset of the element that comes at this place in logical order. */
-static int32_t offset_of(const pt_tensor *tensor, int32_t place) {
-    int32_t offset = 0;
-    for (int d = tensor->rank - 1; d >= 0; d--) {
-        offset += place % tensor->sizes[d] * tensor->strides[d];
-        place /= tensor->sizes[d];
-    }
-    return offset;
-}
-
 /* Whether a first step along each dimension of `a` leads to the same address in `b`. */
 static bool steps_agree(const pt_tensor *a, const pt_tensor *b) {
     int32_t place = 1;
     for (int d = a->rank - 1; d >= 0; place *= a->sizes[d--])
-        if (a->sizes[d] > 1 && offset_of(b, place) != a->strides[d]) return false;
+        if (a->sizes[d] > 1 && pt_offset_of(b, 0, b->rank, place) != a->strides[d]) return false;
     return true;
 }
 

@@ -15,7 +15,7 @@ static void expect_within(pt_context *ctx, const pt_tensor *index, const pt_tens
                           const pt_tensor *culprit) {
     pt_require_value(ctx, rank_of(index) == rank_of(tensor), culprit, "has %f dimensions, but must have %e",
                      (culprit == index ? tensor : index)->rank, culprit->rank);
-    for (int d = 0; d < index->rank; d++)
+    for (int d = 0; d < rank_of(index); d++)
         pt_require_value(ctx, d == free || index->sizes[d] <= tensor->sizes[d], culprit,
                          "does not fit: the index has size %f where there are only %e", tensor->sizes[d],
                          index->sizes[d]);

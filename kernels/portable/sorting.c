@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-static void take_values(const pt_sequence *line, size_t count, const pt_loop *loop) {
+static void take_values(const pt_line *line, size_t count, const pt_loop *loop) {
     int32_t offsets[PT_BATCH];
     pt_pairs pairs = {0, loop->at[0], NULL, offsets, 0, loop->step[1], line->dtype, line->dtype};
     for (size_t start = 0; start < count; start += pairs.count) {
@@ -36,7 +36,7 @@ static void first_k(pt_context *ctx, const pt_tensor *self, int dim, int32_t k, 
     pt_loop loop;
     for (bool more = pt_loop_lanes(&loop, dim, 3, (const pt_tensor *[]){self, values, indices}); more;
          more = pt_loop_next(&loop)) {
-        const pt_sequence line = {loop.at[0], loop.step[0], (size_t)self->sizes[dim], self->dtype, descending};
+        const pt_line line = {loop.at[0], loop.step[0], (size_t)self->sizes[dim], self->dtype, descending};
         pt_first_positions(&line, (size_t)k, loop.at[2], loop.step[2]);
         take_values(&line, (size_t)k, &loop);
     }
@@ -68,7 +68,7 @@ void pt_op_topk_values(pt_context *ctx, const pt_topk_values_args *a) {
 /* Which element of a lane is wanted: a rank from 0, or one of these. */
 enum { MEDIAN = -1, NAN_MEDIAN = -2 };
 
-static size_t find(const pt_sequence *line, int32_t which) {
+static size_t find(const pt_line *line, int32_t which) {
     if (which >= 0) return pt_position_of_rank(line, (size_t)which);
     const size_t numbers = line->count - pt_count_nan(line);
     if (which == MEDIAN && numbers < line->count) return pt_position_of_rank(line, numbers); /* the first NaN */
@@ -97,7 +97,7 @@ static void pick(pt_context *ctx, const pt_tensor *self, int dim, bool keepdim, 
     pt_loop loop;
     for (bool more = pt_loop_lanes(&loop, dim, 3, (const pt_tensor *[]){self, &kept[0], &kept[1]}); more;
          more = pt_loop_next(&loop)) {
-        const pt_sequence line = {loop.at[0], loop.step[0], (size_t)self->sizes[dim], self->dtype, false};
+        const pt_line line = {loop.at[0], loop.step[0], (size_t)self->sizes[dim], self->dtype, false};
         const size_t position = find(&line, which);
         memmove(loop.at[1], (const char *)line.data + (ptrdiff_t)(position * size) * line.step, size);
         *(int64_t *)loop.at[2] = (int64_t)position;
@@ -123,9 +123,9 @@ void pt_op_nanmedian(pt_context *ctx, const pt_nanmedian_args *a) {
     pt_expect_kind(ctx, a->self, PT_INTEGERS | PT_FLOATS);
     pt_output(ctx, a->out, dtype, 0, a->self->sizes);
     if (!pt_ready(ctx)) return;
-    const pt_sequence line = {a->self->data, 1, pt_numel(a->self), dtype, false};
+    const pt_line line = {a->self->data, 1, pt_numel(a->self), dtype, false};
     if (line.count > 0)
         memmove(a->out->data, pt_at(a->self, (ptrdiff_t)find(&line, NAN_MEDIAN)), pt_dtype_size(dtype));
-    else /* NaN, as PyTorch casts it */
-        pt_fill(ctx, a->out, &(pt_scalar){.f = dtype == PT_I32 ? INT32_MIN : (double)NAN, .kind = PT_FLOAT});
+    else
+        pt_fill(ctx, a->out, &(pt_scalar){.f = (double)NAN, .kind = PT_FLOAT});
 }

@@ -6,6 +6,13 @@
     PT_REAL_ROWS1(name, PT_MATH(name, x)(x))                                                                           \
     static const pt_map_op name##_op = {PT_REAL_ROWS(name), .tuned = (tuned_row), .flags = PT_MAP_FLOATING}
 
+/* One that also takes complex numbers. */
+#define COMPLEX_OP(name, tuned_row)                                                                                    \
+    PT_REAL_ROWS1(name, PT_MATH(name, x)(x))                                                                           \
+    PT_COMPLEX_ROWS(name, 1, PT_COMPLEX(name, x)(x))                                                                   \
+    static const pt_map_op name##_op = {PT_REAL_ROWS(name), PT_COMPLEX_SLOTS(name), .tuned = (tuned_row),              \
+                                        .flags = PT_MAP_FLOATING}
+
 LIBM_OP(acos, PT_ROW_ACOS);
 void pt_op_acos(pt_context *ctx, const pt_acos_args *a) { pt_map1(ctx, &acos_op, NULL, a->out, a->self); }
 
@@ -36,7 +43,7 @@ void pt_op_erf(pt_context *ctx, const pt_erf_args *a) { pt_map1(ctx, &erf_op, NU
 LIBM_OP(erfc, PT_ROW_ERFC);
 void pt_op_erfc(pt_context *ctx, const pt_erfc_args *a) { pt_map1(ctx, &erfc_op, NULL, a->out, a->self); }
 
-LIBM_OP(exp, PT_ROW_EXP);
+COMPLEX_OP(exp, PT_ROW_EXP);
 void pt_op_exp(pt_context *ctx, const pt_exp_args *a) { pt_map1(ctx, &exp_op, NULL, a->out, a->self); }
 
 LIBM_OP(exp2, PT_ROW_EXP2);
@@ -45,7 +52,7 @@ void pt_op_exp2(pt_context *ctx, const pt_exp2_args *a) { pt_map1(ctx, &exp2_op,
 LIBM_OP(expm1, PT_ROW_EXPM1);
 void pt_op_expm1(pt_context *ctx, const pt_expm1_args *a) { pt_map1(ctx, &expm1_op, NULL, a->out, a->self); }
 
-LIBM_OP(log, PT_ROW_LOG);
+COMPLEX_OP(log, PT_ROW_LOG);
 void pt_op_log(pt_context *ctx, const pt_log_args *a) { pt_map1(ctx, &log_op, NULL, a->out, a->self); }
 
 LIBM_OP(log10, PT_ROW_LOG10);
@@ -63,7 +70,7 @@ void pt_op_sin(pt_context *ctx, const pt_sin_args *a) { pt_map1(ctx, &sin_op, NU
 LIBM_OP(sinh, PT_ROW_SINH);
 void pt_op_sinh(pt_context *ctx, const pt_sinh_args *a) { pt_map1(ctx, &sinh_op, NULL, a->out, a->self); }
 
-LIBM_OP(sqrt, PT_ROW_SQRT);
+COMPLEX_OP(sqrt, PT_ROW_SQRT);
 void pt_op_sqrt(pt_context *ctx, const pt_sqrt_args *a) { pt_map1(ctx, &sqrt_op, NULL, a->out, a->self); }
 
 LIBM_OP(tan, PT_ROW_TAN);

@@ -27,4 +27,38 @@ static inline number PT_REAL(pt_complex_div)(number a, number b) {
 
 static inline number PT_REAL(pt_complex_over)(real a, number b) { return PT_REAL(pt_complex_div)((number){a, 0}, b); }
 
+/* In two factors, since a part can be finite where the modulus is not. */
+static inline number PT_REAL(pt_complex_exp)(number a) {
+    const real root = PT_MATH(exp, a.re)(a.re / 2);
+    if (isinf(a.re) && a.re < 0) return (number){0, 0};
+    return (number){root * PT_MATH(cos, a.im)(a.im) * root, root * PT_MATH(sin, a.im)(a.im) * root};
+}
+
+static inline number PT_REAL(pt_complex_log)(number a) {
+    return (number){PT_MATH(log, a.re)(PT_MATH(hypot, a.re)(a.re, a.im)), PT_MATH(atan2, a.re)(a.im, a.re)};
+}
+
+/* The larger part comes from a sum that cannot cancel, and the smaller from that one. */
+static inline number PT_REAL(pt_complex_sqrt)(number a) {
+    const real scale = PT_MATH(fabs, a.re)(a.re) + PT_MATH(fabs, a.im)(a.im) > 1 ? 2 : (real)0.5; /* keeps the range */
+    const real re = a.re / (2 * scale * scale), im = a.im / (2 * scale * scale);
+    const real larger = scale * PT_MATH(sqrt, re)(PT_MATH(fabs, re)(re) + PT_MATH(hypot, re)(re, im));
+    const real smaller = larger == 0 ? a.im : a.im / (2 * larger);
+    if (a.re >= 0) return (number){larger, smaller};
+    return (number){PT_MATH(fabs, smaller)(smaller), PT_MATH(copysign, larger)(larger, a.im)};
+}
+
+/* Small whole powers are products, which are exact where they can be. */
+static inline number PT_REAL(pt_complex_pow)(number a, real exponent) {
+    const real size = PT_MATH(fabs, exponent)(exponent);
+    if (size == 0) return (number){1, 0};
+    if (size != 1 && size != 2 && size != 3) {
+        const number log = PT_REAL(pt_complex_log)(a);
+        return PT_REAL(pt_complex_exp)((number){log.re * exponent, log.im * exponent});
+    }
+    number product = a;
+    for (int factors = 1; factors < (int)size; factors++) product = PT_REAL(pt_complex_mul)(product, a);
+    return exponent < 0 ? PT_REAL(pt_complex_over)(1, product) : product;
+}
+
 #undef number

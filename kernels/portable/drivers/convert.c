@@ -58,6 +58,8 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_I64, PT_I32): EACH(int64_t, int32_t, x) break;
     case PAIR(PT_I64, PT_F32): EACH(int64_t, float, x >= -0x1p63f && x < 0x1p63f ? (int64_t)x : INT64_MIN) break;
     case PAIR(PT_I64, PT_F64): EACH(int64_t, double, x >= -0x1p63 && x < 0x1p63 ? (int64_t)x : INT64_MIN) break;
+    case PAIR(PT_I32, PT_F32): EACH(int32_t, float, x >= -0x1p31f && x < 0x1p31f ? (int32_t)x : INT32_MIN) break;
+    case PAIR(PT_I32, PT_F64): EACH(int32_t, double, x >= -0x1p31 && x < 0x1p31 ? (int32_t)x : INT32_MIN) break;
     case PAIR(PT_U8, PT_I64):
     case PAIR(PT_I8, PT_I64): EACH(uint8_t, int64_t, x) break;
     case PAIR(PT_I16, PT_I64): EACH(uint16_t, int64_t, x) break;

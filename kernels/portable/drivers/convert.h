@@ -1,5 +1,6 @@
 /* Conversion between any two dtypes, as PyTorch casts: integers wrap, floats truncate, 16-bit floats round
- * to nearest even, and complex to real keeps the real part. A float that int64 cannot hold becomes INT64_MIN. */
+ * to nearest even, and complex to real keeps the real part. A float that int32 or int64 cannot hold becomes
+ * that type's least value, as on x86; smaller integers take the low bits of the int64. */
 #ifndef PT_DRIVERS_CONVERT_H
 #define PT_DRIVERS_CONVERT_H
 

@@ -48,7 +48,7 @@ static void make_f32_keys(const float *values, size_t count, uint32_t flip, uint
 }
 
 /* Make the keys of the elements from `start` on, `limit` at most. Returns how many. */
-static size_t make_keys(const pt_sequence *line, size_t start, size_t limit, uint64_t *keys) {
+static size_t make_keys(const pt_line *line, size_t start, size_t limit, uint64_t *keys) {
     const size_t count = line->count - start < limit ? line->count - start : limit;
     const uint64_t flip = line->descending ? UINT64_MAX : 0;
     if (PT_HOSTED && line->dtype == PT_F32 && line->step == 1) {
@@ -65,18 +65,18 @@ static size_t make_keys(const pt_sequence *line, size_t start, size_t limit, uin
 static uint64_t make_word(uint64_t key, size_t position) { return (key & ~LOWER_HALF) | position; }
 
 /* It stays in range even if a program lays an output over the input. */
-static size_t position_in(const pt_sequence *line, uint64_t word) {
+static size_t position_in(const pt_line *line, uint64_t word) {
     return (uint32_t)word < line->count ? (uint32_t)word : 0;
 }
 
-static uint64_t full_key(const pt_sequence *line, uint64_t word) {
+static uint64_t full_key(const pt_line *line, uint64_t word) {
     uint64_t key = 0;
     make_keys(line, position_in(line, word), 1, &key);
     return key;
 }
 
 /* As pt_sort_words, by the whole key. */
-static void sort_by_key(const pt_sequence *line, pt_words words, size_t count, size_t from, size_t to) {
+static void sort_by_key(const pt_line *line, pt_words words, size_t count, size_t from, size_t to) {
     const bool wide = pt_dtype_size(line->dtype) == 8;
     pt_sort_words(words, count, wide ? 0 : from, wide ? count : to);
     for (size_t start = 0, length; wide && start < to; start += length) {
@@ -91,7 +91,7 @@ static void sort_by_key(const pt_sequence *line, pt_words words, size_t count, s
     }
 }
 
-size_t pt_count_nan(const pt_sequence *line) {
+size_t pt_count_nan(const pt_line *line) {
     uint64_t keys[KEYS];
     size_t found = 0;
     for (size_t start = 0; pt_is(line->dtype, PT_FLOATS) && start < line->count; start += KEYS)
@@ -105,7 +105,7 @@ typedef struct candidates {
     size_t count, rank;
 } candidates;
 
-static void learn_digit(const pt_sequence *line, candidates *left, unsigned shift, uint64_t *keys) {
+static void learn_digit(const pt_line *line, candidates *left, unsigned shift, uint64_t *keys) {
     uint32_t counts[DIGITS] = {0};
     const uint64_t prefix = left->prefix, mask = left->mask;
     for (size_t start = 0; start < line->count; start += KEYS)
@@ -119,7 +119,7 @@ static void learn_digit(const pt_sequence *line, candidates *left, unsigned shif
 }
 
 /* Learn the key digit by digit, until the candidates fit in the buffer or are all equal. */
-static size_t select_rank(const pt_sequence *line, size_t rank, uint64_t *keys, uint64_t *buffer) {
+static size_t select_rank(const pt_line *line, size_t rank, uint64_t *keys, uint64_t *buffer) {
     candidates left = {0, 0, line->count, rank};
     for (unsigned known = 0; left.count > WORDS && known < 8 * pt_dtype_size(line->dtype); known += DIGIT_BITS)
         learn_digit(line, &left, 64 - DIGIT_BITS - known, keys);
@@ -135,14 +135,14 @@ static size_t select_rank(const pt_sequence *line, size_t rank, uint64_t *keys, 
     return position_in(line, buffer[left.rank]);
 }
 
-size_t pt_position_of_rank(const pt_sequence *line, size_t rank) {
+size_t pt_position_of_rank(const pt_line *line, size_t rank) {
     uint64_t keys[KEYS], buffer[WORDS];
     return select_rank(line, rank, keys, buffer);
 }
 
 /* Gather words that include the first `k`, in one pass. Whenever `room` is used up, keep only the first `k` so far,
  * and from then on ignore what comes after them. Returns how many there are. */
-static size_t gather_few(const pt_sequence *line, size_t k, size_t room, uint64_t *keys, uint64_t *buffer) {
+static size_t gather_few(const pt_line *line, size_t k, size_t room, uint64_t *keys, uint64_t *buffer) {
     uint64_t worst = UINT64_MAX;
     size_t found = 0;
     for (size_t start = 0; start < line->count; start += KEYS) {
@@ -161,7 +161,7 @@ static size_t gather_few(const pt_sequence *line, size_t k, size_t room, uint64_
 }
 
 /* Gather just the words of the first `k`, up to and including the element at `last`. */
-static void gather_through(const pt_sequence *line, size_t k, size_t last, uint64_t *keys, pt_words words) {
+static void gather_through(const pt_line *line, size_t k, size_t last, uint64_t *keys, pt_words words) {
     const uint64_t worst = k < line->count ? full_key(line, last) : UINT64_MAX;
     size_t found = 0;
     for (size_t start = 0; start < line->count; start += KEYS) {
@@ -172,7 +172,7 @@ static void gather_through(const pt_sequence *line, size_t k, size_t last, uint6
     }
 }
 
-void pt_first_positions(const pt_sequence *line, size_t k, int64_t *positions, ptrdiff_t step) {
+void pt_first_positions(const pt_line *line, size_t k, int64_t *positions, ptrdiff_t step) {
     uint64_t keys[KEYS], buffer[WORDS];
     pt_words words = {buffer, 1};
     size_t count = k;

@@ -3,34 +3,14 @@
 #include "checks.h"
 #include "copy.h"
 
-#include <float.h>
-#include <math.h>
-
 void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view) {
     pt_output_like(ctx, out, view);
     if (pt_ready(ctx)) pt_copy(ctx, out, view);
 }
 
-static bool fits_integer(const pt_scalar *number, unsigned dtype) {
-    const int64_t most = dtype == PT_U8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * pt_dtype_size(dtype));
-    const int64_t least = dtype == PT_U8 ? 0 : -most - 1;
-    if (number->kind == PT_FLOAT) return number->f >= (double)least && number->f <= (double)most;
-    return number->i >= (dtype == PT_U8 ? -most : least) && number->i <= most;
-}
-
-static bool fits(const pt_scalar *number, const pt_tensor *tensor) {
-    const unsigned dtype = pt_real_type(tensor->dtype);
-    if (pt_is(dtype, PT_INTEGERS)) return fits_integer(number, dtype);
-    if (dtype == PT_BOOL || dtype == PT_F64) return true;
-    if (dtype != PT_F32 && pt_numel(tensor) == 1) return true; /* a lone 16-bit float may become infinite */
-    const double size = fabs(pt_to_double(number));
-    const float most = dtype == PT_F16 ? 65504.0f : dtype == PT_BF16 ? 0x1.FEp127f : FLT_MAX;
-    return !(size > (double)most && size <= DBL_MAX);
-}
-
-bool pt_expect_fits(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor) {
-    return !pt_failed(ctx) &&
-           pt_require_value(ctx, fits(number, tensor), number, "is out of range for %E", tensor->dtype, 0);
+bool pt_expect_fills(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor) {
+    if (pt_failed(ctx)) return false;
+    return (pt_is(tensor->dtype, PT_HALVES) && pt_numel(tensor) == 1) || pt_expect_holds(ctx, number, tensor->dtype);
 }
 
 bool pt_expect_memory_format(pt_context *ctx, const pt_scalar *format, int rank) {

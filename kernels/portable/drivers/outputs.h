@@ -7,8 +7,8 @@
 /* Prepare and run: `out` becomes a copy of the view. */
 void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view);
 
-/* PyTorch would fill this tensor with the number, and not call it an overflow. */
-bool pt_expect_fits(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor);
+/* Like pt_expect_holds for the tensor's dtype, but as in PyTorch a lone 16-bit float may become infinite. */
+bool pt_expect_fills(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor);
 
 /* An output's dim order is its own, so the arguments that ask for one are only checked. Both take None. */
 bool pt_expect_memory_format(pt_context *ctx, const pt_scalar *format, int rank);

@@ -40,7 +40,7 @@ static int32_t even_run(const pt_tensor *view, int first, int rank, int32_t *ste
     return run;
 }
 
-static int32_t offset_of(const pt_tensor *view, int first, int rank, int32_t position) {
+int32_t pt_offset_of(const pt_tensor *view, int first, int rank, int32_t position) {
     int32_t offset = 0;
     for (int d = first + rank - 1; d >= first; d--) {
         offset += position % view->sizes[d] * view->strides[d];
@@ -53,7 +53,7 @@ void pt_locate(const pt_tensor *view, int first, int rank, size_t count, int32_t
     int32_t step;
     const int32_t run = even_run(view, first, rank, &step);
     for (size_t i = 0; i < count; i++)
-        positions[i] = positions[i] < run ? positions[i] * step : offset_of(view, first, rank, positions[i]);
+        positions[i] = positions[i] < run ? positions[i] * step : pt_offset_of(view, first, rank, positions[i]);
 }
 
 static inline bool is_nonzero(const void *data, unsigned dtype, ptrdiff_t offset) {
@@ -87,7 +87,7 @@ size_t pt_find_nonzero(const pt_tensor *view, size_t *cursor, size_t limit, int3
     size_t at = *cursor, found = 0;
     while (at < total && found < limit) {
         const size_t end = at - at % run + run;
-        for (ptrdiff_t offset = offset_of(view, 0, view->rank, (int32_t)at); at < end && found < limit; at++) {
+        for (ptrdiff_t offset = pt_offset_of(view, 0, view->rank, (int32_t)at); at < end && found < limit; at++) {
             positions[found] = (int32_t)at; /* stored either way, since a branch on the data would be mispredicted */
             found += is_nonzero(data, dtype, offset);
             if (at + 1 < end) offset += step;

@@ -30,7 +30,8 @@ static inline int32_t pt_wrap_index(int64_t index, int32_t size) {
 void pt_add_offsets(size_t count, int32_t *offsets, const void *indices, unsigned dtype, ptrdiff_t step,
                     const pt_tensor *table, int dim);
 
-/* Turn positions within `rank` dimensions of a view, from `first` on, into offsets. */
+/* Turn a position within `rank` dimensions of a view, from `first` on, into an offset; or many of them. */
+int32_t pt_offset_of(const pt_tensor *view, int first, int rank, int32_t position);
 void pt_locate(const pt_tensor *view, int first, int rank, size_t count, int32_t *positions);
 
 /* The nonzero elements of a dense tensor. */

@@ -89,9 +89,7 @@ void pt_transfer_flat(pt_transfer *transfer, const pt_tensor *table, size_t coun
                       const pt_tensor *list, size_t start) {
     pt_pairs pairs = {pt_is_contiguous(list) ? count : 1, table->data, NULL, NULL, 0, 1, table->dtype, list->dtype};
     for (size_t i = 0; i < count; i += pairs.count) {
-        int32_t at = (int32_t)(start + i);
-        pt_locate(list, 0, list->rank, 1, &at);
-        pairs.list = pt_at(list, at);
+        pairs.list = pt_at(list, pt_offset_of(list, 0, list->rank, (int32_t)(start + i)));
         pairs.offsets = offsets + i;
         transfer(&pairs);
     }

@@ -7,11 +7,11 @@ static const pt_pool_axis unit_axis = {1, 1, 1, 1, 0, 1};
 static uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 /* A window starts before the end of the image, and padding is below 2^30, so 32 bits hold every step here. */
-static pt_span fixed_span(const pt_pool_axis *axis, uint32_t output) {
+static pt_window_run fixed_span(const pt_pool_axis *axis, uint32_t output) {
     const uint32_t start = output * axis->stride; /* in the padded image */
     const uint32_t skipped = start < axis->padding ? (axis->padding - start - 1) / axis->dilation + 1 : 0;
-    pt_span span = {1, start + skipped * axis->dilation - axis->padding, 0,
-                    least(axis->kernel, axis->size + 2 * axis->padding - start)};
+    pt_window_run span = {1, start + skipped * axis->dilation - axis->padding, 0,
+                          least(axis->kernel, axis->size + 2 * axis->padding - start)};
     if (span.first >= axis->size) return span;
 
     const uint32_t room = axis->size - 1 - span.first;
@@ -20,16 +20,16 @@ static pt_span fixed_span(const pt_pool_axis *axis, uint32_t output) {
     return span;
 }
 
-static pt_span adaptive_span(const pt_pool_axis *axis, uint32_t output) {
-    if (axis->stride) return (pt_span){axis->outputs, 0, axis->stride, axis->stride};
+static pt_window_run adaptive_span(const pt_pool_axis *axis, uint32_t output) {
+    if (axis->stride) return (pt_window_run){axis->outputs, 0, axis->stride, axis->stride};
     const uint64_t start = (uint64_t)output * axis->size;
     const uint32_t first = (uint32_t)(start / axis->outputs);
     const uint32_t taps = (uint32_t)((start + axis->size - 1) / axis->outputs) + 1 - first;
-    return (pt_span){1, first, taps, taps};
+    return (pt_window_run){1, first, taps, taps};
 }
 
-static pt_span plane_span(const pt_pool_axis *axis, uint32_t output) {
-    return (pt_span){axis->outputs - output, 0, 1, 1};
+static pt_window_run plane_span(const pt_pool_axis *axis, uint32_t output) {
+    return (pt_window_run){axis->outputs - output, 0, 1, 1};
 }
 
 bool pt_expect_image(pt_context *ctx, const pt_tensor *tensor, int dims, int filled) {
@@ -139,7 +139,7 @@ static void place(const pt_pooling *pooling, const uint32_t *outputs, pt_windows
     tile->divisor = 1;
     for (int k = 2; k >= 0; k--) {
         const pt_pool_axis *axis = &pooling->axes[k];
-        const pt_span span = pooling->span(axis, outputs[k]);
+        const pt_window_run span = pooling->span(axis, outputs[k]);
         const pt_walk unit = unit_walk(pooling, pooling->image->rank - 3 + k);
         walks[k] = (pt_walk){span.windows, unit.image * axis->stride, unit.pooled, unit.index, pitch * axis->stride};
         tile->taps[k] = (pt_walk){span.taps, unit.image * axis->dilation, .position = pitch * axis->dilation};

@@ -28,9 +28,9 @@ typedef struct pt_pool_axis {
 } pt_pool_axis;
 
 /* Along one axis: `windows` windows in a row, each of `taps` taps (`padded` with the padding), from `first` on. */
-typedef struct pt_span {
+typedef struct pt_window_run {
     uint32_t windows, first, taps, padded;
-} pt_span;
+} pt_window_run;
 
 /* Start from zeros. A 2-D pooling has a first axis of size 1. */
 typedef struct pt_pooling {
@@ -38,7 +38,7 @@ typedef struct pt_pooling {
     int64_t divisor;                           /* 0 divides by the size of the window */
     bool skip_padding;                         /* in that size */
     int dims;
-    pt_span (*span)(const pt_pool_axis *axis, uint32_t output);
+    pt_window_run (*span)(const pt_pool_axis *axis, uint32_t output);
     pt_pool_axis axes[3];
     int32_t sizes[5]; /* of the pooled tensor */
 } pt_pooling;

@@ -82,7 +82,7 @@ def _slope(derivation: Derivation, given: Arguments, name: str, direction: Array
     """The derivative of sum(grad_output * forward) as the argument `name` moves along `direction`."""
     ends = [np.asarray(given[name] + step * direction) for step in (STEP, -STEP)]
     up, down = (derivation.forward(given | {name: end})[0] for end in ends)
-    upstream = given.get("grad_output", given.get("grad_out"))
+    upstream = given["grad_output" if "grad_output" in given else "grad_out"]
     return float(np.sum(np.conj(upstream) * (up - down)).real) / (2 * STEP)
 
 

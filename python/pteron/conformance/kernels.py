@@ -67,7 +67,8 @@ def _check_refusal(step: Trial, program: Program, refusal: Refusal) -> None:
         raise Mismatch(f"the reference accepts it, but C says: {refusal.text}")
     if step.as_written and refusal.argument != step.case.blame:
         raise Mismatch(f"C should blame {step.case.blame}, but says: {refusal.text}")
-    if step.refusal and not program.guessed and refusal.argument in (output.name for output in step.operator.outputs):
+    outputs = [output.name for output in step.operator.outputs if not step.refusal.startswith(f"{output.name} ")]
+    if step.refusal and not program.guessed and refusal.argument in outputs:
         raise Mismatch(f"C refuses only an output ({refusal.text}), but the reference says: {step.refusal}")
 
 

@@ -72,9 +72,18 @@ def _outputs(trial: Trial, steps: list[Trial]) -> list[Any]:
     versions = [(step.results or [])[-count:] if count else [] for step in steps]
     operands = _operand(versions, varies or len(steps) > 1)
     for tensor in values_in(operands):
-        if varies and isinstance(tensor, Tensor) and tensor.shape:
+        if varies and isinstance(tensor, Tensor) and tensor.shape and not trial.misfit:
             tensor.shape = (tensor.shape[0] + trial.seed % 3, *tensor.shape[1:])
     return [Symbol(type(item)()) if isinstance(item, bool | int | float) else item for item in operands]
+
+
+def _allow_resizing(trial: Trial, inputs: list[Any], steps: list[Trial]) -> None:
+    """An input that is updated in place must have room for what it becomes."""
+    written = [operand for argument, operand in zip(trial.operator.inputs, inputs, strict=True) if argument.written]
+    for step in steps:
+        for tensor, result in zip(written, step.results or [], strict=False):
+            if isinstance(tensor, Tensor) and result is not None and result.shape != tensor.shape:
+                tensor.shape, tensor.dynamic = tuple(map(max, tensor.shape, result.shape)), True
 
 
 def _placeholder(random: Random) -> Tensor:
@@ -93,7 +102,10 @@ def _set_orders(trial: Trial, call: graph.Call, random: Random) -> None:
         rank, source = len(tensor.shape), random if shared is None else Random(shared)
         channels_last = (0, *range(2, rank), 1)
         tensor.order = channels_last if rank > 2 and source.random() < 0.4 else tuple(source.sample(range(rank), rank))
-    if any(argument.name == "dim_order" for argument in trial.operator.inputs):
+    names = [argument.name for argument in trial.operator.inputs]
+    if "storage_offset" in names:  # the result then depends on the input's memory, which the reference has row-major
+        call["self"].order = tuple(sorted(call["self"].order))
+    if "dim_order" in names:
         order = call["dim_order"]
         if order is not None and sorted(order) == sorted(call["out"].order):
             call["out"].order = tuple(order)
@@ -125,6 +137,7 @@ def build(trial: Trial) -> Program:
     operator, random, steps = trial.operator, Random(trial.seed), _steps(trial)
     by_size = sorted(steps, key=lambda step: -sum(sum(array.shape) for array in tensors_in(step.inputs)))
     inputs = _operand([step.inputs for step in by_size], len(steps) > 1)
+    _allow_resizing(trial, inputs, steps)
     outputs, guessed = outputs_by_kernel(trial) if trial.results is None else (_outputs(trial, by_size), False)
     misfit = trial.misfit and _shrink_one(_tensors(outputs), random)
     placeholders = [_placeholder(random) if output is None else None for output in outputs]

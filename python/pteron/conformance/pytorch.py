@@ -10,7 +10,9 @@ import torch
 
 from ..dtypes import BFLOAT16, BY_CODE, Array, DType
 from ..manifest import OPERATORS
+from . import quirks
 from .compare import compare
+from .tolerance import widest
 from .trial import Mismatch, Trial
 from .values import map_tensors, tensors_in
 
@@ -54,15 +56,16 @@ def functional(op: str) -> Callable[..., Any] | None:
     return next((f for f in overloads if inputs(f) == wanted and not any(a.is_out for a in f._schema.arguments)), None)
 
 
-def _call(trial: Trial, function: Callable[..., Any]) -> list[Any]:
+def _call(trial: Trial, function: Callable[..., Any], retype: Callable[[DType], DType]) -> list[Any]:
     operator = trial.operator
-    values = dict(zip((a.name for a in operator.inputs), map_tensors(_to_torch, trial.inputs), strict=True))
+    inputs = map_tensors(lambda array: _to_torch(array.astype(retype(array.dtype))), trial.inputs)
+    values = dict(zip((a.name for a in operator.inputs), inputs, strict=True))
     if values.get("dtype") is not None:
-        values["dtype"] = _dtype(BY_CODE[values["dtype"]])
+        values["dtype"] = _dtype(retype(BY_CODE[values["dtype"]]))
     if values.get("memory_format") is not None:
         values["memory_format"] = _MEMORY_FORMATS[values["memory_format"]]
     if trial.out_dtype is not None:
-        values["dtype"] = _dtype(trial.out_dtype)
+        values["dtype"] = _dtype(retype(trial.out_dtype))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         returned = function(**values)
@@ -71,14 +74,32 @@ def _call(trial: Trial, function: Callable[..., Any]) -> list[Any]:
     return [_to_numpy(value) for value in updated + outputs]
 
 
+def _compare(trial: Trial, found: list[Any]) -> None:
+    assert trial.results is not None
+    ignored = quirks.open_outputs(trial)
+    names = [argument.name for argument in trial.operator.arguments if argument.written]
+    triples = zip(names, found, trial.results, strict=True)
+    compare(trial, [want if name in ignored else got for name, got, want in triples])
+
+
+def _agrees_in_double(trial: Trial, function: Callable[..., Any], found: list[Any]) -> bool:
+    """PyTorch's narrower kernels round more often than the tolerance allows, and some overflow on the way."""
+    try:
+        dtypes = iter([array.dtype for array in tensors_in(found)])
+        with np.errstate(all="ignore"):
+            _compare(trial, map_tensors(lambda array: array.astype(next(dtypes)), _call(trial, function, widest)))
+    except (Mismatch, RuntimeError):
+        return False
+    return True
+
+
 def _has_nothing_to_do(trial: Trial, results: list[Any]) -> bool:
     """PyTorch then often returns before it checks the arguments. Pteron checks them all the same."""
     return any(array.size == 0 for array in tensors_in([trial.inputs, results])) or not tensors_in(results)
 
 
 def applies(trial: Trial) -> bool:
-    """PyTorch itself overflows on extreme numbers."""
-    return functional(trial.case.op) is not None and not trial.extreme
+    return functional(trial.case.op) is not None and not quirks.is_no_oracle(trial)
 
 
 def check(trial: Trial) -> None:
@@ -86,12 +107,18 @@ def check(trial: Trial) -> None:
     function = functional(trial.case.op)
     assert function is not None
     try:
-        found = _call(trial, function)
+        found = _call(trial, function, np.dtype)
     except (RuntimeError, IndexError, ValueError, TypeError) as error:
-        if trial.results is not None:
+        if trial.results is not None and "ComplexHalf" not in str(error):
             raise Mismatch(f"the reference accepts it, but PyTorch says: {str(error).splitlines()[0][:160]}") from None
         return
     if trial.results is not None:
-        compare(trial, found)
-    elif trial.refusal and (trial.as_written or not _has_nothing_to_do(trial, found)):
+        try:
+            _compare(trial, found)
+        except Mismatch:
+            if not _agrees_in_double(trial, function, found):
+                raise
+    elif (
+        trial.refusal and (trial.as_written or not _has_nothing_to_do(trial, found)) and not quirks.is_unchecked(trial)
+    ):
         raise Mismatch(f"PyTorch accepts it, but the reference says: {trial.refusal}")

@@ -50,7 +50,7 @@ def _inexact(dtype: DType) -> bool:
     return kind(dtype) in ("floating", "complex")
 
 
-def _widest(dtype: DType) -> DType:
+def widest(dtype: DType) -> DType:
     return widen(np.zeros(0, dtype)).dtype if _inexact(dtype) else dtype
 
 
@@ -67,10 +67,10 @@ def nudged_results(trial: Trial, step: float, seed: int) -> list[Array]:
     for position, argument in enumerate(trial.operator.inputs):
         value: Any = inputs[position]
         if argument.type.startswith("ScalarType") and value in BY_CODE:
-            inputs[position] = CODES[_widest(BY_CODE[value])]
+            inputs[position] = CODES[widest(BY_CODE[value])]
         elif isinstance(value, float) and not value.is_integer():
             inputs[position] = value * (1 + step * rng.standard_normal())
-    dtype = None if trial.out_dtype is None else _widest(trial.out_dtype)
+    dtype = None if trial.out_dtype is None else widest(trial.out_dtype)
     return [widen(array) for array in tensors_in(evaluate(trial.case.op, inputs, dtype))]
 
 

@@ -58,6 +58,10 @@ class Trial:
             for argument, value in zip(self.operator.inputs, inputs, strict=True)
         ]
 
+    def __getitem__(self, name: str) -> Any:
+        """An input by its name."""
+        return self.inputs[self.operator.position(name)]
+
     @cached_property
     def _verdict(self) -> list[Any] | ArgumentError | None:
         try:

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-import ml_dtypes
 import numpy as np
 
 from ..dtypes import Array, DType, Number, kind
+from .checks import require_fits
 from .promotion import cast
 from .registry import require
 
@@ -31,23 +31,8 @@ def check_dim_order(order: Sequence[int] | None, rank: int, argument: str = "dim
     require(order is None or sorted(order) == list(range(rank)), argument, "must name each dimension once")
 
 
-def _holds(dtype: DType, value: Number) -> bool:
-    if kind(dtype) == "bool":
-        return True
-    if kind(dtype) != "integer":
-        largest = float(ml_dtypes.finfo(dtype).max)  # type: ignore[no-untyped-call]
-        return not math.isfinite(value) or abs(value) <= largest
-    limits = np.iinfo(dtype)
-    if isinstance(value, float):
-        return limits.min <= value <= float(limits.max)
-    return (limits.min or -limits.max) <= value <= limits.max
-
-
 def filled(shape: Sequence[int], value: Number, dtype: DType, argument: str) -> Array:
-    """An array of one value, which the dtype must hold.
-
-    As in PyTorch, a negative integer wraps into uint8, and a lone 16-bit float may overflow to infinity.
-    """
-    lone_half = math.prod(shape) == 1 and kind(dtype) == "floating" and dtype.itemsize == 2
-    require(lone_half or _holds(dtype, value), argument, f"is {value}, which {dtype} cannot hold")
+    """An array of one value, which the dtype must hold. As in PyTorch, a lone 16-bit float may become infinite."""
+    if not (math.prod(shape) == 1 and kind(dtype) == "floating" and dtype.itemsize == 2):
+        require_fits(value, argument, dtype)
     return np.full(shape, cast(value, dtype), dtype)

@@ -44,7 +44,8 @@ def require_fits(number: Number, argument: str, dtype: DType) -> None:
     if kind(dtype) == "integer":
         limits = np.iinfo(dtype)
         wraps = dtype == np.uint8 and not isinstance(number, float)
-        fits = (-limits.max if wraps else limits.min) <= number <= limits.max
+        most = float(limits.max) if isinstance(number, float) else limits.max
+        fits = (-limits.max if wraps else limits.min) <= number <= most
     else:
         fits = kind(dtype) == "bool" or not _largest(dtype) < abs(number) < np.inf
     require(fits, argument, f"is {number}, which overflows {dtype}")

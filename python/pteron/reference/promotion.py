@@ -63,8 +63,9 @@ def cast(value: Array | Number, dtype: DType) -> Array:
     array = widen(value)
     if kind(array.dtype) == "complex" and kind(dtype) in ("integer", "floating"):
         array = array.real
-    if kind(dtype) == "integer":
-        array = array.astype(np.int64)
+    if kind(dtype) == "integer" and kind(array.dtype) == "floating":
+        least = np.iinfo(dtype if dtype == np.int32 else np.int64).min  # what x86 makes of a float out of range
+        array = np.where(abs(array) < -float(least), array, least).astype(np.int64)
     return array.astype(dtype)
 
 

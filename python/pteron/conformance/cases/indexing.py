@@ -71,6 +71,7 @@ _ADD, _REDUCE, _SLICES = "aten::scatter_add.out", "aten::scatter_reduce.two_out"
 _REPEAT = "aten::repeat_interleave.Tensor_out"
 
 CASES = [
+    rejects("aten::scatter.src_out", T(3), 0, Index(below=3), T(0), blame="src"),
     *(case("aten::index.Tensor_out", T(*table), indices) for table, indices, _ in _SUBSCRIPTS),
     *(case("aten::index.Tensor_out", T(3, 4, 2), [Mask(*shape)]) for shape in [(3,), (3, 4), (3, 4, 2)]),
     case("aten::index.Tensor_out", Values([1, 2, 3]), [np.array([-1, 0, -3])]),

@@ -11,6 +11,7 @@ ADAPTIVE3 = ("aten::_adaptive_avg_pool3d.out", "aten::adaptive_max_pool3d.out")
 MAX_BACKWARD = "aten::max_pool2d_with_indices_backward.grad_input"
 AVG_BACKWARD = "aten::avg_pool2d_backward.grad_input"
 ADAPTIVE_BACKWARD = "aten::_adaptive_avg_pool2d_backward.out"
+COL2IM = "aten::col2im.out"
 HALVING = ([2, 2], [2, 2], [0, 0])
 
 CASES = [
@@ -64,4 +65,14 @@ CASES = [
     *(case(ADAPTIVE_BACKWARD, T(2, 3, *size), T(2, 3, 7, 6)) for size in ((3, 4), (1, 1), (9, 3))),
     case(ADAPTIVE_BACKWARD, T(2, 2, 2), T(2, 4, 6), only="float32"),
     rejects(ADAPTIVE_BACKWARD, T(1, 2, 0, 2), T(1, 2, 4, 4), blame="grad_output"),
+    case(COL2IM, T(2, 12, 12), [4, 5], [2, 2], [1, 1], [0, 0], [1, 1]),
+    case(COL2IM, T(12, 12), [5, 8], [3, 2], [2, 3], [2, 1], [2, 2]),
+    case(COL2IM, T(1, 4, 1), [1, 1], [2, 2], [2, 2], [1, 1], [1, 1], only="float32"),  # every place is padding
+    case(COL2IM, T(0, 4, 1), [2, 2], [2, 2], [1, 1], [0, 0], [1, 1], only="float32"),
+    *(
+        rejects(COL2IM, T(*shape), [3, 3], [2, 2], [1, 1], [0, 0], [1, 1], blame="self")
+        for shape in ((4,), (6, 4), (4, 5))
+    ),
+    rejects(COL2IM, T(4, 4), [3, 3], [2, 2], [1, 1], [0, 0], [1, 0], blame="stride"),
+    rejects(COL2IM, T(4, 1), [1, 1], [2, 2], [1, 1], [0, 0], [1, 1], blame="kernel_size"),
 ]

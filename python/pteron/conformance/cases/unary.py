@@ -11,7 +11,8 @@ _TOTAL = "asinh atan cos cosh erf erfc exp exp2 expm1 sin sinh tan"
 _POSITIVE = "acosh log log10 log1p log2 rsqrt sqrt"
 _WITHIN_ONE = "acos asin atanh logit"
 _NO_BOOL = "abs ceil floor neg round trunc"
-_NO_COMPLEX = "erf erfc logit sign signbit"
+_NO_COMPLEX = """acos acosh asin asinh atan atanh cos cosh erf erfc exp2 expm1 log10 log1p log2 logit rsqrt sigmoid sign
+    signbit sin sinh tan tanh"""
 _EVERY = f"{_TOTAL} {_POSITIVE} {_WITHIN_ONE} {_NO_BOOL} sign signbit isinf isnan reciprocal"
 
 _EDGES = [0.0, -0.0, 1e-45, 1e-39, -1e-39, 1e-20, 1e-6, 0.5, 1.0, -1.0, 3e38, -3e38, np.inf, -np.inf, np.nan]
@@ -23,6 +24,7 @@ CASES = [
     *(case(f"aten::{name}.out", T(70, low=-1, high=1)) for name in _WITHIN_ONE.split()),
     *(rejects(f"aten::{name}.out", T(3), blame="self", only="bool") for name in _NO_BOOL.split()),
     *(rejects(f"aten::{name}.out", T(3), blame="self", only="complex64") for name in _NO_COMPLEX.split()),
+    case("aten::sqrt.out", Values([0, -4, complex(-4, -0.0), 3e38 + 3e38j, -1 + 1e-20j]), only="complex"),
     case("aten::exp.out", Values([-104, -103, -100, -88, -87, 88, 88.7, 88.8]), only="floating"),
     case("aten::round.out", Values([0.5, 1.5, 2.5, -0.5, -1.5, 0.49999997, 8388607.5]), only="float32,float64"),
     case("aten::abs.out", Values([3e30 + 4e30j, 3e-30 - 4e-30j]), only="complex"),

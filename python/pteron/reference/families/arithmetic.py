@@ -1,10 +1,12 @@
 """Arithmetic on two operands, either of which may be a number."""
 
+from functools import reduce
+
 import numpy as np
 
 from ...dtypes import KINDS, Array, DType, Number, kind
 from ..checks import require_fits
-from ..elementwise import FLOATING, ORDERED, REAL, Operand, common_dtype, floated, promoted, rounded, working
+from ..elementwise import FLOATING, ORDERED, Operand, common_dtype, floated, promoted, rounded, working
 from ..promotion import BOOL, cast, floating, result_type
 from ..registry import reference, require
 
@@ -124,9 +126,19 @@ def power(self: Operand, exponent: Array) -> Array:
     return cast(_power(x, y), dtype)
 
 
+def _complex_power(x: Array, y: float) -> Array:
+    if abs(y) in (1, 2, 3):
+        product = reduce(np.multiply, [x] * int(abs(y)))
+        return np.asarray(product if y > 0 else 1 / product)
+    log = np.log(x)
+    return np.exp(np.stack([log.real * y, log.imag * y], -1).view(x.dtype)[..., 0]) if y else np.ones_like(x)
+
+
 @reference("aten::pow.Tensor_Scalar_out")
 def power_of_number(self: Array, exponent: Number) -> Array:
-    dtype, (x, y) = promoted(REAL, self=self, exponent=exponent)
+    dtype, (x, y) = promoted(self=self, exponent=exponent)
+    if kind(dtype) == "complex":
+        return cast(_complex_power(x, float(y.real)), dtype)
     if dtype == BOOL:
         return np.asarray(x | ~y)
     if kind(dtype) == "integer":

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...dtypes import Array, Number, kind
-from ..checks import broadcast_shape, require_dtype, require_indices, require_kind, require_shape, wrap_dim
+from ..checks import (
+    broadcast_shape,
+    require_dtype,
+    require_fits,
+    require_indices,
+    require_kind,
+    require_shape,
+    wrap_dim,
+)
 from ..promotion import BOOL, INT64, cast, widen
 from ..registry import reference, require
 
@@ -111,7 +119,8 @@ def _along(self: Array, dim: int, index: Array) -> tuple[Array, ...]:
     fits = all(d == dim or size <= self.shape[d] for d, size in enumerate(index.shape))
     require(fits, "index", "is larger than self")
     require_indices(index, "index", 0, self.shape[dim])
-    return tuple(index if d == dim else grid for d, grid in enumerate(np.indices(index.shape, sparse=True)))
+    grids = np.ix_(*map(np.arange, index.shape))
+    return (*grids[:dim], index, *grids[dim + 1 :])
 
 
 @reference("aten::gather.out")
@@ -155,6 +164,8 @@ def scatter(self: Array, dim: int, index: Array, src: Array, reduce: str | None 
 
 @reference("aten::scatter.value_out", "aten::scatter.value_reduce_out")
 def scatter_value(self: Array, dim: int, index: Array, value: Number, reduce: str | None = None) -> Array:
+    if index.size:
+        require_fits(value, "value", self.dtype)
     return scatter(self, dim, index, np.broadcast_to(cast(value, self.dtype), index.shape), reduce)
 
 

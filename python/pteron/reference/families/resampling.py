@@ -96,10 +96,10 @@ def _blend(lines: Array, taps: Taps) -> Array:
 
 def _blend_bytes(lines: Array, taps: Taps) -> Array:
     """uint8 images use 16-bit fixed-point weights, and are rounded after each axis."""
-    peak = max(sum(weight * (at == place) for at, weight, _ in taps).max() for place, _, _ in taps)
+    peak = max(np.sum([weight * (at == place) for at, weight, _ in taps], 0).max() for place, _, _ in taps)
     bits = next((bits for bits in range(22) if int(0.5 + peak * 2 ** (bits + 1)) >= 2**15), 22)
     sums = _blend(lines, [(at, (weight * 2**bits + 0.5).astype(np.int64), counts) for at, weight, counts in taps])
-    return np.minimum((sums + 2 ** (bits - 1)) >> bits, 255)
+    return np.asarray(np.minimum((sums + 2 ** (bits - 1)) >> bits, 255))
 
 
 def _resize(x: Array, sizes: Sequence[int], scales: Scales, align_corners: bool, antialias: bool) -> Array:
@@ -146,7 +146,10 @@ def _pad(at: Array, size: int, padding: int, align_corners: bool, dims: int) -> 
 
 
 def _cubic(distance: Array, near: bool) -> Array:
-    return np.polyval([1.25, -2.25, 0, 1] if near else [-0.75, 3.75, -6, 3], distance)
+    """Keys's kernel, factored so that it does not cancel near its roots."""
+    return np.asarray(
+        (distance - 1) * np.polyval([1.25, -1, -1], distance) if near else 0.75 * (1 - distance) * (2 - distance) ** 2
+    )
 
 
 def _grid_taps(unit: Array, size: int, mode: int, padding: int, align_corners: bool, dims: int) -> Taps:
@@ -181,7 +184,8 @@ def grid_sampler(dims: int, x: Array, grid: Array, mode: int, padding: int, alig
     for taps in product(*axes):
         places, weights, insides = zip(*taps, strict=True)
         inside, weight = np.all(insides, 0), np.prod(weights, 0)
-        values = pixels[(slice(None), batch, *np.where(inside, places, 0).astype(np.int64))]
+        where: Any = (slice(None), batch, *np.where(inside, places, 0).astype(np.int64))
+        values = pixels[where]
         total += np.where(inside, values * weight, 0 * weight if dims == 2 else 0)  # only 2-D keeps a NaN weight
     return cast(np.moveaxis(total, 0, 1), x.dtype)
 

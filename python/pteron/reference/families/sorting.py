@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...dtypes import Array, Number, kind
+from ...dtypes import Array, Number
 from ..checks import require_indices, require_kind, require_shape, wrap_dim
 from ..promotion import BOOL, INT64, cast, result_type, widen
 from ..registry import reference, require
@@ -13,7 +13,7 @@ from ..registry import reference, require
 def _order(lanes: Array, dim: int, descending: bool = False) -> Array:
     if not descending:
         return np.argsort(widen(lanes), axis=dim, kind="stable")
-    return lanes.shape[dim] - 1 - np.flip(_order(np.flip(lanes, dim), dim), dim)
+    return np.asarray(lanes.shape[dim] - 1 - np.flip(_order(np.flip(lanes, dim), dim), dim))
 
 
 @reference("aten::sort.values")
@@ -84,8 +84,6 @@ def nanmedian(self: Array) -> Array:
     require_kind(self, "self", "integer", "floating")
     if self.size:
         return nanmedian_dim(self.ravel(), 0, keepdim=False)[0]
-    if kind(self.dtype) == "integer":  # What PyTorch's cast of NaN gives.
-        return np.array(np.iinfo(self.dtype).min if self.itemsize >= 4 else 0, self.dtype)
     return cast(math.nan, self.dtype)
 
 

@@ -26,19 +26,17 @@ _TO_FLOATING: dict[str, Function] = {
     "cosh": np.cosh,
     "erf": np.vectorize(math.erf, otypes=[np.float64]),
     "erfc": erfc,
-    "exp": np.exp,
     "exp2": np.exp2,
     "expm1": np.expm1,
-    "log": np.log,
     "log10": np.log10,
     "log1p": np.log1p,
     "log2": np.log2,
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "sin": np.sin,
     "sinh": np.sinh,
-    "sqrt": np.sqrt,
     "tan": np.tan,
 }
+_ALSO_COMPLEX: dict[str, Function] = {"exp": np.exp, "log": np.log, "reciprocal": lambda x: 1 / x, "sqrt": np.sqrt}
 _TO_WHOLE: dict[str, Function] = {"ceil": np.ceil, "floor": np.floor, "round": np.rint, "trunc": np.trunc}
 
 
@@ -61,7 +59,8 @@ for _name, _function in _TO_FLOATING.items():
     reference(f"aten::{_name}.out")(partial(to_floating, _function))
 for _name, _function in _TO_WHOLE.items():
     reference(f"aten::{_name}.out")(partial(_to_whole, _function))
-reference("aten::reciprocal.out")(partial(to_floating, lambda x: 1 / x, kinds=KINDS))
+for _name, _function in _ALSO_COMPLEX.items():
+    reference(f"aten::{_name}.out")(partial(to_floating, _function, kinds=KINDS))
 reference("aten::isinf.out")(partial(_predicate, np.isinf, KINDS))
 reference("aten::isnan.out")(partial(_predicate, np.isnan, KINDS))
 reference("aten::signbit.out")(partial(_predicate, np.signbit, REAL))
