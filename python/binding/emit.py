@@ -7,8 +7,7 @@ import cffi
 
 builder = cffi.FFI()
 builder.cdef((Path(__file__).parent / "declarations.h").read_text())
-headers = ["pteron/micro.h", "pteron/operators.h", "pteron/train.h", "pool.h"]
+headers = ["pteron/micro.h", "pteron/train.h", "extras.h", "pool.h"]
 includes = "".join(f'#include "{header}"\n' for header in headers)
-accessor = "static const pt_operator_table *all_operators(void) { return &pt_all_operators; }"
-builder.set_source("pteron._native", includes + accessor)
+builder.set_source("pteron._native", includes)
 builder.emit_c_code(sys.argv[1])

@@ -76,6 +76,13 @@ static bool execute(pt_method *m, uint32_t index) {
     }
 }
 
+/* Loop counters are only zeroed by the end of their loop. */
+void pt_abandon(pt_method *method) {
+    if (pt_begin(method)) pt_restore_slots(method);
+    method->next = 0;
+    method->running = false;
+}
+
 pt_status pt_step(pt_method *method) {
     pt_context *ctx = &method->context;
     if (!pt_begin(method)) return ctx->error.status;
@@ -87,11 +94,9 @@ pt_status pt_step(pt_method *method) {
     const uint32_t index = method->next++;
     ctx->dropped_imaginary = false;
     if (index < method->instructions.count && !execute(method, index)) {
-        /* Loop counters are only zeroed by the end of their loop. */
         pt_error error = ctx->error;
         error.instruction = (int32_t)index;
-        pt_begin(method);
-        pt_restore_slots(method);
+        pt_abandon(method);
         ctx->error = error;
     }
     if (ctx->dropped_imaginary && method->complex_cast < 0) method->complex_cast = (int32_t)index;

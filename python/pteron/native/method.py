@@ -11,6 +11,8 @@ from ..dtypes import BY_CODE, Array
 from . import values
 from .library import aligned, aligned_bytes, exception, pointer
 
+_MORE = lib.PT_MORE
+
 
 class Method:
     """Checks and measures a method at once; `load` then gives it memory.
@@ -105,7 +107,14 @@ class Method:
         return staged.transpose(np.argsort(order))
 
     def run(self) -> None:
-        self.check(lib.pt_run(self.handle))
+        try:
+            while (status := lib.run_a_while(self.handle)) == _MORE:
+                pass
+        except BaseException:
+            lib.pt_abandon(self.handle)
+            raise
+        if status:
+            self.check(status)
 
     def step(self) -> bool:
         """Run one instruction. Returns whether more remain."""

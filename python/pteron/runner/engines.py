@@ -13,6 +13,8 @@ from ..reference.interpreter import Interpreter
 from .casts import is_complex_cast
 from .inputs import checked
 
+_ARRAY = np.ndarray
+
 
 class Engine(Protocol):
     declared: list[Operand]  # the inputs
@@ -42,18 +44,15 @@ class NativeEngine:
     def __init__(self, method: native.Method) -> None:
         self.method = method
         self.declared = [_operand(value) for value in method.declared_inputs]
-        self._inputs = [_fixed_view(value, lib.PT_READ_ONLY) for value in method.declared_inputs]
+        inputs = [_fixed_view(value, lib.PT_READ_ONLY) for value in method.declared_inputs]
+        self._inputs = [(view, None, None) if view is None else (view, view.shape, view.dtype) for view in inputs]
         self._outputs = [_fixed_view(value, 0) for value in method.declared_outputs]
+        self._all_fixed = all(view is not None for view in self._outputs)
 
     def set_inputs(self, inputs: Sequence[Any]) -> None:
         if len(inputs) == len(self._inputs):
-            for view, given in zip(self._inputs, inputs):  # noqa: B905  (`strict` is slow, and this is every call)
-                if (
-                    view is None
-                    or type(given) is not np.ndarray
-                    or given.shape != view.shape
-                    or given.dtype != view.dtype
-                ):
+            for (view, shape, dtype), given in zip(self._inputs, inputs):  # noqa: B905  (`strict` is slow)
+                if type(given) is not _ARRAY or given.shape != shape or given.dtype is not dtype:
                     break
                 view[...] = given
             else:
@@ -70,10 +69,9 @@ class NativeEngine:
 
     def run(self, inputs: Sequence[Any]) -> tuple[list[Any], int]:
         self.set_inputs(inputs)
-        handle = self.method.handle
-        if status := lib.pt_run(handle):
-            self.method.check(status)
-        return list(map(self.output, range(len(self._outputs)))), handle.complex_cast
+        self.method.run()
+        outputs = map(_ARRAY.copy, self._outputs) if self._all_fixed else map(self.output, range(len(self._outputs)))
+        return [*outputs], self.method.handle.complex_cast
 
     def reset(self) -> None:
         self.method.reset()

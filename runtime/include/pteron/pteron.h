@@ -126,6 +126,9 @@ pt_status pt_run(pt_method *method);
 /* Run one instruction. Returns PT_MORE until the run ends. */
 pt_status pt_step(pt_method *method);
 
+/* Give up a run between steps, so that the next starts afresh. State keeps what has been written to it. */
+void pt_abandon(pt_method *method);
+
 /* Describe an argument of a kernel call, for debuggers and profilers: item `item` of a list of tensors,
  * or the argument itself. Its kind is PT_NONE past the end. */
 pt_status pt_get_argument(pt_method *method, uint32_t instruction, size_t position, size_t item, pt_value *value);
