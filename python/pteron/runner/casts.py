@@ -1,7 +1,7 @@
 """Whether a cast from complex to real deserves a warning. One that only feeds gradients is the right gradient."""
 
 from .. import format
-from ..dtypes import kind
+from ..dtypes import DType, kind
 from ..graph import (
     Call,
     JumpIfFalse,
@@ -19,12 +19,16 @@ from ..manifest import OPERATORS
 from ..training.layout import TrainingLayout
 
 
+def drops_imaginary(source: DType, target: DType) -> bool:
+    return kind(source) == "complex" and kind(target) in ("integer", "floating")
+
+
 def is_complex_cast(node: Node) -> bool:
     if not isinstance(node, Call) or node.op not in OPERATORS or OPERATORS[node.op].family != "cast":
         return False
     *_, source = (tensor for tensor in tensors_in(node.args[: len(OPERATORS[node.op].inputs)]))
     [target] = tensors_in(writes(node))
-    return kind(source.dtype) == "complex" and kind(target.dtype) in ("integer", "floating")
+    return drops_imaginary(source.dtype, target.dtype)
 
 
 def _reaches(method: Method, casts: list[Node], wanted: set[Value]) -> bool:

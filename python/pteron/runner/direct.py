@@ -14,6 +14,7 @@ from ..native.kernel import KernelCall
 from ..native.library import micro_table
 from ..native.values import is_dense
 from ..reference import evaluate
+from .casts import drops_imaginary
 from .inputs import type_text
 from .operands import converted, dtype_of
 
@@ -97,18 +98,16 @@ def _target(buffer: Any, others: list[Array]) -> Any:
 
 def _run_in_c(
     operator: Operator, inputs: list[Any], buffers: list[Any], dtype: DType | None, kernels: str, seed: int
-) -> list[Any]:
-    """The new value of each written argument."""
+) -> tuple[list[Any], bool]:
+    """The new value of each written argument, and whether an imaginary part was dropped."""
     arrays = list(_arrays([inputs, buffers]))
     pairs = zip(operator.inputs, inputs, strict=True)
     staged = [_target(value, arrays) if argument.written else _dense(value) for argument, value in pairs]
     kernel = KernelCall(operator, staged, [_target(buffer, arrays) for buffer in buffers], dtype)
     kernel.context.micro, kernel.context.random = micro_table(kernels), seed % 2**64
     results = kernel.run()
-    if kernel.context.dropped_imaginary:
-        message = f"{operator.name} casts complex to real, which discards the imaginary part"
-        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=3)
-    return [value for argument, value in zip(operator.inputs, staged, strict=True) if argument.written] + results
+    updated = [value for argument, value in zip(operator.inputs, staged, strict=True) if argument.written]
+    return updated + results, kernel.context.dropped_imaginary
 
 
 def _deliver(result: Any, buffer: Any, argument: str, where: str) -> Any:
@@ -142,8 +141,12 @@ def call(
     if kernels == "reference":
         dtype = next((array.dtype for array in _arrays(buffers)), dtype)
         results = evaluate(operator.name, inputs, dtype, np.random.default_rng(seed))
+        lossy = operator.family == "cast" and drops_imaginary([*_arrays(inputs)][-1].dtype, results[0].dtype)
     else:
-        results = _run_in_c(operator, inputs, buffers, dtype, kernels, seed)
+        results, lossy = _run_in_c(operator, inputs, buffers, dtype, kernels, seed)
+    if lossy:
+        message = f"{operator.name} casts complex to real, which discards the imaginary part"
+        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
     written = [(a, target) for a, target in zip(operator.arguments, [*inputs, *buffers], strict=True) if a.written]
     delivered = [
         _deliver(result, target, a.name, operator.name) for result, (a, target) in zip(results, written, strict=True)

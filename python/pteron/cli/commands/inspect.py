@@ -34,7 +34,7 @@ def _listing(method: Method) -> list[str]:
 
     text(method.inputs)
     return [
-        f"{node.op if isinstance(node, Call) else type(node).__name__}({text(operands(node))[1:-1]})"
+        f"{node.op}({text(node.args)[1:-1]})" if isinstance(node, Call) else type(node).__name__ + text(operands(node))
         for node in format.instructions(method)
     ]
 
