@@ -7,6 +7,7 @@
 #include "gemm.h"
 #include "pteron/micro.h"
 #include "quantized_rows.h"
+#include "region.h"
 #include "statistics.h"
 #include "tuned_rows.h"
 
@@ -43,6 +44,10 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_inverse_roots, inverse_std)                                                                              \
     X(isa, pt_scale_channels, scale_channels)                                                                          \
     X(isa, pt_softmax_rows, softmax)                                                                                   \
+    X(isa, pt_region_kernel, dense)                                                                                    \
+    X(isa, pt_region_kernel, channelwise)                                                                              \
+    X(isa, pt_region_kernel, average)                                                                                  \
+    X(isa, pt_region_kernel, largest)                                                                                  \
     /* end of the list */
 
 #define PT_MICRO_FIELD(isa, type, name) type *name;

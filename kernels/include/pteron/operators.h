@@ -3215,6 +3215,69 @@ typedef struct pt_quantized_mixed_mm_args {
 void pt_op_quantized_mixed_mm(pt_context *ctx, const pt_quantized_mixed_mm_args *a);
 extern const pt_operator pt_operator_quantized_mixed_mm;
 
+/* pteron::fused_avg_pool.out */
+typedef struct pt_fused_avg_pool_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    int64_t divisor;
+    pt_tensor *out;
+} pt_fused_avg_pool_args;
+void pt_op_fused_avg_pool(pt_context *ctx, const pt_fused_avg_pool_args *a);
+extern const pt_operator pt_operator_fused_avg_pool;
+
+/* pteron::fused_convolution.out */
+typedef struct pt_fused_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    const pt_tensor *residual;
+    int64_t features;
+    int64_t layout;
+    int64_t panel;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t groups;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    pt_tensor *out;
+} pt_fused_convolution_args;
+void pt_op_fused_convolution(pt_context *ctx, const pt_fused_convolution_args *a);
+extern const pt_operator pt_operator_fused_convolution;
+
+/* pteron::fused_linear.out */
+typedef struct pt_fused_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    const pt_tensor *residual;
+    int64_t features;
+    int64_t layout;
+    int64_t panel;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    pt_tensor *out;
+} pt_fused_linear_args;
+void pt_op_fused_linear(pt_context *ctx, const pt_fused_linear_args *a);
+extern const pt_operator pt_operator_fused_linear;
+
+/* pteron::fused_max_pool.out */
+typedef struct pt_fused_max_pool_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    pt_tensor *out;
+} pt_fused_max_pool_args;
+void pt_op_fused_max_pool(pt_context *ctx, const pt_fused_max_pool_args *a);
+extern const pt_operator pt_operator_fused_max_pool;
+
 /* aten::convolution.out */
 typedef struct pt_convolution_args {
     const pt_tensor *input;

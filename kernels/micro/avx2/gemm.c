@@ -9,8 +9,6 @@
 #define DEPTHWISE_ROWS 4
 #define MOST_PICKS 4
 
-VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vec_fma(a, vec_splat(b), c); }
-
 VEC_INLINE __m256i shifted(const uint32_t *x, uint32_t shift) {
     return _mm256_add_epi32(_mm256_loadu_si256((const __m256i *)x), _mm256_set1_epi32((int)shift));
 }

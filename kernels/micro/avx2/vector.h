@@ -26,6 +26,7 @@ VEC_INLINE vec vec_sub(vec a, vec b) { return _mm256_sub_ps(a, b); }
 VEC_INLINE vec vec_mul(vec a, vec b) { return _mm256_mul_ps(a, b); }
 VEC_INLINE vec vec_div(vec a, vec b) { return _mm256_div_ps(a, b); }
 VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
+VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vec_fma(a, vec_splat(b), c); }
 VEC_INLINE vec vec_at_least(vec x, vec low) { return _mm256_max_ps(low, x); }
 VEC_INLINE vec vec_at_most(vec x, vec high) { return _mm256_min_ps(high, x); }
 

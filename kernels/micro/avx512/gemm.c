@@ -9,8 +9,6 @@
 #define DEPTHWISE_ROWS 8
 #define MOST_PICKS 8
 
-VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vec_fma(a, vec_splat(b), c); }
-
 VEC_INLINE __m512i shifted(const uint32_t *x, uint32_t shift) {
     return _mm512_add_epi32(_mm512_loadu_si512(x), _mm512_set1_epi32((int)shift));
 }

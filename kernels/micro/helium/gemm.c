@@ -8,8 +8,6 @@
 #define TILE_ROWS(vectors) 3
 #define DEPTHWISE_ROWS 4
 
-VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vfmaq_n_f32(c, a, b); }
-
 VEC_INLINE uint32x4_t shifted(const uint32_t *x, uint32_t shift) { return vaddq_n_u32(vldrwq_u32(x), shift); }
 
 VEC_INLINE unsigned lanes_first(size_t count) { return vctp32q(count); }

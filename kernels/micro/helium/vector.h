@@ -22,6 +22,7 @@ VEC_INLINE vec vec_sub(vec a, vec b) { return vsubq_f32(a, b); }
 VEC_INLINE vec vec_mul(vec a, vec b) { return vmulq_f32(a, b); }
 VEC_INLINE vec vec_div(vec a, vec b) { return (vec){a[0] / b[0], a[1] / b[1], a[2] / b[2], a[3] / b[3]}; }
 VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
+VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vfmaq_n_f32(c, a, b); }
 VEC_INLINE float vec_sum(vec x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 VEC_INLINE float vec_largest(vec x) { return vmaxnmvq_f32(x[0], x); }
 

@@ -8,8 +8,6 @@
 #define TILE_ROWS(vectors) ((vectors) == 4 ? 5 : (vectors) == 3 ? 6 : 8)
 #define DEPTHWISE_ROWS 8
 
-VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vfmaq_n_f32(c, a, b); }
-
 VEC_INLINE uint32x4_t shifted(const uint32_t *x, uint32_t shift) { return vaddq_u32(vld1q_u32(x), vdupq_n_u32(shift)); }
 VEC_INLINE unsigned to_bits(uint32x4_t mask) { return vaddvq_u32(vandq_u32(mask, (uint32x4_t){1, 2, 4, 8})); }
 

@@ -40,6 +40,7 @@ VEC_INLINE vec vec_sub(vec a, vec b) { return vsubq_f32(a, b); }
 VEC_INLINE vec vec_mul(vec a, vec b) { return vmulq_f32(a, b); }
 VEC_INLINE vec vec_div(vec a, vec b) { return vdivq_f32(a, b); }
 VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
+VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vfmaq_n_f32(c, a, b); }
 VEC_INLINE vec vec_at_least(vec x, vec low) { return vbslq_f32(vcltq_f32(x, low), low, x); }
 VEC_INLINE vec vec_at_most(vec x, vec high) { return vbslq_f32(vcgtq_f32(x, high), high, x); }
 VEC_INLINE float vec_sum(vec x) { return vaddvq_f32(x); }

@@ -8,7 +8,7 @@ from ..errors import UnsupportedError
 from ..graph import Method, Model, Operand, Tensor, Value, is_opaque
 from . import training
 from .options import Options
-from .passes import dead_code, fold_constants, repeated_work, state_in_place, views
+from .passes import dead_code, fold_constants, fuse_epilogue, pack_linear, repeated_work, state_in_place, views
 from .planner import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method
 from .rewriter import Rewriter
 
@@ -17,6 +17,8 @@ Pass = Callable[[Rewriter, Options], None]
 PASSES: list[Pass] = [
     fold_constants.run,
     dead_code.run,
+    pack_linear.run,
+    fuse_epilogue.run,
     views.run,
     repeated_work.run,
     state_in_place.run,

@@ -25,6 +25,9 @@
 #ifndef PT_WITH_INTEGER_GEMM /* integers in aten:: matrix products and convolutions; not the quantized operators */
 #define PT_WITH_INTEGER_GEMM 1
 #endif
+#ifndef PT_WITH_FUSED_ACTIVATIONS /* GELU, SiLU and the like inside pteron:: layers; a clamp is always there */
+#define PT_WITH_FUSED_ACTIVATIONS 1
+#endif
 
 /* 1 tunes for a processor with caches and a large stack, 0 for a microcontroller. */
 #ifndef PT_HOSTED

@@ -1,0 +1,71 @@
+"""The fused float32 layers."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ...panels import LAYOUT, SLACK, Activation
+from ..case import Case, T, case, rejects
+
+LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"
+MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
+
+
+def _linear(*shape: int, features: int, panel: int = 16, residual: bool = False, **epilogue: Any) -> Case:
+    weight, added = T(shape[-1] * features + SLACK), T(*shape[:-1], features) if residual else None
+    return case(LINEAR, T(*shape), weight, T(features), added, features, LAYOUT, panel, **epilogue)
+
+
+def _layer(input: T, features: int, kernel: list[int], **given: Any) -> dict[str, Any]:
+    """The arguments of a convolution. Those that are not given are the plainest."""
+    ones, groups = [1] * len(kernel), given.get("groups", 1)
+    weight = T(input.shape[1] // groups * features * prod(kernel) + SLACK)
+    tensors = {"input": input, "weight": weight, "bias": T(features), "residual": None}
+    windows = {"kernel_size": kernel, "stride": ones, "padding": [0, 0] * len(kernel), "dilation": ones}
+    return tensors | windows | {"features": features, "layout": LAYOUT, "panel": 16, "groups": 1} | given
+
+
+SAME = [1, 1, 1, 1]
+
+CASES = [
+    *(_linear(*rows, 5, features=19) for rows in [(), (1,), (15,), (2, 3), (2, 1, 3, 2), (0,)]),
+    *(_linear(7, 9, features=features, panel=64) for features in (0, 1, 8, 32, 40, 64, 83)),
+    *(_linear(1, 20, features=150, panel=panel) for panel in (1, 7, 8, 64, 200)),
+    *(_linear(3, 4, features=21, panel=8, activation=int(activation)) for activation in Activation),
+    _linear(9, 3, features=18, residual=True, min=0.0),
+    _linear(2, 3, 4, features=5, residual=True, min=-1.0, max=0.5, activation=int(Activation.TANH)),
+    _linear(3, 0, features=4),
+    _linear(400, 2, features=3),
+    case(LINEAR, T(2, 3), T(6 + SLACK), None, None, 2, LAYOUT, 8),
+    rejects(LINEAR, T(2, 3), T(6), None, None, 2, LAYOUT, 8, blame="weight"),
+    rejects(LINEAR, T(2, 3), T(6 + SLACK), None, None, 2, LAYOUT + 1, 8, blame="layout"),
+    rejects(LINEAR, T(2, 3), T(6 + SLACK), None, None, 2, LAYOUT, 0, blame="panel"),
+    rejects(LINEAR, T(2, 3), T(6 + SLACK), T(3), None, 2, LAYOUT, 8, blame="bias"),
+    rejects(LINEAR, T(2, 3), T(6 + SLACK), None, T(2), 2, LAYOUT, 8, blame="residual"),
+    rejects(LINEAR, T(2, 3), T(6 + SLACK), None, None, 2, LAYOUT, 8, activation=99, blame="activation"),
+    rejects(LINEAR, T(2, 3, dtype=np.int32), T(6 + SLACK), None, None, 2, LAYOUT, 8, blame="input"),
+    case(CONVOLUTION, **_layer(T(1, 3, 7, 8), 18, [3, 3], padding=SAME, min=0.0)),
+    case(CONVOLUTION, **_layer(T(2, 1, 12, 7), 8, [5, 4], stride=[2, 2], padding=[2, 3, 1, 1])),
+    case(CONVOLUTION, **_layer(T(2, 9, 4, 5), 70, [1, 1], panel=64, residual=T(2, 70, 4, 5), max=6.0)),
+    case(CONVOLUTION, **_layer(T(1, 5, 6, 5), 4, [1, 1], stride=[2, 2], bias=None)),
+    case(CONVOLUTION, **_layer(T(1, 4, 6, 7), 6, [2, 3], groups=2, dilation=[2, 3], padding=[3, 0, 1, 4])),
+    case(CONVOLUTION, **_layer(T(1, 3, 4, 4), 6, [3, 3], groups=3, padding=[4, 4, 4, 4])),
+    *(case(CONVOLUTION, **_layer(T(1, c, 5, 6), c, [3, 3], groups=c, padding=SAME, panel=c)) for c in (1, 8, 19, 117)),
+    case(CONVOLUTION, **_layer(T(2, 20, 7, 7), 20, [5, 5], groups=20, stride=[2, 2], padding=[1, 2, 1, 2], panel=8)),
+    case(CONVOLUTION, **_layer(T(2, 4, 20), 5, [3], dilation=[4], padding=[8, 0], activation=int(Activation.SILU))),
+    case(CONVOLUTION, **_layer(T(0, 2, 5), 3, [2])),
+    rejects(CONVOLUTION, **_layer(T(1, 4, 5), 3, [2], groups=2), blame="groups"),
+    rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [6]), blame="input"),
+    rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], padding=[1]), blame="padding"),
+    rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], stride=[0]), blame="stride"),
+    rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], weight=T(12)), blame="weight"),
+    *(case(MAX_POOL, T(2, channels, 7, 6), [3, 3], [2, 2], SAME, [1, 1]) for channels in (1, 19, 115)),
+    case(MAX_POOL, T(1, 4, 6, 6), [2, 2], [2, 1], [0, 1, 3, 0], [1, 2]),
+    case(MAX_POOL, T(2, 3, 9), [2], [2], [0, 0], [1]),
+    rejects(MAX_POOL, T(3, 9), [2], [2], [0, 0], [1], blame="input"),
+    *(case(AVG_POOL, T(2, channels, 7, 6), [3, 3], [2, 2], SAME) for channels in (1, 19, 115)),
+    case(AVG_POOL, T(1, 70, 5, 3), [5, 3], [1, 1], [0, 0, 0, 0]),
+    case(AVG_POOL, T(2, 3, 9), [3], [2], [1, 1], divisor=3),
+    rejects(AVG_POOL, T(2, 3, 9), [3], [2], [1, 1], divisor=-1, blame="divisor"),
+]

@@ -1,0 +1,41 @@
+"""The packed weights of fused float32 layers, and the numbers of their activations. docs/micro-kernels.md has both."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from .dtypes import Array
+
+LAYOUT = 1
+SLACK = 16  # zeros after the last panel, so that a kernel may load whole vectors
+
+
+class Activation(IntEnum):
+    NONE = 0
+    GELU = 1
+    GELU_TANH = 2
+    SILU = 3
+    HARDSWISH = 4
+    SIGMOID = 5
+    TANH = 6
+
+
+def pack(matrices: Array, panel: int) -> Array:
+    """Lay out [group, term, output channel] in panels of so many channels."""
+    packed = np.zeros(matrices.size + SLACK, np.float32)
+    groups, terms, channels = matrices.shape
+    rows = packed[:-SLACK].reshape(groups, terms * channels)
+    for first in range(0, channels, panel):
+        part = matrices[:, :, first : first + panel]
+        rows[:, first * terms : (first + panel) * terms].reshape(part.shape)[...] = part
+    return packed
+
+
+def unpack(packed: Array, groups: int, terms: int, channels: int, panel: int) -> Array:
+    """The inverse of `pack`."""
+    rows = packed[:-SLACK].reshape(groups, terms * channels)
+    parts = [
+        rows[:, first * terms : (first + panel) * terms].reshape(groups, terms, min(panel, channels - first))
+        for first in range(0, channels, panel)
+    ]
+    return np.concatenate(parts, axis=2) if parts else rows.reshape(groups, terms, 0)
