@@ -327,6 +327,10 @@ PT_OPERATOR(fused_linear, "pteron::fused_linear.out", "TTttIIIffIO", "input\0wei
 PT_OPERATOR(fused_max_pool, "pteron::fused_max_pool.out", "TNNNNO", "input\0kernel_size\0stride\0padding\0dilation\0out", 0);
 PT_OPERATOR(convolution, "aten::convolution.out", "TTtNNNBNIO", "input\0weight\0bias\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0out", PT_OP_SCRATCH);
 PT_OPERATOR(convolution_backward, "aten::convolution_backward.out", "TTTnNNNBNIMOOO", "grad_output\0input\0weight\0bias_sizes\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0output_mask\0out0\0out1\0out2", PT_OP_SCRATCH);
+PT_OPERATOR(int8_convolution, "pteron::int8_convolution.out", "TTTNINNNNIItNO", "input\0weight\0scaling\0output\0layout\0kernel_size\0stride\0padding\0dilation\0fill\0groups\0residual\0addition\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_depthwise, "pteron::int8_depthwise.out", "TTTNNNNNIO", "input\0weight\0scaling\0output\0kernel_size\0stride\0padding\0dilation\0fill\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_linear, "pteron::int8_linear.out", "TTTNIItNO", "input\0weight\0scaling\0output\0layout\0dim\0residual\0addition\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_matmul, "pteron::int8_matmul.out", "TTBIIIINO", "self\0other\0transposed\0self_zero_point\0other_zero_point\0multiplier\0shift\0output\0out", PT_OP_SCRATCH);
 
 static const pt_operator *const entries[] = {
     &pt_operator_local_scalar_dense,
@@ -654,6 +658,10 @@ static const pt_operator *const entries[] = {
     &pt_operator_fused_max_pool,
     &pt_operator_convolution,
     &pt_operator_convolution_backward,
+    &pt_operator_int8_convolution,
+    &pt_operator_int8_depthwise,
+    &pt_operator_int8_linear,
+    &pt_operator_int8_matmul,
 };
 
 const pt_operator_table pt_all_operators = {entries, sizeof entries / sizeof *entries, NULL};

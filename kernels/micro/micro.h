@@ -5,6 +5,7 @@
 #define PT_MICRO_H
 
 #include "gemm.h"
+#include "int8.h"
 #include "pteron/micro.h"
 #include "quantized_rows.h"
 #include "region.h"
@@ -50,16 +51,28 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_region_kernel, largest)                                                                                  \
     /* end of the list */
 
+/* The int8 ones but the product, which varies within an instruction set. */
+#define PT_INT8_KERNELS(X, isa)                                                                                        \
+    X(isa, pt_gather_i8, gather_i8)                                                                                    \
+    X(isa, pt_depthwise_i8, depthwise_i8)                                                                              \
+    X(isa, pt_requantize, requantize)                                                                                  \
+    X(isa, pt_add_i8, add_i8)
+
 #define PT_MICRO_FIELD(isa, type, name) type *name;
 #define PT_MICRO_PROTOTYPE(isa, type, name) type pt_##isa##_##name;
 #define PT_MICRO_ENTRY(isa, type, name) .name = pt_##isa##_##name,
 
 struct pt_micro {
     const char *name;
-    PT_MICRO_KERNELS(PT_MICRO_FIELD, )
+    pt_multiply_i8 *multiply_i8;
+    PT_MICRO_KERNELS(PT_MICRO_FIELD, ) PT_INT8_KERNELS(PT_MICRO_FIELD, )
 };
 
-#define PT_MICRO_TABLE(isa) {.name = #isa, PT_MICRO_KERNELS(PT_MICRO_ENTRY, isa)}
+#define PT_MIXED_TABLE(isa, floats, product)                                                                           \
+    {.name = #isa,                                                                                                     \
+     .multiply_i8 = pt_##product##_multiply_i8,                                                                        \
+     PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, scalar)}
+#define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, scalar)
 
 /* The instruction sets that this compiler can build. */
 #if defined(__x86_64__) && defined(__GNUC__)
@@ -75,6 +88,8 @@ PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, avx2)
 PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, avx512)
 PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, neon)
 PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, helium)
+PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, scalar)
+pt_multiply_i8 pt_scalar_multiply_i8;
 
 #if PT_HOSTED
 static inline const pt_micro *pt_micro_of(pt_context *ctx) {

@@ -3314,6 +3314,72 @@ typedef struct pt_convolution_backward_args {
 void pt_op_convolution_backward(pt_context *ctx, const pt_convolution_backward_args *a);
 extern const pt_operator pt_operator_convolution_backward;
 
+/* pteron::int8_convolution.out */
+typedef struct pt_int8_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    pt_ints output;
+    int64_t layout;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t fill;
+    int64_t groups;
+    const pt_tensor *residual;
+    pt_ints addition;
+    pt_tensor *out;
+} pt_int8_convolution_args;
+void pt_op_int8_convolution(pt_context *ctx, const pt_int8_convolution_args *a);
+extern const pt_operator pt_operator_int8_convolution;
+
+/* pteron::int8_depthwise.out */
+typedef struct pt_int8_depthwise_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    pt_ints output;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t fill;
+    pt_tensor *out;
+} pt_int8_depthwise_args;
+void pt_op_int8_depthwise(pt_context *ctx, const pt_int8_depthwise_args *a);
+extern const pt_operator pt_operator_int8_depthwise;
+
+/* pteron::int8_linear.out */
+typedef struct pt_int8_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    pt_ints output;
+    int64_t layout;
+    int64_t dim;
+    const pt_tensor *residual;
+    pt_ints addition;
+    pt_tensor *out;
+} pt_int8_linear_args;
+void pt_op_int8_linear(pt_context *ctx, const pt_int8_linear_args *a);
+extern const pt_operator pt_operator_int8_linear;
+
+/* pteron::int8_matmul.out */
+typedef struct pt_int8_matmul_args {
+    const pt_tensor *self;
+    const pt_tensor *other;
+    bool transposed;
+    int64_t self_zero_point;
+    int64_t other_zero_point;
+    int64_t multiplier;
+    int64_t shift;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int8_matmul_args;
+void pt_op_int8_matmul(pt_context *ctx, const pt_int8_matmul_args *a);
+extern const pt_operator pt_operator_int8_matmul;
+
 #ifdef __cplusplus
 }
 #endif

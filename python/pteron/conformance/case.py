@@ -69,6 +69,7 @@ class Case:
     dtypes: tuple[DType, ...]
     out_dtype: DType | None = None  # of an `out_dtype` operator; None is the dtype under test
     blame: str | None = None  # the argument that a rejection must name
+    channels_last: bool = False  # the dim order of its 4-D tensors, in the trials that do not vary it
 
 
 def case(op: str, /, *args: Any, only: str = "", out_dtype: DTypeLike | None = None, **kwargs: Any) -> Case:

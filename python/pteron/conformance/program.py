@@ -102,6 +102,8 @@ def _set_orders(trial: Trial, call: graph.Call, random: Random) -> None:
         rank, source = len(tensor.shape), random if shared is None else Random(shared)
         channels_last = (0, *range(2, rank), 1)
         tensor.order = channels_last if rank > 2 and source.random() < 0.4 else tuple(source.sample(range(rank), rank))
+    for tensor in _tensors(call.args) if trial.case.channels_last and not trial.shuffled else ():
+        tensor.order = (0, 2, 3, 1) if len(tensor.shape) == 4 else tensor.order
     names = [argument.name for argument in trial.operator.inputs]
     if "storage_offset" in names:  # the result then depends on the input's memory, which the reference has row-major
         call["self"].order = tuple(sorted(call["self"].order))

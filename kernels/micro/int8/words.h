@@ -1,0 +1,51 @@
+/* Short copies for gather.inc on a core with no vectors. A small C library's memcpy moves a byte at a time. */
+#ifndef PT_MICRO_INT8_WORDS_H
+#define PT_MICRO_INT8_WORDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define INT8_TARGET
+#ifdef __GNUC__
+#define INT8_INLINE __attribute__((always_inline)) static inline
+#define WORD_AT(pointer) __builtin_assume_aligned(pointer, 4)
+#else
+#define INT8_INLINE static inline
+#define WORD_AT(pointer) (pointer)
+#endif
+
+INT8_INLINE void copy_word(int8_t *to, const int8_t *from) { memcpy(WORD_AT(to), WORD_AT(from), 4); }
+
+INT8_INLINE void copy_bytes(int8_t *to, const int8_t *from, size_t count) {
+    const int8_t *const end = from + count;
+    if (((uintptr_t)to | (uintptr_t)from | count) % 4) {
+        do *to++ = *from++;
+        while (from != end);
+    } else {
+        do copy_word(to, from), to += 4;
+        while ((from += 4) != end);
+    }
+}
+
+INT8_INLINE void copy_slice(int8_t *to, const int8_t *from) {
+    if (((uintptr_t)to | (uintptr_t)from) % 4) {
+        copy_bytes(to, from, 16);
+        return;
+    }
+    copy_word(to, from), copy_word(to + 4, from + 4), copy_word(to + 8, from + 8), copy_word(to + 12, from + 12);
+}
+
+static inline void fill_bytes(int8_t *to, int8_t value, size_t count) {
+    const int8_t *const end = to + count;
+    const uint32_t word = (uint8_t)value * 0x01010101u;
+    if (((uintptr_t)to | count) % 4) {
+        do *to++ = value;
+        while (to != end);
+    } else {
+        do memcpy(WORD_AT(to), &word, 4);
+        while ((to += 4) != end);
+    }
+}
+
+#endif

@@ -1,0 +1,1 @@
+"""Int8 layers as Pteron's kernels take them."""
