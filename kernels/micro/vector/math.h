@@ -27,10 +27,11 @@ VEC_INLINE bool vec_any(vec_bits mask) { return vec_sum(vec_zero_where(~mask, ve
 VEC_INLINE vec vec_abs(vec x) { return (vec)((vec_bits)x & INT32_MAX); }
 VEC_INLINE vec vec_copysign(vec x, vec sign) { return (vec)((vec_bits)vec_abs(x) | ((vec_bits)sign & INT32_MIN)); }
 
-/* To the nearest integer, ties to even. */
+/* To the nearest integer, ties to even. The sign goes on last: Clang 19 miscompiles a select of a copysign and its
+ * operand for AVX-512. */
 VEC_INLINE vec vec_rint(vec x) {
     const vec size = vec_abs(x);
-    return vec_select(size < 0x1p23f, vec_copysign((size + 0x1p23f) - 0x1p23f, x), x);
+    return vec_copysign(vec_select(size < 0x1p23f, (size + 0x1p23f) - 0x1p23f, size), x);
 }
 
 VEC_INLINE vec vec_floor(vec x) {

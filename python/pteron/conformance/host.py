@@ -14,6 +14,7 @@ from .trial import Mismatch
 from .values import map_tensors
 
 GUARD_BYTES = 256
+MOST_BYTES = 1 << 27
 POISON = 0xFF
 SPARE_BYTES = (1000, 1 << 18)
 
@@ -42,6 +43,8 @@ def _run(job: Job, spare: int, **options: Any) -> Outcomes:
     try:
         method = Method(job.program, **options)
         size = method.need.total + spare
+        if size > MOST_BYTES:
+            return [Refusal("", f"it needs {size:,} bytes", is_limit=True)] * len(job.calls)
         memory = aligned_bytes(size + GUARD_BYTES)
         memory[:] = POISON
         method.load(memory[:size])

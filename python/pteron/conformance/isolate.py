@@ -1,5 +1,6 @@
 """Run trials in a child process, so that a crash or a hang is one named failure and not the end of the run."""
 
+import faulthandler
 import multiprocessing
 import resource
 import signal
@@ -37,6 +38,7 @@ def _problem(check: Check, trial: Trial) -> str:
 def _work(check: Check, trials: Sequence[Trial], position: Any, pipe: Connection) -> None:
     if not sanitizer.ACTIVE:  # which reserves terabytes, and has a limit of its own
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+    faulthandler.disable()  # the parent reports a crash
     while position.value < len(trials):
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         if problem := _problem(check, trials[position.value]):

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..dtypes import CODES
+from ..dtypes import CODES, DType
 from ..manifest import OPERATORS, Argument
 from .case import Case, T
 from .values import map_tensors, tensors_in
 
 SIZES = (0, 1, 1, 2, 3, 4, 5, 7, 9, 17)
+LONG_SIZES = (31, 33, 64, 70, 257, 530)
 EXTREME_INTS = (2**31 - 1, 2**31, -(2**31), 2**32 + 1, 2**62, 2**63 - 1, -(2**63))
 EXTREME_FLOATS = (math.nan, math.inf, -math.inf)
 FLOATS = (0.0, -0.0, 0.5, 1.0, -1.0, 2.0, -1.5, 2.5, 3.0)
@@ -70,6 +71,18 @@ def resize(case: Case, random: Random, sizes: tuple[int, ...] = SIZES) -> Case:
 
 def make_empty(case: Case, random: Random) -> Case:
     return resize(case, random, (0,))
+
+
+def stretch(case: Case, random: Random) -> Case:
+    """Make one size cross the edges of vectors, tiles and chunks."""
+    return resize(case, random, LONG_SIZES)
+
+
+def add_dimension(case: Case, random: Random) -> Case:
+    """Put a new dimension in front of each tensor that has the highest rank."""
+    rank, size = max((len(spec.shape) for spec in _specs(case)), default=0), random.choice((1, 2, 3))
+    raised = _map_specs(case, lambda spec: _with(spec, shape=(size, *spec.shape)) if len(spec.shape) == rank else spec)
+    return _map_ints(raised, DIM_NAMES, lambda dim: dim + (dim >= 0))
 
 
 def make_zero_d(case: Case, random: Random) -> Case:
@@ -184,7 +197,7 @@ def make_extreme(case: Case, random: Random) -> Case:
     return _change_argument(case, random, "IiFfSsNn", new)
 
 
-SHAPE_CHANGES = (make_empty, make_zero_d, broadcast, negate_dims)
+SHAPE_CHANGES = (make_empty, make_zero_d, broadcast, negate_dims, stretch, add_dimension)
 _CHANGES = (*SHAPE_CHANGES, resize, resize, resize, reshape_one, retype_one, retype_one, stray_indices)
 
 
@@ -193,6 +206,11 @@ def mutate(case: Case, random: Random) -> Case:
     for _ in range(random.choice((1, 1, 2, 3))):
         case = (change_argument if random.random() < 0.35 else random.choice(_CHANGES))(case, random)
     return case
+
+
+def fixed_dtypes(case: Case) -> set[DType]:
+    """The dtypes of the tensors that do not follow the dtype under test."""
+    return {spec.dtype for spec in _specs(case) if spec.dtype is not None}
 
 
 def elements(case: Case) -> int:

@@ -15,7 +15,7 @@ from ..dtypes import CODES, DType
 from ..manifest import OPERATORS
 from . import cases
 from .case import Case
-from .mutate import SHAPE_CHANGES, elements, make_extreme, mutate, resize
+from .mutate import SHAPE_CHANGES, elements, fixed_dtypes, make_extreme, mutate, resize
 from .trial import Trial
 
 FLOAT32: DType = np.dtype(np.float32)
@@ -102,5 +102,7 @@ def trials(op: str, seed: int = 0, draws: int = 1, dtypes: Collection[DType] = C
     small = [case for case in valid if elements(case) <= SMALL] or valid
     for _ in range(draws if valid else 0):
         found += _properties(valid, small, random)
-        found += (_mutant(random.choice(small), random) for _ in range(MUTANTS))
+        for case in random.choices(small, k=MUTANTS):
+            mutant = _mutant(case, random)
+            found += [mutant] if fixed_dtypes(mutant.case) <= {*fixed_dtypes(case), *dtypes} else []
     return [trial for trial in found if trial.as_written or elements(trial.case) <= 40 * SMALL]
