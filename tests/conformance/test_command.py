@@ -120,4 +120,7 @@ def test_exported_cases_stand_alone(capsys, tmp_path):
 def test_the_check_against_pytorch_catches_a_wrong_reference(capsys, monkeypatch):
     monkeypatch.setitem(pteron.reference.REFERENCES, "aten::neg.out", np.copy)
     found = conform(capsys, "neg", "abs", "--family", "unary", "--against", "torch", "--draws", 0)
-    assert {op: bool(result["failures"]) for op, result in found.items()} == {"aten::abs.out": False, "aten::neg.out": True}
+    assert {op: bool(result["failures"]) for op, result in found.items()} == {
+        "aten::abs.out": False,
+        "aten::neg.out": True,
+    }

@@ -26,7 +26,9 @@ def ramp(*shape):
 
 def convolution(image, weight, stride, transposed):
     dims = image.ndim - 2
-    return case("aten::convolution.out", image, weight, None, [stride] * dims, [0] * dims, [1] * dims, transposed, [0] * dims, 1)
+    return case(
+        "aten::convolution.out", image, weight, None, [stride] * dims, [0] * dims, [1] * dims, transposed, [0] * dims, 1
+    )
 
 
 IMPULSE = np.eye(1, 16, 6, np.float32).reshape(1, 1, 1, 16)
@@ -66,7 +68,17 @@ FAULTS = {
     "a negative index": (case("aten::index.Tensor_out", ramp(3, 2), [np.array([-1, 0, -3])]), [[4, 5], [0, 1], [0, 1]]),
     "padding that crops": (case("aten::constant_pad_nd.out", ramp(1, 4), [-2, 1], 9), [[2, 3, 9]]),
     "a pooling gradient added to stale memory": (
-        case("aten::max_pool2d_with_indices_backward.grad_input", floats([[[7]]]), ramp(1, 2, 4), [2, 3], [], [0], [1], False, WINNER),
+        case(
+            "aten::max_pool2d_with_indices_backward.grad_input",
+            floats([[[7]]]),
+            ramp(1, 2, 4),
+            [2, 3],
+            [],
+            [0],
+            [1],
+            False,
+            WINNER,
+        ),
         [[[0, 0, 0, 0], [0, 7, 0, 0]]],
     ),
     "a remainder with the dividend's sign": (
