@@ -31,6 +31,17 @@ def pack(matrices: Array, panel: int) -> Array:
     return packed
 
 
+def scaled(packed: Array, factors: Array, panel: int) -> Array:
+    """Packed weights with each output channel times its factor, which is at [group, output channel]."""
+    result, (groups, channels) = packed.copy(), factors.shape
+    rows = result[:-SLACK].reshape(groups, -1)
+    terms = rows.shape[1] // channels
+    for first in range(0, channels, panel):
+        part = rows[:, first * terms : (first + panel) * terms].reshape(groups, terms, -1)
+        part *= factors[:, None, first : first + panel].astype(np.float32)
+    return result
+
+
 def unpack(packed: Array, groups: int, terms: int, channels: int, panel: int) -> Array:
     """The inverse of `pack`."""
     rows = packed[:-SLACK].reshape(groups, terms * channels)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..dtypes import Array
-from ..graph import Operand, Tensor
+from ..graph import Call, Operand, Tensor
 from ..panels import LAYOUT, pack
 from .options import Options
 from .rewriter import constant_data, new_constant
@@ -30,6 +30,28 @@ def packed_arguments(matrices: Array, panel: int) -> dict[str, Any]:
     """The arguments that give a layer the weights [group, term, output channel]."""
     features = matrices.shape[0] * matrices.shape[2]
     return {"weight": new_constant(pack(matrices, panel)), "features": features, "layout": LAYOUT, "panel": panel}
+
+
+def weight_groups(layer: Call) -> int:
+    """The groups of a layer's packed weights. A depthwise layer has one."""
+    is_grouped = layer.op != LINEAR and not layer["groups"] == layer["features"] == layer["input"].shape[1]
+    return int(layer["groups"]) if is_grouped else 1
+
+
+def per_axis(items: list[Operand], axes: int) -> list[int]:
+    """A list of one number, or of one for each axis, with one for each. Any other gives an empty list."""
+    is_valid = len(items) in (1, axes) and all(isinstance(item, int) and 0 <= item < 2**31 for item in items)
+    return list(items) * (axes // len(items)) if is_valid else []
+
+
+def output_sizes(
+    image: Tensor, kernel: list[int], stride: list[int], padding: list[int], dilation: list[int]
+) -> list[int]:
+    """How many windows fit along each axis, or an empty list if the arguments are not valid."""
+    if not padding or not all(items and min(items) > 0 for items in (kernel, stride, dilation)):
+        return []
+    padded = [size + sum(padding[2 * axis : 2 * axis + 2]) for axis, size in enumerate(image.shape[2:])]
+    return [(size - (k - 1) * d - 1) // s + 1 for size, k, s, d in zip(padded, kernel, stride, dilation, strict=True)]
 
 
 def per_channel(operand: Operand, like: Tensor, dim: int) -> Array | None:

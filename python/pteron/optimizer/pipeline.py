@@ -8,7 +8,19 @@ from ..errors import UnsupportedError
 from ..graph import Method, Model, Operand, Tensor, Value, is_opaque
 from . import training
 from .options import Options
-from .passes import dead_code, fold_constants, fuse_epilogue, pack_linear, repeated_work, state_in_place, views
+from .passes import (
+    channels_last,
+    dead_code,
+    fold_constants,
+    fold_scale,
+    fuse_epilogue,
+    fuse_pooling,
+    pack_convolution,
+    pack_linear,
+    repeated_work,
+    state_in_place,
+    views,
+)
 from .planner import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method
 from .rewriter import Rewriter
 
@@ -18,7 +30,12 @@ PASSES: list[Pass] = [
     fold_constants.run,
     dead_code.run,
     pack_linear.run,
+    pack_convolution.run,
+    fold_scale.run,
     fuse_epilogue.run,
+    fuse_pooling.run,
+    views.run,
+    channels_last.run,
     views.run,
     repeated_work.run,
     state_in_place.run,

@@ -34,6 +34,14 @@ def new_call(op: str, *args: Operand, **named: Operand) -> Call:
     return Call(op, [*inputs, *outputs])
 
 
+def with_arguments(call: Call, **changes: Operand) -> Call:
+    """A copy of the call with these arguments changed."""
+    changed = Call(call.op, list(call.args), call.trace)
+    for name, operand in changes.items():
+        changed[name] = operand
+    return changed
+
+
 def new_constant(data: Array, order: tuple[int, ...] = ()) -> Tensor:
     return Tensor(data.dtype, data.shape, order, data=data)
 

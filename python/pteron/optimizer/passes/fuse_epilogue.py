@@ -1,4 +1,4 @@
-"""Move what follows a fused layer into its epilogue: a bias, a residual, a clamp, then an activation.
+"""Move what follows a fused layer into its epilogue: a residual, a clamp, then an activation.
 
     a = fused_linear(x, w)
     b = add(a, skip)            ->      y = fused_linear(x, w, residual=skip, min=0)
@@ -12,9 +12,9 @@ from typing import Any
 
 from ...graph import Call, Operand, Tensor
 from ...panels import Activation
-from ..layers import CONVOLUTION, LINEAR, is_float32, per_channel
+from ..layers import CONVOLUTION, LINEAR, is_float32
 from ..options import Options
-from ..rewriter import Rewriter, constant_data, new_constant
+from ..rewriter import Rewriter, constant_data, with_arguments
 
 Fusion = tuple[list[Call], dict[str, Any]]  # the calls that go, in order, and the arguments that change
 
@@ -29,9 +29,7 @@ def run(graph: Rewriter, options: Options) -> None:
     for layer in list(graph.calls(LINEAR, CONVOLUTION)):
         while fusion := _next_fusion(graph, layer, options):
             old, changes = fusion
-            fused = Call(layer.op, list(layer.args), layer.trace)
-            for name, value in (changes | {"out": old[-1]["out"]}).items():
-                fused[name] = value
+            fused = with_arguments(layer, **changes, out=old[-1]["out"])
             graph.replace([layer, *old], fused)
             layer = fused
 
@@ -56,10 +54,6 @@ def _addition(layer: Call, add: Call) -> Fusion | None:
     if add.op not in _ADDS or add["alpha"] != 1 or layer["min"] is not None or layer["max"] is not None:
         return None
     other = add["other"] if add["self"] is y else add["self"]
-    shift = per_channel(other, y, -1 if layer.op == LINEAR else 1)
-    bias = 0 if layer["bias"] is None else constant_data(layer["bias"])
-    if shift is not None and bias is not None:
-        return [add], {"bias": new_constant(bias + shift)}
     is_residual = is_float32(other) and other is not y and other.shape == y.shape and not (other.dynamic or y.dynamic)
     return ([add], {"residual": other}) if is_residual and layer["residual"] is None else None
 

@@ -1,0 +1,63 @@
+"""Lay out the constant weights of a 1-D or 2-D convolution for the target, and take in the zeros that pad its input.
+
+    p = constant_pad_nd(x, [0, 1, 0, 1])
+    y = convolution(p, weight, bias)        ->      y = fused_convolution(x, panels, bias, padding=[0, 1, 0, 1])
+
+The fused layer skips the padding, where PyTorch multiplies it. So weights that are not finite stay as they are.
+"""
+
+import math
+
+import numpy as np
+
+from ...dtypes import Array
+from ...graph import Call, Tensor
+from ..layers import CONVOLUTION, is_float32, output_sizes, packed_arguments, panel_width, per_axis
+from ..options import Options
+from ..rewriter import Rewriter, constant_data, new_call
+
+_LEAST_FEATURES = 4  # in a group; a host does better with fewer when its vectors run along the pixels
+
+
+def run(graph: Rewriter, options: Options) -> None:
+    for call in graph.calls("aten::convolution.out"):
+        x, weight, y, groups = call["input"], constant_data(call["weight"]), call["out"], call["groups"]
+        if weight is None or not _is_plain(call, weight):
+            continue
+        features, depth, *kernel = weight.shape
+        stride, padding, dilation = (per_axis(call[name], len(kernel)) for name in ("stride", "padding", "dilation"))
+        padding = [side for size in padding for side in (size, size)]
+        is_depthwise = depth == 1 and features == groups
+        is_narrow = options.hosted and (features if is_depthwise else features // groups) < _LEAST_FEATURES
+        if is_narrow or y.shape != (x.shape[0], features, *output_sizes(x, kernel, stride, padding, dilation)):
+            continue
+        old, pad = [call], graph.producer(x, "aten::constant_pad_nd.out")
+        if pad and (sides := _zeros(pad)) and graph.can_delay(pad, call):
+            old += [pad] if graph.feeder(call, x) else []
+            x, padding = pad["self"], [a + b for a, b in zip(padding, sides, strict=True)]
+        matrices = np.moveaxis(weight, 1, -1).reshape(1 if is_depthwise else groups, -1, depth * math.prod(kernel))
+        panel = features if is_depthwise else panel_width(options, y.shape[0] * math.prod(y.shape[2:]))
+        windows = {"kernel_size": kernel, "stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+        weights = packed_arguments(matrices.swapaxes(1, 2), panel)
+        graph.replace(old, new_call(CONVOLUTION, x, bias=call["bias"], residual=None, **weights, **windows, out=y))
+
+
+def _is_plain(call: Call, weight: Array) -> bool:
+    x, bias, groups = call["input"], call["bias"], call["groups"]
+    tensors = [x, call["weight"], call["out"], *([] if bias is None else [bias])]
+    if call["transposed"] is not False or not is_float32(*tensors) or not isinstance(groups, int) or groups < 1:
+        return False
+    fits = weight.ndim == len(x.shape) in (3, 4) and x.shape[1] == weight.shape[1] * groups and not len(weight) % groups
+    return fits and bool(weight.size and x.nbytes and np.isfinite(weight).all())
+
+
+def _zeros(pad: Call) -> list[int] | None:
+    """How many zeros the call puts before and after each axis of an image, if that is all it does."""
+    source: Tensor = pad["self"]
+    sides, count = pad["pad"], 2 * len(source.shape) - 4
+    if pad["value"] != 0 or len(sides) % 2 or not all(isinstance(side, int) and side >= 0 for side in sides):
+        return None
+    if any(sides[count:]) or not is_float32(source) or not source.nbytes or source.dynamic:
+        return None
+    sides = [*sides, *[0] * count]
+    return [side for axis in range(count - 2, -1, -2) for side in sides[axis : axis + 2]]

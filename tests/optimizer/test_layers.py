@@ -1,0 +1,188 @@
+"""The passes that make fused float32 layers, and keep images channels-last."""
+
+from random import Random
+
+import numpy as np
+import pytest
+
+from pteron.graph import Call
+from support.layers import batch_norm, conv, hardswish, linear, number
+from support.programs import Builder, check_optimized, operators
+
+CHANNELS_LAST = (0, 2, 3, 1)
+
+
+def calls(model):
+    return [node for node in model.methods["forward"].nodes if isinstance(node, Call)]
+
+
+def pooled(b, x):
+    return b.mean(x, list(range(2, len(x.shape))))
+
+
+@pytest.mark.parametrize("target", ["avx512", "avx2", "scalar"])
+def test_a_file_for_one_target_runs_on_every_table(target):
+    b = Builder()
+    y = linear(b, pooled(b, b.relu(conv(b, b.input((2, 3, 6, 5)), 70, padding=1))), 21)
+    model = check_optimized(b, y, target=target, kernels=("reference", "auto", "portable"))
+    assert operators(model) == ["fused_convolution", "fused_avg_pool", "fused_linear"]
+
+
+def test_linear_takes_in_its_reshapes_bias_and_residual():
+    b = Builder()
+    x = b.input((2, 3, 8))
+    y = b.view_copy(b.mm(b.view_copy(x, [6, 8]), b.constant((8, 8))), [2, 3, 8])
+    y = b.relu(b.add(x, b.add(y, b.constant((8,)))))
+    assert operators(check_optimized(b, y)) == ["fused_linear"]
+
+
+@pytest.mark.parametrize(
+    "activation",
+    [
+        lambda b, x: b.gelu(x),
+        lambda b, x: b.gelu(x, approximate="tanh"),
+        lambda b, x: b.mul(x, b.sigmoid(x)),
+        lambda b, x: b.tanh(b.relu(x)),
+        lambda b, x: b.sigmoid(x),
+        lambda b, x: b.hardtanh(b.clamp(x, -3, -2), -1, 1),
+        hardswish,
+    ],
+)
+def test_activations_are_fused(activation):
+    b = Builder()
+    assert operators(check_optimized(b, activation(b, linear(b, b.input((5, 7)), 9)))) == ["fused_linear"]
+
+
+@pytest.mark.parametrize(
+    "follow",
+    [
+        lambda b, y: [b.add(b.relu(y), b.input((5, 9)))],
+        lambda b, y: [b.add(y, b.input((5, 1)))],
+        lambda b, y: [b.add(y, b.input((5, 9)), alpha=2)],
+        lambda b, y: [b.add(y, y)],
+        lambda b, y: [b.mul(b.relu(y), number(b, -2))],
+        lambda b, y: [b.div(number(b, 2), b.exp(y))],
+        lambda b, y: [b.mul(y, number(b, np.inf))],
+        lambda b, y: [b.relu(y), y],
+        lambda b, y: [b.mul(y, gate := b.sigmoid(y)), gate],
+        lambda b, y: [b.relu(b.gelu(y))],
+    ],
+)
+def test_what_is_no_epilogue_stays(follow):
+    b = Builder()
+    assert len(operators(check_optimized(b, *follow(b, linear(b, b.input((5, 7)), 9))))) > 1
+
+
+def test_padding_batch_norm_residual_and_clamp_are_fused():
+    b = Builder()
+    x = b.relu(conv(b, b.input((1, 3, 9, 9)), 8))
+    y = batch_norm(b, conv(b, b.constant_pad_nd(x, [0, 2, 1, 1]), 8, groups=8, bias=False))
+    y = b.hardtanh(b.add(b.mul(y, b.constant((8, 1, 1))), x), 0, 6)
+    assert operators(check_optimized(b, pooled(b, y))) == ["fused_convolution"] * 2 + ["fused_avg_pool"]
+
+
+@pytest.mark.parametrize(("pad", "value"), [([1, 1, 1, 1], 2.0), ([-1, 1], 0), ([0, 0, 0, 0, 1, 0], 0)])
+def test_other_padding_stays(pad, value):
+    b = Builder()
+    y = conv(b, b.constant_pad_nd(b.input((1, 3, 6, 6)), pad, value), 4)
+    assert "constant_pad_nd" in operators(check_optimized(b, y))
+
+
+def test_trainable_and_infinite_weights_are_not_packed():
+    b = Builder()
+    x, weight = b.input((1, 2, 4, 4)), b.array((4, 2, 3, 3))
+    weight[0, 0, 0, 0] = np.inf
+    weights = b.state((4, 2, 3, 3)), b.constant(weight)
+    outputs = [b.convolution(x, each, None, [1], [1], [1], False, [0], 1) for each in weights]
+    assert not any("fused" in name for name in operators(check_optimized(b, *outputs)))
+
+
+def test_a_layer_is_not_moved_past_a_write_to_its_input():
+    b = Builder()
+    state = b.state((2, 4))
+    y = linear(b, state, 4)
+    b.copy_inplace(state, b.input((2, 4)))
+    check_optimized(b, b.relu(y))
+
+
+def test_flatten_permutes_the_weights_and_copies_nothing():
+    b = Builder()
+    x = b.max_pool2d_with_indices(b.leaky_relu(conv(b, b.input((2, 1, 8, 8)), 6)), [2], [2], [0], [1])[0]
+    model = check_optimized(b, linear(b, b.view(x, (2, 54)), 5))
+    assert operators(model) == ["fused_convolution", "leaky_relu", "fused_max_pool", "fused_linear"]
+    assert [call["out"].order for call in calls(model)[:3]] == [CHANNELS_LAST] * 3
+
+
+def test_a_transposed_image_is_a_view():
+    b = Builder()
+    tokens = b.permute_copy(b.view(conv(b, b.input((1, 3, 8, 8)), 6, 4, stride=4), (1, 6, 4)), [0, 2, 1])
+    assert operators(check_optimized(b, b.sin(tokens))) == ["fused_convolution", "sin"]
+
+
+def test_inputs_and_outputs_keep_their_order():
+    b = Builder()
+    method = check_optimized(b, conv(b, b.input((1, 8, 5, 5)), 8, groups=8)).methods["forward"]
+    assert method.inputs[0].order == method.outputs[0].order == (0, 1, 2, 3)
+
+
+def test_dynamic_images():
+    b = Builder()
+    x = b.input((2, 3, 12, 12), dynamic=True)
+    y = b.avg_pool2d(conv(b, b.relu(conv(b, x, 8, padding=1)), 8, groups=8, stride=2), [2], [2], [0])
+    sizes = (2, 3, 12, 12), (1, 3, 5, 9), (2, 3, 7, 5)
+    assert "fused_avg_pool" in operators(check_optimized(b, y, calls=[[b.array(size)] for size in sizes]))
+
+
+def test_control_flow_and_state():
+    b = Builder()
+    state = b.state((1, 6, 4, 4))
+    x = b.loop(3, b.add(state, b.input((1, 6, 4, 4))), lambda x: b.tanh(b.add(conv(b, x, 6, padding=1), x)))
+    y = b.cond(b.input(np.array(True)), lambda: conv(b, x, 6, 1), lambda: b.relu(conv(b, x, 6, 1, groups=6)))
+    b.copy_inplace(state, y)
+    sample = b.sample_inputs()[0]
+    check_optimized(b, y, calls=[[sample, np.array(choice)] for choice in (True, False, True)])
+
+
+def _pool(b, x, random):
+    window, ceil_mode = [random.choice((2, 3))], random.random() < 0.5
+    stride, padding = [random.choice((1, 2))], [random.choice((0, 1))]
+    if random.random() < 0.5:
+        return b.max_pool2d_with_indices(x, window, stride, padding, [1], ceil_mode)[0]
+    return b.avg_pool2d(x, window, stride, padding, ceil_mode, random.random() < 0.5, random.choice((None, None, 3)))
+
+
+def _grow(b, images, random):
+    x = images[-1]
+    channels, is_roomy = x.shape[1], min(x.shape[2:]) >= 5
+    alike = [other for other in images if other.shape == x.shape]
+    steps = [
+        lambda: conv(b, x, random.choice((4, 8, 18, 36)), 1),
+        lambda: conv(b, x, channels, padding=1, groups=random.choice((1, channels))),
+        lambda: conv(b, x, 8, random.choice((2, 3)), random.choice((1, 2)), 2, random.choice((1, 2)), 2 - channels % 2),
+        lambda: batch_norm(b, x),
+        lambda: b.add(x, random.choice(alike)),
+        lambda: b.cat([x, random.choice(alike)], 1),
+        lambda: random.choice((b.relu, b.leaky_relu, b.tanh, lambda x: hardswish(b, x)))(x),
+        lambda: b.constant_pad_nd(x, [random.randrange(3), random.randrange(3)]),
+        lambda: b.mul(x, b.sigmoid(b.mean(x, list(range(2, len(x.shape))), True))),
+        lambda: b.view(
+            b.neg(b.view(x, (x.shape[0], *random.choice([(channels, -1), (-1,), (-1, channels)])))), x.shape
+        ),
+        lambda: _pool(b, x, random) if is_roomy and len(x.shape) == 4 else x,
+    ]
+    images.append(random.choice(steps[:3] + steps)())
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_generated_networks(seed):
+    random, b = Random(seed), Builder(seed)
+    space = [random.randint(5, 11) for _ in range(random.choice((1, 2, 2)))]
+    images = [b.input((random.choice((1, 2)), random.choice((1, 3, 6)), *space))]
+    for _ in range(10):
+        _grow(b, images, random)
+    ordinary = b.sample_inputs()[0]
+    special = ordinary.copy()
+    special.flat[random.randrange(special.size)] = np.nan
+    outputs = linear(b, b.view(images[-1], (images[-1].shape[0], -1)), 3), random.choice(images)
+    target = random.choice(("host", "avx2", "scalar"))
+    check_optimized(b, *outputs, calls=[[ordinary], [special]], target=target, tolerance=2e-5)
