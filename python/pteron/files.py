@@ -5,6 +5,7 @@ import os
 import secrets
 from pathlib import Path
 
+from .dtypes import Array
 from .errors import Error
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -26,6 +27,16 @@ def contents(source: Source) -> bytes | memoryview:
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     except OSError as error:
         raise Error(f"cannot read {source}: {error.strerror}") from None
+
+
+def read_safetensors(path: str | os.PathLike[str]) -> dict[str, Array]:
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    try:
+        return dict(load_file(path))
+    except (AttributeError, OSError, SafetensorError, TypeError) as error:
+        raise Error(f"cannot read {path} as safetensors: {error}") from None
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:

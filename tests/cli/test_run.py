@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from support.programs import Builder
 
@@ -15,6 +16,9 @@ def files(tmp_path, monkeypatch):
     (tmp_path / "two.pte").write_bytes(b.pte(b.add(x, b.input(Y)), 7))
     np.save("x.npy", X)
     np.save("y.npy", Y)
+    np.savez_compressed("both.npz", pixels=X, bias=Y)
+    save_file({"pixels": X, "bias": Y}, "named.safetensors")
+    save_file({"input_9": X, "input_10": Y}, "numbered.safetensors")
 
 
 @pytest.mark.parametrize("saved", [X, X.astype(">f4"), np.asfortranarray(X)])
@@ -24,9 +28,11 @@ def test_npy_in_and_out(cli, saved):
     np.testing.assert_array_equal(np.load("out.npy"), -X, strict=True)
 
 
-@pytest.mark.parametrize("inputs", [["x.npy", "y.npy"], ["both.npz"]])
+@pytest.mark.parametrize(
+    "inputs",
+    [["x.npy", "y.npy"], ["both.npz"], ["numbered.safetensors"], ["named.safetensors:pixels", "both.npz:bias"]],
+)
 def test_several_inputs_and_outputs(cli, inputs):
-    np.savez_compressed("both.npz", pixels=X, bias=Y)
     report = cli("run", "two.pte", "-i", *inputs, "-o", "out.npz", "--json")
     assert report["outputs"] == [{"dtype": "float32", "shape": [2, 3], "values": [11, 22, "inf", 14, 25, "inf"]}, 7]
     assert [y.tolist() for y in np.load("out.npz").values()] == [(X + Y).tolist(), 7]
@@ -39,6 +45,8 @@ def test_several_inputs_and_outputs(cli, inputs):
         (["one.pte", "-i", "y.npy"], "input 0 is float32[3]"),
         (["one.pte", "-i", "absent.npy"], "cannot read absent.npy"),
         (["one.pte", "-i", "one.pte"], "one.pte is not"),
+        (["two.pte", "-i", "named.safetensors"], "named.safetensors:pixels"),
+        (["one.pte", "-i", "both.npz:image"], "no array 'image', but has 'pixels', 'bias'"),
         (["x.npy"], "not an ExecuTorch program"),
         (["two.pte", "-i", "x.npy", "y.npy", "-o", "out.npy"], "name a .npz file"),
         (["one.pte", "-i", "x.npy", "-o", "absent/out.npy"], "cannot write"),
@@ -50,7 +58,7 @@ def test_a_mistake_gets_one_line(cli, args, message):
 
 def test_every_cut_of_an_input_file_gets_one_line(cli, tmp_path):
     np.savez_compressed("x.npz", X)
-    for name in "x.npy", "x.npz":
+    for name in "x.npy", "x.npz", "numbered.safetensors":
         whole = (tmp_path / name).read_bytes()
         for size in range(0, len(whole), 13):
             (tmp_path / name).write_bytes(whole[:size])

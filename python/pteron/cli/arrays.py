@@ -1,6 +1,7 @@
 """Arrays in files, and made-up inputs."""
 
 import io
+import string
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -12,12 +13,31 @@ import numpy as np
 
 from ..dtypes import BFLOAT16, Array, kind
 from ..errors import Error
-from ..files import contents, write_atomically
+from ..files import contents, read_safetensors, write_atomically
 from ..graph import Operand, Symbol, Tensor
+
+_SAFETENSORS = ".safetensors"
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
-    """The arrays of a .npy or a .npz file, in the order in which they were saved."""
+    """The arrays of a .npy, .npz or .safetensors file, in order. FILE:NAME is one of them."""
+    if not path.exists() and ":" in path.name:
+        file, _, name = path.name.partition(":")
+        arrays = _read(path.with_name(file))
+        if name not in arrays:
+            raise Error(f"{file} has no array {name!r}, but has {', '.join(map(repr, arrays))}")
+        return {name: arrays[name]}
+    arrays = _read(path)
+    if path.suffix.lower() != _SAFETENSORS:
+        return arrays
+    if len({name.rstrip(string.digits) for name in arrays}) > 1:
+        raise Error(f"{path} keeps no order: give each array by name, as {' '.join(f'{path}:{x}' for x in arrays)}")
+    return {name: arrays[name] for name in sorted(arrays, key=lambda name: (len(name), name))}
+
+
+def _read(path: Path) -> dict[str, Array]:
+    if path.suffix.lower() == _SAFETENSORS:
+        return read_safetensors(path)
     try:
         loaded = np.load(io.BytesIO(contents(path)))
         arrays = {path.stem: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)

@@ -1,12 +1,16 @@
 """The options that the commands which run a program share."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ..errors import Error
+from ..graph import Operand
 from ..optimizer.options import TARGETS, Options
 from ..runner.program import Program, load
+from . import images
 from .arrays import made_up, read_arrays
 
 
@@ -16,12 +20,19 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="report as JSON")
 
 
-def add_call(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
-    add_model(parser)
+def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-i", "--input", type=Path, nargs="+", action="extend", default=[], metavar="X.npy",
-        help="the inputs in order: a .npy file for each, or a .npz file for several",
+        help="the inputs in order: .npy files or images, a .npz or .safetensors file for several, or FILE:NAME for one",
     )  # fmt: skip
+    scaling = "a float input gets an image as (pixel / 255 - mean) / std; one number, or one for each channel"
+    parser.add_argument("--mean", type=float, nargs="+", default=[0.0], help=scaling)
+    parser.add_argument("--std", type=float, nargs="+", default=[1.0], help="see --mean")
+
+
+def add_call(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
+    add_model(parser)
+    add_inputs(parser)
     parser.add_argument("--method", default="forward", help="the method to call (default: forward)")
     parser.add_argument("--kernels", default="auto", help="auto, portable, reference, or an instruction set")
     parser.add_argument("--threads", type=int, default=1)
@@ -55,9 +66,18 @@ def loaded(args: argparse.Namespace) -> Program:
     return load(args.model, args.data, args.optimize, args.kernels, threads=args.threads)
 
 
-def given_inputs(args: argparse.Namespace) -> list[Any]:
-    return [array for path in args.input for array in read_arrays(path).values()]
+def given_inputs(args: argparse.Namespace, declared: Sequence[Operand]) -> list[Any]:
+    inputs: list[Any] = []
+    for path in args.input:
+        if path.suffix.lower() not in images.SUFFIXES:
+            inputs += read_arrays(path).values()
+        elif len(inputs) < len(declared):
+            inputs.append(images.read_image(path, declared[len(inputs)], args.mean, args.std))
+        else:
+            raise Error(f"{path} would be input {len(inputs)}, but the method takes {len(declared)}")
+    return inputs
 
 
 def inputs_or_made_up(args: argparse.Namespace, program: Program) -> list[Any]:
-    return given_inputs(args) if args.input else made_up(program._engine(args.method).declared)
+    declared = program._engine(args.method).declared
+    return given_inputs(args, declared) if args.input else made_up(declared)

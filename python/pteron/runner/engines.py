@@ -45,7 +45,7 @@ class NativeEngine:
         self.method = method
         self.declared = [_operand(value) for value in method.declared_inputs]
         inputs = [_fixed_view(value, lib.PT_READ_ONLY) for value in method.declared_inputs]
-        self._inputs = [(view, None, None) if view is None else (view, view.shape, view.dtype) for view in inputs]
+        self._inputs = [(view, getattr(view, "shape", None), getattr(view, "dtype", None)) for view in inputs]
         self._outputs = [_fixed_view(value, 0) for value in method.declared_outputs]
         self._all_fixed = all(view is not None for view in self._outputs)
 

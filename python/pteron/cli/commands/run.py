@@ -34,7 +34,8 @@ def _as_json(output: Any) -> Any:
 
 
 def run(args: argparse.Namespace) -> int:
-    outputs = options.loaded(args).run(*options.given_inputs(args), method=args.method)
+    program = options.loaded(args)
+    outputs = program.run(*options.given_inputs(args, program._engine(args.method).declared), method=args.method)
     if args.output:
         write_outputs(args.output, outputs)
     if args.json:
