@@ -83,6 +83,10 @@ class Flow:
             tensor, offset = view.source, offset + view.offset
         return tensor, offset
 
+    @property
+    def has_loops(self) -> bool:
+        return bool(self._loops)
+
     def is_rebound(self, value: Value) -> bool:
         return any(map(is_rebinding, self.writers[value]))
 

@@ -1,15 +1,13 @@
-"""Lay out the constant weights of a matrix product for the target, and drop the reshapes around it.
+"""Lay out the constant weights of a matrix product for the target.
 
-rows = view_copy(x, [-1, 64])
-sums = addmm(bias, rows, weight)        ->      y = fused_linear(x, panels, bias)
-y = view_copy(sums, [2, 8, 10])
+y = addmm(bias, x, weight)      ->      y = fused_linear(x, panels, bias)
 """
 
 import math
 from typing import Any
 
 from ...dtypes import Array
-from ...graph import Call, Operand, Tensor, reads
+from ...graph import Call, Operand, Tensor
 from ..layers import LINEAR, is_float32, packed_arguments, panel_width, per_channel
 from ..options import Options
 from ..rewriter import Rewriter, constant_data, new_call, new_constant
@@ -20,7 +18,6 @@ _PRODUCTS: dict[str, tuple[str, ...]] = {
     "aten::linear.out": ("input", "weight", "bias"),
     "aten::mm.out": ("self", "mat2"),
 }
-_RESHAPE = "aten::view_copy.out"
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -34,14 +31,11 @@ def run(graph: Rewriter, options: Options) -> None:
         addends = _addends(rest[0] if rest else None, y)
         if addends is None or not _is_plain(call, x, matrix):
             continue
-        old = [call]
-        if not addends["residual"] and (reshapes := _reshapes(graph, call, x)):
-            old, x, y = reshapes
         panel = panel_width(options, math.prod(x.shape[:-1]))
         key = (matrix.ctypes.data, matrix.shape, matrix.strides, panel)
         if key not in packed:
             packed[key] = matrix, packed_arguments(matrix[None], panel)
-        graph.replace(old, new_call(LINEAR, x, **packed[key][1], **addends, out=y))
+        graph.replace(call, new_call(LINEAR, x, **packed[key][1], **addends, out=y))
 
 
 def _is_plain(call: Call, x: Tensor, matrix: Array) -> bool:
@@ -60,21 +54,3 @@ def _addends(addend: Operand, y: Tensor) -> dict[str, Operand] | None:
     if (bias := per_channel(addend, y, -1)) is not None:
         return {"bias": new_constant(bias), "residual": None}
     return {"bias": None, "residual": addend} if addend.shape == y.shape and not (addend.dynamic or y.dynamic) else None
-
-
-def _reshapes(graph: Rewriter, call: Call, rows: Tensor) -> tuple[list[Call], Tensor, Tensor] | None:
-    """The calls from a reshape into rows to the reshape back, with the first one's input and the last one's output."""
-    before, after = graph.producer(rows, _RESHAPE), graph.sole_user(call["out"])
-    if not before or not isinstance(after, Call) or after.op != _RESHAPE or not graph.feeder(after, call["out"]):
-        return None
-    x, y = before["self"], after["out"]
-    fits = is_float32(x, y) and x.shape[-1:] == rows.shape[-1:] and y.shape == (*x.shape[:-1], call["out"].shape[-1])
-    is_certain = not x.dynamic or (y.dynamic and sum(size > 1 for size in x.shape[:-1]) <= 1 and _keeps_width(after))
-    if not fits or not is_certain or x.dynamic != rows.dynamic or not graph.can_delay(before, after):
-        return None
-    return ([before] if graph.feeder(call, rows) else []) + [call, after], x, y
-
-
-def _keeps_width(reshape: Call) -> bool:
-    """Whether a dynamic reshape has a fixed last size, which is then its bound."""
-    return reads(reshape) == [reshape["self"]] or reshape["size"][-1] == reshape["out"].shape[-1]
