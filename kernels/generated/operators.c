@@ -325,6 +325,9 @@ PT_OPERATOR(fused_avg_pool, "pteron::fused_avg_pool.out", "TNNNIO", "input\0kern
 PT_OPERATOR(fused_convolution, "pteron::fused_convolution.out", "TTttIIINNNNIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0kernel_size\0stride\0padding\0dilation\0groups\0min\0max\0activation\0out", 0);
 PT_OPERATOR(fused_linear, "pteron::fused_linear.out", "TTttIIIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0min\0max\0activation\0out", 0);
 PT_OPERATOR(fused_max_pool, "pteron::fused_max_pool.out", "TNNNNO", "input\0kernel_size\0stride\0padding\0dilation\0out", 0);
+PT_OPERATOR(attention, "pteron::attention.out", "TTTtFFBO", "query\0key\0value\0mask\0scale\0fill\0safe\0out", PT_OP_SCRATCH);
+PT_OPERATOR(layer_norm, "pteron::layer_norm.out", "TtttFO", "input\0residual\0weight\0bias\0eps\0out", PT_OP_SCRATCH);
+PT_OPERATOR(rms_norm, "pteron::rms_norm.out", "TtFO", "input\0weight\0eps\0out", PT_OP_SCRATCH);
 PT_OPERATOR(convolution, "aten::convolution.out", "TTtNNNBNIO", "input\0weight\0bias\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0out", PT_OP_SCRATCH);
 PT_OPERATOR(convolution_backward, "aten::convolution_backward.out", "TTTnNNNBNIMOOO", "grad_output\0input\0weight\0bias_sizes\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0output_mask\0out0\0out1\0out2", PT_OP_SCRATCH);
 PT_OPERATOR(int8_convolution, "pteron::int8_convolution.out", "TTTNINNNNIItNO", "input\0weight\0scaling\0output\0layout\0kernel_size\0stride\0padding\0dilation\0fill\0groups\0residual\0addition\0out", PT_OP_SCRATCH);
@@ -656,6 +659,9 @@ static const pt_operator *const entries[] = {
     &pt_operator_fused_convolution,
     &pt_operator_fused_linear,
     &pt_operator_fused_max_pool,
+    &pt_operator_attention,
+    &pt_operator_layer_norm,
+    &pt_operator_rms_norm,
     &pt_operator_convolution,
     &pt_operator_convolution_backward,
     &pt_operator_int8_convolution,

@@ -1,8 +1,8 @@
 /* Scaled dot-product attention. A task takes a block of one head's queries, and holds only that block's scores. */
+#include "../micro/micro.h"
 #include "drivers/checks.h"
 #include "drivers/gemm.h"
 #include "drivers/rows.h"
-#include "../micro/micro.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,6 +13,7 @@ enum {
     MOST_SCORES = 256 << 10, /* in a block, unless one row has more */
     MOST_QUERIES = 128,
     LINE = 16,              /* floats in a cache line */
+    SLACK = 2 * LINE,       /* for aligning the scratch, and each worker's part */
     THREADED_WORK = 1 << 17 /* multiply-accumulates that are worth waking threads for */
 };
 
@@ -111,9 +112,9 @@ static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
     size_t bytes;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
     const size_t count = bytes / sizeof(float), keys = (size_t)p->keys + 1;
-    const size_t panel = count > 2 * BEST_PANEL ? BEST_PANEL : count / 2 / LINE * LINE;
-    if (panel < LEAST_PANEL || count - panel < keys + 2 * LINE) return 1;
-    size_t block = (count - panel - 2 * LINE) / keys;
+    const size_t panel = count / 2 > BEST_PANEL ? BEST_PANEL : count / 2 / LINE * LINE;
+    if (panel < LEAST_PANEL || count - panel < keys + SLACK) return 1;
+    size_t block = (count - panel - SLACK) / keys;
     if (block > MOST_SCORES / keys + 1) block = MOST_SCORES / keys + 1;
     if (block > MOST_QUERIES) block = MOST_QUERIES;
     p->block = (int32_t)block;
@@ -138,7 +139,8 @@ void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
     sizes[rank - 1] = a->key->sizes[rank - 2];
     if (mask && mask->dtype != PT_BOOL) pt_expect_dtype(ctx, mask, PT_F32);
     if (mask) pt_expect_broadcasts(ctx, mask, rank, sizes);
-    pt_require(ctx, fabs(a->scale) > 1e-30 && fabs(a->scale) < 1e30, &a->scale, "must be between 1e-30 and 1e30 in size");
+    pt_require(ctx, fabs(a->scale) > 1e-30 && fabs(a->scale) < 1e30, &a->scale,
+               "must be between 1e-30 and 1e30 in size");
     sizes[rank - 1] = a->value->sizes[rank - 1];
     pt_output(ctx, a->out, PT_F32, rank, sizes);
 

@@ -3278,6 +3278,42 @@ typedef struct pt_fused_max_pool_args {
 void pt_op_fused_max_pool(pt_context *ctx, const pt_fused_max_pool_args *a);
 extern const pt_operator pt_operator_fused_max_pool;
 
+/* pteron::attention.out */
+typedef struct pt_attention_args {
+    const pt_tensor *query;
+    const pt_tensor *key;
+    const pt_tensor *value;
+    const pt_tensor *mask;
+    double scale;
+    double fill;
+    bool safe;
+    pt_tensor *out;
+} pt_attention_args;
+void pt_op_attention(pt_context *ctx, const pt_attention_args *a);
+extern const pt_operator pt_operator_attention;
+
+/* pteron::layer_norm.out */
+typedef struct pt_layer_norm_args {
+    const pt_tensor *input;
+    const pt_tensor *residual;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    double eps;
+    pt_tensor *out;
+} pt_layer_norm_args;
+void pt_op_layer_norm(pt_context *ctx, const pt_layer_norm_args *a);
+extern const pt_operator pt_operator_layer_norm;
+
+/* pteron::rms_norm.out */
+typedef struct pt_rms_norm_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    double eps;
+    pt_tensor *out;
+} pt_rms_norm_args;
+void pt_op_rms_norm(pt_context *ctx, const pt_rms_norm_args *a);
+extern const pt_operator pt_operator_rms_norm;
+
 /* aten::convolution.out */
 typedef struct pt_convolution_args {
     const pt_tensor *input;

@@ -100,7 +100,9 @@ class Shapes:
     def _reshape(self, call: Call) -> Shape:
         sizes = [self._size(each) for each in call["size"]]
         whole, part = product(self(call["self"])), product(size for size in sizes if size != Size(-1))
-        divides = part.factor > 0 and whole.factor % part.factor == 0 and Counter(part.unknowns) <= Counter(whole.unknowns)
+        divides = (
+            part.factor > 0 and whole.factor % part.factor == 0 and Counter(part.unknowns) <= Counter(whole.unknowns)
+        )
         left = tuple((Counter(whole.unknowns) - Counter(part.unknowns)).elements())
         rest = Size(whole.factor // part.factor, left) if divides else self._unknown()
         return tuple(rest if size == Size(-1) else size for size in sizes)
@@ -184,4 +186,5 @@ _RULES: dict[str, Callable[[Shapes, Call], Shape]] = {
     "aten::unsqueeze_copy.out": Shapes._unsqueeze,
     "executorch_prim::mul.Scalar": Shapes._multiply,
     "pteron::attention.out": Shapes._attention,
+    "pteron::fused_linear.out": lambda shapes, call: (*shapes(call["input"])[:-1], shapes._size(call["features"])),
 }

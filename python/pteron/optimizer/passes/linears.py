@@ -27,7 +27,8 @@ def run(graph: Rewriter, options: Options) -> None:
 
 
 def _absorb_reshapes(graph: Rewriter, shapes: Shapes, call: Call) -> None:
-    bias, rows, matrix = call.args[:3] if call.op == "aten::addmm.out" else (None, *call.args[:2])
+    bias = call["self"] if call.op == "aten::addmm.out" else None
+    rows, matrix = call.args[1:3] if bias else call.args[:2]
     if bias and not (number(call["alpha"]) == number(call["beta"]) == 1 and shapes(bias) == shapes(matrix)[1:]):
         return
     data, pattern = constant_data(matrix), Pattern(graph, call)

@@ -25,9 +25,8 @@ def run(graph: Rewriter, options: Options) -> None:
             _simplify_view(graph, node, known)
         elif isinstance(node, Call) and node.op == PERMUTE:
             _merge_permutations(graph, node)
-        elif isinstance(node, Call) and node.op in _TO_SHAPE:
-            if node["out"].dynamic and shapes(node["self"]) == shapes(node["out"]):
-                _drop(graph, node)
+        elif isinstance(node, Call) and node.op in _TO_SHAPE and shapes(node["self"]) == shapes(node["out"]):
+            _drop(graph, node)
 
 
 def _layout(tensor: Tensor) -> tuple[object, ...]:
