@@ -99,16 +99,17 @@ def _has_nothing_to_do(trial: Trial, results: list[Any]) -> bool:
 
 
 def applies(trial: Trial) -> bool:
-    return functional(trial.case.op) is not None and not quirks.is_no_oracle(trial)
+    return functional(trial.case.op) is not None
 
 
 def check(trial: Trial) -> None:
     """Raise Mismatch unless PyTorch and the reference both refuse, or agree."""
     function = functional(trial.case.op)
-    assert function is not None
+    if function is None or quirks.is_no_oracle(trial):
+        return
     try:
         found = _call(trial, function, np.dtype)
-    except (RuntimeError, IndexError, ValueError, TypeError) as error:
+    except (RuntimeError, LookupError, ValueError, TypeError) as error:
         if trial.results is not None and "ComplexHalf" not in str(error):
             raise Mismatch(f"the reference accepts it, but PyTorch says: {str(error).splitlines()[0][:160]}") from None
         return
@@ -118,7 +119,5 @@ def check(trial: Trial) -> None:
         except Mismatch:
             if not _agrees_in_double(trial, function, found):
                 raise
-    elif (
-        trial.refusal and (trial.as_written or not _has_nothing_to_do(trial, found)) and not quirks.is_unchecked(trial)
-    ):
+    elif trial.refusal and (trial.as_written or not _has_nothing_to_do(trial, found)):
         raise Mismatch(f"PyTorch accepts it, but the reference says: {trial.refusal}")

@@ -1,6 +1,7 @@
 """Where PyTorch's CPU kernels are no oracle. Each entry says why, and is as narrow as its reason."""
 
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -22,6 +23,10 @@ def _has_complex(trial: Trial) -> bool:
     return any(kind(array.dtype) == "complex" for array in tensors_in(trial.inputs))
 
 
+def _is_complex_and_not_finite(trial: Trial) -> bool:
+    return _has_complex(trial) and _is_not_finite(trial)
+
+
 def _divides_least_by_minus_one(trial: Trial) -> bool:
     dividend = trial["self"]
     is_signed = dividend.dtype.kind == "i"
@@ -32,22 +37,39 @@ def _leaves_indices_over(trial: Trial) -> bool:
     return trial["include_last_offset"] and trial["indices"].size not in trial["offsets"].ravel()[-1:]
 
 
+def _has_zero_d_mask(trial: Trial) -> bool:
+    return any(index.ndim == 0 and index.itemsize == 1 for index in tensors_in(trial["indices"]))
+
+
+def _counts_from_the_end(trial: Trial) -> bool:
+    return min(trial["dim"], default=0) < 0
+
+
 # Trials to leave out, by the operator's name less its overload.
 _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "div": _divides_least_by_minus_one,  # it traps, where Pteron wraps
+    "floor_divide": _divides_least_by_minus_one,
     "native_dropout": _is_empty,  # its mask is then not bool, though the exporter says so
     "pixel_unshuffle": _is_empty,  # it keeps the input's shape, though the exporter does not
+    "addmv": _is_empty,  # it does not broadcast `self`, though the exporter does
+    "_adaptive_avg_pool2d_backward": _is_empty,  # it crashes
+    "native_batch_norm_backward": _is_empty,
+    "_fft_c2r": _counts_from_the_end,  # it reads outside its shapes
+    "_fft_r2c": _counts_from_the_end,
+    "_upsample_bilinear2d_aa": lambda trial: trial["output_size"][1] == 1,  # it repeats the first row
+    "index_put": _has_zero_d_mask,  # it fails an internal assertion
+    "index_put_": _has_zero_d_mask,
     "topk": lambda trial: not trial["sorted"],  # any order is right
     "_embedding_bag_forward_only": _leaves_indices_over,  # some of its modes add those to the last bag
-    "pow": lambda trial: _has_complex(trial) and _is_not_finite(trial),  # its vector and scalar loops disagree
+    "pow": _is_complex_and_not_finite,  # its vector and scalar loops disagree
+    "dist": _is_complex_and_not_finite,
 }
 
-# Arguments whose bad values it does not notice.
-_UNCHECKED = {
-    "embedding_dense_backward": ("grad_output", "indices"),
-    "grid_sampler_2d": ("interpolation_mode", "padding_mode"),
-    "grid_sampler_3d": ("interpolation_mode", "padding_mode"),
-}
+# Kernels that PyTorch calls only with checked arguments. Given others, they go on, or crash.
+_TRUSTING = ("*_backward", "*_norm*", "_fft_*", "_pdist_forward", "_embedding_bag_forward_only", "grid_sampler_*")
+
+# The mean that PyTorch keeps as it goes turns an infinity into NaN, unless that comes last.
+_RUNNING_MEAN = ("var_mean", "native_group_norm", "native_layer_norm")
 
 
 def _name(trial: Trial) -> str:
@@ -55,14 +77,15 @@ def _name(trial: Trial) -> str:
 
 
 def is_no_oracle(trial: Trial) -> bool:
-    """Its own arithmetic also overflows on extreme numbers."""
-    return trial.extreme or _NO_ORACLE.get(_name(trial), lambda _: False)(trial)
-
-
-def is_unchecked(trial: Trial) -> bool:
-    """Whether PyTorch lets pass what the reference refuses here, or takes a complex dtype that Pteron leaves out."""
-    is_left_out = _has_complex(trial) and not any(kind(dtype) == "complex" for dtype in trial.operator.dtypes)
-    return is_left_out or trial.refusal.partition(" ")[0] in _UNCHECKED.get(_name(trial), ())
+    name = _name(trial)
+    if trial.extreme:  # its own arithmetic overflows
+        return True
+    if trial.refusal:
+        is_left_out = _has_complex(trial) and not any(kind(dtype) == "complex" for dtype in trial.operator.dtypes)
+        return is_left_out or any(fnmatchcase(name, pattern) for pattern in _TRUSTING)
+    if trial.operator.family == "normalization" and not name.endswith("backward") and trial["eps"] <= 0:
+        return True  # it multiplies by an infinite scale before it centres
+    return _NO_ORACLE.get(name, lambda _: False)(trial)
 
 
 def open_outputs(trial: Trial) -> tuple[str, ...]:
@@ -70,6 +93,8 @@ def open_outputs(trial: Trial) -> tuple[str, ...]:
     name = _name(trial)
     if name == "_embedding_bag_forward_only":  # their shapes differ from the exporter's, which Pteron must follow
         return ("out1", "out2", "out3")
+    if name in _RUNNING_MEAN and _is_not_finite(trial):
+        return ("out1",)
     is_stable = trial.case.op == "aten::sort.values_stable" and trial["stable"]
     if name in ("kthvalue", "median", "nanmedian", "sort", "topk") and not is_stable:
         return ("indices",) if np.unique(widen(trial["self"])).size < trial["self"].size else ()
