@@ -75,7 +75,7 @@ struct pt_micro {
 #define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, scalar)
 
 /* The instruction sets that this compiler can build. */
-#if defined(__x86_64__) && defined(__GNUC__)
+#if defined(__x86_64__) && defined(__GNUC__) && PT_HOSTED
 #define PT_HAS_X86 1
 #elif defined(__aarch64__) && defined(__ARM_NEON)
 #define PT_HAS_NEON 1
