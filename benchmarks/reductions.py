@@ -37,7 +37,11 @@ def calls() -> Iterator[tuple[str, str, tuple[Any, ...]]]:
             yield f"softmax {where}", "_softmax", (x, dim, False)
             yield f"log_softmax {where}", "_log_softmax", (x, dim, False)
         if len(x) > 1:
-            affine, saved, name = (noise(length), noise(length)), (noise(len(x), 1), noise(len(x), 1)), "native_layer_norm"
+            affine, saved, name = (
+                (noise(length), noise(length)),
+                (noise(len(x), 1), noise(len(x), 1)),
+                "native_layer_norm",
+            )
             yield f"layer_norm {list(x.shape)}", name, (x, [length], *affine, EPS)
             name += "_backward"
             yield f"layer_norm_backward {list(x.shape)}", name, (x, noise(*x.shape), [length], *saved, *affine, ALL)

@@ -41,7 +41,11 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_fold, squares) /* the sum of (x - center)^2 */                                                           \
     X(isa, pt_fold, max)     /* these two keep a NaN */                                                                \
     X(isa, pt_fold, min)                                                                                               \
-    X(isa, pt_affine_row, affine)                                                                                      \
+    X(isa, pt_fold, powers) /* the sum of exp(x - center) */                                                           \
+    X(isa, pt_affine_tile, affine)                                                                                     \
+    X(isa, pt_affine_tile, scaled_powers) /* exp(x - center) * scale */                                                \
+    X(isa, pt_gradient_sum, gradient_sum)                                                                              \
+    X(isa, pt_gradient_tile, gradient)                                                                                 \
     X(isa, pt_inverse_roots, inverse_std)                                                                              \
     X(isa, pt_scale_channels, scale_channels)                                                                          \
     X(isa, pt_softmax_rows, softmax)                                                                                   \

@@ -6,12 +6,12 @@ static real *PT_REAL(read_lengths)(const pt_block *block, pt_chunk *chunk) {
     pt_chunk spare[2];
     real *lengths = (real *)chunk;
     const real *x = pt_strip_read(block, X, &spare[0]), *y = pt_strip_read(block, Y, &spare[1]);
-    for (size_t i = 0; i < block->count; i++) lengths[i] = PT_MATH(fabs, *x)(x[i] - y[i]);
+    for (size_t i = 0; i < block->tile.count; i++) lengths[i] = PT_MATH(fabs, *x)(x[i] - y[i]);
     if (!PT_WITH_COMPLEX || !(operands[X_IMAGINARY] || operands[Y_IMAGINARY])) return lengths;
 
     x = operands[X_IMAGINARY] ? pt_strip_read(block, X_IMAGINARY, &spare[0]) : NULL;
     y = operands[Y_IMAGINARY] ? pt_strip_read(block, Y_IMAGINARY, &spare[1]) : NULL;
-    for (size_t i = 0; i < block->count; i++)
+    for (size_t i = 0; i < block->tile.count; i++)
         lengths[i] = PT_MATH(hypot, *lengths)(lengths[i], (x ? x[i] : 0) - (y ? y[i] : 0));
     return lengths;
 }
@@ -22,23 +22,23 @@ static void PT_REAL(add_powers)(const pt_block *block, void *lanes, const void *
     pt_chunk chunk;
     real *terms = PT_REAL(read_lengths)(block, &chunk);
     if (p == 0) {
-        for (size_t i = 0; i < block->count; i++)
+        for (size_t i = 0; i < block->tile.count; i++)
             terms[i] = isnan(terms[i]) && !n->counts_nan ? terms[i] : terms[i] != 0;
     } else if (p != 1 && p != 2) {
-        for (size_t i = 0; i < block->count; i++) terms[i] = PT_MATH(pow, p)(terms[i], p);
+        for (size_t i = 0; i < block->tile.count; i++) terms[i] = PT_MATH(pow, p)(terms[i], p);
     }
-    (p == 2 ? pt_real_squares : pt_real_sum)(block->groups)(block->count, lanes, block->across, terms, NULL);
+    (p == 2 ? PT_TILES(block->groups, squares) : PT_TILES(block->groups, sum))(&block->tile, lanes, terms, NULL);
 }
 
 static void PT_REAL(pick_lengths)(pt_block *block, const norm *n, pt_chunk *norms) {
-    pt_fold *pick = (n->p > 0 ? pt_real_max : pt_real_min)(block->groups);
+    pt_fold *pick = n->p > 0 ? PT_TILES(block->groups, max) : PT_TILES(block->groups, min);
     pt_chunk chunk;
     for (size_t i = 0; i < block->width; i++) ((real *)norms)[i] = n->p > 0 ? 0 : INFINITY;
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         real *lengths = PT_REAL(read_lengths)(block, &chunk);
         if (n->skips_nan)
-            for (size_t i = 0; i < block->count; i++) lengths[i] = isnan(lengths[i]) ? 0 : lengths[i];
-        pick(block->count, pt_strip_lanes(block, norms), block->across, lengths, NULL);
+            for (size_t i = 0; i < block->tile.count; i++) lengths[i] = isnan(lengths[i]) ? 0 : lengths[i];
+        pick(&block->tile, pt_strip_lanes(block, norms), lengths, NULL);
     }
 }
 
@@ -50,7 +50,7 @@ static void PT_REAL(norm_block)(pt_block *block, const void *data) {
     if (isinf(p)) {
         PT_REAL(pick_lengths)(block, n, &chunk);
     } else {
-        pt_block_sum(block, &chunk, pt_real_sum(block->groups), PT_REAL(add_powers), n);
+        pt_block_sum(block, &chunk, PT_TILES(block->groups, sum), PT_REAL(add_powers), n);
         for (size_t i = 0; i < block->width && p != 0 && p != 1; i++)
             norms[i] = p == 2 ? PT_MATH(sqrt, p)(norms[i]) : PT_MATH(pow, p)(norms[i], 1 / p);
     }

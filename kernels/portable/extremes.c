@@ -13,7 +13,7 @@ PT_FOLD(min_i64, int64_t, x < total ? x : total)
 
 static pt_fold *picker(const pt_groups *groups, direction wanted) {
     if (groups->type == PT_I64) return wanted == LARGEST ? max_i64 : min_i64;
-    return wanted == LARGEST ? pt_real_max(groups) : pt_real_min(groups);
+    return wanted == LARGEST ? PT_TILES(groups, max) : PT_TILES(groups, min);
 }
 
 static void pick_block(pt_block *block, const void *wanted) {
@@ -22,21 +22,32 @@ static void pick_block(pt_block *block, const void *wanted) {
     pt_block_store(block, VALUES, &best, block->groups->type);
 }
 
-/* Lower each lane's position to that of a match in the strip, and take the match for its sign of zero. */
+/* Lower each lane's position to that of a match in a row, and take the match for its sign of zero. The loops without
+ * branches are there to be vectorized. */
 #define FINDER(name, Type, is_nan)                                                                                     \
-    static void name(const pt_block *block, void *lanes, int32_t *found, int32_t position, const void *values) {       \
-        const Type *xs = values;                                                                                       \
-        const size_t across = block->across;                                                                           \
-        const int32_t step = (int32_t)pt_strip_step(block, POSITIONS);                                                 \
-        for (size_t i = 0; i < block->count; i++) {                                                                    \
-            const Type x = xs[i];                                                                                      \
-            if (x != ((Type *)lanes)[i * across] && !(is_nan)) continue;                                               \
-            if (position + (int32_t)i * step < found[i * across]) {                                                    \
-                found[i * across] = position + (int32_t)i * step;                                                      \
-                ((Type *)lanes)[i * across] = x;                                                                       \
+    static inline bool name##_matches(Type x, Type best) { return (x == best) | (is_nan); }                            \
+    static void name(const pt_tile *tile, void *lanes, int32_t *restrict found, int32_t position, int32_t step,        \
+                     const void *row) {                                                                                \
+        const Type *restrict xs = row;                                                                                 \
+        Type *restrict best = lanes;                                                                                   \
+        const size_t count = tile->count;                                                                              \
+        size_t i = 0;                                                                                                  \
+        if (tile->across) {                                                                                            \
+            for (; i < count; i++) {                                                                                   \
+                const bool first = name##_matches(xs[i], best[i]) & (position < found[i]);                             \
+                const Type x = xs[i], held = best[i];                                                                  \
+                found[i] = first ? position : found[i];                                                                \
+                best[i] = first ? x : held;                                                                            \
             }                                                                                                          \
-            if (!across) return;                                                                                       \
+            return;                                                                                                    \
         }                                                                                                              \
+        if (*found < position) return;                                                                                 \
+        for (int hits = 0; PT_HOSTED && i + 32 <= count; i += 32) {                                                    \
+            for (size_t k = 0; k < 32; k++) hits |= name##_matches(xs[i + k], *best);                                  \
+            if (hits) break;                                                                                           \
+        }                                                                                                              \
+        while (i < count && !name##_matches(xs[i], *best)) i++;                                                        \
+        if (i < count && position + (int32_t)i * step < *found) *found = position + (int32_t)i * step, *best = xs[i];  \
     }
 FINDER(find_i64, int64_t, false)
 FINDER(find_f32, float, isnan(x))
@@ -50,12 +61,18 @@ static void locate_block(pt_block *block, const void *wanted) {
     pt_block_pick(block, &best, picker(groups, *(const direction *)wanted));
     for (size_t i = 0; i < block->width; i++) found[i] = INT32_MAX;
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
-        const int32_t position = (int32_t)pt_strip_offset(block, POSITIONS);
-        if (!block->across && found[block->lane] < position) continue;
-        (groups->type == PT_I64 ? find_i64
-         : pt_in_f64(groups)    ? find_f64
-                                : find_f32)(block, pt_strip_lanes(block, &best), &found[block->lane], position,
-                                         pt_strip_read(block, SELF, &chunk));
+        const pt_tile *tile = &block->tile;
+        const char *x = pt_strip_read(block, SELF, &chunk);
+        const ptrdiff_t first = pt_strip_offset(block, POSITIONS), stride = pt_strip_stride(block, POSITIONS);
+        const int32_t step = (int32_t)pt_strip_step(block, POSITIONS);
+        for (ptrdiff_t row = 0; row < (ptrdiff_t)tile->rows; row++) {
+            const size_t lane = block->lane + (size_t)row * tile->row_totals;
+            (groups->type == PT_I64 ? find_i64
+             : pt_in_f64(groups)    ? find_f64
+                                    : find_f32)(tile, (char *)&best + lane * groups->type_size, &found[lane],
+                                             (int32_t)(first + row * stride), step,
+                                             x + row * tile->stride * groups->type_size);
+        }
     }
     pt_block_store(block, VALUES, &best, groups->type);
     pt_block_store(block, INDICES, found, PT_I32);
@@ -86,6 +103,7 @@ static void extremes(pt_context *ctx, pt_reduction reduction, direction wanted, 
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(self->dtype), values, indices);
     if (indices) pt_groups_add(&groups, &positions, PT_ALL_DIMS);
+    groups.tiled = 1 << SELF;
     pt_groups_run(ctx, &groups, reduction.dims, indices ? locate_block : pick_block, &wanted);
 }
 

@@ -19,13 +19,11 @@ typedef struct call {
 #include "drivers/each_real.h"
 
 static void apply(pt_block *block, pt_chunk *means, pt_chunk *rstds) {
-    pt_chunk values, weights, biases;
+    pt_chunk weights, biases;
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         const pt_affine terms = {pt_lanes_term(block, means), pt_lanes_term(block, rstds),
                                  pt_strip_term(block, WEIGHT, &weights), pt_strip_term(block, BIAS, &biases)};
-        void *y = pt_strip_target(block, RESULT, &values);
-        pt_strip_affine(block, y, pt_strip_read(block, INPUT, &values), &terms);
-        pt_strip_write(block, RESULT, y);
+        pt_strip_transform(block, RESULT, PT_TILES(block->groups, affine), &terms);
     }
 }
 
@@ -62,6 +60,7 @@ static void infer_block(pt_block *block, const void *data) {
 static void run(pt_context *ctx, const pt_norm *norm, const call *c, pt_visit *visit) {
     pt_groups groups;
     pt_norm_groups(&groups, ctx, norm, WEIGHT, c->operands);
+    groups.tiled = 1 << INPUT | 1 << RESULT | 1 << WEIGHT | 1 << BIAS;
     pt_groups_run(ctx, &groups, pt_statistic_extent(norm), visit, c);
 }
 

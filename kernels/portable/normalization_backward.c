@@ -20,51 +20,46 @@ typedef struct call {
 
 /* Which factors of grad * normal * weight a sum has. */
 typedef struct product {
-    const call *call;
+    pt_chunk *rstds; /* of the block's groups, or NULL to read them from SPREAD */
     bool normal, weight;
 } product;
 
-static pt_term read_rstd(const pt_block *block, const call *c, pt_chunk *chunk) {
-    const pt_term spread = pt_strip_term(block, SPREAD, chunk);
-    if (!c->running) return spread;
-    pt_inverse_std(block->groups, spread.step ? block->count : 1, chunk, spread.at, c->eps);
-    return (pt_term){chunk, spread.step};
+/* Running variances are per channel, and so are the groups of both gradients. */
+static pt_chunk *running_rstds(const pt_block *block, const call *c, pt_chunk *rstds) {
+    if (!c->running) return NULL;
+    pt_block_load(block, SPREAD, rstds);
+    pt_inverse_std(block->groups, block->width, rstds, rstds, c->eps);
+    return rstds;
 }
 
-static pt_term read_normal(const pt_block *block, const call *c, pt_chunk *normal, pt_chunk spare[2]) {
-    const pt_affine terms = {.center = pt_strip_term(block, MEAN, &spare[0]), .scale = read_rstd(block, c, &spare[1])};
-    pt_strip_affine(block, normal, pt_strip_read(block, INPUT, normal), &terms);
-    return (pt_term){normal, 1};
+static void read_terms(const pt_block *block, const product *p, pt_gradient *terms, pt_chunk chunks[4]) {
+    *terms = (pt_gradient){.grad = {pt_strip_read(block, GRAD, &chunks[0]), 1, pt_strip_stride(block, GRAD)}};
+    terms->scale = p->rstds ? pt_lanes_term(block, p->rstds) : pt_strip_term(block, SPREAD, &chunks[1]);
+    if (p->weight) terms->weight = pt_strip_term(block, WEIGHT, &chunks[2]);
+    if (p->normal) terms->center = pt_strip_term(block, MEAN, &chunks[3]);
 }
 
 static void add_products(const pt_block *block, void *lanes, const void *data) {
-    const product *p = data;
-    pt_chunk values, spare[2];
-    pt_affine terms = {0};
-    if (p->normal) terms.scale = read_normal(block, p->call, &values, spare);
-    if (p->weight) terms.weight = pt_strip_term(block, WEIGHT, &spare[0]);
-    pt_strip_affine(block, &values, pt_strip_read(block, GRAD, &spare[1]), &terms);
-    pt_real_sum(block->groups)(block->count, lanes, block->across, &values, NULL);
+    pt_chunk chunks[5];
+    pt_gradient terms;
+    read_terms(block, data, &terms, chunks);
+    PT_TILES(block->groups, gradient_sum)(&block->tile, lanes, pt_strip_read(block, INPUT, &chunks[4]), &terms);
 }
 
 static void sum_products(pt_block *block, pt_chunk *sums, product p) {
-    pt_block_sum(block, sums, pt_real_sum(block->groups), add_products, &p);
+    pt_block_sum(block, sums, PT_TILES(block->groups, sum), add_products, &p);
 }
 
-static void write_input_gradient(pt_block *block, const call *c, pt_chunk *offsets, pt_chunk *slopes) {
-    pt_chunk drift, values, spare[2];
+PT_NOINLINE static void write_input_gradient(pt_block *block, product p, pt_chunk *offsets, pt_chunk *slopes) {
+    pt_chunk chunks[5];
+    pt_gradient terms;
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
-        pt_affine difference = {0};
-        if (!c->running) {
-            const pt_affine line = {.scale = pt_lanes_term(block, slopes), .bias = pt_lanes_term(block, offsets)};
-            difference.center = read_normal(block, c, &drift, spare);
-            pt_strip_affine(block, &drift, &drift, &line);
-        }
-        const pt_affine weighted = {.weight = pt_strip_term(block, WEIGHT, &spare[0])};
-        pt_strip_affine(block, &values, pt_strip_read(block, GRAD, &values), &weighted);
-        difference.scale = read_rstd(block, c, &spare[0]);
-        void *y = pt_strip_target(block, GRAD_INPUT, &values);
-        pt_strip_affine(block, y, &values, &difference);
+        read_terms(block, &p, &terms, chunks);
+        terms.offset = pt_lanes_term(block, offsets);
+        terms.slope = pt_lanes_term(block, slopes);
+        const void *x = pt_strip_read(block, INPUT, &chunks[4]);
+        void *y = pt_strip_target(block, GRAD_INPUT, &chunks[4]);
+        PT_TILES(block->groups, gradient)(&block->tile, y, pt_strip_stride(block, GRAD_INPUT), x, &terms);
         pt_strip_write(block, GRAD_INPUT, y);
     }
 }
@@ -73,19 +68,27 @@ static void input_block(pt_block *block, const void *data) {
     const call *c = data;
     pt_chunk averages[2];
     for (int k = 0; k < 2 && !c->running; k++) {
-        sum_products(block, &averages[k], (product){c, .normal = k, .weight = true});
+        sum_products(block, &averages[k], (product){.normal = k, .weight = true});
         pt_block_average(block, &averages[k]);
     }
-    write_input_gradient(block, c, &averages[0], &averages[1]);
+    const product p = {running_rstds(block, c, &averages[0]), .normal = !c->running, .weight = true};
+    write_input_gradient(block, p, &averages[0], &averages[1]);
 }
 
 static void parameter_block(pt_block *block, const void *data) {
-    pt_chunk sums;
+    pt_chunk sums, rstds;
     for (int k = GRAD_WEIGHT; k <= GRAD_BIAS; k++) {
         if (!block->groups->operands[k]) continue;
-        sum_products(block, &sums, (product){data, .normal = k == GRAD_WEIGHT});
+        sum_products(block, &sums, (product){running_rstds(block, data, &rstds), .normal = k == GRAD_WEIGHT});
         pt_block_store(block, k, &sums, block->groups->type);
     }
+}
+
+static void run(pt_context *ctx, const pt_norm *norm, const call *c, uint32_t reduced, pt_visit *visit) {
+    pt_groups groups;
+    pt_norm_groups(&groups, ctx, norm, WEIGHT, c->operands);
+    groups.tiled = UINT8_MAX;
+    pt_groups_run(ctx, &groups, reduced, visit, c);
 }
 
 static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mask, pt_tensor *const outputs[3]) {
@@ -100,15 +103,8 @@ static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mas
             operands[WEIGHT + k] = outputs[k];
     if (!pt_ready(ctx)) return;
 
-    pt_groups groups;
-    if (operands[GRAD_INPUT] && pt_numel(input)) {
-        pt_norm_groups(&groups, ctx, norm, WEIGHT, operands);
-        pt_groups_run(ctx, &groups, pt_statistic_extent(norm), input_block, c);
-    }
-    if (operands[GRAD_WEIGHT] || operands[GRAD_BIAS]) {
-        pt_norm_groups(&groups, ctx, norm, WEIGHT, operands);
-        pt_groups_run(ctx, &groups, pt_parameter_extent(norm), parameter_block, c);
-    }
+    if (operands[GRAD_INPUT] && pt_numel(input)) run(ctx, norm, c, pt_statistic_extent(norm), input_block);
+    if (operands[GRAD_WEIGHT] || operands[GRAD_BIAS]) run(ctx, norm, c, pt_parameter_extent(norm), parameter_block);
 }
 
 void pt_op_native_batch_norm_backward(pt_context *ctx, const pt_native_batch_norm_backward_args *a) {

@@ -14,6 +14,7 @@ static void total(pt_context *ctx, pt_reduction reduction, unsigned dtype, pt_te
     if (pt_is(reduction.x->dtype, PT_COMPLEXES) && pt_is(dtype, PT_INTEGERS | PT_FLOATS)) ctx->dropped_imaginary = true;
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(dtype), out, NULL);
+    if (groups.type == dtype) groups.tiled = 1 << SELF;
     pt_groups_run(ctx, &groups, reduction.dims, visit, NULL);
 }
 
@@ -25,14 +26,14 @@ static const void *read_cast(const pt_block *block, pt_chunk *chunk) {
     if (dtype == self->dtype || !pt_is(dtype, PT_BOOLS | PT_HALVES)) return pt_strip_read(block, SELF, chunk);
     uint16_t narrow[PT_CHUNK_BYTES / sizeof(float)];
     const char *start = (const char *)self->data + pt_strip_offset(block, SELF) * groups->item_sizes[SELF];
-    pt_convert(block->count, narrow, dtype, 1, start, self->dtype, pt_strip_step(block, SELF));
-    pt_convert(block->count, chunk, groups->type, 1, narrow, dtype, 1);
+    pt_convert(block->tile.count, narrow, dtype, 1, start, self->dtype, pt_strip_step(block, SELF));
+    pt_convert(block->tile.count, chunk, groups->type, 1, narrow, dtype, 1);
     return chunk;
 }
 
 static void add_cast(const pt_block *block, void *lanes, const void *add) {
     pt_chunk chunk;
-    (*(pt_fold *const *)add)(block->count, lanes, block->across, read_cast(block, &chunk), NULL);
+    (*(pt_fold *const *)add)(&block->tile, lanes, read_cast(block, &chunk), NULL);
 }
 
 static void sum_block(pt_block *block, const void *data) {
@@ -50,7 +51,7 @@ void pt_op_sum_intlist(pt_context *ctx, const pt_sum_intlist_args *a) {
 
 static void add_uncast(const pt_block *block, void *lanes, const void *add) {
     pt_chunk chunk;
-    (*(pt_fold *const *)add)(block->count, lanes, block->across, pt_strip_read(block, SELF, &chunk), NULL);
+    (*(pt_fold *const *)add)(&block->tile, lanes, pt_strip_read(block, SELF, &chunk), NULL);
 }
 
 static void mean_block(pt_block *block, const void *data) {
@@ -100,7 +101,7 @@ static void prod_block(pt_block *block, const void *data) {
     pt_chunk products, chunk;
     pt_convert(block->width, &products, block->groups->type, 1, &(uint8_t){1}, PT_U8, 0);
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block))
-        multiply(block->count, pt_strip_lanes(block, &products), block->across, read_cast(block, &chunk), NULL);
+        multiply(&block->tile, pt_strip_lanes(block, &products), read_cast(block, &chunk), NULL);
     pt_block_store(block, RESULT, &products, block->groups->type);
 }
 
@@ -121,8 +122,8 @@ static void any_block(pt_block *block, const void *data) {
     memset(&found, 0, block->width);
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         uint8_t *lanes = pt_strip_lanes(block, &found);
-        if (block->across || !*lanes)
-            either(block->count, lanes, block->across, pt_strip_read(block, SELF, &chunk), NULL);
+        if (block->tile.across || block->tile.rows > 1 || !*lanes)
+            either(&block->tile, lanes, pt_strip_read(block, SELF, &chunk), NULL);
     }
     pt_block_store(block, RESULT, &found, PT_BOOL);
 }
@@ -133,6 +134,7 @@ static void any(pt_context *ctx, pt_reduction reduction, pt_tensor *out) {
     if (!pt_ready(ctx)) return;
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, PT_BOOL, out, NULL);
+    groups.tiled = 1 << SELF;
     pt_groups_run(ctx, &groups, reduction.dims, any_block, NULL);
 }
 
@@ -173,6 +175,7 @@ static void variance(pt_context *ctx, pt_reduction reduction, double correction,
     if (!pt_ready(ctx)) return;
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(dtype), out, means);
+    groups.tiled = 1 << SELF;
     pt_groups_run(ctx, &groups, reduction.dims, variance_block, &correction);
 }
 

@@ -15,24 +15,19 @@ typedef struct plan {
     size_t rows, length, per_task;
 } plan;
 
-static pt_term term_of(const pt_tensor *tensor) { return (pt_term){tensor ? tensor->data : NULL, 1}; }
+static pt_term term_of(const pt_tensor *tensor) { return (pt_term){tensor ? tensor->data : NULL, 1, 0}; }
 
 /* A few rows that follow each other. `y` may be `x`. */
 static void normalize(const plan *p, size_t rows, float *y, const float *x) {
-    const size_t length = p->length;
+    const pt_tile tile = {rows, p->length, (ptrdiff_t)p->length, .row_totals = true};
+    const float length = (float)p->length;
     float means[ROWS_AT_ONCE] = {0}, scales[ROWS_AT_ONCE] = {0};
-    for (size_t i = 0; p->centered && i < rows; i++) {
-        PT_MICRO(p->micro, sum)(length, &means[i], false, x + i * length, NULL);
-        means[i] /= (float)length;
-    }
-    for (size_t i = 0; i < rows; i++) {
-        PT_MICRO(p->micro, squares)(length, &scales[i], false, x + i * length, &means[i]);
-        scales[i] = 1 / sqrtf(scales[i] / (float)length + p->eps);
-    }
-    for (size_t i = 0; i < rows; i++) {
-        const pt_affine terms = {{&means[i], 0}, {&scales[i], 0}, term_of(p->weight), term_of(p->bias)};
-        PT_MICRO(p->micro, affine)(length, y + i * length, x + i * length, &terms);
-    }
+    if (p->centered) PT_MICRO(p->micro, sum)(&tile, means, x, NULL);
+    for (size_t i = 0; i < rows; i++) means[i] /= length;
+    PT_MICRO(p->micro, squares)(&tile, scales, x, means);
+    for (size_t i = 0; i < rows; i++) scales[i] = 1 / sqrtf(scales[i] / length + p->eps);
+    const pt_affine terms = {{means, 0, 1}, {scales, 0, 1}, term_of(p->weight), term_of(p->bias)};
+    PT_MICRO(p->micro, affine)(&tile, y, tile.stride, x, &terms);
 }
 
 static void run_rows(void *data, size_t task, unsigned worker) {

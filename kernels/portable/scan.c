@@ -73,8 +73,8 @@ static void scan_block(pt_block *block, const void *data) {
     }
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         const strip s = {
-            .count = block->count,
-            .step = block->across,
+            .count = block->tile.count,
+            .step = block->tile.across,
             .x = pt_strip_read(block, SELF, &chunk),
             .y = pt_strip_target(block, VALUES, &chunk),
             .first = pt_strip_lanes(block, &first),

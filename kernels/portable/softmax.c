@@ -22,30 +22,11 @@ static void rows_task(void *data, size_t task, unsigned worker) {
     PT_MICRO(r->micro, softmax)(count, r->length, r->y + first * r->length, r->x + first * r->length, r->logarithm);
 }
 
-static void exponentiate(const pt_block *block, pt_chunk *chunk, pt_chunk *peaks) {
-    pt_strip_affine(block, chunk, pt_strip_read(block, SELF, chunk),
-                    &(pt_affine){.center = pt_lanes_term(block, peaks)});
-    pt_row *const tuned = PT_HOSTED ? block->groups->micro->tuned_row(PT_ROW_EXP) : NULL;
-    if (pt_in_f64(block->groups)) {
-        for (size_t i = 0; i < block->count; i++) chunk->f64[i] = exp(chunk->f64[i]);
-    } else if (tuned) {
-        tuned(block->count, chunk, &(const void *){chunk}, &(pt_params){0});
-    } else {
-        for (size_t i = 0; i < block->count; i++) chunk->f32[i] = expf(chunk->f32[i]);
-    }
-}
-
-static void add_exponentials(const pt_block *block, void *lanes, const void *peaks) {
-    pt_chunk chunk;
-    exponentiate(block, &chunk, *(pt_chunk *const *)peaks);
-    pt_real_sum(block->groups)(block->count, lanes, block->across, &chunk, NULL);
-}
-
 static void softmax_block(pt_block *block, const void *data) {
     const bool logarithm = *(const bool *)data;
-    pt_chunk peaks, sums, chunk;
-    pt_block_pick(block, &peaks, pt_real_max(block->groups));
-    pt_block_sum(block, &sums, pt_real_sum(block->groups), add_exponentials, &(pt_chunk *){&peaks});
+    pt_chunk peaks, sums;
+    pt_block_pick(block, &peaks, PT_TILES(block->groups, max));
+    pt_block_fold(block, &sums, PT_TILES(block->groups, powers), &peaks);
     for (size_t i = 0; i < block->width; i++) {
         if (pt_in_f64(block->groups)) {
             sums.f64[i] = logarithm ? -log(sums.f64[i]) : 1 / sums.f64[i];
@@ -53,16 +34,11 @@ static void softmax_block(pt_block *block, const void *data) {
             sums.f32[i] = logarithm ? -logf(sums.f32[i]) : 1 / sums.f32[i];
         }
     }
+    pt_affine_tile *finish = logarithm ? PT_TILES(block->groups, affine) : PT_TILES(block->groups, scaled_powers);
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
-        void *y = pt_strip_target(block, RESULT, &chunk);
-        if (logarithm) {
-            const pt_affine shift = {.center = pt_lanes_term(block, &peaks), .bias = pt_lanes_term(block, &sums)};
-            pt_strip_affine(block, y, pt_strip_read(block, SELF, &chunk), &shift);
-        } else {
-            exponentiate(block, &chunk, &peaks);
-            pt_strip_affine(block, y, &chunk, &(pt_affine){.scale = pt_lanes_term(block, &sums)});
-        }
-        pt_strip_write(block, RESULT, y);
+        pt_affine terms = {.center = pt_lanes_term(block, &peaks)};
+        *(logarithm ? &terms.bias : &terms.scale) = pt_lanes_term(block, &sums);
+        pt_strip_transform(block, RESULT, finish, &terms);
     }
 }
 
@@ -85,6 +61,7 @@ static void softmax(pt_context *ctx, const pt_tensor *self, const int64_t *dim, 
     pt_groups groups;
     pt_groups_init(&groups, ctx, pt_compute_type(self->dtype), self);
     pt_groups_add(&groups, out, PT_ALL_DIMS);
+    groups.tiled = 1 << SELF | 1 << RESULT;
     pt_groups_run(ctx, &groups, 1u << along, softmax_block, &logarithm);
 }
 

@@ -3,57 +3,10 @@
 
 #include <math.h>
 
-static inline void add_deviations(size_t count, float *totals, bool across, const float *x, const float *centers,
-                                  bool squared) {
-    float total = 0;
-    for (size_t i = 0; i < count; i++) {
-        const float deviation = centers ? x[i] - centers[across ? i : 0] : x[i];
-        const float term = squared ? deviation * deviation : deviation;
-        if (across) {
-            totals[i] += term;
-        } else {
-            total += term;
-        }
-    }
-    if (!across) *totals += total;
-}
-
-void pt_scalar_sum(size_t count, void *totals, bool across, const void *x, const void *centers) {
-    add_deviations(count, totals, across, x, centers, false);
-}
-
-void pt_scalar_squares(size_t count, void *totals, bool across, const void *x, const void *centers) {
-    add_deviations(count, totals, across, x, centers, true);
-}
-
-static inline void pick(size_t count, float *totals, bool across, const float *x, bool largest) {
-    for (size_t i = 0; i < count; i++, totals += across)
-        if ((largest ? x[i] > *totals : x[i] < *totals) || isnan(x[i])) *totals = x[i];
-}
-
-void pt_scalar_max(size_t count, void *totals, bool across, const void *x, const void *centers) {
-    (void)centers;
-    pick(count, totals, across, x, true);
-}
-
-void pt_scalar_min(size_t count, void *totals, bool across, const void *x, const void *centers) {
-    (void)centers;
-    pick(count, totals, across, x, false);
-}
-
-static inline float term_at(pt_term term, size_t i) { return ((const float *)term.at)[i * term.step]; }
-
-void pt_scalar_affine(size_t count, float *y, const float *x, const pt_affine *terms) {
-    const pt_affine t = *terms;
-    for (size_t i = 0; i < count; i++) {
-        float value = x[i];
-        if (t.center.at) value -= term_at(t.center, i);
-        if (t.scale.at) value *= term_at(t.scale, i);
-        if (t.weight.at) value *= term_at(t.weight, i);
-        if (t.bias.at) value += term_at(t.bias, i);
-        y[i] = value;
-    }
-}
+typedef float real;
+#define TILE_KERNEL(name) pt_scalar_##name
+#define EXP expf
+#include "tiles.inc"
 
 void pt_scalar_inverse_std(size_t count, float *y, const float *variances, const float *weights, float eps) {
     for (size_t i = 0; i < count; i++) y[i] = (weights ? weights[i] : 1) / sqrtf(variances[i] + eps);

@@ -18,3 +18,4 @@
 
 #include "../quantized_rows.inc"
 #include "statistics.inc"
+#include "tiles.inc"

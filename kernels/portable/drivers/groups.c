@@ -13,7 +13,7 @@ void pt_groups_init(pt_groups *groups, pt_context *ctx, unsigned type, const pt_
     groups->micro = pt_micro_for(ctx);
     groups->type = type;
     groups->type_size = (uint8_t)pt_dtype_size(type);
-    groups->count = 0;
+    groups->count = groups->tiled = 0;
     groups->rank = x->rank;
     for (int d = 0; d < x->rank; d++) groups->axes[d] = (pt_group_axis){.size = (uint32_t)x->sizes[d]};
     pt_groups_add(groups, x, PT_ALL_DIMS);
@@ -84,10 +84,29 @@ static void arrange(pt_groups *groups, uint32_t reduced) {
     groups->rank = groups->lanes + simplify(axes + groups->lanes, axes + split, groups->rank - split, groups->count);
 }
 
-static bool runs_across(const pt_group_axis *along, const pt_group_axis *lanes) {
-    const bool lanes_inner = distance(lanes) < distance(along);
-    const uint32_t inner_size = (lanes_inner ? lanes : along)->size;
-    return inner_size < SHORT_STRIP ? lanes->size > along->size : lanes_inner;
+static bool lies_in_rows(const pt_groups *groups, const pt_group_axis *axis) {
+    for (int k = 0; k < groups->count; k++) {
+        const pt_tensor *operand = groups->operands[k];
+        if (operand && groups->tiled >> k & 1 && (operand->dtype != groups->type || axis->strides[k] > 1)) return false;
+    }
+    return groups->tiled && axis->strides[0] == 1;
+}
+
+/* Choose the direction of strips, and the sizes of blocks and tiles. */
+static void shape_strips(pt_groups *groups) {
+    const pt_group_axis *along = groups->axes, *lanes = &groups->axes[groups->lanes];
+    const bool lanes_inner = lanes->size > 1 && (along->size == 1 || distance(lanes) < distance(along));
+    const pt_group_axis *inner = lanes_inner ? lanes : along;
+    const bool tiled = lies_in_rows(groups, inner);
+    const uint32_t room = PT_CHUNK_BYTES / groups->type_size;
+    groups->across = tiled || inner->size >= SHORT_STRIP ? lanes_inner : lanes->size > along->size;
+    groups->stretch = tiled ? PT_TILE_COUNT : room;
+    groups->width = least(least(room, lanes->size), groups->across ? room : CACHED_ELEMENTS / (groups->size + 1) + 1);
+
+    const bool stacked = tiled && groups->lanes > 1 && along[1].size > groups->width;
+    groups->row_axis = groups->across ? 0 : stacked ? 1 : groups->lanes;
+    groups->height = !tiled ? 1 : groups->row_axis == groups->lanes ? groups->width : PT_TILE_ROWS;
+    if (groups->across) groups->height = least(groups->height, CACHED_ELEMENTS / groups->width);
 }
 
 static void run_task(void *data, size_t task, unsigned worker) {
@@ -95,7 +114,9 @@ static void run_task(void *data, size_t task, unsigned worker) {
     const pt_groups *groups = data;
     const uint32_t lanes = groups->axes[groups->lanes].size, row = (lanes - 1) / groups->width + 1;
     const uint32_t first = (uint32_t)task * groups->task_blocks;
-    pt_block block = {.groups = groups, .across = groups->across};
+    pt_block block = {.groups = groups,
+                      .tile = {.across = groups->across, .row_totals = groups->row_axis == groups->lanes}};
+    block.tile.stride = pt_strip_stride(&block, 0);
     for (uint32_t number = first; number < least(first + groups->task_blocks, groups->blocks); number++) {
         block.index[groups->lanes] = number % row * groups->width;
         block.width = least(groups->width, lanes - block.index[groups->lanes]);
@@ -116,34 +137,37 @@ void pt_groups_run(pt_context *ctx, pt_groups *groups, uint32_t reduced, pt_visi
     for (int a = groups->lanes + 1; a < groups->rank; a++) groups->blocks *= groups->axes[a].size;
     if (!groups->blocks || !lanes->size) return;
 
-    const uint32_t work = groups->size + 1;
-    groups->across = runs_across(groups->axes, lanes);
-    groups->stretch = PT_CHUNK_BYTES / groups->type_size;
-    groups->width = least(groups->stretch, groups->across ? lanes->size : CACHED_ELEMENTS / work + 1);
+    shape_strips(groups);
     groups->blocks *= (lanes->size - 1) / groups->width + 1;
-    groups->task_blocks = PT_TASK_ELEMENTS / work / least(groups->width, lanes->size) + 1;
+    groups->task_blocks = PT_TASK_ELEMENTS / (groups->size + 1) / groups->width + 1;
     groups->visit = visit;
     groups->data = data;
     pt_parallel(ctx, (groups->blocks - 1) / groups->task_blocks + 1, run_task, groups);
 }
 
-static void measure_strip(pt_block *block) {
+bool pt_first_strip(pt_block *block) {
     const pt_groups *groups = block->groups;
-    block->count = block->across ? block->width : least(groups->stretch, groups->axes[0].size - block->index[0]);
+    const int a = groups->row_axis;
+    pt_tile *tile = &block->tile;
+    tile->count = tile->across ? block->width : least(groups->stretch, groups->axes[0].size - block->index[0]);
+    tile->rows =
+        least(groups->height, tile->row_totals ? (uint32_t)block->width : groups->axes[a].size - block->index[a]);
+    return groups->size != 0;
 }
 
-bool pt_first_strip(pt_block *block) {
-    measure_strip(block);
-    return block->groups->size != 0;
+/* The lane after those of this strip. */
+static size_t next_lane(const pt_block *block) {
+    return block->lane + (block->tile.across ? block->width : block->tile.row_totals ? block->tile.rows : 1);
 }
 
 bool pt_next_strip(pt_block *block) {
-    if (!block->across && ++block->lane < block->width) return true;
+    const pt_groups *groups = block->groups;
+    block->lane = next_lane(block);
+    if (block->lane < block->width) return true;
     block->lane = 0;
-    uint32_t step = block->across ? 1 : (uint32_t)block->count;
-    for (int a = 0; a < block->groups->lanes; a++, step = 1) {
-        block->index[a] += step;
-        if (block->index[a] < block->groups->axes[a].size) return pt_first_strip(block);
+    for (int a = 0; a < groups->lanes; a++) {
+        block->index[a] += (uint32_t)(a == groups->row_axis ? block->tile.rows : a == 0 ? block->tile.count : 1);
+        if (block->index[a] < groups->axes[a].size) return pt_first_strip(block);
         block->index[a] = 0;
     }
     return false;
@@ -175,23 +199,24 @@ static const void *read_elements(const pt_block *block, int operand, size_t coun
 }
 
 const void *pt_strip_read(const pt_block *block, int operand, pt_chunk *chunk) {
-    return read_elements(block, operand, block->count, chunk);
+    return read_elements(block, operand, block->tile.count, chunk);
 }
 
 pt_term pt_strip_term(const pt_block *block, int operand, pt_chunk *chunk) {
-    if (!block->groups->operands[operand]) return (pt_term){NULL, 0};
+    if (!block->groups->operands[operand]) return (pt_term){0};
     const bool varies = pt_strip_step(block, operand) != 0;
-    return (pt_term){read_elements(block, operand, varies ? block->count : 1, chunk), varies};
+    return (pt_term){read_elements(block, operand, varies ? block->tile.count : 1, chunk), varies,
+                     pt_strip_stride(block, operand)};
 }
 
 void *pt_strip_target(const pt_block *block, int operand, pt_chunk *chunk) {
-    return is_direct(block, operand, block->count) ? strip_start(block, operand) : chunk;
+    return is_direct(block, operand, block->tile.count) ? strip_start(block, operand) : chunk;
 }
 
 void pt_strip_write(const pt_block *block, int operand, const void *values) {
     const pt_groups *groups = block->groups;
-    if (is_direct(block, operand, block->count)) return;
-    pt_convert(block->count, strip_start(block, operand), groups->operands[operand]->dtype,
+    if (is_direct(block, operand, block->tile.count)) return;
+    pt_convert(block->tile.count, strip_start(block, operand), groups->operands[operand]->dtype,
                pt_strip_step(block, operand), values, groups->type, 1);
 }
 
@@ -214,13 +239,13 @@ void pt_block_pick(pt_block *block, pt_chunk *totals, pt_fold *fold) {
     pt_chunk chunk;
     pt_block_load(block, 0, totals);
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block))
-        fold(block->count, pt_strip_lanes(block, totals), block->across, pt_strip_read(block, 0, &chunk), NULL);
+        fold(&block->tile, pt_strip_lanes(block, totals), pt_strip_read(block, 0, &chunk), NULL);
 }
 
 static void clear(const pt_block *block, pt_chunk *sums) { memset(sums, 0, block->width * block->groups->type_size); }
 
 static void carry(const pt_block *block, pt_fold *add, pt_chunk *to, pt_chunk *from) {
-    add(block->width, to, true, from, NULL);
+    add(&(pt_tile){1, block->width, .across = true}, to, from, NULL);
     clear(block, from);
 }
 
@@ -229,7 +254,9 @@ static void carry(const pt_block *block, pt_fold *add, pt_chunk *to, pt_chunk *f
 void pt_block_sum(pt_block *block, pt_chunk *totals, pt_fold *add, pt_accumulate *accumulate, const void *data) {
     const pt_groups *groups = block->groups;
     const bool any = pt_first_strip(block);
-    const uint32_t strips = block->across || !any ? groups->size : groups->size / (uint32_t)block->count;
+    const pt_tile *tile = &block->tile;
+    const size_t strips =
+        any ? groups->size / (tile->across ? 1 : tile->count) / (tile->row_totals ? 1 : tile->rows) : 0;
     uint32_t fan = 32, done = 0;
     while (strips / fan / fan > fan) fan *= 2;
 
@@ -239,7 +266,7 @@ void pt_block_sum(pt_block *block, pt_chunk *totals, pt_fold *add, pt_accumulate
     if (deep) clear(block, &low), clear(block, &middle);
     for (bool more = any; more; more = pt_next_strip(block)) {
         accumulate(block, pt_strip_lanes(block, deep ? &low : totals), data);
-        if (!deep || (!block->across && block->lane + 1 < block->width)) continue;
+        if (!deep || next_lane(block) < block->width) continue;
         if ((++done & (fan - 1)) == 0) carry(block, add, &middle, &low);
         if ((done & (fan * fan - 1)) == 0) carry(block, add, totals, &middle);
     }

@@ -3,10 +3,13 @@
  * in a pt_chunk with one lane for each group, and a block is read in strips:
  *
  *     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block))
- *         fold block->count elements from pt_strip_read(block, 0, &chunk) into the lanes from block->lane;
+ *         fold block->tile.count elements from pt_strip_read(block, 0, &chunk) into the lanes from block->lane;
  *
  * Strips follow the memory of the first operand. So they run either along one group, or `across` the block,
  * with one element of each group. Along any one dimension, a group's elements come in order.
+ *
+ * Work that can take several strips at once, as the rows of a pt_tile, names in `tiled` the operands that it reads or
+ * writes by strips. It gets tiles if none of those needs converting or gathering.
  */
 #ifndef PT_DRIVERS_GROUPS_H
 #define PT_DRIVERS_GROUPS_H
@@ -33,12 +36,15 @@ typedef struct pt_groups {
     const pt_micro *micro;
     unsigned type; /* the dtype that operands are read in and written from */
     uint8_t type_size, item_sizes[PT_GROUP_OPERANDS];
+    uint8_t tiled; /* a set of operands; 0 for single strips */
     int count, rank;
     pt_group_axis axes[PT_MAX_RANK + 1];
 
     /* Set by pt_groups_run, which puts the reduced axes first, innermost first. */
     int lanes;                     /* the first kept axis, which blocks lie along */
     uint32_t size, width, stretch; /* elements in a group, groups in a block, elements in a strip along a group */
+    int row_axis;
+    uint32_t height; /* the rows of a tile */
     uint32_t blocks, task_blocks;
     bool across;
     pt_visit *visit;
@@ -47,9 +53,9 @@ typedef struct pt_groups {
 
 struct pt_block {
     const pt_groups *groups;
-    size_t width;       /* its groups */
-    size_t count, lane; /* the strip's length, and the lane of its first element */
-    bool across;
+    size_t width; /* its groups */
+    size_t lane;  /* of the strip's first element */
+    pt_tile tile; /* the strip; its stride is that of operand 0 */
     uint32_t index[PT_MAX_RANK + 1];
 };
 
@@ -72,7 +78,12 @@ bool pt_next_strip(pt_block *block);
 /* Where the strip starts in an operand, and the step between its elements. */
 ptrdiff_t pt_strip_offset(const pt_block *block, int operand);
 static inline ptrdiff_t pt_strip_step(const pt_block *block, int operand) {
-    return (int32_t)block->groups->axes[block->across ? block->groups->lanes : 0].strides[operand];
+    return (int32_t)block->groups->axes[block->tile.across ? block->groups->lanes : 0].strides[operand];
+}
+
+/* The step between the rows of a tile. */
+static inline ptrdiff_t pt_strip_stride(const pt_block *block, int operand) {
+    return (int32_t)block->groups->axes[block->groups->row_axis].strides[operand];
 }
 
 /* An operand's strip: where it lies if that will do, else converted into `chunk`. */
@@ -91,7 +102,7 @@ static inline void *pt_strip_lanes(const pt_block *block, pt_chunk *chunk) {
 }
 
 static inline pt_term pt_lanes_term(const pt_block *block, pt_chunk *chunk) {
-    return (pt_term){pt_strip_lanes(block, chunk), block->across};
+    return (pt_term){pt_strip_lanes(block, chunk), block->tile.across, block->tile.row_totals};
 }
 
 /* Between walks: read or write the first element of each group. Writing to a NULL operand does nothing. */
@@ -108,15 +119,18 @@ void pt_block_sum(pt_block *block, pt_chunk *totals, pt_fold *add, pt_accumulate
 /* Define a pt_fold that has no use for centers, from an expression in `total` and `x`. */
 #define PT_FOLD(name, Type, expression)                                                                                \
     static inline Type name##_step(Type total, Type x) { return (expression); }                                        \
-    static void name(size_t count, void *totals, bool across, const void *values, const void *centers) {               \
-        const Type *xs = values;                                                                                       \
-        Type first = *(Type *)totals;                                                                                  \
+    static void name(const pt_tile *tile, void *totals, const void *values, const void *centers) {                     \
+        const size_t count = tile->count;                                                                              \
         (void)centers;                                                                                                 \
-        if (across) {                                                                                                  \
-            for (size_t i = 0; i < count; i++) ((Type *)totals)[i] = name##_step(((Type *)totals)[i], xs[i]);          \
-        } else {                                                                                                       \
-            for (size_t i = 0; i < count; i++) first = name##_step(first, xs[i]);                                      \
-            *(Type *)totals = first;                                                                                   \
+        for (size_t row = 0; row < tile->rows; row++) {                                                                \
+            const Type *xs = (const Type *)values + (ptrdiff_t)row * tile->stride;                                     \
+            Type *lanes = (Type *)totals + row * tile->row_totals, first = *lanes;                                     \
+            if (tile->across) {                                                                                        \
+                for (size_t i = 0; i < count; i++) lanes[i] = name##_step(lanes[i], xs[i]);                            \
+            } else {                                                                                                   \
+                for (size_t i = 0; i < count; i++) first = name##_step(first, xs[i]);                                  \
+                *lanes = first;                                                                                        \
+            }                                                                                                          \
         }                                                                                                              \
     }
 

@@ -42,7 +42,7 @@ pt_fold *pt_adder(const pt_groups *groups) {
     case PT_I64: return add_i64;
     case PT_C64: return PT_IF_C64(add_c64);
     case PT_C128: return PT_IF_C128(add_c128);
-    default: return pt_real_sum(groups);
+    default: return PT_TILES(groups, sum);
     }
 }
 
@@ -60,9 +60,9 @@ static void add_terms(const pt_block *block, void *lanes, const void *data) {
     for (int k = 0; k < block->groups->count - 1; k++) in[k] = pt_strip_read(block, k, &chunks[k]);
     if (sum->row) {
         pt_params params = sum->params;
-        sum->row(block->count, &chunks[3], in, &params);
+        sum->row(block->tile.count, &chunks[3], in, &params);
     }
-    sum->add(block->count, lanes, block->across, sum->row ? &chunks[3] : in[0], NULL);
+    sum->add(&block->tile, lanes, sum->row ? &chunks[3] : in[0], NULL);
 }
 
 static void sum_block(pt_block *block, const void *data) {
@@ -94,6 +94,7 @@ void pt_sum_map_to(pt_context *ctx, const pt_map_op *op, pt_params *params, unsi
 
     terms sum = {.add = pt_adder(&groups), .row = op ? row_for(op, groups.type) : NULL};
     if (params) sum.params = *params;
+    groups.tiled = !op;
     pt_groups_run(ctx, &groups, reduced, sum_block, &sum);
 }
 

@@ -24,7 +24,9 @@ def _sum_to(terms: Array, argument: str, like: Array) -> Array:
     require_kind(like, argument, *INEXACT)
     padded = (1,) * (terms.ndim - like.ndim) + like.shape
     axes = tuple(axis for axis, size in enumerate(padded) if size != terms.shape[axis])
-    return cast(np.sum(terms, axes).reshape(like.shape) if axes else terms.reshape(like.shape), like.dtype)
+    if axes:  # NumPy sums pairwise only along the innermost dimension
+        terms = np.moveaxis(terms, axes, range(-len(axes), 0)).copy().sum(tuple(range(-len(axes), 0)))
+    return cast(terms.reshape(like.shape), like.dtype)
 
 
 def _gradients(mask: Sequence[bool], **formulas: tuple[Array, Callable[[], Array]]) -> Gradients:

@@ -1,0 +1,9 @@
+/* The float64 twins of the micro-kernels on tiles. */
+#include "real_rows.h"
+
+#include <math.h>
+
+typedef double real;
+#define TILE_KERNEL(name) pt_f64_##name
+#define EXP exp
+#include "../../micro/scalar/tiles.inc"
