@@ -328,6 +328,31 @@ PT_OPERATOR(fused_max_pool, "pteron::fused_max_pool.out", "TNNNNO", "input\0kern
 PT_OPERATOR(attention, "pteron::attention.out", "TTTtFFBO", "query\0key\0value\0mask\0scale\0fill\0safe\0out", PT_OP_SCRATCH);
 PT_OPERATOR(layer_norm, "pteron::layer_norm.out", "TtttFO", "input\0residual\0weight\0bias\0eps\0out", PT_OP_SCRATCH);
 PT_OPERATOR(rms_norm, "pteron::rms_norm.out", "TtFO", "input\0weight\0eps\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cortex_m_dequantize_per_tensor, "cortex_m::dequantize_per_tensor.out", "TFIIIIO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out", 0);
+PT_OPERATOR(cortex_m_maximum, "cortex_m::maximum.out", "TTO", "self\0other\0out", 0);
+PT_OPERATOR(cortex_m_minimum, "cortex_m::minimum.out", "TTO", "self\0other\0out", 0);
+PT_OPERATOR(cortex_m_pad, "cortex_m::pad.out", "TNNIO", "input\0pre_pad\0post_pad\0pad_value\0out", 0);
+PT_OPERATOR(cortex_m_quantize_per_tensor, "cortex_m::quantize_per_tensor.out", "TFIIIIO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out", 0);
+PT_OPERATOR(cortex_m_quantized_activation, "cortex_m::quantized_activation.out", "TTO", "input\0lut\0out", 0);
+PT_OPERATOR(cortex_m_quantized_add, "cortex_m::quantized_add.out", "TIIITIIIIIIIIO", "self\0self_zero_point\0self_multiplier\0self_shift\0other\0other_zero_point\0other_multiplier\0other_shift\0output_zero_point\0output_multiplier\0output_shift\0activation_min\0activation_max\0out", 0);
+PT_OPERATOR(cortex_m_quantized_avg_pool2d, "cortex_m::quantized_avg_pool2d.out", "TNNNBIIITO", "input\0kernel_size\0stride\0padding\0ceil_mode\0zero_point\0multiplier\0shift\0scratch\0out", 0);
+PT_OPERATOR(cortex_m_quantized_avg_pool2d_nhwc, "cortex_m::quantized_avg_pool2d_nhwc.out", "TNNNBIIITO", "input\0kernel_size\0stride\0padding\0ceil_mode\0zero_point\0multiplier\0shift\0scratch\0out", 0);
+PT_OPERATOR(cortex_m_quantized_batch_matmul, "cortex_m::quantized_batch_matmul.out", "TITIIIITO", "lhs\0lhs_zero_point\0rhs_transposed\0rhs_zero_point\0output_zero_point\0output_multiplier\0output_shift\0scratch\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cortex_m_quantized_conv2d, "cortex_m::quantized_conv2d.out", "TTtNNNIITTIITO", "input\0weight\0bias\0stride\0padding\0dilation\0input_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_min\0activation_max\0scratch\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cortex_m_quantized_conv2d_nhwc, "cortex_m::quantized_conv2d_nhwc.out", "TTtNNNIITTIITO", "input\0weight\0bias\0stride\0padding\0dilation\0input_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_min\0activation_max\0scratch\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cortex_m_quantized_depthwise_conv2d, "cortex_m::quantized_depthwise_conv2d.out", "TTtNNNIIITTIITO", "input\0weight\0bias\0stride\0padding\0dilation\0depth_multiplier\0input_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_min\0activation_max\0scratch\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cortex_m_quantized_depthwise_conv2d_nhwc, "cortex_m::quantized_depthwise_conv2d_nhwc.out", "TTtNNNIIITTIITO", "input\0weight\0bias\0stride\0padding\0dilation\0depth_multiplier\0input_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_min\0activation_max\0scratch\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cortex_m_quantized_div, "cortex_m::quantized_div.out", "TITIIFO", "self\0self_zero_point\0other\0other_zero_point\0output_zero_point\0output_scale\0out", 0);
+PT_OPERATOR(cortex_m_quantized_linear, "cortex_m::quantized_linear.out", "TTttIIINNIIO", "input\0weights\0bias\0kernel_sum\0input_offset\0filter_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_max\0activation_min\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cortex_m_quantized_max_pool2d, "cortex_m::quantized_max_pool2d.out", "TNNNNBIIIIO", "input\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0input_zero_point\0output_zero_point\0activation_min\0activation_max\0out", 0);
+PT_OPERATOR(cortex_m_quantized_max_pool2d_nhwc, "cortex_m::quantized_max_pool2d_nhwc.out", "TNNNNBIIIIO", "input\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0input_zero_point\0output_zero_point\0activation_min\0activation_max\0out", 0);
+PT_OPERATOR(cortex_m_quantized_mul, "cortex_m::quantized_mul.out", "TITIIIIO", "self\0self_zero_point\0other\0other_zero_point\0output_zero_point\0output_multiplier\0output_shift\0out", 0);
+PT_OPERATOR(cortex_m_quantized_transpose_conv2d, "cortex_m::quantized_transpose_conv2d.out", "TTtNNNNIITTIITTO", "input\0weight\0bias\0stride\0padding\0output_padding\0dilation\0input_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_min\0activation_max\0scratch\0output_scratch\0out", 0);
+PT_OPERATOR(cortex_m_quantized_transpose_conv2d_nhwc, "cortex_m::quantized_transpose_conv2d_nhwc.out", "TTtNNNNIITTIITTO", "input\0weight\0bias\0stride\0padding\0output_padding\0dilation\0input_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_min\0activation_max\0scratch\0output_scratch\0out", 0);
+PT_OPERATOR(cortex_m_softmax, "cortex_m::softmax.out", "TIIIIIIO", "input\0dim\0input_zero_point\0output_zero_point\0input_multiplier\0input_shift\0diff_min\0out", 0);
+PT_OPERATOR(cortex_m_transpose, "cortex_m::transpose.out", "TNO", "input\0perm\0out", 0);
+PT_OPERATOR(int8_avg_pool2d, "pteron::int8_avg_pool2d.out", "TNNNBBiIFNO", "input\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0zero_point\0ratio\0output\0out", 0);
+PT_OPERATOR(int8_softmax, "pteron::int8_softmax.out", "TITFnO", "input\0dim\0powers\0inverse_scale\0output\0out", 0);
 PT_OPERATOR(convolution, "aten::convolution.out", "TTtNNNBNIO", "input\0weight\0bias\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0out", PT_OP_SCRATCH);
 PT_OPERATOR(convolution_backward, "aten::convolution_backward.out", "TTTnNNNBNIMOOO", "grad_output\0input\0weight\0bias_sizes\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0output_mask\0out0\0out1\0out2", PT_OP_SCRATCH);
 PT_OPERATOR(int8_convolution, "pteron::int8_convolution.out", "TTTNINNNNIItNO", "input\0weight\0scaling\0output\0layout\0kernel_size\0stride\0padding\0dilation\0fill\0groups\0residual\0addition\0out", PT_OP_SCRATCH);
@@ -662,6 +687,31 @@ static const pt_operator *const entries[] = {
     &pt_operator_attention,
     &pt_operator_layer_norm,
     &pt_operator_rms_norm,
+    &pt_operator_cortex_m_dequantize_per_tensor,
+    &pt_operator_cortex_m_maximum,
+    &pt_operator_cortex_m_minimum,
+    &pt_operator_cortex_m_pad,
+    &pt_operator_cortex_m_quantize_per_tensor,
+    &pt_operator_cortex_m_quantized_activation,
+    &pt_operator_cortex_m_quantized_add,
+    &pt_operator_cortex_m_quantized_avg_pool2d,
+    &pt_operator_cortex_m_quantized_avg_pool2d_nhwc,
+    &pt_operator_cortex_m_quantized_batch_matmul,
+    &pt_operator_cortex_m_quantized_conv2d,
+    &pt_operator_cortex_m_quantized_conv2d_nhwc,
+    &pt_operator_cortex_m_quantized_depthwise_conv2d,
+    &pt_operator_cortex_m_quantized_depthwise_conv2d_nhwc,
+    &pt_operator_cortex_m_quantized_div,
+    &pt_operator_cortex_m_quantized_linear,
+    &pt_operator_cortex_m_quantized_max_pool2d,
+    &pt_operator_cortex_m_quantized_max_pool2d_nhwc,
+    &pt_operator_cortex_m_quantized_mul,
+    &pt_operator_cortex_m_quantized_transpose_conv2d,
+    &pt_operator_cortex_m_quantized_transpose_conv2d_nhwc,
+    &pt_operator_cortex_m_softmax,
+    &pt_operator_cortex_m_transpose,
+    &pt_operator_int8_avg_pool2d,
+    &pt_operator_int8_softmax,
     &pt_operator_convolution,
     &pt_operator_convolution_backward,
     &pt_operator_int8_convolution,

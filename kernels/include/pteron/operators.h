@@ -3314,6 +3314,394 @@ typedef struct pt_rms_norm_args {
 void pt_op_rms_norm(pt_context *ctx, const pt_rms_norm_args *a);
 extern const pt_operator pt_operator_rms_norm;
 
+/* cortex_m::dequantize_per_tensor.out */
+typedef struct pt_cortex_m_dequantize_per_tensor_args {
+    const pt_tensor *input;
+    double scale;
+    int64_t zero_point;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_tensor *out;
+} pt_cortex_m_dequantize_per_tensor_args;
+void pt_op_cortex_m_dequantize_per_tensor(pt_context *ctx, const pt_cortex_m_dequantize_per_tensor_args *a);
+extern const pt_operator pt_operator_cortex_m_dequantize_per_tensor;
+
+/* cortex_m::maximum.out */
+typedef struct pt_cortex_m_maximum_args {
+    const pt_tensor *self;
+    const pt_tensor *other;
+    pt_tensor *out;
+} pt_cortex_m_maximum_args;
+void pt_op_cortex_m_maximum(pt_context *ctx, const pt_cortex_m_maximum_args *a);
+extern const pt_operator pt_operator_cortex_m_maximum;
+
+/* cortex_m::minimum.out */
+typedef struct pt_cortex_m_minimum_args {
+    const pt_tensor *self;
+    const pt_tensor *other;
+    pt_tensor *out;
+} pt_cortex_m_minimum_args;
+void pt_op_cortex_m_minimum(pt_context *ctx, const pt_cortex_m_minimum_args *a);
+extern const pt_operator pt_operator_cortex_m_minimum;
+
+/* cortex_m::pad.out */
+typedef struct pt_cortex_m_pad_args {
+    const pt_tensor *input;
+    pt_ints pre_pad;
+    pt_ints post_pad;
+    int64_t pad_value;
+    pt_tensor *out;
+} pt_cortex_m_pad_args;
+void pt_op_cortex_m_pad(pt_context *ctx, const pt_cortex_m_pad_args *a);
+extern const pt_operator pt_operator_cortex_m_pad;
+
+/* cortex_m::quantize_per_tensor.out */
+typedef struct pt_cortex_m_quantize_per_tensor_args {
+    const pt_tensor *input;
+    double scale;
+    int64_t zero_point;
+    int64_t quant_min;
+    int64_t quant_max;
+    int64_t dtype;
+    pt_tensor *out;
+} pt_cortex_m_quantize_per_tensor_args;
+void pt_op_cortex_m_quantize_per_tensor(pt_context *ctx, const pt_cortex_m_quantize_per_tensor_args *a);
+extern const pt_operator pt_operator_cortex_m_quantize_per_tensor;
+
+/* cortex_m::quantized_activation.out */
+typedef struct pt_cortex_m_quantized_activation_args {
+    const pt_tensor *input;
+    const pt_tensor *lut;
+    pt_tensor *out;
+} pt_cortex_m_quantized_activation_args;
+void pt_op_cortex_m_quantized_activation(pt_context *ctx, const pt_cortex_m_quantized_activation_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_activation;
+
+/* cortex_m::quantized_add.out */
+typedef struct pt_cortex_m_quantized_add_args {
+    const pt_tensor *self;
+    int64_t self_zero_point;
+    int64_t self_multiplier;
+    int64_t self_shift;
+    const pt_tensor *other;
+    int64_t other_zero_point;
+    int64_t other_multiplier;
+    int64_t other_shift;
+    int64_t output_zero_point;
+    int64_t output_multiplier;
+    int64_t output_shift;
+    int64_t activation_min;
+    int64_t activation_max;
+    pt_tensor *out;
+} pt_cortex_m_quantized_add_args;
+void pt_op_cortex_m_quantized_add(pt_context *ctx, const pt_cortex_m_quantized_add_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_add;
+
+/* cortex_m::quantized_avg_pool2d.out */
+typedef struct pt_cortex_m_quantized_avg_pool2d_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    bool ceil_mode;
+    int64_t zero_point;
+    int64_t multiplier;
+    int64_t shift;
+    const pt_tensor *scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_avg_pool2d_args;
+void pt_op_cortex_m_quantized_avg_pool2d(pt_context *ctx, const pt_cortex_m_quantized_avg_pool2d_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_avg_pool2d;
+
+/* cortex_m::quantized_avg_pool2d_nhwc.out */
+typedef struct pt_cortex_m_quantized_avg_pool2d_nhwc_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    bool ceil_mode;
+    int64_t zero_point;
+    int64_t multiplier;
+    int64_t shift;
+    const pt_tensor *scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_avg_pool2d_nhwc_args;
+void pt_op_cortex_m_quantized_avg_pool2d_nhwc(pt_context *ctx, const pt_cortex_m_quantized_avg_pool2d_nhwc_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_avg_pool2d_nhwc;
+
+/* cortex_m::quantized_batch_matmul.out */
+typedef struct pt_cortex_m_quantized_batch_matmul_args {
+    const pt_tensor *lhs;
+    int64_t lhs_zero_point;
+    const pt_tensor *rhs_transposed;
+    int64_t rhs_zero_point;
+    int64_t output_zero_point;
+    int64_t output_multiplier;
+    int64_t output_shift;
+    const pt_tensor *scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_batch_matmul_args;
+void pt_op_cortex_m_quantized_batch_matmul(pt_context *ctx, const pt_cortex_m_quantized_batch_matmul_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_batch_matmul;
+
+/* cortex_m::quantized_conv2d.out */
+typedef struct pt_cortex_m_quantized_conv2d_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t input_offset;
+    int64_t output_offset;
+    const pt_tensor *requantize_multipliers;
+    const pt_tensor *requantize_shifts;
+    int64_t activation_min;
+    int64_t activation_max;
+    const pt_tensor *scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_conv2d_args;
+void pt_op_cortex_m_quantized_conv2d(pt_context *ctx, const pt_cortex_m_quantized_conv2d_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_conv2d;
+
+/* cortex_m::quantized_conv2d_nhwc.out */
+typedef struct pt_cortex_m_quantized_conv2d_nhwc_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t input_offset;
+    int64_t output_offset;
+    const pt_tensor *requantize_multipliers;
+    const pt_tensor *requantize_shifts;
+    int64_t activation_min;
+    int64_t activation_max;
+    const pt_tensor *scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_conv2d_nhwc_args;
+void pt_op_cortex_m_quantized_conv2d_nhwc(pt_context *ctx, const pt_cortex_m_quantized_conv2d_nhwc_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_conv2d_nhwc;
+
+/* cortex_m::quantized_depthwise_conv2d.out */
+typedef struct pt_cortex_m_quantized_depthwise_conv2d_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t depth_multiplier;
+    int64_t input_offset;
+    int64_t output_offset;
+    const pt_tensor *requantize_multipliers;
+    const pt_tensor *requantize_shifts;
+    int64_t activation_min;
+    int64_t activation_max;
+    const pt_tensor *scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_depthwise_conv2d_args;
+void pt_op_cortex_m_quantized_depthwise_conv2d(pt_context *ctx, const pt_cortex_m_quantized_depthwise_conv2d_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_depthwise_conv2d;
+
+/* cortex_m::quantized_depthwise_conv2d_nhwc.out */
+typedef struct pt_cortex_m_quantized_depthwise_conv2d_nhwc_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t depth_multiplier;
+    int64_t input_offset;
+    int64_t output_offset;
+    const pt_tensor *requantize_multipliers;
+    const pt_tensor *requantize_shifts;
+    int64_t activation_min;
+    int64_t activation_max;
+    const pt_tensor *scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_depthwise_conv2d_nhwc_args;
+void pt_op_cortex_m_quantized_depthwise_conv2d_nhwc(pt_context *ctx, const pt_cortex_m_quantized_depthwise_conv2d_nhwc_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_depthwise_conv2d_nhwc;
+
+/* cortex_m::quantized_div.out */
+typedef struct pt_cortex_m_quantized_div_args {
+    const pt_tensor *self;
+    int64_t self_zero_point;
+    const pt_tensor *other;
+    int64_t other_zero_point;
+    int64_t output_zero_point;
+    double output_scale;
+    pt_tensor *out;
+} pt_cortex_m_quantized_div_args;
+void pt_op_cortex_m_quantized_div(pt_context *ctx, const pt_cortex_m_quantized_div_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_div;
+
+/* cortex_m::quantized_linear.out */
+typedef struct pt_cortex_m_quantized_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weights;
+    const pt_tensor *bias;
+    const pt_tensor *kernel_sum;
+    int64_t input_offset;
+    int64_t filter_offset;
+    int64_t output_offset;
+    pt_ints requantize_multipliers;
+    pt_ints requantize_shifts;
+    int64_t activation_max;
+    int64_t activation_min;
+    pt_tensor *out;
+} pt_cortex_m_quantized_linear_args;
+void pt_op_cortex_m_quantized_linear(pt_context *ctx, const pt_cortex_m_quantized_linear_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_linear;
+
+/* cortex_m::quantized_max_pool2d.out */
+typedef struct pt_cortex_m_quantized_max_pool2d_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    bool ceil_mode;
+    int64_t input_zero_point;
+    int64_t output_zero_point;
+    int64_t activation_min;
+    int64_t activation_max;
+    pt_tensor *out;
+} pt_cortex_m_quantized_max_pool2d_args;
+void pt_op_cortex_m_quantized_max_pool2d(pt_context *ctx, const pt_cortex_m_quantized_max_pool2d_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_max_pool2d;
+
+/* cortex_m::quantized_max_pool2d_nhwc.out */
+typedef struct pt_cortex_m_quantized_max_pool2d_nhwc_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    bool ceil_mode;
+    int64_t input_zero_point;
+    int64_t output_zero_point;
+    int64_t activation_min;
+    int64_t activation_max;
+    pt_tensor *out;
+} pt_cortex_m_quantized_max_pool2d_nhwc_args;
+void pt_op_cortex_m_quantized_max_pool2d_nhwc(pt_context *ctx, const pt_cortex_m_quantized_max_pool2d_nhwc_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_max_pool2d_nhwc;
+
+/* cortex_m::quantized_mul.out */
+typedef struct pt_cortex_m_quantized_mul_args {
+    const pt_tensor *self;
+    int64_t self_zero_point;
+    const pt_tensor *other;
+    int64_t other_zero_point;
+    int64_t output_zero_point;
+    int64_t output_multiplier;
+    int64_t output_shift;
+    pt_tensor *out;
+} pt_cortex_m_quantized_mul_args;
+void pt_op_cortex_m_quantized_mul(pt_context *ctx, const pt_cortex_m_quantized_mul_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_mul;
+
+/* cortex_m::quantized_transpose_conv2d.out */
+typedef struct pt_cortex_m_quantized_transpose_conv2d_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints output_padding;
+    pt_ints dilation;
+    int64_t input_offset;
+    int64_t output_offset;
+    const pt_tensor *requantize_multipliers;
+    const pt_tensor *requantize_shifts;
+    int64_t activation_min;
+    int64_t activation_max;
+    const pt_tensor *scratch;
+    const pt_tensor *output_scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_transpose_conv2d_args;
+void pt_op_cortex_m_quantized_transpose_conv2d(pt_context *ctx, const pt_cortex_m_quantized_transpose_conv2d_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_transpose_conv2d;
+
+/* cortex_m::quantized_transpose_conv2d_nhwc.out */
+typedef struct pt_cortex_m_quantized_transpose_conv2d_nhwc_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints output_padding;
+    pt_ints dilation;
+    int64_t input_offset;
+    int64_t output_offset;
+    const pt_tensor *requantize_multipliers;
+    const pt_tensor *requantize_shifts;
+    int64_t activation_min;
+    int64_t activation_max;
+    const pt_tensor *scratch;
+    const pt_tensor *output_scratch;
+    pt_tensor *out;
+} pt_cortex_m_quantized_transpose_conv2d_nhwc_args;
+void pt_op_cortex_m_quantized_transpose_conv2d_nhwc(pt_context *ctx, const pt_cortex_m_quantized_transpose_conv2d_nhwc_args *a);
+extern const pt_operator pt_operator_cortex_m_quantized_transpose_conv2d_nhwc;
+
+/* cortex_m::softmax.out */
+typedef struct pt_cortex_m_softmax_args {
+    const pt_tensor *input;
+    int64_t dim;
+    int64_t input_zero_point;
+    int64_t output_zero_point;
+    int64_t input_multiplier;
+    int64_t input_shift;
+    int64_t diff_min;
+    pt_tensor *out;
+} pt_cortex_m_softmax_args;
+void pt_op_cortex_m_softmax(pt_context *ctx, const pt_cortex_m_softmax_args *a);
+extern const pt_operator pt_operator_cortex_m_softmax;
+
+/* cortex_m::transpose.out */
+typedef struct pt_cortex_m_transpose_args {
+    const pt_tensor *input;
+    pt_ints perm;
+    pt_tensor *out;
+} pt_cortex_m_transpose_args;
+void pt_op_cortex_m_transpose(pt_context *ctx, const pt_cortex_m_transpose_args *a);
+extern const pt_operator pt_operator_cortex_m_transpose;
+
+/* pteron::int8_avg_pool2d.out */
+typedef struct pt_int8_avg_pool2d_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    bool ceil_mode;
+    bool count_include_pad;
+    pt_scalar divisor_override;
+    int64_t zero_point;
+    double ratio;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int8_avg_pool2d_args;
+void pt_op_int8_avg_pool2d(pt_context *ctx, const pt_int8_avg_pool2d_args *a);
+extern const pt_operator pt_operator_int8_avg_pool2d;
+
+/* pteron::int8_softmax.out */
+typedef struct pt_int8_softmax_args {
+    const pt_tensor *input;
+    int64_t dim;
+    const pt_tensor *powers;
+    double inverse_scale;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int8_softmax_args;
+void pt_op_int8_softmax(pt_context *ctx, const pt_int8_softmax_args *a);
+extern const pt_operator pt_operator_int8_softmax;
+
 /* aten::convolution.out */
 typedef struct pt_convolution_args {
     const pt_tensor *input;

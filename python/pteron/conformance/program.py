@@ -98,7 +98,9 @@ def _tensors(operands: Any) -> list[Tensor]:
 def _set_orders(trial: Trial, call: graph.Call, random: Random) -> None:
     """Half the time all tensors of a rank share an order, which is what fast paths look for."""
     shared = random.getrandbits(32) if random.random() < 0.5 else None
-    for tensor in _tensors(call.args) if trial.shuffled and "view" not in trial.operator.flags else ():
+    for tensor in (
+        _tensors(call.args) if trial.shuffled and not trial.operator.flags.keys() & {"view", "physical"} else ()
+    ):
         rank, source = len(tensor.shape), random if shared is None else Random(shared)
         channels_last = (0, *range(2, rank), 1)
         tensor.order = channels_last if rank > 2 and source.random() < 0.4 else tuple(source.sample(range(rank), rank))
