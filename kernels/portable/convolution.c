@@ -216,7 +216,7 @@ void pt_op_convolution_backward(pt_context *ctx, const pt_convolution_backward_a
 
     const pt_tensor *image = a->transposed ? a->grad_output : a->input;
     const pt_tensor *features = a->transposed ? a->input : a->grad_output;
+    if (wanted[1]) weigh(ctx, &l, a->out1, features, image); /* first, since out0 may lie over the input */
     if (wanted[0]) (a->transposed ? correlate : spread)(ctx, &l, a->out0, a->weight, a->grad_output);
-    if (wanted[1]) weigh(ctx, &l, a->out1, features, image);
     if (wanted[2]) sum_channels(ctx, &l.gemm, a->out2, a->grad_output);
 }

@@ -57,6 +57,20 @@ VEC_INLINE vec vec_div_floor(vec x, vec y) {
     return vec_select(y == 0.0f, x / y, vec_copysign(vec_select(vec_overshoots(rest, y), whole - 1.0f, whole), x / y));
 }
 
+/* The slope of x * sigmoid(u), given u and x * du/dx. */
+VEC_INLINE vec vec_gated_slope(vec u, vec stretch) {
+    const vec e = vec_exp(-vec_abs(u)), large = 1.0f / (1.0f + e), small = e * large;
+    return vec_select(u < 0.0f, small * (1.0f + stretch * large), large * (1.0f + stretch * small));
+}
+
+VEC_INLINE vec vec_gelu_slope(vec x) {
+    return vec_erfc(x * -0.707106781f) * 0.5f + x * (vec_exp(x * x * -0.5f) * 0.398942280f);
+}
+
+VEC_INLINE vec vec_gelu_tanh_slope(vec x) {
+    return vec_gated_slope(x * (x * x * 0.0713548163f + 1.59576912f), x * (x * x * 0.214064449f + 1.59576912f));
+}
+
 #define TUNED_ROW(name, operands, expression) static VECTOR_ROW(name##_row, operands, expression)
 
 TUNED_ROW(abs, 1, vec_abs(x))
@@ -82,7 +96,9 @@ TUNED_ROW(expm1, 1, vec_expm1(x))
 TUNED_ROW(floor, 1, vec_floor(x))
 TUNED_ROW(fmod, 2, vec_fmod(x, y))
 TUNED_ROW(gelu, 1, vec_gelu(x))
+TUNED_ROW(gelu_backward, 2, vec_gelu_slope(y) * x)
 TUNED_ROW(gelu_tanh, 1, vec_gelu_tanh(x))
+TUNED_ROW(gelu_tanh_backward, 2, vec_gelu_tanh_slope(y) * x)
 TUNED_ROW(glu, 2, vec_sigmoid(y) * x)
 TUNED_ROW(hardswish, 1, vec_at_most(vec_at_least(x + 3.0f, vec_splat(0)), vec_splat(6)) * (1.0f / 6) * x)
 TUNED_ROW(leaky_relu, 1, vec_select(x > 0.0f, x, p0 *x))
@@ -100,6 +116,7 @@ TUNED_ROW(round, 1, vec_rint(x))
 TUNED_ROW(rsqrt, 1, 1.0f / vec_sqrt(x))
 TUNED_ROW(sigmoid, 1, vec_sigmoid(x))
 TUNED_ROW(silu, 1, vec_sigmoid(x) * x)
+TUNED_ROW(silu_backward, 2, vec_gated_slope(y, y) * x)
 TUNED_ROW(sin, 1, vec_sin(x))
 TUNED_ROW(sinh, 1, vec_sinh(x))
 TUNED_ROW(sqrt, 1, vec_sqrt(x))

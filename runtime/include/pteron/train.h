@@ -35,6 +35,7 @@ typedef struct pt_trainer {
     /* The rest is private. */
     pt_method *method;
     uint32_t names, first_gradient, count;
+    bool early; /* the method hands each gradient over as soon as it exists */
     size_t elements;
     float *moments, *sums;
 } pt_trainer;
@@ -54,7 +55,10 @@ pt_status pt_trainer_init(pt_trainer *trainer, pt_method *method, const pt_optim
                           size_t size);
 
 /* Run the method on its inputs, and update. If a gradient has a NaN or an infinity, the step returns
- * PT_NOT_FINITE and does not count: weights and optimizer state are untouched. */
+ * PT_NOT_FINITE and does not count: weights and optimizer state are untouched.
+ *
+ * A program from `pteron optimize --early-updates` updates each weight as soon as its gradient exists. It cannot clip
+ * or accumulate, it keeps no gradient, and a step that fails leaves the updates that it has already made. */
 pt_status pt_train_step(pt_trainer *trainer);
 
 static inline size_t pt_parameter_count(const pt_trainer *trainer) { return trainer->count; }

@@ -66,7 +66,10 @@ static bool open_trainer(pt_trainer *trainer, pt_method *m, const pt_optimizer *
         if (parameter.weight.capacity > PTRDIFF_MAX / 16 - trainer->elements)
             return pt_method_refuse(m, PT_LIMIT, PT_TEXT("has more parameters than can be addressed"));
         trainer->elements += parameter.weight.capacity;
+        trainer->early |= parameter.weight.capacity && !parameter.gradient.capacity;
     }
+    if (trainer->early && (o->accumulate > 1 || o->max_norm > 0))
+        return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it can neither clip nor accumulate"));
     *size = trainer->elements * sizeof(float) * (pt_moment_count(o) + (o->accumulate > 1));
     return pt_sound(m);
 }

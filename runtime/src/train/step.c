@@ -58,29 +58,70 @@ static bool has_gradient(const pt_parameter *parameter) {
            !memcmp(weight->sizes, gradient->sizes, sizeof weight->sizes);
 }
 
-static bool visit(const pt_trainer *trainer, pass *p, phase which) {
+static bool visit_parameter(const pt_trainer *trainer, pass *p, const pt_parameter *parameter, size_t at) {
     pt_method *m = trainer->method;
+    const pt_tensor *weight = &parameter->weight, *gradient = &parameter->gradient;
+    m->context.error.name = parameter->name;
+    if (!has_gradient(parameter)) return pt_damaged(m, "has a gradient of another shape for %n");
+    const size_t count = weight->capacity, run = pt_same_layout(weight, gradient) ? count : 1;
+    for (size_t element = 0; element < count; element += run)
+        visit_run(trainer, p, at + element, run, (float *)weight->data + element,
+                  (const float *)gradient->data + pt_same_element(weight, element, gradient));
+    return p->finite || pt_method_refuse(m, PT_NOT_FINITE, PT_TEXT("has a gradient that is not finite, for %n"));
+}
+
+static bool visit(const pt_trainer *trainer, pass *p, phase which) {
     p->phase = which;
     for (size_t index = 0, at = 0; index < trainer->count; index++) {
         pt_parameter parameter;
-        if (pt_get_parameter(trainer, index, &parameter) != PT_OK) return false;
-        const pt_tensor *weight = &parameter.weight, *gradient = &parameter.gradient;
-        m->context.error.name = parameter.name;
-        if (!has_gradient(&parameter)) return pt_damaged(m, "has a gradient of another shape for %n");
-        const size_t count = weight->capacity, run = pt_same_layout(weight, gradient) ? count : 1;
-        for (size_t element = 0; element < count; element += run)
-            visit_run(trainer, p, at + element, run, (float *)weight->data + element,
-                      (const float *)gradient->data + pt_same_element(weight, element, gradient));
-        if (!p->finite) return pt_method_refuse(m, PT_NOT_FINITE, PT_TEXT("has a gradient that is not finite, for %n"));
-        at += count;
+        if (pt_get_parameter(trainer, index, &parameter) != PT_OK || !visit_parameter(trainer, p, &parameter, at))
+            return false;
+        at += parameter.weight.capacity;
     }
     return true;
 }
 
-pt_status pt_train_step(pt_trainer *trainer) {
+/* Check and apply the gradient that the last instruction handed over. */
+static PT_NOINLINE bool update_early(const pt_trainer *trainer, const pt_gradient *gradient) {
+    pt_parameter parameter;
+    pass p = {CHECK, .finite = true, .update = pt_plan_update(&trainer->optimizer, trainer->updates + 1, 1)};
+    if (pt_get_parameter(trainer, gradient->index, &parameter) != PT_OK) return false;
+    if (gradient->offset > trainer->elements - parameter.weight.capacity)
+        return pt_damaged(trainer->method, "puts a parameter outside the optimizer's state");
+    parameter.gradient = *gradient->tensor;
+    if (!visit_parameter(trainer, &p, &parameter, gradient->offset)) return false;
+    p.phase = UPDATE;
+    return visit_parameter(trainer, &p, &parameter, gradient->offset);
+}
+
+static PT_NOINLINE void abandon(pt_method *m) {
+    const pt_error error = m->context.error;
+    pt_abandon(m);
+    m->context.error = error;
+}
+
+static pt_status step_early(pt_trainer *trainer) {
+    pt_method *m = trainer->method;
+    pt_context *ctx = &m->context;
+    if (pt_begin(m) && trainer->optimizer.max_norm > 0)
+        pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it cannot clip"));
+    for (bool more = !pt_failed(ctx); more;) {
+        ctx->gradient.tensor = NULL;
+        more = pt_step(m) == PT_MORE;
+        if (ctx->gradient.tensor && !update_early(trainer, &ctx->gradient)) {
+            abandon(m);
+            break;
+        }
+    }
+    trainer->updates += !pt_failed(ctx);
+    return ctx->error.status;
+}
+
+/* Out of line, so that its frame is not on the stack while the method runs. */
+static PT_NOINLINE pt_status update_all(pt_trainer *trainer) {
     const pt_optimizer *optimizer = &trainer->optimizer;
     pass p = {.finite = true};
-    if (pt_run(trainer->method) != PT_OK || !visit(trainer, &p, CHECK)) return trainer->method->context.error.status;
+    if (!visit(trainer, &p, CHECK)) return trainer->method->context.error.status;
     if (trainer->sums) {
         visit(trainer, &p, ACCUMULATE);
         if (++trainer->pending < optimizer->accumulate) return PT_OK;
@@ -92,4 +133,10 @@ pt_status pt_train_step(pt_trainer *trainer) {
     p.update = pt_plan_update(optimizer, ++trainer->updates, scale < 1 ? scale : 1);
     visit(trainer, &p, UPDATE);
     return trainer->method->context.error.status;
+}
+
+pt_status pt_train_step(pt_trainer *trainer) {
+    if (trainer->early) return step_early(trainer);
+    const pt_status status = pt_run(trainer->method);
+    return status == PT_OK ? update_all(trainer) : status;
 }

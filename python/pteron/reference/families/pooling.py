@@ -38,7 +38,7 @@ def _require_image(x: Array, argument: str, dims: int, filled_from: int) -> None
     require(all(x.shape[filled_from:]), argument, "has an empty dimension")
 
 
-def _fixed(x: Array, dims: int, kernel: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool) -> list[Axis]:
+def fixed_windows(x: Array, dims: int, kernel: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool) -> list[Axis]:
     _require_image(x, "self", dims, -dims - 1)
     settings = (
         _per_axis(kernel, "kernel_size", dims, 1),
@@ -73,11 +73,11 @@ def _adaptive(sizes: Ints, output_size: Ints) -> list[Axis]:
     return axes
 
 
-def _pooled_shape(x: Array, axes: list[Axis]) -> tuple[int, ...]:
+def pooled_shape(x: Array, axes: list[Axis]) -> tuple[int, ...]:
     return (*x.shape[: -len(axes)], *(len(axis.first) for axis in axes))
 
 
-def _taps(axes: list[Axis]) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
+def window_taps(axes: list[Axis]) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
     """For each place in a window, in row-major order: the outputs that have it, and the inputs that they read."""
     for tap in product(*(range(axis.count.max(initial=0)) for axis in axes)):
         outputs = [np.flatnonzero(axis.count > k) for axis, k in zip(axes, tap, strict=True)]
@@ -91,10 +91,10 @@ def _flat(positions: Sequence[Array], sizes: Ints) -> Array:
 
 def _maximum(x: Array, axes: list[Axis]) -> tuple[Array, Array]:
     """The first of equal maxima wins, and the last NaN."""
-    shape, sizes, wide = _pooled_shape(x, axes), x.shape[-len(axes) :], widen(x)
+    shape, sizes, wide = pooled_shape(x, axes), x.shape[-len(axes) :], widen(x)
     best = np.full(shape, np.iinfo(x.dtype).min if kind(x.dtype) == "integer" else -np.inf, wide.dtype)
     indices = np.zeros(shape, INT64) + _flat(np.ix_(*(axis.first for axis in axes)), sizes)
-    for outputs, inputs in _taps(axes):
+    for outputs, inputs in window_taps(axes):
         wins = (wide[inputs] > best[outputs]) | np.isnan(wide[inputs])
         best[outputs] = np.where(wins, wide[inputs], best[outputs])
         indices[outputs] = np.where(wins, _flat(inputs[1:], sizes), indices[outputs])
@@ -124,21 +124,21 @@ def _spread(grad: Array, x: Array, axes: list[Axis], include_pad: bool = True, o
     _require_gradient(grad, x, axes)
     shares = _divide(widen(grad), axes, include_pad, override)
     sums = np.zeros(x.shape, shares.dtype)
-    for outputs, inputs in _taps(axes):
+    for outputs, inputs in window_taps(axes):
         np.add.at(sums, inputs, shares[outputs])
     return cast(sums, x.dtype)
 
 
 def _require_gradient(grad: Array, x: Array, axes: list[Axis]) -> None:
     require_dtype(grad, "grad_output", x)
-    require_shape(grad, "grad_output", _pooled_shape(x, axes))
+    require_shape(grad, "grad_output", pooled_shape(x, axes))
 
 
 def max_pool(
     dims: int, x: Array, kernel: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool
 ) -> tuple[Array, Array]:
     require_kind(x, "self", "integer", "floating")
-    return _maximum(x, _fixed(x, dims, kernel, stride, padding, dilation, ceil))
+    return _maximum(x, fixed_windows(x, dims, kernel, stride, padding, dilation, ceil))
 
 
 def adaptive_max_pool(dims: int, x: Array, output_size: Ints) -> tuple[Array, Array]:
@@ -162,7 +162,7 @@ for _dims in (2, 3):
 def _average_windows(x: Array, dims: int, kernel: Ints, stride: Ints, padding: Ints, ceil: bool) -> list[Axis]:
     if x.dtype != INT64:
         require_kind(x, "self", "floating")
-    return _fixed(x, dims, kernel, stride, padding, [1], ceil)
+    return fixed_windows(x, dims, kernel, stride, padding, [1], ceil)
 
 
 @reference("aten::avg_pool2d.out")
@@ -202,7 +202,7 @@ def max_pool2d_backward(
     grad: Array, x: Array, kernel: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool, indices: Array
 ) -> Array:
     require_kind(x, "self", "floating")
-    _require_gradient(grad, x, _fixed(x, 2, kernel, stride, padding, dilation, ceil))
+    _require_gradient(grad, x, fixed_windows(x, 2, kernel, stride, padding, dilation, ceil))
     require(indices.dtype == INT64, "indices", "must be int64")
     require_shape(indices, "indices", grad.shape)
     area = math.prod(x.shape[-2:])
