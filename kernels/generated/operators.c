@@ -359,6 +359,18 @@ PT_OPERATOR(int8_convolution, "pteron::int8_convolution.out", "TTTNINNNNIItNO", 
 PT_OPERATOR(int8_depthwise, "pteron::int8_depthwise.out", "TTTNNNNNIO", "input\0weight\0scaling\0output\0kernel_size\0stride\0padding\0dilation\0fill\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_linear, "pteron::int8_linear.out", "TTTNIItNO", "input\0weight\0scaling\0output\0layout\0dim\0residual\0addition\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_matmul, "pteron::int8_matmul.out", "TTBIIIINO", "self\0other\0transposed\0self_zero_point\0other_zero_point\0multiplier\0shift\0output\0out", PT_OP_SCRATCH);
+PT_OPERATOR(apply_gradient_inplace, "pteron::apply_gradient_", "OTII", "weight\0gradient\0index\0offset", 0);
+PT_OPERATOR(cross_entropy_backward, "pteron::cross_entropy_backward.out", "TTTIBO", "grad_output\0probabilities\0target\0ignore_index\0mean\0out", 0);
+PT_OPERATOR(gelu_backward, "pteron::gelu_backward.out", "TTO", "grad_output\0self\0out", 0);
+PT_OPERATOR(gelu_tanh_backward, "pteron::gelu_tanh_backward.out", "TTO", "grad_output\0self\0out", 0);
+PT_OPERATOR(masked_gradient, "pteron::masked_gradient.out", "TTO", "grad_output\0mask\0out", 0);
+PT_OPERATOR(max_pool_winners, "pteron::max_pool_winners.out", "TNNNNBBOO", "self\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0relu\0out\0winners", 0);
+PT_OPERATOR(max_pool_winners_backward, "pteron::max_pool_winners_backward.out", "TTNNNNNBO", "grad_output\0winners\0input_size\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0out", 0);
+PT_OPERATOR(nll_loss, "pteron::nll_loss.out", "TTIBO", "self\0target\0ignore_index\0mean\0out", 0);
+PT_OPERATOR(saturation_mask, "pteron::saturation_mask.out", "TFFO", "self\0low\0high\0out", 0);
+PT_OPERATOR(sigmoid_backward, "pteron::sigmoid_backward.out", "TTO", "grad_output\0output\0out", 0);
+PT_OPERATOR(silu_backward, "pteron::silu_backward.out", "TTO", "grad_output\0self\0out", 0);
+PT_OPERATOR(tanh_backward, "pteron::tanh_backward.out", "TTO", "grad_output\0output\0out", 0);
 
 static const pt_operator *const entries[] = {
     &pt_operator_local_scalar_dense,
@@ -718,6 +730,18 @@ static const pt_operator *const entries[] = {
     &pt_operator_int8_depthwise,
     &pt_operator_int8_linear,
     &pt_operator_int8_matmul,
+    &pt_operator_apply_gradient_inplace,
+    &pt_operator_cross_entropy_backward,
+    &pt_operator_gelu_backward,
+    &pt_operator_gelu_tanh_backward,
+    &pt_operator_masked_gradient,
+    &pt_operator_max_pool_winners,
+    &pt_operator_max_pool_winners_backward,
+    &pt_operator_nll_loss,
+    &pt_operator_saturation_mask,
+    &pt_operator_sigmoid_backward,
+    &pt_operator_silu_backward,
+    &pt_operator_tanh_backward,
 };
 
 const pt_operator_table pt_all_operators = {entries, sizeof entries / sizeof *entries, NULL};

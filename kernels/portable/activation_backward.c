@@ -41,7 +41,7 @@ void pt_op_gelu_backward(pt_context *ctx, const pt_gelu_backward_args *a) {
 }
 
 PT_ROW(gelu_tanh_row, float, float, 2,
-       (x * gated_slope(y * (y * y * 0.0713548163f + 1.59576912f), y * (y * y * 0.214064449f + 1.59576912f))))
+       (x * gated_slope(y * (y * y * 0.0713548163f + 1.59576912f), y *(y * y * 0.214064449f + 1.59576912f))))
 void pt_op_gelu_tanh_backward(pt_context *ctx, const pt_gelu_tanh_backward_args *a) {
     static const pt_map_op op = {.f32 = gelu_tanh_row, .tuned = PT_ROW_GELU_TANH_BACKWARD};
     backward(ctx, &op, a->out, a->grad_output, a->self);

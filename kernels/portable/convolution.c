@@ -165,7 +165,8 @@ static void spread(pt_context *ctx, layer *l, const pt_tensor *image, const pt_t
             const int32_t size = g->c.sizes[PT_DEPTH + axis];
             keep_phase(g, axis, &l->axes[axis], phases[axis]);
             if (more) continue;
-            more = ++phases[axis] < l->axes[axis].stride && phases[axis] < size;
+            phases[axis]++;
+            more = phases[axis] < l->axes[axis].stride && phases[axis] < size;
             if (!more) phases[axis] = 0;
         }
         pt_gemm_run(ctx, g);

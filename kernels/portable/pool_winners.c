@@ -53,7 +53,7 @@ static void halve(const pt_windows *tile, const layer *l) {
                 memcpy(&right, image + row * rows.image + (size_t)y * down + 2 * at + QUAD, sizeof right);
                 const quad taps[] = {{left[0], left[2], right[0], right[2]}, {left[1], left[3], right[1], right[3]}};
                 for (int x = 0; x < 2; x++) {
-                    const quad_bits wins = (taps[x] > best) | (taps[x] != taps[x]);
+                    const quad_bits wins = (taps[x] > best) | ~(taps[x] <= INFINITY);
                     best = (quad)pick(wins, (quad_bits)taps[x], (quad_bits)best);
                     winner = pick(wins, (quad_bits){0} + (2 * y + x), winner);
                 }
@@ -80,7 +80,8 @@ static void unhalve(const pt_windows *tile, const pt_pooling *pooling) {
             memcpy(&four, winners + row * rows.index + at, sizeof four);
             const quad_bits all = (quad_bits){0} + (int32_t)four;
             for (int half = 0; half < 2; half++) {
-                const quad_bits first = half ? all >> 16 : all, winner = first & (quad_bits){255, 255, 255 << 8, 255 << 8};
+                const quad_bits first = half ? all >> 16 : all,
+                                winner = first & (quad_bits){255, 255, 255 << 8, 255 << 8};
                 const quad_bits twice = {g[2 * half], g[2 * half], g[2 * half + 1], g[2 * half + 1]};
                 const quad_bits upper = twice & (winner == (quad_bits){0, 1, 0, 1 << 8});
                 const quad_bits lower = twice & (winner == (quad_bits){2, 3, 2 << 8, 3 << 8});
@@ -105,7 +106,8 @@ static void pool_tile(const pt_windows *tile, const pt_pooling *pooling, pt_cont
 #endif
     for (size_t row = 0; row < rows->count; row++)
         for (size_t lane = 0; lane < lanes->count; lane++) {
-            const float *window = (const float *)pooling->image->data + tile->image + row * rows->image + lane * lanes->image;
+            const float *window =
+                (const float *)pooling->image->data + tile->image + row * rows->image + lane * lanes->image;
             float best = l->relu ? 0 : -INFINITY;
             size_t winner = l->relu ? NO_WINNER : 0;
             for (size_t y = 0; y < down.count; y++)
@@ -116,7 +118,8 @@ static void pool_tile(const pt_windows *tile, const pt_pooling *pooling, pt_cont
                     winner = wins ? y * width + x : winner;
                 }
             ((float *)pooling->pooled->data)[tile->pooled + row * rows->pooled + lane * lanes->pooled] = best;
-            ((uint8_t *)pooling->indices->data)[tile->index + row * rows->index + lane * lanes->index] = (uint8_t)winner;
+            ((uint8_t *)pooling->indices->data)[tile->index + row * rows->index + lane * lanes->index] =
+                (uint8_t)winner;
         }
 }
 
@@ -143,7 +146,8 @@ static void route_tile(const pt_windows *tile, const pt_pooling *pooling, pt_con
         }
 }
 
-static bool find_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *image, const pt_window_arguments *windows) {
+static bool find_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *image,
+                         const pt_window_arguments *windows) {
     return pt_fixed_windows(ctx, pooling, image, 2, windows) &&
            pt_require(ctx, (uint64_t)pooling->axes[1].kernel * pooling->axes[2].kernel <= NO_WINNER,
                       windows->kernel_size, "has more taps than a byte can number");
@@ -164,6 +168,8 @@ void pt_op_max_pool_winners_backward(pt_context *ctx, const pt_max_pool_winners_
     pt_pooling pooling = {.pooled = a->grad_output, .indices = a->winners};
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_sizes(ctx, &a->input_size, sizes);
+    pt_require(ctx, (rank == 3 || rank == 4) && sizes[rank - 3] > 0 && sizes[rank - 2] > 0 && sizes[rank - 1] > 0,
+               &a->input_size, "is not that of an image");
     pt_expect_dtype(ctx, a->grad_output, PT_F32);
     pt_expect_dtype(ctx, a->winners, PT_U8);
     if (!pt_output(ctx, a->out, PT_F32, rank, sizes) || !find_windows(ctx, &pooling, a->out, &windows)) return;

@@ -27,7 +27,7 @@ static void advance(cursor *c, size_t count) {
 
 static inline void mark(size_t count, uint8_t *restrict bytes, uint8_t bit, const float *restrict x, ptrdiff_t step,
                         float low, float high) {
-    for (ptrdiff_t i = 0; (size_t)i < count; i++) bytes[i] |= (x[i * step] <= low) | (x[i * step] >= high) ? bit : 0;
+    for (ptrdiff_t i = 0; (size_t)i < count; i++) bytes[i] |= ((x[i * step] <= low) | (x[i * step] >= high)) ? bit : 0;
 }
 
 /* A bound that is NaN is never reached. */

@@ -3804,6 +3804,133 @@ typedef struct pt_int8_matmul_args {
 void pt_op_int8_matmul(pt_context *ctx, const pt_int8_matmul_args *a);
 extern const pt_operator pt_operator_int8_matmul;
 
+/* pteron::apply_gradient_ */
+typedef struct pt_apply_gradient_inplace_args {
+    pt_tensor *weight;
+    const pt_tensor *gradient;
+    int64_t index;
+    int64_t offset;
+} pt_apply_gradient_inplace_args;
+void pt_op_apply_gradient_inplace(pt_context *ctx, const pt_apply_gradient_inplace_args *a);
+extern const pt_operator pt_operator_apply_gradient_inplace;
+
+/* pteron::cross_entropy_backward.out */
+typedef struct pt_cross_entropy_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *probabilities;
+    const pt_tensor *target;
+    int64_t ignore_index;
+    bool mean;
+    pt_tensor *out;
+} pt_cross_entropy_backward_args;
+void pt_op_cross_entropy_backward(pt_context *ctx, const pt_cross_entropy_backward_args *a);
+extern const pt_operator pt_operator_cross_entropy_backward;
+
+/* pteron::gelu_backward.out */
+typedef struct pt_gelu_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *self;
+    pt_tensor *out;
+} pt_gelu_backward_args;
+void pt_op_gelu_backward(pt_context *ctx, const pt_gelu_backward_args *a);
+extern const pt_operator pt_operator_gelu_backward;
+
+/* pteron::gelu_tanh_backward.out */
+typedef struct pt_gelu_tanh_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *self;
+    pt_tensor *out;
+} pt_gelu_tanh_backward_args;
+void pt_op_gelu_tanh_backward(pt_context *ctx, const pt_gelu_tanh_backward_args *a);
+extern const pt_operator pt_operator_gelu_tanh_backward;
+
+/* pteron::masked_gradient.out */
+typedef struct pt_masked_gradient_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *mask;
+    pt_tensor *out;
+} pt_masked_gradient_args;
+void pt_op_masked_gradient(pt_context *ctx, const pt_masked_gradient_args *a);
+extern const pt_operator pt_operator_masked_gradient;
+
+/* pteron::max_pool_winners.out */
+typedef struct pt_max_pool_winners_args {
+    const pt_tensor *self;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    bool ceil_mode;
+    bool relu;
+    pt_tensor *out;
+    pt_tensor *winners;
+} pt_max_pool_winners_args;
+void pt_op_max_pool_winners(pt_context *ctx, const pt_max_pool_winners_args *a);
+extern const pt_operator pt_operator_max_pool_winners;
+
+/* pteron::max_pool_winners_backward.out */
+typedef struct pt_max_pool_winners_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *winners;
+    pt_ints input_size;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    bool ceil_mode;
+    pt_tensor *out;
+} pt_max_pool_winners_backward_args;
+void pt_op_max_pool_winners_backward(pt_context *ctx, const pt_max_pool_winners_backward_args *a);
+extern const pt_operator pt_operator_max_pool_winners_backward;
+
+/* pteron::nll_loss.out */
+typedef struct pt_nll_loss_args {
+    const pt_tensor *self;
+    const pt_tensor *target;
+    int64_t ignore_index;
+    bool mean;
+    pt_tensor *out;
+} pt_nll_loss_args;
+void pt_op_nll_loss(pt_context *ctx, const pt_nll_loss_args *a);
+extern const pt_operator pt_operator_nll_loss;
+
+/* pteron::saturation_mask.out */
+typedef struct pt_saturation_mask_args {
+    const pt_tensor *self;
+    double low;
+    double high;
+    pt_tensor *out;
+} pt_saturation_mask_args;
+void pt_op_saturation_mask(pt_context *ctx, const pt_saturation_mask_args *a);
+extern const pt_operator pt_operator_saturation_mask;
+
+/* pteron::sigmoid_backward.out */
+typedef struct pt_sigmoid_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *output;
+    pt_tensor *out;
+} pt_sigmoid_backward_args;
+void pt_op_sigmoid_backward(pt_context *ctx, const pt_sigmoid_backward_args *a);
+extern const pt_operator pt_operator_sigmoid_backward;
+
+/* pteron::silu_backward.out */
+typedef struct pt_silu_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *self;
+    pt_tensor *out;
+} pt_silu_backward_args;
+void pt_op_silu_backward(pt_context *ctx, const pt_silu_backward_args *a);
+extern const pt_operator pt_operator_silu_backward;
+
+/* pteron::tanh_backward.out */
+typedef struct pt_tanh_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *output;
+    pt_tensor *out;
+} pt_tanh_backward_args;
+void pt_op_tanh_backward(pt_context *ctx, const pt_tanh_backward_args *a);
+extern const pt_operator pt_operator_tanh_backward;
+
 #ifdef __cplusplus
 }
 #endif

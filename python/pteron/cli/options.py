@@ -55,6 +55,10 @@ def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
         "--predict", action="store_true", default=None,
         help="add the method `predict` to a training program: it needs no labels, and shares the live weights",
     )  # fmt: skip
+    parser.add_argument(
+        "--early-updates", action="store_true", default=None,
+        help="update each weight as soon as its gradient exists: less RAM, but no clipping or accumulation",
+    )  # fmt: skip
 
 
 def optimizer_options(args: argparse.Namespace) -> dict[str, Any]:

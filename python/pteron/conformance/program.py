@@ -125,8 +125,8 @@ def _place(tensors: list[Tensor]) -> list[range]:
     return guards
 
 
-def _overlay(output: Tensor, source: Any) -> None:
-    if isinstance(source, Tensor) and (source.dtype, source.shape) == (output.dtype, output.shape):
+def _overlay(output: Tensor | None, source: Any) -> None:
+    if output and isinstance(source, Tensor) and (source.dtype, source.shape) == (output.dtype, output.shape):
         output.place, output.order = source.place, source.order
 
 

@@ -14,6 +14,7 @@ class Options:
     target: str = "host"  # this CPU, or an instruction set. It changes a file's speed, never where it runs.
     train: Sequence[str] = ()  # shell patterns for the parameters to train. The rest are frozen.
     predict: bool = False  # give each training method a forward-only twin
+    early_updates: bool = False  # apply each gradient as soon as it exists
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "train", (self.train,) if isinstance(self.train, str) else tuple(self.train))

@@ -68,7 +68,9 @@ def optimize(model: Model, options: Options = Options()) -> Model:  # noqa: B008
     training.convert(model, options)
     methods = list(model.methods.values())
     place_shared_state(methods)
-    return replace(model, methods={each.name: _optimize_method(each, options) for each in methods}, optimized=True)
+    passes = dict.fromkeys(training.method_names(model), training.FIRST_PASSES + PASSES + training.LAST_PASSES)
+    optimized = {each.name: _optimize_method(each, passes.get(each.name, PASSES), options) for each in methods}
+    return replace(model, methods=optimized, optimized=True)
 
 
 def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
@@ -81,14 +83,14 @@ def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
     return method
 
 
-def _optimize_method(original: Method, options: Options) -> Method:
+def _optimize_method(original: Method, every_pass: list[Pass], options: Options) -> Method:
     """The first rewrite that needs no more memory than the plan that the method came with."""
     is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
     if any(map(is_opaque, original.nodes)):
         if not options.keeps_meaning:
             raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
         return original if is_planned or original.memory else plan_method(original)
-    for passes in PASSES, [run for run in PASSES if run not in _LENGTHENING]:
+    for passes in every_pass, [run for run in every_pass if run not in _LENGTHENING]:
         method = rewrite(original, passes, options)
         for alignment in (CACHE_LINE, ALIGNMENT) if options.hosted else (ALIGNMENT,):
             plan_method(method, in_place=True, large_alignment=alignment)

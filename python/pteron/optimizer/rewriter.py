@@ -61,6 +61,10 @@ class Rewriter(Flow):
     def nodes(self) -> list[Node]:
         return [node for slot in self._slots for node in slot]
 
+    def reorder(self, nodes: Sequence[Node]) -> None:
+        """Put the same nodes in another order. This ends the pass, since no position is true any more."""
+        self._slots = [[node] for node in nodes]
+
     def walk(self) -> Iterator[Node]:
         """The nodes in order, as they are when the walk reaches their position."""
         for slot in self._slots:

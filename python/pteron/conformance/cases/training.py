@@ -19,7 +19,12 @@ def _bytes(*shape: int, below: int = 256) -> Index:
 
 
 CASES = [
-    *(case(op, T(*shape), T(*shape)) for op in FROM_INPUT + FROM_OUTPUT for shape in ((), (3, 37), (2, 0))),
+    # The gradient is finite, since an infinity times a slope that underflows may be anything.
+    *(
+        case(op, T(*shape, finite=True), T(*shape))
+        for op in FROM_INPUT + FROM_OUTPUT
+        for shape in ((), (3, 37), (2, 0))
+    ),
     *(case(op, T(201, finite=True), T(201, low=-12, high=12)) for op in FROM_INPUT),
     *(rejects(op, T(2, 3), T(3), blame="self") for op in FROM_INPUT),
     *(rejects(op, T(2, 3), T(3), blame="output") for op in FROM_OUTPUT),

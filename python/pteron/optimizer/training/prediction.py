@@ -33,6 +33,7 @@ from ..options import Options
 from ..passes import dead_code
 from ..planner import plan
 from ..rewriter import Rewriter, new_call
+from .early_updates import APPLY_GRADIENT
 from .scores import find_scores
 
 _BATCH_NORMS = ("aten::_native_batch_norm_legit.out", "aten::native_batch_norm.out")
@@ -116,7 +117,7 @@ def _evaluation_behaviour(method: Method) -> list[Call]:
     for call in effects:
         graph.replace(call)
     method.nodes = graph.nodes()
-    return effects
+    return [call for call in effects if call.op != APPLY_GRADIENT]
 
 
 def _with_running_statistics(call: Call) -> Call:

@@ -38,7 +38,9 @@ def _require_image(x: Array, argument: str, dims: int, filled_from: int) -> None
     require(all(x.shape[filled_from:]), argument, "has an empty dimension")
 
 
-def fixed_windows(x: Array, dims: int, kernel: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool) -> list[Axis]:
+def fixed_windows(
+    x: Array, dims: int, kernel: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool
+) -> list[Axis]:
     _require_image(x, "self", dims, -dims - 1)
     settings = (
         _per_axis(kernel, "kernel_size", dims, 1),
