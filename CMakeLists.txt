@@ -43,4 +43,6 @@ endif()
 
 if(PTERON_PYTHON)
     add_subdirectory(python/binding)
+    # `pteron firmware` copies from these.
+    install(DIRECTORY boards kernels runtime DESTINATION pteron/c COMPONENT python)
 endif()

@@ -38,18 +38,18 @@ class _FoundError(Exception):
     pass
 
 
-def mismatch(found: Any, expected: Any, slack: float = 1) -> str | None:
+def mismatch(found: Any, expected: Any, slack: float = 1, sides: tuple[str, str] = ("in C", "in NumPy")) -> str | None:
     """How C's value differs from NumPy's, if it does.
 
     A float may be off by 256 epsilons (4 for 16-bit floats) of itself, and a quarter of that of the largest
     element, since sums cancel. Anything else must be equal.
     """
     if isinstance(expected, list):
-        return next(filter(None, (mismatch(*pair, slack) for pair in zip(found, expected, strict=True))), None)
+        return next(filter(None, (mismatch(*pair, slack, sides) for pair in zip(found, expected, strict=True))), None)
     if not isinstance(expected, np.ndarray):
-        return None if repr(found) == repr(expected) else f"is {found!r} in C, but {expected!r} in NumPy"
+        return None if repr(found) == repr(expected) else f"is {found!r} {sides[0]}, but {expected!r} {sides[1]}"
     if (types := type_text(found.dtype, found.shape)) != type_text(expected.dtype, expected.shape):
-        return f"is {types} in C, but {type_text(expected.dtype, expected.shape)} in NumPy"
+        return f"is {types} {sides[0]}, but {type_text(expected.dtype, expected.shape)} {sides[1]}"
     got, want = widen(found), widen(expected)
     if kind(expected.dtype) in ("floating", "complex"):
         limits = _finfo(expected.dtype)
@@ -61,7 +61,8 @@ def mismatch(found: Any, expected: Any, slack: float = 1) -> str | None:
     if not wrong.any():
         return None
     at = tuple(map(int, np.argwhere(wrong)[0]))
-    return f"at {list(at)} is {found[at]} in C, but {expected[at]} in NumPy ({wrong.sum():,} of {wrong.size:,} differ)"
+    count = f"{wrong.sum():,} of {wrong.size:,} differ"
+    return f"at {list(at)} is {found[at]} {sides[0]}, but {expected[at]} {sides[1]} ({count})"
 
 
 def _outputs_differ(found: list[Any], expected: list[Any], slack: float) -> Difference | None:

@@ -58,10 +58,14 @@ def _options_for(kernels: str, train: Sequence[str]) -> optimizer.Options:
     return optimizer.Options(target if target in micro_tables() else "host", train=train)
 
 
-def refuse_unsupported(methods: dict[str, format.MethodSummary]) -> None:
+def refuse_delegates(methods: dict[str, format.MethodSummary]) -> None:
     if backends := sorted({backend for method in methods.values() for backend in method.backends}):
         names = ", ".join(map(repr, backends))
         raise UnsupportedError(f"the program is lowered to the delegate {names}: export it again with no partitioner")
+
+
+def refuse_unsupported(methods: dict[str, format.MethodSummary]) -> None:
+    refuse_delegates(methods)
     if missing := sorted({op for method in methods.values() for op in method.operators} - OPERATORS.keys()):
         raise UnsupportedError(f"the program needs operators that Pteron lacks: {', '.join(map(repr, missing))}")
 

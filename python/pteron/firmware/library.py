@@ -1,0 +1,182 @@
+"""The part of a firmware folder that needs no board: the model, its header, and the C sources that it uses."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .. import format
+from ..errors import Error
+from ..graph import Operand, Tensor
+from ..runner.program import refuse_delegates
+from ..training.layout import PREFIX
+from . import c_text
+from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
+from .memory import measure
+from .settings import configured, settings_for, tensor_record_bytes
+from .sources import ROOT, library_sources
+
+_METHOD_BYTES = 280  # sizeof(pt_method)
+
+_USAGE = """\
+/* The sizes and shapes of one model. To run it:
+ *
+ *     static _Alignas(PT_ALIGNMENT) uint8_t memory[{macro}_MEMORY_BYTES];
+ *     static pt_method method;
+ *     pt_load(&method, &{config}, memory, sizeof memory);
+ *     write each input to pt_input_data(&method, index), call pt_run(&method), and read pt_output_data(&method, index).
+ */
+"""
+
+
+class Library:
+    """A program as C. `sources` are the application's files, whose operators go before ours. `scratch` is extra."""
+
+    def __init__(
+        self,
+        program: bytes,
+        data: bytes | None = None,
+        *,
+        name: str = "model",
+        sources: Sequence[Path] = (),
+        messages: bool = False,
+        scratch: int = 0,
+    ) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or re.match(r"(pt|pteron|board|main|input)(_|$)", name):
+            raise Error(f"the name {name!r} must be a lower-case C identifier, and not pt, board, main or input")
+        if scratch < 0:
+            raise Error("the extra scratch cannot be negative")
+        self.program, self.data, self.name, self.sources = program, data, name, sources
+        self.summaries = format.summary(program)
+        refuse_delegates(self.summaries)
+        operators = (op for summary in self.summaries.values() for op in summary.operators)
+        self.kernels = choose_kernels(operators, application_kernels(sources))
+        self.model = format.read(program, data)
+        self.settings = settings_for(self.model, messages)
+        self.record_bytes = tensor_record_bytes(self.settings["PT_MAX_RANK"])
+        everything = self.summaries.values()
+        self.shared = {id_: max(x.memory.get(id_, 0) for x in everything) for one in everything for id_ in one.shared}
+        methods = [method for method in self.summaries if not method.startswith(PREFIX)]
+        self.stems = c_text.identifiers(methods, taken=("program", "weights", "operators"))
+        self.needs = {}
+        for method in methods:
+            shared = {id_: self.shared[id_] for id_ in self.summaries[method].shared}
+            need = measure(program, data, method, shared, self.kernels)
+            self.needs[method] = need._replace(scratch=need.scratch + scratch)
+
+    def config(self, method: str) -> str:
+        """The C name of a method's pt_config. Its macros start with the same, in upper case."""
+        if method not in self.stems:
+            raise Error(f"the program has no method {method!r}, but has {', '.join(map(repr, self.stems))}")
+        return f"{self.name}_{self.stems[method]}"
+
+    def ram_bytes(self, methods: Iterable[str]) -> int:
+        """All but the stack that it takes to have these methods loaded on a 32-bit processor, to a few bytes."""
+        total = sum(self.shared.values())
+        for method in methods:
+            rooms = [*self.supplied(method, "input").values(), *self.supplied(method, "output").values()]
+            total += self.needs[method].total(self.record_bytes) + _METHOD_BYTES + sum(x.nbytes for x in rooms)
+        return total
+
+    def supplied(self, method: str, side: str) -> dict[int, Tensor]:
+        """The inputs or outputs whose memory is the application's, by position."""
+        graph = self.model.methods[method]
+        operands = graph.inputs if side == "input" else graph.outputs
+        return {
+            at: x
+            for at, x in enumerate(operands)
+            if isinstance(x, Tensor) and x.supplied and (side == "input" or x not in graph.inputs)
+        }
+
+    @property
+    def model_bytes(self) -> int:
+        return len(self.program) + len(self.data or b"")
+
+    def model_files(self) -> dict[str, str]:
+        arrays = {"program": self.program, **({"weights": self.data} if self.data else {})}
+        data = "".join(c_text.aligned_array(f"{self.name}_{part}", content) for part, content in arrays.items())
+        return {
+            f"{self.name}.h": self._header(),
+            f"{self.name}.c": self._source(),
+            f"{self.name}_data.c": f'#include "{self.name}.h"\n\n{data}',
+        }
+
+    def files(self, target: str | None = None, main: str = "") -> dict[str, str]:
+        """Everything, by path. With a target, the micro-kernels of other processors are left out."""
+        application = {path.name: read_text(path) for path in self.sources}
+        roots = [kernel.source for kernel in self.kernels if kernel.source]
+        if len(self.stems) < len(self.summaries):
+            roots += [path.relative_to(ROOT).as_posix() for path in (ROOT / "runtime/src/train").glob("*.c")]
+        sources = library_sources(roots, target, "\n".join([main, *application.values()]))
+        sources["config.h"] = configured(sources["config.h"], self.settings)
+        sources["operators.c"] = descriptors(self.kernels)
+        files = self.model_files() | {f"pteron/{name}": text for name, text in sources.items()}
+        names = [*files, *(path.name for path in self.sources)]
+        if clashes := [name for name in application if names.count(name) > 1]:
+            raise Error(f"two source files would both be named {clashes[0]}")
+        return files | application
+
+    def _source(self) -> str:
+        text = f'#include "{self.name}.h"\n#include "pteron/operators.h"\n\n'
+        text += operator_table(f"{self.name}_operators", self.kernels)
+        for id_, size in self.shared.items():
+            text += (
+                f"\n/* State that the methods share. */\nstatic _Alignas(PT_ALIGNMENT) uint8_t shared[{size or 1}];\n"
+                f"static const pt_buffer buffers[] = {{[{id_}] = {{shared, sizeof shared}}}};\n"
+            )
+        for method in self.stems:
+            fields = {
+                "program": f"{self.name}_program",
+                "program_size": len(self.program),
+                **({"data": f"{self.name}_weights", "data_size": len(self.data)} if self.data else {}),
+                "method": c_text.string(method),
+                "operators": f"&{self.name}_operators",
+            }
+            if index := list(self.summaries).index(method):
+                fields["seed"] = f"UINT64_C({index}) << 48"  # as pteron.load seeds it
+            if self.summaries[method].shared:
+                fields |= {"buffers": "buffers", "buffer_count": "sizeof buffers / sizeof *buffers"}
+            lines = "".join(f"    .{field} = {value},\n" for field, value in fields.items())
+            text += f"\nconst pt_config {self.config(method)} = {{\n{lines}}};\n"
+        return text
+
+    def _header(self) -> str:
+        first = self.config(next(iter(self.stems))) if self.stems else f"{self.name}_forward"
+        guard = f"{self.name.upper()}_MODEL_H"
+        return (
+            _USAGE.format(macro=first.upper(), config=first)
+            + f'#ifndef {guard}\n#define {guard}\n\n#include "pteron/pteron.h"\n\n'
+            + '#ifdef __cplusplus\nextern "C" {\n#endif\n\n'
+            + f"extern const uint32_t {self.name}_program[]{f', {self.name}_weights[]' if self.data else ''};\n"
+            + f"extern const pt_operator_table {self.name}_operators;\n"
+            + "".join(map(self._method_declarations, self.stems))
+            + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n"
+        )
+
+    def _method_declarations(self, name: str) -> str:
+        method, need, config = self.model.methods[name], self.needs[name], self.config(name)
+        macro = config.upper()
+        text = (
+            f"\nextern const pt_config {config};\n\n"
+            f"/* Exact: {need.planned} bytes of tensors, {need.scratch} of scratch, and bookkeeping. */\n"
+            f"#define {macro}_MEMORY_BYTES ({need.fixed} + {need.records} * PT_TENSOR_BYTES)\n"
+            f"#define {macro}_INPUTS {len(method.inputs)}\n#define {macro}_OUTPUTS {len(method.outputs)}\n"
+        )
+        for side, operands in ("input", method.inputs), ("output", method.outputs):
+            text += "".join(_tensor_declarations(f"{config}_{side}_{at}", x) for at, x in enumerate(operands))
+        return text
+
+
+def _tensor_declarations(name: str, tensor: Operand) -> str:
+    if not isinstance(tensor, Tensor):
+        return ""
+    macros = {
+        "DTYPE": c_text.dtype_constant(tensor.dtype),
+        "RANK": len(tensor.shape),
+        "SHAPE": c_text.braces(tensor.shape or [1]) + (" /* at most */" if tensor.dynamic else ""),
+        **({"ORDER": c_text.braces(tensor.order)} if list(tensor.order) != sorted(tensor.order) else {}),
+        "ELEMENTS": math.prod(tensor.shape),
+        "BYTES": tensor.nbytes,
+    }
+    lines = "".join(f"#define {name.upper()}_{key} {value}\n" for key, value in macros.items())
+    return f"\ntypedef {c_text.element_type(tensor.dtype)} {name}_type;\n{lines}"
