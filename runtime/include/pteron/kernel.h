@@ -55,10 +55,10 @@ typedef struct pt_threads {
 } pt_threads;
 
 /* The gradient of parameter `index`, whose first element is number `offset` among those of all parameters. */
-typedef struct pt_gradient {
+typedef struct pt_early_gradient {
     const pt_tensor *tensor;
     uint32_t index, offset;
-} pt_gradient;
+} pt_early_gradient;
 
 typedef struct pt_micro pt_micro;
 typedef struct pt_operator pt_operator;
@@ -72,9 +72,9 @@ typedef struct pt_context {
     uint8_t *scratch;          /* aligned to PT_ALIGNMENT */
     size_t scratch_size, scratch_used;
     const void *culprit;
-    pt_gradient gradient;   /* one that the trainer is to apply before the next instruction */
-    bool preparing;         /* only prepare; no tensor has data when the loader does this */
-    bool dropped_imaginary; /* set by a cast from complex to real */
+    pt_early_gradient gradient; /* one that the trainer is to apply before the next instruction */
+    bool preparing;             /* only prepare; no tensor has data when the loader does this */
+    bool dropped_imaginary;     /* set by a cast from complex to real */
 } pt_context;
 
 enum {

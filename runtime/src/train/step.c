@@ -82,7 +82,7 @@ static bool visit(const pt_trainer *trainer, pass *p, phase which) {
 }
 
 /* Check and apply the gradient that the last instruction handed over. */
-static PT_NOINLINE bool update_early(const pt_trainer *trainer, const pt_gradient *gradient) {
+static PT_NOINLINE bool update_early(const pt_trainer *trainer, const pt_early_gradient *gradient) {
     pt_parameter parameter;
     pass p = {CHECK, .finite = true, .update = pt_plan_update(&trainer->optimizer, trainer->updates + 1, 1)};
     if (pt_get_parameter(trainer, gradient->index, &parameter) != PT_OK) return false;
