@@ -84,6 +84,25 @@ static void parameter_block(pt_block *block, const void *data) {
     }
 }
 
+/* In batch normalization a statistic and a parameter cover the same elements, so all gradients share two sums. */
+static void channel_block(pt_block *block, const void *data) {
+    const pt_groups *groups = block->groups;
+    pt_chunk sums[2], weights;
+    pt_affine weighted = {0};
+    if (groups->operands[WEIGHT]) {
+        pt_block_load(block, WEIGHT, &weights);
+        weighted.weight = (pt_term){&weights, 1, 0};
+    }
+    (void)data;
+    for (int k = 0; k < 2; k++) {
+        sum_products(block, &sums[k], (product){.normal = k});
+        pt_block_store(block, k ? GRAD_WEIGHT : GRAD_BIAS, &sums[k], groups->type);
+        pt_block_average(block, &sums[k]);
+        PT_TILES(groups, affine)(&(pt_tile){.rows = 1, .count = block->width}, &sums[k], 0, &sums[k], &weighted);
+    }
+    write_input_gradient(block, (product){.normal = true, .weight = true}, &sums[0], &sums[1]);
+}
+
 static void run(pt_context *ctx, const pt_norm *norm, const call *c, uint32_t reduced, pt_visit *visit) {
     pt_groups groups;
     pt_norm_groups(&groups, ctx, norm, WEIGHT, c->operands);
@@ -103,7 +122,12 @@ static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mas
             operands[WEIGHT + k] = outputs[k];
     if (!pt_ready(ctx)) return;
 
-    if (operands[GRAD_INPUT] && pt_numel(input)) run(ctx, norm, c, pt_statistic_extent(norm), input_block);
+    const bool for_input = operands[GRAD_INPUT] && pt_numel(input);
+    if (for_input && !c->running && pt_statistic_extent(norm) == pt_parameter_extent(norm)) {
+        run(ctx, norm, c, pt_statistic_extent(norm), channel_block);
+        return;
+    }
+    if (for_input) run(ctx, norm, c, pt_statistic_extent(norm), input_block);
     if (operands[GRAD_WEIGHT] || operands[GRAD_BIAS]) run(ctx, norm, c, pt_parameter_extent(norm), parameter_block);
 }
 

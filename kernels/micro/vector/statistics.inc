@@ -34,45 +34,63 @@ VEC_TARGET void VEC_KERNEL(scale_channels)(const pt_channels *tile, float *y, co
         scale_row(tile, y + row * tile->row_stride, x + row * tile->row_stride);
 }
 
-/* Returns the sum of exp(x - peak), and leaves in `y` its terms, or for a logarithm their exponents. */
-VEC_INLINE float sum_powers(size_t length, float *y, const float *x, float peak, bool logarithm) {
+/* The functions of softmax take a row as `whole` elements in full vectors, and a last part that is not empty. */
+
+/* A NaN is passed over here, and spreads through the sum. */
+VEC_INLINE float peak_of(const float *x, size_t whole, size_t part) {
+    vec peak = vec_at_least(vec_splat(-INFINITY), pad_part(load_part(x + whole, part), part, -INFINITY)), other = peak;
+    size_t i = 0;
+    for (; i + 2 * (size_t)VEC_LANES <= whole; i += 2 * (size_t)VEC_LANES) {
+        peak = vec_at_least(peak, vec_load(x + i));
+        other = vec_at_least(other, vec_load(x + i + VEC_LANES));
+    }
+    if (i < whole) peak = vec_at_least(peak, vec_load(x + i));
+    return vec_largest(vec_at_least(peak, other));
+}
+
+/* Returns the sum of exp(x - peak), and leaves its terms, or for a logarithm their exponents, in `y` and `last`. */
+VEC_INLINE float sum_powers(float *y, vec *last, const float *x, size_t whole, size_t part, float peak, bool logarithm) {
     enum { STRETCH = 64 * VEC_LANES }; /* summing by stretches keeps the rounding error of a long row small */
-    vec total = vec_splat(0);
-    for (size_t done = 0; done < length; done += STRETCH) {
-        const size_t count = length - done < STRETCH ? length - done : STRETCH;
+    *last = pad_part(load_part(x + whole, part) - peak, part, -INFINITY);
+    vec total = vec_exp(*last);
+    if (!logarithm) *last = total;
+    for (size_t i = 0; i < whole;) {
         vec sum = vec_splat(0);
-        EACH_PART(count, {
-            const vec shifted = pad_part(load_part(x + done + i, part) - peak, part, -INFINITY),
-                      power = vec_exp(shifted);
-            store_part(y + done + i, logarithm ? shifted : power, part);
+        for (const size_t end = whole - i < STRETCH ? whole : i + STRETCH; i < end; i += VEC_LANES) {
+            const vec shifted = vec_load(x + i) - peak, power = vec_exp(shifted);
+            vec_store(y + i, logarithm ? shifted : power);
             sum += power;
-        });
+        }
         total += sum;
     }
     return vec_sum(total);
 }
 
-/* Short rows go through each step together, so that their latencies overlap and they share a division. */
+/* Short rows go through each step together, so that their latencies overlap and they share a division. A load that
+ * follows a partial store to the same vector stalls: so last parts wait on the stack, and rows finish backwards. */
 VEC_TARGET void VEC_KERNEL(softmax)(size_t rows, size_t length, float *y, const float *x, bool logarithm) {
-    const size_t most = length <= 512 ? VEC_LANES : 1;
+    const size_t most = length <= 512 ? VEC_LANES : 1, whole = (length - 1) / VEC_LANES * VEC_LANES, part = length - whole;
     while (rows) {
         const size_t batch = rows < most ? rows : most;
         float numbers[VEC_LANES];
-        vec_store(numbers, vec_splat(-INFINITY));
-        VEC_KERNEL(max)(&(pt_tile){batch, length, (ptrdiff_t)length, .row_totals = true}, numbers, x, NULL);
+        vec lasts[VEC_LANES];
+        vec_store(numbers, vec_splat(1));
+        for (size_t row = 0; row < batch; row++) numbers[row] = peak_of(x + row * length, whole, part);
         for (size_t row = 0; row < batch; row++)
-            numbers[row] = sum_powers(length, y + row * length, x + row * length, numbers[row], logarithm);
+            numbers[row] = sum_powers(y + row * length, &lasts[row], x + row * length, whole, part, numbers[row], logarithm);
         if (logarithm) {
             vec_store(numbers, vec_log(vec_load(numbers)));
         } else {
             vec_store(numbers, vec_div(vec_splat(1), vec_load(numbers)));
         }
-        for (size_t row = 0; row < batch; row++, y += length) {
-            const vec factor = vec_splat(logarithm ? 1 : numbers[row]),
-                      offset = vec_splat(logarithm ? -numbers[row] : 0);
-            EACH_PART(length, store_part(y + i, vec_fma(load_part(y + i, part), factor, offset), part));
+        for (size_t row = batch; row--;) {
+            const vec factor = vec_splat(logarithm ? 1 : numbers[row]), offset = vec_splat(logarithm ? -numbers[row] : 0);
+            float *ys = y + row * length;
+            for (size_t i = 0; i < whole; i += VEC_LANES) vec_store(ys + i, vec_fma(vec_load(ys + i), factor, offset));
+            store_part(ys + whole, vec_fma(lasts[row], factor, offset), part);
         }
         x += batch * length;
+        y += batch * length;
         rows -= batch;
     }
 }

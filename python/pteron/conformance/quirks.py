@@ -45,6 +45,14 @@ def _counts_from_the_end(trial: Trial) -> bool:
     return min(trial["dim"], default=0) < 0
 
 
+def _has_negative_dim(trial: Trial) -> bool:
+    return any(dim < 0 for dim in trial["dim"])
+
+
+def _is_refused(trial: Trial) -> bool:
+    return bool(trial.refusal)
+
+
 # Trials to leave out, by the operator's name less its overload.
 _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "div": _divides_least_by_minus_one,  # it traps, where Pteron wraps
