@@ -49,7 +49,8 @@ VEC_INLINE float peak_of(const float *x, size_t whole, size_t part) {
 }
 
 /* Returns the sum of exp(x - peak), and leaves its terms, or for a logarithm their exponents, in `y` and `last`. */
-VEC_INLINE float sum_powers(float *y, vec *last, const float *x, size_t whole, size_t part, float peak, bool logarithm) {
+VEC_INLINE float sum_powers(float *y, vec *last, const float *x, size_t whole, size_t part, float peak,
+                            bool logarithm) {
     enum { STRETCH = 64 * VEC_LANES }; /* summing by stretches keeps the rounding error of a long row small */
     *last = pad_part(load_part(x + whole, part) - peak, part, -INFINITY);
     vec total = vec_exp(*last);
@@ -69,7 +70,8 @@ VEC_INLINE float sum_powers(float *y, vec *last, const float *x, size_t whole, s
 /* Short rows go through each step together, so that their latencies overlap and they share a division. A load that
  * follows a partial store to the same vector stalls: so last parts wait on the stack, and rows finish backwards. */
 VEC_TARGET void VEC_KERNEL(softmax)(size_t rows, size_t length, float *y, const float *x, bool logarithm) {
-    const size_t most = length <= 512 ? VEC_LANES : 1, whole = (length - 1) / VEC_LANES * VEC_LANES, part = length - whole;
+    const size_t most = length <= 512 ? VEC_LANES : 1, whole = (length - 1) / VEC_LANES * VEC_LANES,
+                 part = length - whole;
     while (rows) {
         const size_t batch = rows < most ? rows : most;
         float numbers[VEC_LANES];
@@ -77,14 +79,16 @@ VEC_TARGET void VEC_KERNEL(softmax)(size_t rows, size_t length, float *y, const 
         vec_store(numbers, vec_splat(1));
         for (size_t row = 0; row < batch; row++) numbers[row] = peak_of(x + row * length, whole, part);
         for (size_t row = 0; row < batch; row++)
-            numbers[row] = sum_powers(y + row * length, &lasts[row], x + row * length, whole, part, numbers[row], logarithm);
+            numbers[row] =
+                sum_powers(y + row * length, &lasts[row], x + row * length, whole, part, numbers[row], logarithm);
         if (logarithm) {
             vec_store(numbers, vec_log(vec_load(numbers)));
         } else {
             vec_store(numbers, vec_div(vec_splat(1), vec_load(numbers)));
         }
         for (size_t row = batch; row--;) {
-            const vec factor = vec_splat(logarithm ? 1 : numbers[row]), offset = vec_splat(logarithm ? -numbers[row] : 0);
+            const vec factor = vec_splat(logarithm ? 1 : numbers[row]),
+                      offset = vec_splat(logarithm ? -numbers[row] : 0);
             float *ys = y + row * length;
             for (size_t i = 0; i < whole; i += VEC_LANES) vec_store(ys + i, vec_fma(vec_load(ys + i), factor, offset));
             store_part(ys + whole, vec_fma(lasts[row], factor, offset), part);

@@ -95,6 +95,37 @@ static void PT_REAL(pass_of_any)(const plan *p, size_t done, size_t rest, size_t
     }
 }
 
+/* For a radix of 3 or 5 that the compiler knows. Terms t and radix - t have conjugate roots, and share products. */
+static inline void PT_REAL(pass_of_odd)(const plan *p, size_t done, size_t rest, size_t radix) {
+    const size_t run = done * p->lines, gap = run * rest;
+    real cosines[5], sines[5], wr[5], wi[5];
+    for (size_t k = 0; k < radix; k++)
+        cosines[k] = p->roots.re[k * rest * done], sines[k] = p->roots.im[k * rest * done];
+    for (size_t j = 0; j < rest; j++) {
+        const real *xr = p->data.re + j * run, *xi = p->data.im + j * run;
+        real *yr = p->spare.re + radix * j * run, *yi = p->spare.im + radix * j * run;
+        for (size_t k = 0; k < radix; k++) wr[k] = p->roots.re[k * j * done], wi[k] = p->roots.im[k * j * done];
+        INDEPENDENT
+        for (size_t a = 0; a < run; a++) {
+            real re[5], im[5];
+            for (size_t k = 0; k < radix; k++) re[k] = xr[a], im[k] = xi[a];
+            for (size_t t = 1; t <= radix / 2; t++) {
+                const size_t b = a + t * gap, c = a + (radix - t) * gap;
+                const real sum_r = xr[b] + xr[c], sum_i = xi[b] + xi[c], far_r = xi[c] - xi[b], far_i = xr[b] - xr[c];
+                re[0] += sum_r, im[0] += sum_i;
+                for (size_t k = 1; k <= radix / 2; k++) {
+                    const real cosine = cosines[k * t % radix], sine = sines[k * t % radix];
+                    re[k] += cosine * sum_r + sine * far_r, re[radix - k] += cosine * sum_r - sine * far_r;
+                    im[k] += cosine * sum_i + sine * far_i, im[radix - k] += cosine * sum_i - sine * far_i;
+                }
+            }
+            yr[a] = re[0], yi[a] = im[0];
+            for (size_t k = 1; k < radix; k++)
+                yr[a + k * run] = re[k] * wr[k] - im[k] * wi[k], yi[a + k * run] = re[k] * wi[k] + im[k] * wr[k];
+        }
+    }
+}
+
 static void PT_REAL(run_passes)(plan *p) {
     for (size_t done = 1, rest = (size_t)p->g.padded; rest > 1;) {
         size_t radix = rest % 4 ? 2 : 4;
@@ -102,6 +133,10 @@ static void PT_REAL(run_passes)(plan *p) {
         rest /= radix;
         if (radix == 4) {
             PT_REAL(pass_of_four)(p, done, rest);
+        } else if (PT_HOSTED && radix == 3) {
+            PT_REAL(pass_of_odd)(p, done, rest, 3);
+        } else if (PT_HOSTED && radix == 5) {
+            PT_REAL(pass_of_odd)(p, done, rest, 5);
         } else {
             PT_REAL(pass_of_any)(p, done, rest, radix);
         }

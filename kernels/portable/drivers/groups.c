@@ -101,9 +101,13 @@ static void shape_strips(pt_groups *groups) {
     const uint32_t room = PT_CHUNK_BYTES / groups->type_size;
     groups->across = tiled || inner->size >= SHORT_STRIP ? lanes_inner : lanes->size > along->size;
     groups->stretch = tiled ? PT_TILE_COUNT : room;
-    groups->width = least(least(room, lanes->size), groups->across ? room : CACHED_ELEMENTS / (groups->size + 1) + 1);
+    /* Scattered groups are read in longer runs if more lie side by side, which is worth the second cache. */
+    const uint32_t budget = groups->lanes > 1 ? PT_TASK_ELEMENTS : CACHED_ELEMENTS;
+    groups->width = least(least(room, lanes->size), groups->across ? room : budget / (groups->size + 1) + 1);
 
-    const bool stacked = tiled && groups->lanes > 1 && along[1].size > groups->width;
+    /* The rows of a tile along groups are of one group, if that keeps them close or the block is narrow. */
+    const bool stacked = tiled && groups->lanes > 1 && along[1].size > least(groups->width, SHORT_STRIP) &&
+                         (groups->width < SHORT_STRIP || distance(&along[1]) < distance(lanes));
     groups->row_axis = groups->across ? 0 : stacked ? 1 : groups->lanes;
     groups->height = !tiled ? 1 : groups->row_axis == groups->lanes ? groups->width : PT_TILE_ROWS;
     if (groups->across) groups->height = least(groups->height, CACHED_ELEMENTS / groups->width);

@@ -45,14 +45,6 @@ def _counts_from_the_end(trial: Trial) -> bool:
     return min(trial["dim"], default=0) < 0
 
 
-def _has_negative_dim(trial: Trial) -> bool:
-    return any(dim < 0 for dim in trial["dim"])
-
-
-def _is_refused(trial: Trial) -> bool:
-    return bool(trial.refusal)
-
-
 # Trials to leave out, by the operator's name less its overload.
 _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "div": _divides_least_by_minus_one,  # it traps, where Pteron wraps
@@ -70,6 +62,7 @@ _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "topk": lambda trial: not trial["sorted"],  # any order is right
     "_embedding_bag_forward_only": _leaves_indices_over,  # some of its modes add those to the last bag
     "pow": _is_complex_and_not_finite,  # its vector and scalar loops disagree
+    "_cdist_forward": lambda trial: trial["compute_mode"] == 1 and _is_not_finite(trial),  # it expands the square
     "dist": _is_complex_and_not_finite,
 }
 
