@@ -21,7 +21,7 @@ from .toolchain import Toolchain
 from .tools import ToolError
 
 STACK_BYTES = 2 * KB  # kept free
-_LEAST_CODE = 8 * KB
+LEAST_CODE = 8 * KB
 
 BOARD_FILES = ("board.h", "port.h", "report.c", "semihosting.c", "start.c", "sections.ld")
 
@@ -57,7 +57,7 @@ class Image:
         stored = library.model_bytes + sum(getattr(x, "nbytes", 0) for call in self.calls for x in call.inputs)
         in_rom = board.rom is not None and stored > board.flash.size // 2
         self._refuse("RAM", library.ram_bytes({call.method for call in self.calls}) + STACK_BYTES, board.ram.size)
-        self._refuse("flash", stored + _LEAST_CODE, board.rom.size if board.rom else board.flash.size)
+        self._refuse("flash", stored + LEAST_CODE, board.rom.size if board.rom else board.flash.size)
 
         toolchain = Toolchain(board, compiler)
         self.compiler = toolchain.compiler

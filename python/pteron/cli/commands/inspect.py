@@ -1,16 +1,20 @@
 """Describe a program: its methods, inputs and outputs, memory and operators.
 
-pteron inspect model.pte --instructions
+    pteron inspect model.pte --html model.html
+
+The page shows the graph, the memory plan and the boards that fit, before and after optimizing with the given options.
 """
 
 import argparse
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from ... import format
-from ...files import contents
+from ...files import contents, write_atomically
 from ...graph import Call, DelegateCall, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
 from ...manifest import OPERATORS
+from ...page import page
 from ...runner.inputs import declared_text
 from ...training.layout import PREFIX, TrainingLayout
 from .. import options
@@ -20,6 +24,8 @@ from ..report import print_json, print_table, say
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     parser.add_argument("--instructions", action="store_true", help="also list every instruction")
+    parser.add_argument("--html", type=Path, metavar="PAGE.html", help="also write a page that needs no network")
+    options.add_optimizer_options(parser)
 
 
 def _listing(method: Method) -> list[str]:
@@ -83,8 +89,10 @@ def _print(name: str, facts: dict[str, Any]) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    program = contents(args.model)
-    model = format.read(program, args.data and contents(args.data))
+    program, data = contents(args.model), args.data and contents(args.data)
+    model = format.read(program, data)
+    if args.html:
+        write_atomically(args.html, page(args.model.name, program, data, options.optimizer_options(args)))
     methods = {
         name: _describe(model, m, args.instructions) for name, m in model.methods.items() if not name.startswith(PREFIX)
     }
