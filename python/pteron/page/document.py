@@ -89,7 +89,7 @@ def _method(usages: dict[str, Usage], cost: dict[str, Cost]) -> Iterator[Element
     )
     top = max(each.planned for each in usages.values())
     roles = (tag("span", role, class_=role) for role in ("input", "activation", "output", "state"))
-    legend = tag("p", *roles, "Point at a tensor for its details.", class_="legend")
+    legend = tag("p", *roles, "Darker is overwritten in place. Point at a tensor for its details.", class_="legend")
     yield section("Memory plan", lambda each: pictures.memory_plan(each, top), legend, open="")
     yield section("By operator", _by_operator, open="")
     yield section("Largest tensors", _by_tensor)
