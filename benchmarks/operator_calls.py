@@ -22,8 +22,8 @@ POOLED = (4, 16, 64, 64)
 USUAL = {
     **dict.fromkeys(("mask", "condition"), Mask(N, N)),
     **dict.fromkeys(("half_to_float", "align_corners"), False),
-    **{"index": EVERY, "size": [N, N], "rounding_mode": "floor", "Tensor[]": [noise(N, N // 2)] * 2},
-    **{"Tensor": X, "Scalar": 0.7, "int": 1, "int[]": [1], "int[]?": [1]},
+    "index": EVERY, "size": [N, N], "rounding_mode": "floor", "Tensor[]": [noise(N, N // 2)] * 2,
+    "Tensor": X, "Scalar": 0.7, "int": 1, "int[]": [1], "int[]?": [1],
 }
 
 # The arguments of the others, by the operator's name or by its name less the overload.
@@ -77,7 +77,11 @@ UNUSUAL = {
     "split_with_sizes_copy": (X, [N // 4, 3 * N // 4], 1),
     "unbind_copy": (IMAGE, 1),
     "constant_pad_nd": (IMAGE, [1] * 4),
-    **{f"{mode}_pad{dims}d": (noise(4, 16, *[round(16384 ** (1 / dims))] * dims), [2] * 2 * dims) for mode in ("reflection", "replication") for dims in (1, 2, 3)},
+    **{
+        f"{mode}_pad{dims}d": (noise(4, 16, *[round(16384 ** (1 / dims))] * dims), [2] * 2 * dims)
+        for mode in ("reflection", "replication")
+        for dims in (1, 2, 3)
+    },
     "embedding": (X, ROWS),
     "index": (X, [ROWS]),
     "index_put": (X, [ROWS], X),

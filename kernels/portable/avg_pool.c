@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { BLOCK = 64 }; /* the most terms of a plain sum */
+enum { RUN = 32, BLOCK = 8 }; /* the most terms in a run, and runs in a block */
 
 #define PT_TEMPLATE "../avg_pool.inc"
 #include "drivers/each_real.h"

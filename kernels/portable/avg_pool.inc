@@ -1,15 +1,20 @@
 #include "drivers/running_sum.inc"
 
+/* Runs along a row do not wait for each other. A few make a block, and only blocks pay for a running sum. */
 static real PT_REAL(window_sum)(const void *image, unsigned dtype, size_t from, const pt_walk *taps) {
+    const size_t width = taps[2].count, step = taps[2].image;
     PT_REAL(pt_running_sum) sum = {0, 0};
     real block = 0;
-    size_t terms = 0;
+    size_t runs = 0;
     for (size_t z = 0; z < taps[0].count; z++)
         for (size_t y = 0; y < taps[1].count; y++)
-            for (size_t x = 0; x < taps[2].count; x++) {
-                const size_t at = from + z * taps[0].image + y * taps[1].image + x * taps[2].image;
-                block += PT_REAL(pt_get)(image, dtype, at);
-                if (++terms % BLOCK) continue;
+            for (size_t x = 0; x < width;) {
+                const size_t row = from + z * taps[0].image + y * taps[1].image,
+                             end = width - x < RUN ? width : x + RUN;
+                real run = 0;
+                for (; x < end; x++) run += PT_REAL(pt_get)(image, dtype, row + x * step);
+                block += run;
+                if (++runs % BLOCK) continue;
                 PT_REAL(pt_add_to_sum)(&sum, block);
                 block = 0;
             }

@@ -20,11 +20,16 @@ static void integers(size_t count, void *values, void *state) {
 }
 
 /* PyTorch counts in double even for float32, so that no value drifts and a range through 0 meets it. */
-static void reals(size_t count, void *values, void *state) {
-    const real_range range = *(real_range *)state;
-    for (int32_t i = 0; i < (int32_t)count; i++) ((double *)values)[i] = range.start + range.step * (range.index + i);
-    ((real_range *)state)->index += (int32_t)count;
-}
+#define REALS(name, Type)                                                                                              \
+    static void name(size_t count, void *values, void *state) {                                                        \
+        const real_range range = *(real_range *)state;                                                                 \
+        for (int32_t i = 0; i < (int32_t)count; i++)                                                                   \
+            ((Type *)values)[i] = (Type)(range.start + range.step * (range.index + i));                                \
+        ((real_range *)state)->index += (int32_t)count;                                                                \
+    }
+
+REALS(floats, float)
+REALS(doubles, double)
 
 static void expect_bound(pt_context *ctx, const pt_scalar *bound, bool integer) {
     const bool valid =
@@ -70,11 +75,12 @@ static void arange(pt_context *ctx, pt_tensor *out, const pt_scalar *start, cons
     const int32_t size = pt_size(ctx, end, count);
     pt_output(ctx, out, dtype, 1, &size);
     if (!pt_ready(ctx)) return;
-    if (whole || integer) {
+    const bool exact_in_double = PT_HOSTED && fabs(real.start) + fabs(real.step) * size < 0x1p53; /* and vectorized */
+    if (integer || (whole && !exact_in_double)) {
         integer_range range = {(uint64_t)truncated(start), (uint64_t)truncated(step)};
         pt_generate(out, integers, PT_I64, &range);
     } else {
-        pt_generate(out, reals, PT_F64, &real);
+        pt_generate(out, dtype == PT_F64 ? doubles : floats, pt_compute_type(dtype), &real);
     }
 }
 

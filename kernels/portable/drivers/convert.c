@@ -23,11 +23,25 @@ typedef struct run {
 
 #define PAIR(to, from) ((to) * PT_NO_DTYPE + (from))
 
+/* The filled part doubles, up to a size that stays in the nearest cache. */
+static void fill(char *out, const void *element, size_t size, size_t total) {
+    enum { MOST_BYTES = 8192 };
+    memmove(out, element, size);
+    for (size_t done = size, part = size; done < total; done += part) {
+        if (done <= MOST_BYTES) part = done;
+        memcpy(out + done, out, part < total - done ? part : total - done);
+    }
+}
+
 static void move(size_t count, const run *destination, const run *source) {
     const run copies[] = {*destination, *source}, *to = &copies[0], *from = &copies[1];
     const size_t size = pt_dtype_size(to->dtype);
     if (to->step == 1 && from->step == 1) {
         memmove(to->data, from->data, count * size);
+        return;
+    }
+    if (PT_HOSTED && to->step == 1 && from->step == 0 && count >= 64) {
+        fill(to->data, from->data, size, count * size);
         return;
     }
     char *out = to->data;

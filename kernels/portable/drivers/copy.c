@@ -3,12 +3,56 @@
 #include "convert.h"
 #include "loop.h"
 
+#include <string.h>
+
+enum { TILE = 16, WORD = 4 };
+
+/* Pitches are in bytes. Both sides move whole cache lines, so that no pitch makes them evict each other. */
+static inline void transpose_tile(char *to, ptrdiff_t to_pitch, const char *from, ptrdiff_t from_pitch, ptrdiff_t rows,
+                                  ptrdiff_t columns) {
+    uint32_t tile[TILE][TILE];
+    for (ptrdiff_t column = 0; column < columns; column++)
+        for (ptrdiff_t row = 0; row < rows; row++)
+            memcpy(&tile[column][row], from + column * from_pitch + row * WORD, WORD);
+    for (ptrdiff_t row = 0; row < rows; row++)
+        for (ptrdiff_t column = 0; column < columns; column++)
+            memcpy(to + row * to_pitch + column * WORD, &tile[column][row], WORD);
+}
+
+/* Copy words whose rows are dense in the destination, while the outer dimension `dim` is dense in the source. */
+static void transpose(pt_loop *loop, int dim) {
+    const ptrdiff_t rows = loop->sizes[dim], columns = (ptrdiff_t)loop->count;
+    const ptrdiff_t to_pitch = loop->strides[dim][0], from_pitch = loop->step[1] * WORD;
+    loop->sizes[dim] = 1;
+    do {
+        for (ptrdiff_t row = 0; row < rows; row += TILE)
+            for (ptrdiff_t column = 0; column < columns; column += TILE) {
+                char *to = (char *)loop->at[0] + row * to_pitch + column * WORD;
+                const char *from = (const char *)loop->at[1] + column * from_pitch + row * WORD;
+                if (rows - row >= TILE && columns - column >= TILE) /* constant bounds unroll */
+                    transpose_tile(to, to_pitch, from, from_pitch, TILE, TILE);
+                else
+                    transpose_tile(to, to_pitch, from, from_pitch, rows - row < TILE ? rows - row : TILE,
+                                   columns - column < TILE ? columns - column : TILE);
+            }
+    } while (pt_loop_next(loop));
+}
+
 void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
     const pt_tensor *const operands[] = {to, from};
     if (pt_is(from->dtype, PT_COMPLEXES) && pt_is(to->dtype, PT_INTEGERS | PT_FLOATS)) ctx->dropped_imaginary = true;
     pt_loop loop;
-    for (bool more = pt_loop_rows(&loop, 2, operands); more; more = pt_loop_next(&loop))
+    if (!pt_loop_rows(&loop, 2, operands)) return;
+    if (PT_HOSTED && to->dtype == from->dtype && pt_dtype_size(to->dtype) == WORD && loop.step[0] == 1 &&
+        loop.step[1] > 1)
+        for (int dim = 1; dim < loop.rank; dim++)
+            if (loop.strides[dim][1] == WORD) {
+                transpose(&loop, dim);
+                return;
+            }
+    do {
         pt_convert(loop.count, loop.at[0], to->dtype, loop.step[0], loop.at[1], from->dtype, loop.step[1]);
+    } while (pt_loop_next(&loop));
 }
 
 static void *element(const pt_loop *loop, size_t index, unsigned dtype) {

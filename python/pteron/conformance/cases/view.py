@@ -8,6 +8,7 @@ SLICE, TRANSPOSE = "aten::slice_copy.Tensor_out", "aten::transpose_copy.int_out"
 UNFOLD, VIEW = "aten::unfold_copy.out", "aten::view_copy.out"
 
 CASES = [
+    case("aten::permute_copy.out", T(35, 2, 49), [2, 1, 0]),  # whole and partial tiles
     case(AS_STRIDED, T(4, 5), [3, 2], [2, 7], 1),
     case(AS_STRIDED, T(2, 3, 4), [4, 1, 5], [0, 99, 3]),
     case(AS_STRIDED, T(6), [], [], 5),
