@@ -8,6 +8,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,8 +79,11 @@ Operand = Any
 def values_in(operand: Operand) -> Iterator[Value]:
     if isinstance(operand, list):
         for item in operand:
-            yield from values_in(item)
-    elif isinstance(operand, Tensor | Symbol):
+            if isinstance(item, list):
+                yield from values_in(item)
+            elif isinstance(item, Value):
+                yield item
+    elif isinstance(operand, Value):
         yield operand
 
 
@@ -206,8 +210,7 @@ def reads(node: Node) -> list[Value]:
     if isinstance(node, View | Move):
         return list(values_in(node.source))
     if isinstance(node, Call) and node.op in OPERATORS:
-        pairs = zip(OPERATORS[node.op].arguments, node.args, strict=False)
-        return list(values_in([operand for argument, operand in pairs if not argument.is_output]))
+        return list(values_in(node.args[: len(OPERATORS[node.op].inputs)]))
     if isinstance(node, Call | DelegateCall):
         results = set(writes(node))
         return [value for value in values_in(node.args) if value not in results]
@@ -218,9 +221,9 @@ def writes(node: Node) -> list[Value]:
     """The values that a node sets or updates. Of an opaque node, only the last argument is known to be one."""
     if isinstance(node, Call) and node.op in OPERATORS:
         operator = OPERATORS[node.op]
-        wanted = iter(operator.wanted(node.args))
-        pairs = zip(operator.arguments, node.args, strict=False)
-        return list(values_in([x for kind, x in pairs if (next(wanted, True) if kind.is_output else kind.written)]))
+        results = zip_longest(node.args[len(operator.inputs) :], operator.wanted(node.args), fillvalue=True)
+        updated = [node.args[position] for position in operator.updated]
+        return list(values_in([*updated, *(result for result, is_wanted in results if is_wanted)]))
     if isinstance(node, Call | DelegateCall):
         return list(values_in(node.args[-1:]))
     if isinstance(node, View):

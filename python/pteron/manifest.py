@@ -1,6 +1,8 @@
 """Each operator's signature and flags. schema/operators.txt is the source, and explains the flags."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from .dtypes import DType, select
@@ -26,7 +28,8 @@ class Argument(NamedTuple):
         return self.written and self.keyword
 
 
-class Operator(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Operator:
     name: str
     family: str
     symbol: str  # the stem of its C names
@@ -34,14 +37,19 @@ class Operator(NamedTuple):
     flags: Mapping[str, str]
     arguments: tuple[Argument, ...]
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[Argument, ...]:
         """The arguments before the outputs."""
         return tuple(argument for argument in self.arguments if not argument.is_output)
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[Argument, ...]:
         return tuple(argument for argument in self.arguments if argument.is_output)
+
+    @cached_property
+    def updated(self) -> tuple[int, ...]:
+        """The positions of the inputs that it changes in place."""
+        return tuple(position for position, argument in enumerate(self.inputs) if argument.written)
 
     @property
     def is_primitive(self) -> bool:
@@ -54,7 +62,11 @@ class Operator(NamedTuple):
         return select(self.flags.get("dtypes", "all"))
 
     def position(self, name: str) -> int:
-        return [argument.name for argument in self.arguments].index(name)
+        return self._names.index(name)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [argument.name for argument in self.arguments]
 
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
         """The inputs of a Python call in manifest order, with defaults filled in."""
@@ -71,8 +83,12 @@ class Operator(NamedTuple):
 
     def wanted(self, args: Sequence[Any]) -> list[bool]:
         """For each output, whether the call's `output_mask`, if it has one, asks for it."""
-        masks = [value for argument, value in zip(self.arguments, args, strict=False) if argument.code == "M"]
+        masks = [args[position] for position in self._masks if position < len(args)]
         return [bool(bit) for bit in masks[0]] if masks else [True] * len(self.outputs)
+
+    @cached_property
+    def _masks(self) -> list[int]:
+        return [position for position, argument in enumerate(self.arguments) if argument.code == "M"]
 
 
 OPERATORS: dict[str, Operator] = {

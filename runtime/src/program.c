@@ -175,12 +175,23 @@ static bytes external(pt_method *m, const char *name, const pt_tensor *tensor) {
     return (bytes){NULL, 0};
 }
 
+/* A program that was optimized in memory leaves constants in the original, which it is given as its data. */
+enum { BORROWED = 2 };
+static bytes borrowed(const pt_method *m, uint64_t offset) {
+    const size_t size = m->config.data_size;
+    if (!m->config.data || offset > size || offset % PT_ALIGNMENT) return (bytes){NULL, 0};
+    return (bytes){(const uint8_t *)m->config.data + (size_t)offset, size - (size_t)offset};
+}
+
 const void *pt_stored_data(pt_method *m, uint32_t table, const pt_tensor *tensor) {
     pt_reader *reader = &m->reader;
     const uint32_t index = pt_field_u32(reader, table, FB_TENSOR_DATA_INDEX);
     const uint32_t extra = pt_field_table(reader, table, FB_TENSOR_EXTRA);
     bytes stored;
-    if (pt_field_u8(reader, extra, FB_TENSOR_EXTRA_EXTERNAL)) {
+    const unsigned location = pt_field_u8(reader, extra, FB_TENSOR_EXTRA_EXTERNAL);
+    if (PT_HOSTED && location == BORROWED) {
+        stored = borrowed(m, pt_field_u64(reader, extra, FB_TENSOR_EXTRA_INITIAL_STATE));
+    } else if (location) {
         stored = external(m, pt_field_string(reader, extra, FB_TENSOR_EXTRA_NAME), tensor);
     } else if (!index) {
         return NULL;

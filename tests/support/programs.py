@@ -10,8 +10,6 @@ An operator goes by its C symbol, or by its full name through `call`. Each value
 running the reference on those. `check_optimized` runs on the samples unless it is given other inputs.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 import pteron
@@ -172,9 +170,7 @@ def check_optimized(
     is dropped here for its memory.
     """
     original = builder.pte(*outputs, gradients=gradients)
-    model = format.read(original)
-    roomy = {name: replace(method, memory=method.memory | {1: 2**40}) for name, method in model.methods.items()}
-    optimized = optimizer.optimize(replace(model, methods=roomy), optimizer.Options(**options))
+    optimized = optimizer.optimize(format.read(original), optimizer.Options(**options), within_plan=False)
     saved = format.write(optimized)
     for method in (*optimized.methods.values(), *format.read(saved).methods.values()):
         check_plan(method)

@@ -5,9 +5,20 @@ from .container import VERSION
 from .data import read_data, write_data
 from .outline import MethodSummary, summary, trace
 from .reader import read
-from .writer import write
+from .writer import write, write_parts
 
-__all__ = ["VERSION", "MethodSummary", "instructions", "read", "read_data", "summary", "trace", "write", "write_data"]
+__all__ = [
+    "VERSION",
+    "MethodSummary",
+    "instructions",
+    "read",
+    "read_data",
+    "summary",
+    "trace",
+    "write",
+    "write_data",
+    "write_parts",
+]
 
 
 def instructions(method: Method) -> list[Node]:

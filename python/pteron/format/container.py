@@ -14,6 +14,7 @@ from .tables import Buffer, Builder, Source, Table, check, pick
 ALIGNMENT = 64
 PROGRAM, DATA = b"ET12", b"FT01"
 _MAX_RANK = 32
+BORROWED = 2  # as a tensor's `external`: its data is in the program that this one was optimized from
 
 # The exporter writes version 0. An optimized program has "PT" in the upper half, and Pteron's version in the lower.
 OPTIMIZED, VERSION = 0x5054 << 16, 1
@@ -102,8 +103,8 @@ class Pool:
         return [builder.table(kind, offset=offset, size=size) for offset, size in self.spans]
 
 
-def assemble(flatbuffer: bytes, segments: Pool) -> bytes:
-    """A whole file. The header goes after the identifier, which moves the root table by its length."""
+def assemble(flatbuffer: bytes, segments: Pool) -> list[Buffer]:
+    """The parts of a whole file. The header goes after the identifier, which moves the root table by its length."""
     root, identifier = struct.unpack_from("<I4s", flatbuffer)
     length = 32 if identifier == PROGRAM else 40
     end = len(flatbuffer) + length
@@ -113,4 +114,4 @@ def assemble(flatbuffer: bytes, segments: Pool) -> bytes:
     else:
         header = struct.pack("<4sIQQQQ", b"FH01", length, 8 + length, len(flatbuffer) - 8, base, segments.size)
     start = struct.pack("<I4s", root + length, identifier)
-    return b"".join([start, header, flatbuffer[8:], bytes(base - end), *segments.parts])
+    return [start, header, flatbuffer[8:], bytes(base - end), *segments.parts]

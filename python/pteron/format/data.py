@@ -58,7 +58,7 @@ def write_data(entries: Mapping[str, Array | Tensor | bytes]) -> bytes:
         layout = builder.table("DataLayout", dtype=CODES[tensor.dtype], sizes=tensor.shape, dim_order=tensor.order)
         tables.append(builder.table("DataEntry", name=name, segment=segments.add(tensor.to_bytes()), layout=layout))
     root = builder.table("DataFile", segments=segments.tables(builder, "DataSegment"), entries=tables)
-    return assemble(builder.finish(root, DATA), segments)
+    return b"".join(assemble(builder.finish(root, DATA), segments))
 
 
 def _as_tensor(array: Array) -> Tensor:

@@ -20,7 +20,7 @@ from ..graph import (
 )
 from ..manifest import OPERATORS
 from .aliases import find_aliases, shared_tensors
-from .container import PROGRAM, Container, described_tensor, tensor_data
+from .container import BORROWED, PROGRAM, Container, described_tensor, tensor_data
 from .data import DataFile
 from .operands import FileList, fits
 from .tables import Buffer, Table, check, pick
@@ -53,7 +53,8 @@ class ProgramFile(Container):
 
     def __init__(self, program: Buffer, data: Buffer | None = None) -> None:
         super().__init__(program, PROGRAM)
-        self.data = None if data is None else DataFile(data)
+        self.lender = memoryview(data if data is not None and data[4:8] == PROGRAM and self.root.version else b"")
+        self.data = None if data is None or self.lender else DataFile(data)
         constants = self.root.constants
         self._constants: tuple[int, tuple[int, ...]] = (constants.segment, constants.offsets) if constants else (0, ())
         self._inline_constants = self.root.inline_constants
@@ -230,6 +231,9 @@ class _MethodReader:
         tensor = described_tensor(entry)
         check(not entry.storage_offset and not entry.layout, "a tensor has a storage offset or a sparse layout")
         allocation, extra, index = entry.allocation, entry.extra, entry.data_index
+        if extra and extra.external == BORROWED:
+            tensor.data = tensor_data(tensor, self.file.lender[extra.initial_state :])
+            return tensor
         name = extra.name if extra else None
         tensor.dynamic, tensor.name, tensor.external = bool(entry.dynamism), name or "", bool(extra and extra.external)
         if allocation:

@@ -1,9 +1,10 @@
 """From a planned graph to a .pte."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..dtypes import Array
 from ..errors import Error
 from ..graph import (
     Call,
@@ -21,18 +22,37 @@ from ..graph import (
     View,
 )
 from ..manifest import OPERATORS
-from .container import CODES, OPTIMIZED, PROGRAM, VERSION, Pool, assemble
+from .container import BORROWED, CODES, OPTIMIZED, PROGRAM, VERSION, Pool, assemble
 from .operands import list_kind, parse_type
-from .tables import Builder
+from .tables import Buffer, Builder
 
 _SCALAR_KINDS = {bool: "Bool", int: "Int", float: "Double", str: "String"}
+_LEAST_LOAN = 4096
 _PLACEHOLDER = Tensor(np.dtype(np.uint8), (0,))
+
+
+class _Pools(NamedTuple):
+    constants: Pool
+    states: Pool
+    segments: Pool
+    lender: Array
+
+    def lent(self, content: Array) -> int | None:
+        """Where the lender has these very bytes, if they are aligned for the runtime and worth borrowing."""
+        offset = content.ctypes.data - self.lender.ctypes.data
+        return offset if content.size >= _LEAST_LOAN and 0 < offset < self.lender.size and offset % 16 == 0 else None
 
 
 def write(model: Model) -> bytes:
     """The .pte of a model whose tensors have their places. The data of external tensors is left out."""
+    return b"".join(write_parts(model))
+
+
+def write_parts(model: Model, lender: Buffer = b"") -> list[Buffer]:
+    """The same in parts, less the constants that still lie in `lender`. That must then be given as its data."""
     builder, constants, states, segments = Builder(), Pool(), Pool(), Pool()
-    methods = [_MethodWriter(builder, constants, states, segments, each).write() for each in model.methods.values()]
+    pools = _Pools(constants, states, segments, np.frombuffer(lender, np.uint8))
+    methods = [_MethodWriter(builder, pools, each).write() for each in model.methods.values()]
     named = [builder.table("NamedSegment", name=name, segment=segments.add(x)) for name, x in model.named_data.items()]
 
     def items(pool: Pool) -> int:
@@ -52,9 +72,8 @@ def write(model: Model) -> bytes:
 
 
 class _MethodWriter:
-    def __init__(self, builder: Builder, constants: Pool, states: Pool, segments: Pool, method: Method) -> None:
-        self.builder, self.constants, self.states, self.segments = builder, constants, states, segments
-        self.method = method
+    def __init__(self, builder: Builder, pools: _Pools, method: Method) -> None:
+        self.builder, self.pools, self.method = builder, pools, method
         self.views = {node.result: node for node in method.nodes if isinstance(node, View)}
         self.values: list[int] = []
         self.indices: dict[object, int] = {}  # of values, by their graph value or by their table
@@ -102,7 +121,7 @@ class _MethodWriter:
             return self._content("KernelCall", operator=operator, args=self._arguments(node))
         if isinstance(node, DelegateCall):
             table = self.builder.table
-            blob = table("BlobReference", in_segment=1, index=self.segments.add(node.blob))
+            blob = table("BlobReference", in_segment=1, index=self.pools.segments.add(node.blob))
             options = [table("DelegateOption", key=key, value=value) for key, value in node.options.items()]
             self.delegates.append(table("Delegate", backend=node.backend, blob=blob, options=options))
             args = [self._index(operand) for operand in node.args]
@@ -176,9 +195,12 @@ class _MethodWriter:
         owns_data = tensor is root or root.constant
         index = 0
         if owns_data and root.data is not None and not root.external:
-            pool = self.states if root.state else self.constants
-            index = pool.add(root.to_bytes()[start : start + tensor.nbytes]) + 1
-        if tensor.state or (root.constant and root.name):  # a name, even an empty one, marks state
+            content = root.to_bytes()[start : start + tensor.nbytes]
+            if root.constant and (offset := self.pools.lent(content)):
+                extra = self.builder.table("TensorExtra", initial_state=offset, external=BORROWED)
+            else:
+                index = (self.pools.states if root.state else self.pools.constants).add(content) + 1
+        if tensor.state or (root.constant and root.name and not extra):  # a name, even an empty one, marks state
             extra = self.builder.table("TensorExtra", name=root.name, external=root.external)
         return self._content(
             "Tensor",

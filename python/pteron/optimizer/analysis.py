@@ -48,8 +48,7 @@ def casts_complex_to_real(call: Call) -> bool:
 def is_pure(call: Call) -> bool:
     """Whether the call does nothing but set its outputs to a function of its inputs."""
     operator = OPERATORS[call.op]
-    updates = any(argument.written for argument in operator.inputs)
-    return not updates and not {"random", "unspecified", "view"} & operator.flags.keys()
+    return not operator.updated and not {"random", "unspecified", "view"} & operator.flags.keys()
 
 
 class Flow:

@@ -1,6 +1,7 @@
 """The passes in their order, and the plan that follows them."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -60,17 +61,21 @@ PASSES: list[Pass] = [
 
 # These keep a tensor alive for longer, so they are the first to go if a plan outgrows the exporter's.
 _LENGTHENING = (views.run, repeated_work.run)
+_DEFAULTS = Options()
 
 
-def optimize(model: Model, options: Options = Options()) -> Model:  # noqa: B008  (Options is immutable)
-    """A planned model with the same meaning. It shares data with `model`, which is not changed."""
+def optimize(model: Model, options: Options = _DEFAULTS, *, within_plan: bool = True) -> Model:
+    """A planned model with the same meaning. It shares data with `model`, which is not changed.
+
+    With `within_plan`, a method gives up passes rather than need more memory than it came with.
+    """
     model = replace(model, methods={each.name: each for each in _copies(list(model.methods.values()))})
     training.convert(model, options)
     methods = list(model.methods.values())
     place_shared_state(methods)
     passes = dict.fromkeys(training.method_names(model), training.FIRST_PASSES + PASSES + training.LAST_PASSES)
-    optimized = {each.name: _optimize_method(each, passes.get(each.name, PASSES), options) for each in methods}
-    return replace(model, methods=optimized, optimized=True)
+    optimized = [_optimize_method(each, passes.get(each.name, PASSES), options, within_plan) for each in methods]
+    return replace(model, methods={each.name: each for each in optimized}, optimized=True)
 
 
 def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
@@ -83,20 +88,17 @@ def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
     return method
 
 
-def _optimize_method(original: Method, every_pass: list[Pass], options: Options) -> Method:
-    """The first rewrite that needs no more memory than the plan that the method came with."""
+def _optimize_method(original: Method, every_pass: list[Pass], options: Options, within_plan: bool) -> Method:
     is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
     if any(map(is_opaque, original.nodes)):
         if not options.keeps_meaning:
             raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
         return original if is_planned or original.memory else plan_method(original)
+    budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
     for passes in every_pass, [run for run in every_pass if run not in _LENGTHENING]:
         method = rewrite(original, passes, options)
         for alignment in (CACHE_LINE, ALIGNMENT) if options.hosted else (ALIGNMENT,):
-            plan_method(method, in_place=True, large_alignment=alignment)
-            if not (is_planned and options.keeps_meaning) or sum(method.memory.values()) <= sum(
-                original.memory.values()
-            ):
+            if sum(plan_method(method, in_place=True, large_alignment=alignment).memory.values()) <= budget:
                 return method
     return original
 

@@ -49,8 +49,17 @@ def load(
     model = format.read(program, weights)
     with contextlib.suppress(Error):  # Trainer.predict says why
         add_predictions(model)
-    optimized = format.write(optimizer.optimize(model, _options_for(kernels, train)))
-    return Program(optimized, program if layouts(model) else optimized, weights, kernels, threads, seed)
+    trains = bool(layouts(model))
+    lender = program if isinstance(program, memoryview) and weights is None and not trains else b""  # it is mapped
+    parts = format.write_parts(optimizer.optimize(model, _options_for(kernels, train), within_plan=False), lender)
+    optimized = _joined(parts)
+    return Program(optimized, program if trains else optimized, lender or weights, kernels, threads, seed)
+
+
+def _joined(parts: list[Any]) -> memoryview:
+    """In memory that starts on a cache line, as packed weights then do."""
+    arrays = [np.frombuffer(part, np.uint8) for part in parts]
+    return np.concatenate(arrays, out=native.aligned_bytes(sum(map(len, arrays)))).data.toreadonly()
 
 
 def _options_for(kernels: str, train: Sequence[str]) -> optimizer.Options:

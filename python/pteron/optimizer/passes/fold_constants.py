@@ -17,6 +17,7 @@ from ...manifest import OPERATORS
 from ...reference.interpreter import check_result, results_of
 from ..analysis import casts_complex_to_real, is_pure
 from ..options import Options
+from ..patterns import PERMUTE, permutation
 from ..rewriter import Rewriter, constant_data, new_constant
 
 _SHAPE_QUERIES = ("aten::sym_size.int", "aten::sym_numel")
@@ -55,7 +56,10 @@ def _evaluate(call: Call) -> list[tuple[Value, Operand]]:
     count = len(call.args) - len(outputs)
     pairs: list[tuple[Value, Operand]] = []
     try:
-        results = results_of(call, map_operand(call.args[:count], _known))
+        if call.op == PERMUTE and (dims := permutation(call)):  # no copy: most weights are packed from here
+            results = [call["self"].data.transpose(dims)]
+        else:
+            results = results_of(call, map_operand(call.args[:count], _known))
         for argument, target, result in zip(outputs, call.args[count:], results, strict=True):
             items = [] if target is None else result if isinstance(target, list) else [result]
             for value, item in zip(values_in(target), items, strict=True):
