@@ -2,6 +2,7 @@
 #ifndef PT_MICRO_REGION_H
 #define PT_MICRO_REGION_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* `dense` may read this many floats past the weights of the last channel. They reach no result. */
@@ -12,6 +13,21 @@ typedef struct pt_terms {
     size_t count;
     ptrdiff_t in, weight;
 } pt_terms;
+
+#define PT_TERMS_PER_BURST 32
+
+/* Weights that a later call will need. A host's `dense` asks the cache for `burst` of them before every
+ * PT_TERMS_PER_BURST terms of a tile, and moves on past those. */
+typedef struct pt_upcoming {
+    const float *weight;
+    size_t left, burst;
+} pt_upcoming;
+
+/* Spread the requests for `count` weights over the work on so many pixels and terms. */
+static inline pt_upcoming pt_upcoming_weights(const float *weight, size_t count, size_t pixels, size_t terms) {
+    const size_t bursts = (pixels + 5) / 6 * ((terms + PT_TERMS_PER_BURST - 1) / PT_TERMS_PER_BURST);
+    return (pt_upcoming){weight, count, (count / bursts + 15) / 16 * 16};
+}
 
 /* A rectangle of output pixels whose windows all have one shape, with the padding already cut off. The channels of
  * `out`, `residual`, `bias` and `weight` are contiguous. With t running over the terms in order,
@@ -29,9 +45,28 @@ typedef struct pt_region {
     float *out;
     ptrdiff_t in_line, in_pixel, out_line, out_pixel;
     pt_terms terms[3]; /* outermost first; only `dense` has the first */
+    pt_upcoming *upcoming; /* may be NULL */
     float scale, low, high;
 } pt_region;
 
 typedef void pt_region_kernel(const pt_region *region);
+
+/* One tile of Winograd's method. `winograd_input` reads size + 2 pixels squared of an image, and writes their values at
+ * as many points, column by column. `winograd_output` reads the products at those points, and writes `size` pixels
+ * squared through the epilogue. Channels are contiguous. */
+typedef struct pt_winograd_tile {
+    size_t size, channels;  /* `size` is 2 or 4 */
+    unsigned rows, columns; /* a bit for each that lies in the image */
+    const float *in, *bias, *residual;
+    float *out;
+    ptrdiff_t corner, line, pixel; /* in the image, where the corner may be padding */
+    ptrdiff_t point;
+    float low, high;
+} pt_winograd_tile;
+
+typedef void pt_winograd_kernel(const pt_winograd_tile *tile);
+
+/* Whether every number's magnitude is below `limit`, a power of two above 1. That of a NaN is not. */
+typedef bool pt_within(size_t count, const float *numbers, float limit);
 
 #endif

@@ -20,6 +20,11 @@ class Activation(IntEnum):
     TANH = 6
 
 
+# Winograd's method evaluates polynomials at these points, and at infinity, for each size of tile.
+WINOGRAD_POINTS = {2: (0.0, 1.0, -1.0), 4: (0.0, 0.5**0.5, -(0.5**0.5), 2**0.5, -(2**0.5))}
+WINOGRAD_LIMIT = 2.0**64  # a larger input could overflow in the transforms
+
+
 def pack(matrices: Array, panel: int) -> Array:
     """Lay out [group, term, output channel] in panels of so many channels."""
     packed = np.zeros(matrices.size + SLACK, np.float32)

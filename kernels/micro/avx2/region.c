@@ -4,10 +4,25 @@
 #ifdef PT_HAS_X86
 #include "vector.h"
 
-#define TILE_VECTORS 2
-#define TILE_PIXELS(vectors) ((vectors) == 2 ? 6 : 8)
+/* clang-format off */
+#define DENSE_TILES(X, work) \
+    X(work, 8, 1) \
+    X(work, 2, 6) X(work, 2, 4) X(work, 2, 3) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 6) X(work, 1, 4) X(work, 1, 2) X(work, 1, 1)
+#define CHANNELWISE_TILES(X, work) \
+    X(work, 8, 1) \
+    X(work, 4, 2) X(work, 4, 1) \
+    X(work, 2, 4) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 4) X(work, 1, 1) \
+    X(work, 0, 8) X(work, 0, 1)
+#define POOLING_TILES(X, work) \
+    X(work, 4, 2) X(work, 4, 1) \
+    X(work, 1, 8) X(work, 1, 1) \
+    X(work, 0, 8) X(work, 0, 1)
+/* clang-format on */
 
 VEC_INLINE vec vec_larger(vec a, vec b) { return _mm256_or_ps(_mm256_max_ps(b, a), _mm256_cmp_ps(b, b, _CMP_UNORD_Q)); }
 
 #include "../vector/region.inc"
+#include "../vector/winograd.inc"
 #endif

@@ -4,10 +4,28 @@
 #ifdef PT_HAS_X86
 #include "vector.h"
 
-#define TILE_VECTORS 4
-#define TILE_PIXELS(vectors) ((vectors) == 4 ? 6 : 8)
+/* clang-format off */
+#define DENSE_TILES(X, work) \
+    X(work, 4, 6) X(work, 4, 4) X(work, 4, 3) X(work, 4, 2) X(work, 4, 1) \
+    X(work, 3, 8) X(work, 3, 4) X(work, 3, 3) X(work, 3, 2) X(work, 3, 1) \
+    X(work, 2, 8) X(work, 2, 6) X(work, 2, 4) X(work, 2, 3) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 6) X(work, 1, 4) X(work, 1, 2) X(work, 1, 1)
+#define CHANNELWISE_TILES(X, work) \
+    X(work, 4, 4) X(work, 4, 2) X(work, 4, 1) \
+    X(work, 2, 8) X(work, 2, 4) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 4) X(work, 1, 1) \
+    X(work, 0, 8) X(work, 0, 1)
+#define POOLING_TILES(X, work) \
+    X(work, 4, 2) X(work, 4, 1) \
+    X(work, 1, 8) X(work, 1, 1) \
+    X(work, 0, 8) X(work, 0, 1)
+/* clang-format on */
+
+/* Half-filled vectors would straddle cache lines. The two tables round alike. */
+#define HALF_KERNEL(name) pt_avx2_##name
 
 VEC_INLINE vec vec_larger(vec a, vec b) { return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b); }
 
 #include "../vector/region.inc"
+#include "../vector/winograd.inc"
 #endif

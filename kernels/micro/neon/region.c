@@ -4,10 +4,26 @@
 #ifdef PT_HAS_NEON
 #include "vector.h"
 
-#define TILE_VECTORS 4
-#define TILE_PIXELS(vectors) ((vectors) == 4 ? 5 : (vectors) == 3 ? 6 : 8)
+/* clang-format off */
+#define DENSE_TILES(X, work) \
+    X(work, 8, 1) \
+    X(work, 4, 5) X(work, 4, 4) X(work, 4, 3) X(work, 4, 2) X(work, 4, 1) \
+    X(work, 2, 8) X(work, 2, 4) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 4) X(work, 1, 1)
+#define CHANNELWISE_TILES(X, work) \
+    X(work, 8, 1) \
+    X(work, 4, 4) X(work, 4, 2) X(work, 4, 1) \
+    X(work, 2, 8) X(work, 2, 4) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 1) \
+    X(work, 0, 4) X(work, 0, 1)
+#define POOLING_TILES(X, work) \
+    X(work, 4, 2) X(work, 4, 1) \
+    X(work, 1, 8) X(work, 1, 1) \
+    X(work, 0, 4) X(work, 0, 1)
+/* clang-format on */
 
 VEC_INLINE vec vec_larger(vec a, vec b) { return vmaxq_f32(a, b); }
 
 #include "../vector/region.inc"
+#include "../vector/winograd.inc"
 #endif

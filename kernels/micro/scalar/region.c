@@ -2,9 +2,19 @@
 #include "../micro.h"
 #include "vector.h"
 
-#define TILE_VECTORS 4
-#define TILE_PIXELS(vectors) 4
+/* clang-format off */
+#define DENSE_TILES(X, work) \
+    X(work, 4, 4) X(work, 4, 1) \
+    X(work, 1, 4) X(work, 1, 1)
+#define CHANNELWISE_TILES(X, work) \
+    X(work, 4, 4) X(work, 4, 1) \
+    X(work, 1, 1)
+#define POOLING_TILES(X, work) \
+    X(work, 4, 1) \
+    X(work, 1, 1)
+/* clang-format on */
 
 VEC_INLINE vec vec_larger(vec a, vec b) { return b > a || b != b ? b : a; }
 
 #include "../vector/region.inc"
+#include "../vector/winograd.inc"

@@ -4,6 +4,9 @@ enum {
     BLOCK_PIXELS = 192,     /* of a line, that one panel of weights is used for before the next */
     BAND_FLOATS = 1 << 15,  /* of the input and the output of a band of lines, which should stay in the cache */
     TILE_PIXELS = 24,       /* every table's tiles divide this */
+    CACHED_WEIGHTS = 1 << 14, /* floats, up to which fetching them ahead costs more than it saves */
+    MOST_UPCOMING = 1 << 16, /* floats, which must fit the cache beside the panel in use */
+    LEAST_SHARERS = 8, /* pixels; with fewer, the memory is busy all the time as it is */
     THREADED_WORK = 1 << 18 /* multiply-accumulates that are worth waking threads for */
 };
 
@@ -82,6 +85,17 @@ static void run_region(const pt_layer *l, pt_region *r, size_t channels) {
     }
 }
 
+/* Whether to fetch the panel that starts at `channel` while the one before it is in use. */
+static bool find_upcoming(const pt_layer *l, range lines, range pixels, ptrdiff_t channel, pt_upcoming *upcoming) {
+    const size_t count = (size_t)(lines.end - lines.first) * (size_t)(pixels.end - pixels.first);
+    const size_t terms = (size_t)l->depth * (size_t)l->y.kernel * (size_t)l->x.kernel;
+    const size_t all = terms * (size_t)l->channels * (size_t)l->groups, next = terms * (size_t)channel;
+    if (l->channelwise || count < LEAST_SHARERS || all <= CACHED_WEIGHTS || next == all) return false;
+    const size_t panel = terms * (size_t)least(l->panel, l->channels * l->groups - (int32_t)channel);
+    *upcoming = pt_upcoming_weights(l->weight + next, panel < MOST_UPCOMING ? panel : MOST_UPCOMING, count, terms);
+    return true;
+}
+
 static void run_panel(const pt_layer *l, int32_t image, range lines, range pixels, int32_t group, int32_t first) {
     const ptrdiff_t width = least(l->panel, l->channels - first), channel = (ptrdiff_t)group * l->channels + first;
     const ptrdiff_t in = image * l->in_image + (l->channelwise ? first : group * l->depth) * l->in_channel;
@@ -89,6 +103,8 @@ static void run_panel(const pt_layer *l, int32_t image, range lines, range pixel
     pt_region r;
     r.out_line = l->y.out, r.out_pixel = l->x.out;
     r.low = e->low, r.high = e->high;
+    pt_upcoming upcoming;
+    r.upcoming = PT_HOSTED && find_upcoming(l, lines, pixels, channel + width, &upcoming) ? &upcoming : NULL;
     for (int32_t line = lines.first; line < lines.end;) {
         const span y = span_at(&l->y, line, lines.end);
         for (int32_t pixel = pixels.first; pixel < pixels.end;) {

@@ -27,6 +27,7 @@ from .passes import (
     repeated_work,
     state_in_place,
     views,
+    winograd,
 )
 from .planner import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method
 from .rewriter import Rewriter
@@ -54,6 +55,7 @@ PASSES: list[Pass] = [
     views.run,
     channels_last.run,
     views.run,
+    winograd.run,
     repeated_work.run,
     state_in_place.run,
     dead_code.run,

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...panels import LAYOUT, SLACK, Activation
-from ..case import Case, T, case, rejects
+from ..case import Case, T, Values, case, rejects
 
 LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"
+WINOGRAD = "pteron::winograd_convolution.out"
 MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
 
 
@@ -27,6 +28,14 @@ def _layer(input: T, features: int, kernel: list[int], **given: Any) -> dict[str
 
 
 SAME = [1, 1, 1, 1]
+
+
+def _tiled(input: T, features: int, tile: int, **given: Any) -> dict[str, Any]:
+    """The arguments of a convolution by Winograd's method. The two weights need not agree to test each."""
+    weight, transformed = (T(input.shape[1] * features * n * n + SLACK, finite=True) for n in (3, tile + 2))
+    tensors = {"input": input, "weight": weight, "transformed": transformed, "bias": T(features), "residual": None}
+    return tensors | {"features": features, "layout": LAYOUT, "panel": 16, "padding": SAME, "tile": tile} | given
+
 
 CASES = [
     *(_linear(*rows, 5, features=19) for rows in [(), (1,), (15,), (2, 3), (2, 1, 3, 2), (0,)]),
@@ -60,6 +69,14 @@ CASES = [
     rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], padding=[1]), blame="padding"),
     rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], stride=[0]), blame="stride"),
     rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], weight=T(12)), blame="weight"),
+    *(case(WINOGRAD, **_tiled(T(1, 17, 9, 10), 18, tile, min=0.0)) for tile in (2, 4)),
+    *(case(WINOGRAD, **_tiled(T(2, 3, 4, 3), 5, tile, padding=[0, 2, 7, 0], bias=None)) for tile in (2, 4)),
+    case(WINOGRAD, **_tiled(T(1, 2, 15, 15), 20, 2, panel=8, residual=T(1, 20, 15, 15), max=1.0)),
+    case(WINOGRAD, **_tiled(T(1, 40, 6, 6), 35, 4, panel=64, residual=T(1, 35, 6, 6))),
+    case(WINOGRAD, **_tiled(T(1, 2, 4, 4), 3, 4) | {"input": Values(np.full((1, 2, 4, 4), 1e30).tolist())}),
+    rejects(WINOGRAD, **_tiled(T(1, 2, 4, 4), 3, 3), blame="tile"),
+    rejects(WINOGRAD, **_tiled(T(1, 2, 4, 4), 3, 2, transformed=T(6)), blame="transformed"),
+    rejects(WINOGRAD, **_tiled(T(1, 2, 4), 3, 2), blame="input"),
     *(case(MAX_POOL, T(2, channels, 7, 6), [3, 3], [2, 2], SAME, [1, 1]) for channels in (1, 19, 115)),
     case(MAX_POOL, T(1, 4, 6, 6), [2, 2], [2, 1], [0, 1, 3, 0], [1, 2]),
     case(MAX_POOL, T(2, 3, 9), [2], [2], [0, 0], [1]),

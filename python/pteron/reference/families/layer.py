@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...dtypes import Array
-from ...panels import LAYOUT, SLACK, Activation, unpack
+from ...panels import LAYOUT, SLACK, WINOGRAD_LIMIT, WINOGRAD_POINTS, Activation, unpack
 from ..checks import require_dtype, require_shape
 from ..promotion import widen
 from ..registry import reference, require
@@ -39,10 +39,10 @@ def _require_alike(input: Array, **others: Array | None) -> None:
             require_dtype(other, name, input)
 
 
-def _matrices(weight: Array, layout: int, panel: int, groups: int, terms: int, channels: int) -> Array:
+def _matrices(weight: Array, layout: int, panel: int, groups: int, terms: int, channels: int, argument: str = "weight") -> Array:
     require(layout == LAYOUT, "layout", f"is {layout}, but this version reads only {LAYOUT}")
     require(0 < panel < _LIMIT, "panel", "must be positive, and below 2^31")
-    require_shape(weight, "weight", [groups * terms * channels + SLACK])
+    require_shape(weight, argument, [groups * terms * channels + SLACK])
     return widen(unpack(weight, groups, terms, channels, panel))
 
 
@@ -165,6 +165,50 @@ def fused_convolution(
         term = matrices[:, tap].swapaxes(1, 2) @ seen.reshape(len(seen), groups, depth, prod(seen.shape[2:]))
         sums[inside] += term.reshape(len(seen), features, *seen.shape[2:])
     return _epilogue(sums, 1, bias, residual, min, max, activation).astype(input.dtype)
+
+
+def _winograd_transforms(tile: int) -> tuple[Array, Array]:
+    """The matrices from a line of inputs to the points, and from the points to a line of outputs."""
+    points = WINOGRAD_POINTS[tile]
+    vanishing = [np.append(np.poly(points[:at] + points[at + 1 :])[::-1], 0) for at in range(len(points))]
+    powers = np.vander(points, tile, increasing=True).T
+    return np.array([*vanishing, np.poly(points)[::-1]]), np.column_stack([powers, np.eye(tile)[-1]])
+
+
+@reference("pteron::winograd_convolution.out")
+def winograd_convolution(
+    input: Array,
+    weight: Array,
+    bias: Array | None,
+    residual: Array | None,
+    features: int,
+    layout: int,
+    panel: int,
+    padding: Sequence[int],
+    transformed: Array,
+    tile: int,
+    min: float | None,
+    max: float | None,
+) -> Array:
+    """The transforms would spread an infinity over its whole tile, so an input with one gets the plain sums."""
+    require(input.ndim == 4, "input", "must have 4 dimensions")
+    require(tile in WINOGRAD_POINTS, "tile", "must be 2 or 4")
+    _require_alike(input, transformed=transformed)
+    windows = [3, 3], [1, 1], padding, [1, 1]
+    plain = fused_convolution(input, weight, bias, residual, features, layout, panel, *windows, 1, min, max, 0)
+    span, (height, width) = tile + 2, plain.shape[2:]
+    matrices = _matrices(transformed, layout, panel, 1, span * span * input.shape[1], features, "transformed")
+    if not (np.abs(input) < WINOGRAD_LIMIT).all() or not plain.size:
+        return plain
+    sides = (padding[0], padding[1] + -height % tile), (padding[2], padding[3] + -width % tile)
+    padded = np.pad(widen(input), ((0, 0), (0, 0), *sides))
+    patches = np.lib.stride_tricks.sliding_window_view(padded, (span, span), (2, 3))[:, :, ::tile, ::tile]
+    to_points, from_points = _winograd_transforms(tile)
+    values = (to_points @ patches @ to_points.T).transpose(5, 4, 0, 2, 3, 1)
+    products = values.reshape(span, span, -1, input.shape[1]) @ matrices.reshape(span, span, -1, features)
+    tiles = from_points @ products.reshape(*values.shape[:5], features).transpose(2, 5, 3, 4, 1, 0) @ from_points.T
+    sums = tiles.swapaxes(3, 4).reshape(len(input), features, tiles.shape[2] * tile, -1)[:, :, :height, :width]
+    return _epilogue(sums, 1, bias, residual, min, max, 0).astype(input.dtype)
 
 
 @reference("pteron::fused_max_pool.out")

@@ -1,0 +1,171 @@
+/* A task transforms the inputs of a block of tiles. Then, for each of its panels, it multiplies them by the weights,
+ * point by point, and transforms the products into outputs. */
+#include "winograd.h"
+
+#include <math.h>
+
+enum {
+    LEAST_BLOCK = 12,       /* tiles that share each load of the weights */
+    MOST_BLOCK = 48,
+    BLOCK_FLOATS = 1 << 17, /* of transformed inputs and products, which should stay in the second cache */
+    SMALL_WEIGHTS = 1 << 14, /* floats, which are so cheap to load again that a block can fit the first */
+    CACHE_LINE = 16         /* floats */
+};
+
+typedef struct plan {
+    const pt_layer *layer;
+    const pt_micro *micro;
+    const float *weight;
+    float *scratch;
+    size_t tile, points, width;  /* `width` is that of a whole panel */
+    size_t across, down, tiles;  /* in a line, in a column, and in all images */
+    size_t block, blocks, part, parts; /* tiles and panels in a task */
+} plan;
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+static size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
+
+/* The floats from one point's matrix to the next. An odd number of cache lines spreads the points over the cache. */
+static size_t point_step(size_t block, size_t channels) { return (divide_up(block * channels, CACHE_LINE) | 1) * CACHE_LINE; }
+
+static size_t floats_for(const plan *p, size_t block) {
+    return p->points * (point_step(block, (size_t)p->layer->depth) + point_step(block, p->width));
+}
+
+static plan start_plan(const pt_layer *l, const pt_winograd *w) {
+    plan p = {.layer = l, .weight = w->weight, .tile = (size_t)w->tile};
+    p.points = (p.tile + 2) * (p.tile + 2);
+    p.width = least((size_t)l->panel, (size_t)l->channels);
+    p.across = divide_up((size_t)l->x.outputs, p.tile), p.down = divide_up((size_t)l->y.outputs, p.tile);
+    p.tiles = p.across * p.down * (size_t)l->images;
+    return p;
+}
+
+/* A bit for each of `count` coordinates from `first` on that lies in [0, size). */
+static unsigned inside(ptrdiff_t first, size_t count, int32_t size) {
+    const size_t skipped = first < 0 ? least((size_t)-first, count) : 0;
+    const size_t end = first < size ? least((size_t)(size - first), count) : 0;
+    return ((1u << end) - 1) & ~((1u << skipped) - 1);
+}
+
+/* The kernels take only contiguous channels, so others go one at a time. */
+static void transform(pt_winograd_kernel *kernel, pt_winograd_tile *t, size_t channels, ptrdiff_t step, bool is_input) {
+    t->channels = step == 1 ? channels : 1;
+    for (kernel(t); channels > t->channels; channels--) {
+        t->corner += step;
+        if (is_input) t->out++;
+        if (!is_input) t->in++;
+        if (t->bias) t->bias++;
+        kernel(t);
+    }
+}
+
+/* The image and the top left output of a tile. */
+typedef struct place {
+    ptrdiff_t image, y, x;
+} place;
+
+static place place_of(const plan *p, size_t tile) {
+    const size_t line = tile / p->across;
+    return (place){(ptrdiff_t)(line / p->down), (ptrdiff_t)(line % p->down * p->tile), (ptrdiff_t)(tile % p->across * p->tile)};
+}
+
+static void advance(const plan *p, place *at) {
+    at->x += (ptrdiff_t)p->tile;
+    if (at->x >= p->layer->x.outputs) at->x = 0, at->y += (ptrdiff_t)p->tile;
+    if (at->y >= p->layer->y.outputs) at->y = 0, at->image++;
+}
+
+static void transform_inputs(const plan *p, place at, size_t count, float *inputs) {
+    const pt_layer *l = p->layer;
+    pt_winograd_tile t = {.size = p->tile, .in = l->in, .line = l->y.in, .pixel = l->x.in};
+    t.point = (ptrdiff_t)point_step(p->block, (size_t)l->depth);
+    for (size_t i = 0; i < count; i++, advance(p, &at)) {
+        const ptrdiff_t y = at.y - l->y.padding, x = at.x - l->x.padding;
+        t.rows = inside(y, p->tile + 2, l->y.size), t.columns = inside(x, p->tile + 2, l->x.size);
+        t.corner = t.rows && t.columns ? at.image * l->in_image + y * t.line + x * t.pixel : 0;
+        t.out = inputs + i * (size_t)l->depth;
+        transform(p->micro->winograd_input, &t, (size_t)l->depth, l->in_channel, true);
+    }
+}
+
+static void transform_outputs(const plan *p, place at, size_t count, const float *products, size_t first, size_t width) {
+    const pt_layer *l = p->layer;
+    const pt_epilogue *e = &l->epilogue;
+    pt_winograd_tile t = {.size = p->tile, .out = l->out, .line = l->y.out, .pixel = l->x.out};
+    t.residual = e->residual, t.low = e->low, t.high = e->high;
+    t.point = (ptrdiff_t)point_step(p->block, p->width);
+    for (size_t i = 0; i < count; i++, advance(p, &at)) {
+        t.rows = inside(at.y, p->tile, l->y.outputs), t.columns = inside(at.x, p->tile, l->x.outputs);
+        t.corner = at.image * l->out_image + at.y * t.line + at.x * t.pixel + (ptrdiff_t)first * l->out_channel;
+        t.in = products + i * width;
+        t.bias = e->bias ? e->bias + first : NULL;
+        transform(p->micro->winograd_output, &t, width, l->out_channel, false);
+    }
+}
+
+static void multiply(const plan *p, size_t count, const float *inputs, float *products, size_t first, size_t width) {
+    const size_t depth = (size_t)p->layer->depth, all = p->points * depth * (size_t)p->layer->channels;
+    pt_region r = {.lines = 1, .pixels = count, .channels = width, .low = -INFINITY, .high = INFINITY};
+    r.in_pixel = (ptrdiff_t)depth, r.out_pixel = (ptrdiff_t)width;
+    r.terms[0].count = r.terms[1].count = 1;
+    r.terms[2] = (pt_terms){depth, 1, (ptrdiff_t)width};
+    for (size_t point = 0; point < p->points; point++) {
+        const size_t start = (first * p->points + point * width) * depth, next = (start + width * depth) % all;
+        pt_upcoming upcoming = pt_upcoming_weights(p->weight + next, least(width * depth, all - next), count, depth);
+        r.upcoming = all > SMALL_WEIGHTS ? &upcoming : NULL;
+        r.weight = p->weight + start;
+        r.in = inputs + point * point_step(p->block, depth);
+        r.out = products + point * point_step(p->block, p->width);
+        p->micro->dense(&r);
+    }
+}
+
+static void run_task(void *data, size_t task, unsigned worker) {
+    const plan *p = data;
+    const size_t channels = (size_t)p->layer->channels, tile = task / p->parts * p->block;
+    const size_t count = least(p->block, p->tiles - tile), start = task % p->parts * p->part * p->width;
+    const place at = place_of(p, tile);
+    float *inputs = p->scratch + worker * floats_for(p, p->block);
+    float *products = inputs + p->points * point_step(p->block, (size_t)p->layer->depth);
+    transform_inputs(p, at, count, inputs);
+    for (size_t first = start; first < least(start + p->part * p->width, channels); first += p->width) {
+        const size_t width = least(p->width, channels - first);
+        multiply(p, count, inputs, products, first, width);
+        transform_outputs(p, at, count, products, first, width);
+    }
+}
+
+void pt_winograd_scratch(pt_context *ctx, const pt_layer *layer, pt_winograd *w) {
+    const plan p = start_plan(layer, w);
+    w->scratch_count = floats_for(&p, least(p.tiles, LEAST_BLOCK));
+    w->scratch = pt_scratch(ctx, w->scratch_count, sizeof(float));
+}
+
+/* Take the larger of the two scratch areas, and return how many floats it has. */
+static size_t find_room(const pt_context *ctx, const pt_winograd *w, plan *p) {
+    const size_t line = CACHE_LINE * sizeof(float);
+    size_t bytes;
+    uint8_t *spare = pt_spare_scratch(ctx, &bytes);
+    const bool is_larger = bytes >= w->scratch_count * sizeof(float) + line;
+    p->scratch = is_larger ? (float *)(void *)(spare + (0 - (uintptr_t)spare) % line) : w->scratch;
+    return is_larger ? (bytes - line) / sizeof(float) : w->scratch_count;
+}
+
+void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
+    plan p = start_plan(l, w);
+    if (p.tiles == 0 || l->channels == 0) return;
+    p.micro = pt_micro_of(ctx);
+    const size_t room = find_room(ctx, w, &p), panels = divide_up((size_t)l->channels, p.width);
+    const size_t workers = room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
+    size_t most = p.points * (size_t)l->depth * (size_t)l->channels <= SMALL_WEIGHTS ? 8 : MOST_BLOCK;
+    while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, BLOCK_FLOATS * (panels > 1 ? 2 : 1))) most -= 6;
+    p.blocks = divide_up(p.tiles, most);
+    if (p.blocks > 1 || panels < workers) p.blocks = divide_up(p.blocks, workers) * workers;
+    p.block = divide_up(p.tiles, p.blocks), p.blocks = divide_up(p.tiles, p.block);
+    p.part = divide_up(panels, divide_up(workers, p.blocks)), p.parts = divide_up(panels, p.part);
+    if (workers > 1)
+        pt_parallel(ctx, p.blocks * p.parts, run_task, &p);
+    else
+        for (size_t task = 0; task < p.blocks * p.parts; task++) run_task(&p, task, 0);
+}
