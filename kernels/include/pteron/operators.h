@@ -3278,6 +3278,25 @@ typedef struct pt_fused_max_pool_args {
 void pt_op_fused_max_pool(pt_context *ctx, const pt_fused_max_pool_args *a);
 extern const pt_operator pt_operator_fused_max_pool;
 
+/* pteron::winograd_convolution.out */
+typedef struct pt_winograd_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    const pt_tensor *residual;
+    int64_t features;
+    int64_t layout;
+    int64_t panel;
+    pt_ints padding;
+    const pt_tensor *transformed;
+    int64_t tile;
+    pt_scalar min;
+    pt_scalar max;
+    pt_tensor *out;
+} pt_winograd_convolution_args;
+void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_args *a);
+extern const pt_operator pt_operator_winograd_convolution;
+
 /* pteron::attention.out */
 typedef struct pt_attention_args {
     const pt_tensor *query;

@@ -24,6 +24,9 @@ typedef struct shape {
     bool masked;
 } shape;
 
+/* A host has extra copies of its larger tiles, for the windows whose loops would cost the most. */
+typedef enum loops { ANY_RUNS, ONE_RUN, RUNS_OF_THREE, FETCHING_RUNS } loops;
+
 /* A walk over the pixels of a region, for `count` channels from `channel` on. */
 typedef struct strip {
     size_t channel, count, left_in_line;
@@ -137,28 +140,38 @@ VEC_INLINE void fetch_ahead(pt_upcoming *upcoming) {
     upcoming->weight += count, upcoming->left -= count;
 }
 
-VEC_INLINE void add_terms(const shape s, const pt_region *r, const strip *p, vec *sums, const float *const *in) {
+VEC_INLINE void add_run_fetching(const shape s, const pt_region *r, const strip *p, vec *sums, const float *const *in,
+                                 ptrdiff_t at, ptrdiff_t tap) {
+    const pt_terms *inner = &r->terms[2];
+    for (size_t left = inner->count;; left -= PT_TERMS_PER_BURST) {
+        fetch_ahead(r->upcoming);
+        add_run(s, r, p, sums, in, at, tap, left < PT_TERMS_PER_BURST ? left : PT_TERMS_PER_BURST);
+        if (left <= PT_TERMS_PER_BURST) return;
+        at += PT_TERMS_PER_BURST * inner->in, tap += PT_TERMS_PER_BURST * inner->weight;
+    }
+}
+
+VEC_INLINE void add_terms(const shape s, const loops how, const pt_region *r, const strip *p, vec *sums,
+                          const float *const *in) {
     const pt_terms *outer = &r->terms[0], *middle = &r->terms[1], *inner = &r->terms[2];
-    if (inner->count == 0) return;
+    if (how == ONE_RUN) {
+        add_run(s, r, p, sums, in, 0, 0, inner->count);
+        return;
+    }
+    if (how == ANY_RUNS && inner->count == 0) return;
     for (ptrdiff_t i = 0; (size_t)i < (s.work == DENSE ? outer->count : 1); i++) {
         ptrdiff_t at = i * outer->in, tap = i * outer->weight;
         for (size_t j = middle->count; j > 0; j--, at += middle->in, tap += middle->weight) {
-            if (!PT_HOSTED || s.work != DENSE || !r->upcoming) {
-                add_run(s, r, p, sums, in, at, tap, inner->count);
-                continue;
-            }
-            for (ptrdiff_t k = 0; (size_t)k < inner->count; k += PT_TERMS_PER_BURST) {
-                const size_t left = inner->count - (size_t)k;
-                fetch_ahead(r->upcoming);
-                add_run(s, r, p, sums, in, at + k * inner->in, tap + k * inner->weight,
-                        left < PT_TERMS_PER_BURST ? left : PT_TERMS_PER_BURST);
-            }
+            if (how == FETCHING_RUNS)
+                add_run_fetching(s, r, p, sums, in, at, tap);
+            else
+                add_run(s, r, p, sums, in, at, tap, how == RUNS_OF_THREE ? 3 : inner->count);
         }
     }
 }
 
 /* Compute the strip's next `count` tiles. `results` has room for the sums of one. */
-VEC_INLINE void run_tiles(const shape s, const pt_region *r, strip *p, size_t count, vec *results) {
+VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, strip *p, size_t count, vec *results) {
     do {
         vec sums[MOST_SUMS];
         const float *in[MOST_PIXELS];
@@ -172,7 +185,7 @@ VEC_INLINE void run_tiles(const shape s, const pt_region *r, strip *p, size_t co
                                                                : vec_splat(s.work == LARGEST ? -INFINITY : 0);
             UNROLLED for (int i = 0; i < s.pixels; i++) sums[i * s.vectors + v] = start;
         }
-        add_terms(s, r, p, sums, in);
+        add_terms(s, how, r, p, sums, in);
 
         /* A copy, so that the sums have no address and stay in registers. */
         UNROLLED for (int i = 0; i < s.pixels; i++) {
@@ -181,4 +194,18 @@ VEC_INLINE void run_tiles(const shape s, const pt_region *r, strip *p, size_t co
         }
         finish(r, p, s.pixels, s.vectors, results);
     } while (--count);
+}
+
+VEC_INLINE void run_tiling(const shape s, const pt_region *r, strip *p, size_t count, vec *results) {
+    const bool is_large = PT_HOSTED && VEC_LANES > 1 && s.pixels * s.vectors >= 8 && s.pixels > 1;
+    const bool is_dense = is_large && s.work == DENSE;
+    const size_t terms = r->terms[2].count;
+    if (is_dense && r->upcoming && terms > 0)
+        run_tiles(s, FETCHING_RUNS, r, p, count, results);
+    else if (is_dense && r->terms[0].count == 1 && r->terms[1].count == 1 && terms > 0)
+        run_tiles(s, ONE_RUN, r, p, count, results);
+    else if (is_large && s.work <= CHANNELWISE && (s.work != DENSE || s.pixels >= 6) && terms == 3)
+        run_tiles(s, RUNS_OF_THREE, r, p, count, results);
+    else
+        run_tiles(s, ANY_RUNS, r, p, count, results);
 }

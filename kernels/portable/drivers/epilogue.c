@@ -4,7 +4,7 @@
 
 PT_ROW(gelu, float, float, 1, erfcf(-0.70710678f * x) / 2 * x)
 PT_ROW(gelu_tanh, float, float, 1, x / (1 + expf(-1.59576912f * (x + 0.044715f * x * x * x))))
-PT_ROW(silu, float, float, 1, x / (1 + expf(-x)))
+PT_ROW(silu, float, float, 1, (x < 0 ? expf(x) * x : x) / (1 + expf(-fabsf(x))))
 PT_ROW(hardswish, float, float, 1, (x < -3 ? 0 : x > 3 ? 1 : (x + 3) / 6) * x)
 PT_ROW(sigmoid, float, float, 1, 1 / (1 + expf(-x)))
 PT_ROW(hyperbolic_tangent, float, float, 1, tanhf(x))

@@ -8,7 +8,7 @@ enum {
     LEAST_BLOCK = 12,       /* tiles that share each load of the weights */
     MOST_BLOCK = 48,
     BLOCK_FLOATS = 1 << 17, /* of transformed inputs and products, which should stay in the second cache */
-    SMALL_WEIGHTS = 1 << 14, /* floats, which are so cheap to load again that a block can fit the first */
+    SMALL_WEIGHTS = 1 << 16, /* floats, up to which fetching them ahead costs more than it saves */
     CACHE_LINE = 16         /* floats */
 };
 
@@ -158,7 +158,7 @@ void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
     p.micro = pt_micro_of(ctx);
     const size_t room = find_room(ctx, w, &p), panels = divide_up((size_t)l->channels, p.width);
     const size_t workers = room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
-    size_t most = p.points * (size_t)l->depth * (size_t)l->channels <= SMALL_WEIGHTS ? 8 : MOST_BLOCK;
+    size_t most = MOST_BLOCK;
     while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, BLOCK_FLOATS * (panels > 1 ? 2 : 1))) most -= 6;
     p.blocks = divide_up(p.tiles, most);
     if (p.blocks > 1 || panels < workers) p.blocks = divide_up(p.blocks, workers) * workers;

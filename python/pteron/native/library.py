@@ -31,9 +31,9 @@ def aligned_bytes(size: int) -> Array:
 
 
 def aligned(buffer: Any) -> Array:
-    """The buffer's bytes, copied only if C could not use them where they lie."""
+    """The buffer's bytes, copied only if vectors of its weights would straddle cache lines."""
     array = np.frombuffer(buffer, np.uint8)
-    if array.ctypes.data % 16 == 0:
+    if array.ctypes.data % ALIGNMENT == 0:
         return array
     copy = aligned_bytes(array.size)
     copy[:] = array
