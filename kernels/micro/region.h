@@ -44,7 +44,7 @@ typedef struct pt_region {
     const float *bias, *residual; /* may be NULL; `residual` lies as `out` does, and may be `out` */
     float *out;
     ptrdiff_t in_line, in_pixel, out_line, out_pixel;
-    pt_terms terms[3]; /* outermost first; only `dense` has the first */
+    pt_terms terms[3];     /* outermost first; only `dense` has the first */
     pt_upcoming *upcoming; /* may be NULL */
     float scale, low, high;
 } pt_region;

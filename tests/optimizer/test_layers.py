@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 
+import pteron
 from pteron.graph import Call
 from support.layers import batch_norm, conv, hardswish, linear, number
 from support.programs import Builder, check_optimized, operators
@@ -186,3 +187,43 @@ def test_generated_networks(seed):
     outputs = linear(b, b.view(images[-1], (images[-1].shape[0], -1)), 3), random.choice(images)
     target = random.choice(("host", "avx2", "scalar"))
     check_optimized(b, *outputs, calls=[[ordinary], [special]], target=target, tolerance=2e-5)
+
+
+def _residual_block(b, size):
+    x = conv(b, b.input((1, 3, size, size + 1)), 32, 1)
+    return b.relu(b.add(conv(b, x, 32, padding=1), x))
+
+
+@pytest.mark.parametrize(("size", "tile"), [(16, 4), (6, 2)])
+def test_winograd_is_exact_enough_and_keeps_infinities_in_their_windows(size, tile):
+    b = Builder()
+    x = conv(b, b.input((1, 3, size, size + 1)), 96, 1)
+    y = b.hardtanh(b.add(conv(b, x, 96, padding=1), x), -2, np.inf)
+    inputs = [b.sample_inputs()[0].copy() for _ in range(4)]
+    for image, value in zip(inputs[1:], (np.nan, np.inf, 1e36), strict=True):
+        image[0, 0, 3, 3] = value
+    model = check_optimized(b, y, calls=[[image] for image in inputs], tolerance=5e-6)
+    assert [call["tile"] for call in calls(model) if "winograd" in call.op] == [tile]
+
+
+def test_a_microcontroller_gets_no_larger_weights():
+    b = Builder()
+    assert "winograd_convolution" not in operators(check_optimized(b, _residual_block(b, 16), target="dsp"))
+
+
+def test_a_microcontroller_convolves_in_place():
+    b = Builder()
+    x = b.relu(conv(b, b.input((1, 1, 25, 5)), 16, padding=1))
+    y = pooled(b, conv(b, b.relu(conv(b, x, 16, padding=1, groups=16)), 16, 1))
+    model = check_optimized(b, y, target="scalar")
+    assert operators(model).count("banded_convolution") == 2
+    assert model.methods["forward"].memory[1] < 1.1 * x.nbytes
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+def test_results_do_not_depend_on_the_threads(threads):
+    b = Builder()
+    x = conv(b, conv(b, _residual_block(b, 30), 32, groups=32), 150, stride=2)
+    program = b.pte(linear(b, b.view(conv(b, x, 70, padding=1), (70, -1)), 200))
+    alone, together = (pteron.load(program, threads=count).run(*b.sample_inputs())[0] for count in (1, threads))
+    np.testing.assert_array_equal(alone, together)

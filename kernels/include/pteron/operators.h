@@ -3215,6 +3215,27 @@ typedef struct pt_quantized_mixed_mm_args {
 void pt_op_quantized_mixed_mm(pt_context *ctx, const pt_quantized_mixed_mm_args *a);
 extern const pt_operator pt_operator_quantized_mixed_mm;
 
+/* pteron::banded_convolution.out */
+typedef struct pt_banded_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    int64_t features;
+    int64_t layout;
+    int64_t panel;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t groups;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    pt_tensor *out;
+} pt_banded_convolution_args;
+void pt_op_banded_convolution(pt_context *ctx, const pt_banded_convolution_args *a);
+extern const pt_operator pt_operator_banded_convolution;
+
 /* pteron::fused_avg_pool.out */
 typedef struct pt_fused_avg_pool_args {
     const pt_tensor *input;

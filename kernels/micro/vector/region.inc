@@ -17,7 +17,7 @@ typedef struct tiling {
 #define DEFINE_TILING(work, width, height)                                                                             \
     VEC_TARGET static void work##_##width##x##height(const pt_region *r, strip *p, size_t count) {                     \
         vec results[((width) ? (width) : 1) * (height)];                                                               \
-        run_tiling((shape){work, height, (width) ? (width) : 1, !(width)}, r, p, count, results);                       \
+        run_tiling((shape){work, height, (width) ? (width) : 1, !(width)}, r, p, count, results);                      \
     }
 #define LIST_TILING(work, width, height) {width, height, work##_##width##x##height},
 

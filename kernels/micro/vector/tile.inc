@@ -30,7 +30,7 @@ typedef enum loops { ANY_RUNS, ONE_RUN, RUNS_OF_THREE, FETCHING_RUNS } loops;
 /* A walk over the pixels of a region, for `count` channels from `channel` on. */
 typedef struct strip {
     size_t channel, count, left_in_line;
-    ptrdiff_t in, out;                                   /* offsets of the next pixel */
+    ptrdiff_t in, out;                             /* offsets of the next pixel */
     ptrdiff_t ins[MOST_PIXELS], outs[MOST_PIXELS]; /* and of those in the tile */
 } strip;
 
@@ -64,7 +64,8 @@ VEC_INLINE vec load_part(const float *row, int v, int vectors, size_t count) {
 VEC_INLINE void add_residual(const pt_region *r, const strip *p, int pixels, int vectors, int used, vec *sums) {
     UNROLLED_ON_HOSTS for (int i = 0; i < pixels; i++, sums += vectors) {
         const float *residual = r->residual + p->outs[i];
-        UNROLLED_ON_HOSTS for (int v = 0; v < used; v++) sums[v] = vec_add(sums[v], load_part(residual, v, used, p->count));
+        UNROLLED_ON_HOSTS for (int v = 0; v < used; v++) sums[v] =
+            vec_add(sums[v], load_part(residual, v, used, p->count));
     }
 }
 

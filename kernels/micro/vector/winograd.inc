@@ -56,7 +56,8 @@ VEC_INLINE void transform_input(const int tile, const pt_winograd_tile *t, size_
         ptrdiff_t at = t->corner + y * line + (ptrdiff_t)channel;
         UNROLLED for (int x = 0; x < points; x++, at += pixel) {
             OPAQUE(at);
-            rows[y][x] = is_whole || (has_row && (t->columns >> x & 1)) ? load_channels(t->in + at, count) : vec_splat(0);
+            rows[y][x] =
+                is_whole || (has_row && (t->columns >> x & 1)) ? load_channels(t->in + at, count) : vec_splat(0);
         }
         to_points(tile, rows[y]);
     }
@@ -106,8 +107,12 @@ VEC_INLINE void transform_output(const int tile, const pt_winograd_tile *t, size
     }
 }
 
-VEC_INLINE void transform_vector(const bool is_input, const int tile, const pt_winograd_tile *t, size_t channel, size_t count, const bool is_whole) {
- if (is_input) transform_input(tile, t, channel, count, is_whole); else transform_output(tile, t, channel, count, is_whole);
+VEC_INLINE void transform_vector(const bool is_input, const int tile, const pt_winograd_tile *t, size_t channel,
+                                 size_t count, const bool is_whole) {
+    if (is_input)
+        transform_input(tile, t, channel, count, is_whole);
+    else
+        transform_output(tile, t, channel, count, is_whole);
 }
 
 VEC_INLINE void transform(const bool is_input, const int tile, const pt_winograd_tile *t) {
@@ -144,8 +149,8 @@ VEC_TARGET bool VEC_KERNEL(within)(size_t count, const float *numbers, float lim
     UNROLLED for (int i = 0; i < CHAINS; i++) sums[i] = vec_splat(0);
     size_t at = 0;
     while (at + (size_t)CHAINS * VEC_LANES <= count) {
-        UNROLLED for (int i = 0; i < CHAINS; i++, at += VEC_LANES)
-            sums[i] = vec_fma_number(vec_mul(vec_load(numbers + at), vec_splat(scale)), 0, sums[i]);
+        UNROLLED for (int i = 0; i < CHAINS; i++, at += VEC_LANES) sums[i] =
+            vec_fma_number(vec_mul(vec_load(numbers + at), vec_splat(scale)), 0, sums[i]);
     }
     float sum = 0;
     UNROLLED for (int i = 0; i < CHAINS; i++) sum += vec_sum(sums[i]);

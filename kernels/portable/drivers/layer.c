@@ -1,13 +1,13 @@
 #include "layer.h"
 
 enum {
-    BLOCK_PIXELS = 192,     /* of a line, that one panel of weights is used for before the next */
-    BAND_FLOATS = 1 << 15,  /* of the input and the output of a band of lines, which should stay in the cache */
-    TILE_PIXELS = 24,       /* every table's tiles divide this */
+    BLOCK_PIXELS = 192,       /* of a line, that one panel of weights is used for before the next */
+    BAND_FLOATS = 1 << 15,    /* of the input and the output of a band of lines, which should stay in the cache */
+    TILE_PIXELS = 24,         /* every table's tiles divide this */
     CACHED_WEIGHTS = 1 << 14, /* floats, up to which fetching them ahead costs more than it saves */
-    MOST_UPCOMING = 1 << 16, /* floats, which must fit the cache beside the panel in use */
-    LEAST_SHARERS = 8, /* pixels; with fewer, the memory is busy all the time as it is */
-    THREADED_WORK = 1 << 18 /* multiply-accumulates that are worth waking threads for */
+    MOST_UPCOMING = 1 << 16,  /* floats, which must fit the cache beside the panel in use */
+    LEAST_SHARERS = 8,        /* pixels; with fewer, the memory is busy all the time as it is */
+    THREADED_WORK = 1 << 18   /* multiply-accumulates that are worth waking threads for */
 };
 
 /* Consecutive outputs, or panels. */

@@ -5,11 +5,11 @@
 #include <math.h>
 
 enum {
-    LEAST_BLOCK = 12,       /* tiles that share each load of the weights */
+    LEAST_BLOCK = 12, /* tiles that share each load of the weights */
     MOST_BLOCK = 48,
-    BLOCK_FLOATS = 1 << 17, /* of transformed inputs and products, which should stay in the second cache */
+    BLOCK_FLOATS = 1 << 17,  /* of transformed inputs and products, which should stay in the second cache */
     SMALL_WEIGHTS = 1 << 16, /* floats, up to which fetching them ahead costs more than it saves */
-    CACHE_LINE = 16         /* floats */
+    CACHE_LINE = 16          /* floats */
 };
 
 typedef struct plan {
@@ -17,8 +17,8 @@ typedef struct plan {
     const pt_micro *micro;
     const float *weight;
     float *scratch;
-    size_t tile, points, width;  /* `width` is that of a whole panel */
-    size_t across, down, tiles;  /* in a line, in a column, and in all images */
+    size_t tile, points, width;        /* `width` is that of a whole panel */
+    size_t across, down, tiles;        /* in a line, in a column, and in all images */
     size_t block, blocks, part, parts; /* tiles and panels in a task */
 } plan;
 
@@ -26,7 +26,9 @@ static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
 
 /* The floats from one point's matrix to the next. An odd number of cache lines spreads the points over the cache. */
-static size_t point_step(size_t block, size_t channels) { return (divide_up(block * channels, CACHE_LINE) | 1) * CACHE_LINE; }
+static size_t point_step(size_t block, size_t channels) {
+    return (divide_up(block * channels, CACHE_LINE) | 1) * CACHE_LINE;
+}
 
 static size_t floats_for(const plan *p, size_t block) {
     return p->points * (point_step(block, (size_t)p->layer->depth) + point_step(block, p->width));
@@ -67,7 +69,8 @@ typedef struct place {
 
 static place place_of(const plan *p, size_t tile) {
     const size_t line = tile / p->across;
-    return (place){(ptrdiff_t)(line / p->down), (ptrdiff_t)(line % p->down * p->tile), (ptrdiff_t)(tile % p->across * p->tile)};
+    return (place){(ptrdiff_t)(line / p->down), (ptrdiff_t)(line % p->down * p->tile),
+                   (ptrdiff_t)(tile % p->across * p->tile)};
 }
 
 static void advance(const plan *p, place *at) {
@@ -89,7 +92,8 @@ static void transform_inputs(const plan *p, place at, size_t count, float *input
     }
 }
 
-static void transform_outputs(const plan *p, place at, size_t count, const float *products, size_t first, size_t width) {
+static void transform_outputs(const plan *p, place at, size_t count, const float *products, size_t first,
+                              size_t width) {
     const pt_layer *l = p->layer;
     const pt_epilogue *e = &l->epilogue;
     pt_winograd_tile t = {.size = p->tile, .out = l->out, .line = l->y.out, .pixel = l->x.out};
@@ -159,7 +163,8 @@ void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
     const size_t room = find_room(ctx, w, &p), panels = divide_up((size_t)l->channels, p.width);
     const size_t workers = room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
     size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, BLOCK_FLOATS * (panels > 1 ? 2 : 1))) most -= 6;
+    while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, BLOCK_FLOATS * (panels > 1 ? 2 : 1)))
+        most -= 6;
     p.blocks = divide_up(p.tiles, most);
     if (p.blocks > 1 || panels < workers) p.blocks = divide_up(p.blocks, workers) * workers;
     p.block = divide_up(p.tiles, p.blocks), p.blocks = divide_up(p.tiles, p.block);

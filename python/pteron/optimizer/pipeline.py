@@ -11,6 +11,7 @@ from . import training
 from .options import Options
 from .passes import (
     attention,
+    banded_convolution,
     channels_last,
     dead_code,
     dim_orders,
@@ -59,6 +60,7 @@ PASSES: list[Pass] = [
     repeated_work.run,
     state_in_place.run,
     dead_code.run,
+    banded_convolution.run,
 ]
 
 # These keep a tensor alive for longer, so they are the first to go if a plan outgrows the exporter's.

@@ -9,7 +9,7 @@ from ...panels import LAYOUT, SLACK, Activation
 from ..case import Case, T, Values, case, rejects
 
 LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"
-WINOGRAD = "pteron::winograd_convolution.out"
+BANDED, WINOGRAD = "pteron::banded_convolution.out", "pteron::winograd_convolution.out"
 MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
 
 
@@ -28,6 +28,11 @@ def _layer(input: T, features: int, kernel: list[int], **given: Any) -> dict[str
 
 
 SAME = [1, 1, 1, 1]
+
+
+def _banded(input: T, kernel: list[int], **given: Any) -> dict[str, Any]:
+    """The arguments of a convolution that keeps its input's channels."""
+    return {name: x for name, x in _layer(input, input.shape[1], kernel, **given).items() if name != "residual"}
 
 
 def _tiled(input: T, features: int, tile: int, **given: Any) -> dict[str, Any]:
@@ -69,6 +74,12 @@ CASES = [
     rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], padding=[1]), blame="padding"),
     rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], stride=[0]), blame="stride"),
     rejects(CONVOLUTION, **_layer(T(1, 2, 5), 3, [2], weight=T(12)), blame="weight"),
+    case(BANDED, **_banded(T(2, 9, 10, 3), [3, 3], groups=9, padding=SAME, min=0.0)),
+    case(BANDED, **_banded(T(1, 10, 9, 2), [1, 1], panel=8)),
+    case(BANDED, **_banded(T(1, 3, 13, 4), [4, 2], dilation=[2, 1], padding=[6, 0, 0, 1])),
+    case(BANDED, **_banded(T(2, 4, 30), [3], dilation=[2], padding=[3, 1], groups=2)),
+    case(BANDED, **_banded(T(1, 2, 11, 5), [2, 2], stride=[2, 1], padding=[5, 6, 1, 0])),
+    rejects(BANDED, **_banded(T(1, 2, 5), [6]), blame="input"),
     *(case(WINOGRAD, **_tiled(T(1, 17, 9, 10), 18, tile, min=0.0)) for tile in (2, 4)),
     *(case(WINOGRAD, **_tiled(T(2, 3, 4, 3), 5, tile, padding=[0, 2, 7, 0], bias=None)) for tile in (2, 4)),
     case(WINOGRAD, **_tiled(T(1, 2, 15, 15), 20, 2, panel=8, residual=T(1, 20, 15, 15), max=1.0)),

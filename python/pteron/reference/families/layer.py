@@ -39,7 +39,9 @@ def _require_alike(input: Array, **others: Array | None) -> None:
             require_dtype(other, name, input)
 
 
-def _matrices(weight: Array, layout: int, panel: int, groups: int, terms: int, channels: int, argument: str = "weight") -> Array:
+def _matrices(
+    weight: Array, layout: int, panel: int, groups: int, terms: int, channels: int, argument: str = "weight"
+) -> Array:
     require(layout == LAYOUT, "layout", f"is {layout}, but this version reads only {LAYOUT}")
     require(0 < panel < _LIMIT, "panel", "must be positive, and below 2^31")
     require_shape(weight, argument, [groups * terms * channels + SLACK])
@@ -165,6 +167,11 @@ def fused_convolution(
         term = matrices[:, tap].swapaxes(1, 2) @ seen.reshape(len(seen), groups, depth, prod(seen.shape[2:]))
         sums[inside] += term.reshape(len(seen), features, *seen.shape[2:])
     return _epilogue(sums, 1, bias, residual, min, max, activation).astype(input.dtype)
+
+
+@reference("pteron::banded_convolution.out")
+def banded_convolution(input: Array, weight: Array, bias: Array | None, *rest: Any) -> Array:
+    return fused_convolution(input, weight, bias, None, *rest)
 
 
 def _winograd_transforms(tile: int) -> tuple[Array, Array]:
