@@ -13,13 +13,14 @@ sides must then refuse the call, or agree.
 import argparse
 import functools
 import importlib.util
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
 from ...dtypes import select
 from ...errors import Error
@@ -60,6 +61,19 @@ def _mode(args: argparse.Namespace) -> tuple[Callable[[Any], None], Callable[[An
     return functools.partial(kernels.check, functools.partial(host.run, operators=table)), bool, names
 
 
+def _with_progress(operators: list[str]) -> Iterator[str]:
+    """The bar has no thread of its own, since trials run in forked processes."""
+    console = Console(stderr=True)
+    with Progress(
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not console.is_terminal,
+    ) as progress:
+        yield from progress.track(operators, description="Operators")
+
+
 def run(args: argparse.Namespace) -> int:
     from ...conformance import isolate, report, selection, variants
 
@@ -70,10 +84,8 @@ def run(args: argparse.Namespace) -> int:
     dtypes = select(",".join(args.dtype) or "all")
     check, applies, offered = _mode(args)
     operators = selection.select_operators(args.patterns, args.family, offered)
-    results, console = [], Console(stderr=True)
-    for op in track(
-        operators, "", auto_refresh=False, console=console, transient=True, disable=not console.is_terminal
-    ):
+    results = []
+    for op in _with_progress(operators):
         start = time.perf_counter()
         trials = list(filter(applies, variants.trials(op, args.seed, args.draws, dtypes)))
         results.append(report.Result(op, len(trials), isolate.failures(check, trials), time.perf_counter() - start))

@@ -3,7 +3,7 @@
 A convolution slides its weight over an `image` and gives `features`; a transposed one goes the other way.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -166,7 +166,7 @@ def convolution_backward(
     require_dtype(grad_output, "grad_output", input)
     require_shape(grad_output, "grad_output", geometry.result)
     image, features = (grad_output, input) if transposed else (input, grad_output)
-    gradients = (
+    gradients: tuple[Callable[[], Array], ...] = (
         lambda: (geometry.correlate if transposed else geometry.spread)(grad_output, weight, input.shape),
         lambda: geometry.weight_gradient(image, features, weight.shape),
         lambda: widen(grad_output).sum(axis=(0, *range(2, input.ndim))),

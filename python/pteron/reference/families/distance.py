@@ -58,5 +58,5 @@ def dist(x: Array, other: Array, p: Number) -> Array:
     broadcast_shape(self=x, other=other)
     differences = np.ravel(widen(x) - widen(other))
     require(differences.size or not (p < 0 or p == np.inf), "p", "has no norm for an empty tensor")
-    norm = np.count_nonzero(differences) if p == 0 else _norm(differences, p)
+    norm = np.asarray(np.count_nonzero(differences)) if p == 0 else _norm(differences, p)
     return cast(norm, np.empty(0, dtype).real.dtype)
