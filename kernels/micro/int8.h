@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Pins an operand of inline assembly. With almost every register in use, GCC finds no allocation by itself. */
+#define PT_IN(name) __asm__(#name)
+
 /* A multiplier and a shift in CMSIS-NN's convention, which stand for multiplier * 2^(shift - 31), taken apart. */
 typedef struct pt_scale {
     int32_t multiplier;
@@ -56,7 +59,7 @@ typedef struct pt_i8_product {
     const pt_i8_layout *layout;
     size_t rows, columns, depth;
     const int8_t *a, *weights; /* the rows of `a` are `depth` apart */
-    int32_t *sums;             /* and these `columns` apart */
+    int32_t *sums;             /* aligned, with rows `columns` apart */
     void *work;                /* aligned; a 4x4 product of one row has none */
 } pt_i8_product;
 
@@ -100,6 +103,10 @@ typedef struct pt_i8_band {
     int8_t *out;
     size_t out_pixel;
 } pt_i8_band;
+
+static inline bool pt_is_3x3(const pt_i8_band *band) {
+    return band->kernel_rows == 3 && band->kernel_columns == 3 && band->tap_column_step == PT_SLICE;
+}
 
 /* Returns false, having done nothing, for a layout or an alignment that is not its own. */
 typedef bool pt_multiply_i8(const pt_i8_product *product);

@@ -75,11 +75,12 @@ struct pt_micro {
     PT_MICRO_KERNELS(PT_MICRO_FIELD, ) PT_INT8_KERNELS(PT_MICRO_FIELD, )
 };
 
+/* A table may borrow its float kernels and its int8 product from another instruction set. */
 #define PT_MIXED_TABLE(isa, floats, product)                                                                           \
     {.name = #isa,                                                                                                     \
      .multiply_i8 = pt_##product##_multiply_i8,                                                                        \
-     PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, scalar)}
-#define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, scalar)
+     PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)}
+#define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, isa)
 
 /* The instruction sets that this compiler can build. */
 #if defined(__x86_64__) && defined(__GNUC__) && PT_HOSTED
@@ -88,6 +89,8 @@ struct pt_micro {
 #define PT_HAS_NEON 1
 #elif defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
 #define PT_HAS_HELIUM 1
+#elif defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && !defined(__ARM_BIG_ENDIAN)
+#define PT_HAS_DSP 1
 #endif
 
 PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, scalar)
@@ -96,7 +99,13 @@ PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, avx512)
 PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, neon)
 PT_MICRO_KERNELS(PT_MICRO_PROTOTYPE, helium)
 PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, scalar)
-pt_multiply_i8 pt_scalar_multiply_i8;
+PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, avx2)
+PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, avx512)
+PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, neon)
+PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, helium)
+PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, dsp)
+pt_multiply_i8 pt_scalar_multiply_i8, pt_avx2_multiply_i8, pt_vnni_multiply_i8, pt_neon_multiply_i8,
+    pt_sdot_multiply_i8, pt_helium_multiply_i8, pt_dsp_multiply_i8;
 
 #if PT_HOSTED
 static inline const pt_micro *pt_micro_of(pt_context *ctx) {
@@ -109,6 +118,8 @@ static inline const pt_micro *pt_micro_of(pt_context *ctx) {
 __attribute__((always_inline)) static inline const pt_micro *pt_micro_of(pt_context *ctx) {
 #ifdef PT_HAS_HELIUM
     static const pt_micro fixed = PT_MICRO_TABLE(helium);
+#elif defined(PT_HAS_DSP)
+    static const pt_micro fixed = PT_MIXED_TABLE(dsp, scalar, dsp);
 #else
     static const pt_micro fixed = PT_MICRO_TABLE(scalar);
 #endif

@@ -1,58 +1,87 @@
 /* The int8 micro-kernels of a core with no vectors. They take one channel at a time, so that its constants stay in
- * registers. The including file defines INT8_KERNEL(name), and:
+ * registers. A scale is usual if its multiplier is normalized and its shift is to the right, as almost all are.
+ * The including file defines INT8_KERNEL(name), and:
  *
- *     finish(block, scaling, channel)            requantize one channel, which is the block's first column
- *     sum_3x3(sums, count, band, at, weights)    3x3 windows along a row of the band, whose columns are not dilated
+ *     finish_usual(block, channel, bias, multiplier, shift, range, clamps)    requantizes a column
+ *     sum_3x3(sums, rows, columns, band, start, weights)                      for windows that pass pt_is_3x3
  */
 
-void INT8_KERNEL(requantize)(const pt_i8_sums *block, const pt_i8_scaling *scaling) {
-    pt_i8_sums column = *block;
-    for (size_t channel = 0; channel < block->columns; channel++, column.sums++, column.out++)
-        finish(&column, scaling, channel);
+INT8_INLINE int8_t clamp(int32_t x, const pt_i8_range *range) {
+    return (int8_t)(x < range->low ? range->low : x > range->high ? range->high : x);
 }
 
-void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition) {
-    const pt_i8_range range = addition->range;
-    for (size_t i = 0; i < count; i++) {
-        const int32_t x = pt_rescale((a[i] - addition->zero_points[0]) * (1 << PT_ADD_HEADROOM), addition->scales[0]);
-        const int32_t y = pt_rescale((b[i] - addition->zero_points[1]) * (1 << PT_ADD_HEADROOM), addition->scales[1]);
-        const int32_t sum = pt_rescale((int32_t)((uint32_t)x + (uint32_t)y), addition->scales[2]);
-        const int32_t moved = (int32_t)((uint32_t)sum + (uint32_t)range.zero_point);
-        out[i] = (int8_t)(moved < range.low ? range.low : moved > range.high ? range.high : moved);
+PT_NOINLINE static int32_t rescale_any(int32_t x, const pt_scale *scale, int32_t addend) {
+    return (int32_t)((uint32_t)pt_rescale(x, *scale) + (uint32_t)addend);
+}
+
+PT_NOINLINE static void finish_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t channel) {
+    const pt_scale scale = pt_scale_of(s->multipliers[channel], s->shifts[channel]);
+    for (size_t row = 0; row < b->rows; row++) {
+        const uint32_t sum = (uint32_t)b->sums[row * b->sums_row + channel] + (uint32_t)s->bias[channel];
+        b->out[row * b->out_row + channel] = clamp(rescale_any((int32_t)sum, &scale, s->range.zero_point), &s->range);
     }
 }
 
-static void sum_any(int32_t *sums, size_t count, const pt_i8_band *b, const int8_t *at, const int8_t *weights) {
-    for (size_t window = 0; window < count; window++) {
-        const int8_t *weight = weights;
-        uint32_t sum = 0;
-        for (size_t i = 0; i < b->kernel_rows; i++) {
-            size_t tap = window * b->column_step + i * b->tap_row_step;
-            for (size_t j = b->kernel_columns; j; j--, tap += b->tap_column_step, weight += PT_SLICE)
-                sum += (uint32_t)(at[tap] * *weight);
+void INT8_KERNEL(requantize)(const pt_i8_sums *block, const pt_i8_scaling *scaling) {
+    const pt_i8_sums b = *block;
+    const pt_i8_scaling s = *scaling;
+    const bool clamps = s.range.high - s.range.low != UINT8_MAX;
+    for (size_t channel = 0; channel < b.columns; channel++) {
+        const int32_t multiplier = s.multipliers[channel], shift = s.shifts[channel];
+        if (multiplier < 1 << 30 || shift >= 0 || shift < -31)
+            finish_any(block, scaling, channel);
+        else
+            finish_usual(&b, channel, s.bias[channel], multiplier, shift, &s.range, clamps);
+    }
+}
+
+void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition) {
+    const pt_i8_addition *const k = addition;
+    for (size_t i = 0; i < count; i++) {
+        const int32_t x = rescale_any((a[i] - k->zero_points[0]) * (1 << PT_ADD_HEADROOM), &k->scales[0], 0);
+        const int32_t sum = rescale_any((b[i] - k->zero_points[1]) * (1 << PT_ADD_HEADROOM), &k->scales[1], x);
+        out[i] = clamp(rescale_any(sum, &k->scales[2], k->range.zero_point), &k->range);
+    }
+}
+
+static void sum_any(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band, const int8_t *start,
+                    const int8_t *weights) {
+    const pt_i8_band b = *band;
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            const int8_t *weight = weights;
+            size_t first = row * b.row_step + column * b.column_step;
+            uint32_t sum = 0;
+            for (size_t i = b.kernel_rows; i; i--, first += b.tap_row_step) {
+                const int8_t *const end = weight + b.kernel_columns * PT_SLICE;
+                size_t tap = first;
+                do sum += (uint32_t)(start[tap] * *weight), tap += b.tap_column_step;
+                while ((weight += PT_SLICE) != end);
+            }
+            *sums++ = (int32_t)sum;
         }
-        sums[window] = (int32_t)sum;
     }
 }
 
 void INT8_KERNEL(depthwise_i8)(const pt_i8_band *band, const pt_i8_scaling *scaling) {
-    enum { ROOM = 40 };
+    enum { ROOM = 48 };
     int32_t sums[ROOM];
-    const bool is_3x3 = band->kernel_rows == 3 && band->kernel_columns == 3 && band->tap_column_step == PT_SLICE;
-    for (size_t channel = 0; channel < band->channels; channel++) {
-        pt_i8_sums held = {.sums = sums, .sums_row = 1, .out = band->out + channel, .out_row = band->out_pixel};
-        for (size_t row = 0; row < band->rows; row++) {
-            for (size_t column = 0; column < band->columns; column += ROOM) {
-                const size_t count = band->columns - column < ROOM ? band->columns - column : ROOM;
-                if (held.rows + count > ROOM) {
-                    finish(&held, scaling, channel);
-                    held.out += held.rows * held.out_row, held.rows = 0;
-                }
-                const int8_t *const at = band->band + row * band->row_step + column * band->column_step + channel;
-                (is_3x3 ? sum_3x3 : sum_any)(sums + held.rows, count, band, at, band->weights + channel);
-                held.rows += count;
+    const pt_i8_band *const b = band;
+    const size_t most_rows = b->columns < ROOM ? ROOM / b->columns : 1;
+    const bool is_3x3 = pt_is_3x3(b);
+    pt_i8_scaling own = *scaling;
+    pt_i8_sums held = {.columns = 1, .sums = sums, .sums_row = 1, .out_row = b->out_pixel};
+    for (size_t channel = 0; channel < b->channels; channel++, own.bias++, own.multipliers++, own.shifts++) {
+        for (size_t row = 0; row < b->rows; row += most_rows) {
+            for (size_t column = 0; column < b->columns; column += ROOM) {
+                const size_t rows = b->rows - row < most_rows ? b->rows - row : most_rows;
+                const size_t columns = b->columns - column < ROOM ? b->columns - column : ROOM;
+                const int8_t *const start = b->band + row * b->row_step + column * b->column_step + channel;
+                (is_3x3 ? sum_3x3 : sum_any)(sums, rows, columns, b, start, b->weights + channel);
+                held.rows = rows * columns;
+                held.out = b->out + (row * b->columns + column) * b->out_pixel + channel;
+                INT8_KERNEL(requantize)(&held, &own);
             }
         }
-        finish(&held, scaling, channel);
     }
 }

@@ -2,6 +2,12 @@
 #include "../int8/words.h"
 #include "../micro.h"
 
+#ifdef __arm__
+#define HAS_32_REGISTERS 0
+#else
+#define HAS_32_REGISTERS 1
+#endif
+
 typedef struct four {
     uint32_t a, b, c, d;
 } four;
@@ -14,6 +20,10 @@ INT8_INLINE four load(const int8_t *w) {
 INT8_INLINE void add_term(four *sums, int8_t input, four w) {
     const uint32_t x = (uint32_t)input;
     sums->a += x * w.a, sums->b += x * w.b, sums->c += x * w.c, sums->d += x * w.d;
+#if defined(__GNUC__) && !PT_HOSTED
+    /* Left alone, GCC loads a whole group before it adds anything, and runs out of registers. */
+    __asm__ volatile("" : "+r"(sums->a), "+r"(sums->b), "+r"(sums->c), "+r"(sums->d) : : "memory");
+#endif
 }
 
 INT8_INLINE void store(int32_t *to, four sums) {
@@ -31,10 +41,36 @@ PT_NOINLINE static void one_row(const int8_t *a, const int8_t *w, size_t depth, 
     store(to, sums);
 }
 
+typedef struct tile {
+    four rows[4];
+} tile;
+
+INT8_INLINE void add_terms(tile *sums, const int8_t *const a[4], const int8_t *weights, int term) {
+    const four w = load(weights + term);
+    add_term(&sums->rows[0], a[0][term], w), add_term(&sums->rows[1], a[1][term], w);
+    add_term(&sums->rows[2], a[2][term], w), add_term(&sums->rows[3], a[3][term], w);
+}
+
+PT_NOINLINE static void four_rows(const int8_t *first, const int8_t *w, size_t depth, int32_t *to, size_t columns) {
+    const int8_t *a[] = {first, first + depth, first + 2 * depth, first + 3 * depth}, *const end = a[1];
+    tile sums = {0};
+    do {
+        add_terms(&sums, a, w, 0), add_terms(&sums, a, w, 1), add_terms(&sums, a, w, 2), add_terms(&sums, a, w, 3);
+        a[0] += 4, a[1] += 4, a[2] += 4, a[3] += 4, w += 16;
+    } while (a[0] != end);
+    store(to, sums.rows[0]), store(to + columns, sums.rows[1]);
+    store(to + 2 * columns, sums.rows[2]), store(to + 3 * columns, sums.rows[3]);
+}
+
 bool pt_scalar_multiply_i8(const pt_i8_product *product) {
     const pt_i8_product p = *product;
     if (p.layout->id != PT_LAYOUT_4X4) return false;
-    for (size_t row = 0; row < p.rows; row++)
+    size_t row = 0;
+    for (; HAS_32_REGISTERS && row + 4 <= p.rows; row += 4)
+        for (size_t column = 0; column < p.columns; column += 4)
+            four_rows(p.a + row * p.depth, p.weights + column * p.depth, p.depth, p.sums + row * p.columns + column,
+                      p.columns);
+    for (; row < p.rows; row++)
         for (size_t column = 0; column < p.columns; column += 4)
             one_row(p.a + row * p.depth, p.weights + column * p.depth, p.depth, p.sums + row * p.columns + column);
     return true;

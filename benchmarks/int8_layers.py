@@ -1,0 +1,116 @@
+"""Instructions for one int8 layer on emulated boards, as a ratio to CMSIS-NN's.
+
+python benchmarks/int8_layers.py [--boards m4 m55 m55-gcc rv32]
+
+Each count is a whole call of a one-layer program, and each output must have the reference's bytes.
+"""
+
+import argparse
+import math
+import statistics
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from timing import print_header, print_row
+
+import pteron
+from pteron import format
+from pteron.firmware import BOARDS, Image, Invocation, Library
+from pteron.graph import Method, Model, Tensor
+from pteron.int8.layers import Layer, Range, layer_call
+from pteron.optimizer.planner import plan
+
+COLUMNS = {
+    "m4": ("mps2-an386", "gcc"),
+    "m55": ("mps3-an547", "clang"),
+    "m55-gcc": ("mps3-an547", "gcc"),
+    "rv32": ("virt", "gcc"),
+}
+
+
+class Shape(NamedTuple):
+    name: str
+    input: tuple[int, ...]
+    weight: tuple[int, ...]
+    stride: int = 1
+    padding: tuple[int, int] = (0, 0)
+    # CMSIS-NN at commit 99f736a6 and -Ofast: on the M4 with GCC 12, the M55 with Clang 19, and RV32 with GCC 12
+    cmsis: tuple[int, int, int] | None = None
+
+
+SHAPES = [
+    Shape("conv 3×3, 32×32×16 → 16", (1, 16, 32, 32), (16, 16, 3, 3), 1, (1, 1), (5_487_499, 863_508, 12_652_656)),
+    Shape("conv 1×1, 25×5×64 → 64", (1, 64, 25, 5), (64, 64, 1, 1), 1, (0, 0), (1_068_928, 190_725, 2_465_580)),
+    Shape("depthwise 3×3, 25×5×64", (1, 64, 25, 5), (64, 1, 3, 3), 1, (1, 1), (599_616, 161_617, 1_118_360)),
+    Shape("linear 640 → 128", (1, 640), (128, 640), 1, (0, 0), (161_125, 14_578, 445_812)),
+    Shape("conv 10×4 /2, 49×10×1 → 64", (1, 1, 49, 10), (64, 1, 10, 4), 2, (5, 1), (1_111_179, 273_219, 1_814_740)),
+    Shape("conv 3×3 /2, 31×29×3 → 13", (1, 3, 31, 29), (13, 3, 3, 3), 2, (1, 1)),
+    Shape("conv 5×5 /3, 23×23×11 → 27", (1, 11, 23, 23), (27, 11, 5, 5), 3, (2, 2)),
+    Shape("conv 1×1, 13×11×37 → 51", (1, 37, 13, 11), (51, 37, 1, 1)),
+    Shape("depthwise 5×5 /2, 19×17×45", (1, 45, 19, 17), (45, 1, 5, 5), 2, (2, 2)),
+    Shape("linear 3×333 → 77", (3, 333), (77, 333)),
+]
+
+
+def output_shape(shape: Shape) -> tuple[int, ...]:
+    sides = zip(shape.input[2:], shape.weight[2:], shape.padding, strict=False)
+    return shape.input[0], shape.weight[0], *((size + 2 * pad - taps) // shape.stride + 1 for size, taps, pad in sides)
+
+
+def method(index: int, shape: Shape, isa: str) -> Method:
+    """Scales differ by channel, no zero point is 0, and results spread over all of int8."""
+    rng, channels = np.random.default_rng(index), shape.weight[0]
+    layer = Layer(
+        rng.integers(-127, 128, shape.weight, np.int8),
+        rng.integers(-5000, 5000, channels, np.int32),
+        input_zero_point=-11,
+        multipliers=rng.integers(1 << 30, 1 << 31, channels),
+        shifts=-6 - math.prod(shape.weight[1:]).bit_length() // 2 - rng.integers(2, size=channels),
+        output=Range(3),
+        stride=(shape.stride, shape.stride),
+        padding=(*shape.padding, *shape.padding),
+        groups=shape.input[1] // shape.weight[1],
+    )
+    order = (0, 2, 3, 1) if len(shape.input) == 4 else ()
+    input, out = (Tensor(np.dtype(np.int8), sizes, order) for sizes in (shape.input, output_shape(shape)))
+    return Method(f"layer{index}", [input], [out], [layer_call(layer, input, out, isa)])
+
+
+def count(board: str, compiler: str, folder: Path) -> list[int]:
+    methods = [method(index, shape, BOARDS[board].target) for index, shape in enumerate(SHAPES)]
+    program = format.write(plan(Model({each.name: each for each in methods}), in_place=True))
+    rng = np.random.default_rng(0)
+    calls = [
+        Invocation([rng.integers(-128, 128, s.input, np.int8)], m.name) for s, m in zip(SHAPES, methods, strict=True)
+    ]
+    results = Image(Library(program), BOARDS[board], folder, calls, compiler=compiler).run().calls
+    reference = pteron.load(program, optimize=False, kernels="reference")
+    for call, result in zip(calls, results, strict=True):
+        np.testing.assert_array_equal(result.outputs, reference.run(*call.inputs, method=call.method))
+    return [result.instructions for result in results]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--boards", nargs="+", default=list(COLUMNS), choices=COLUMNS)
+    parser.add_argument("--keep", type=Path, help="build the images in this folder, and leave them there")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        counts = {label: count(*COLUMNS[label], (args.keep or Path(temporary)) / label) for label in args.boards}
+    ratios: dict[str, list[float]] = {label: [] for label in counts}
+    print_header("layer", "MACs", *counts)
+    for index, shape in enumerate(SHAPES):
+        macs, cells = math.prod(output_shape(shape)) * math.prod(shape.weight[1:]), []
+        for label, each in counts.items():
+            if shape.cmsis:
+                ratios[label].append(each[index] / shape.cmsis[("m4", "m55", "rv32").index(label.removesuffix("-gcc"))])
+            note = f"{ratios[label][-1]:.2f}×" if shape.cmsis else f"{each[index] / macs:.2f} a MAC"
+            cells.append(f"{each[index]:,} ({note})")
+        print_row(shape.name, macs, *cells)
+    print_row("geometric mean of the ratios", "", *(f"{statistics.geometric_mean(r):.2f}×" for r in ratios.values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+/* Int8 matrix products on AVX-512 VNNI, on the 16x4 layout. */
+#include "../micro.h"
+
+#ifdef PT_HAS_X86
+#include <immintrin.h>
+#include <string.h>
+
+#define VNNI_TARGET __attribute__((target("avx512f,avx512bw,avx512vnni")))
+#define VNNI_INLINE VNNI_TARGET __attribute__((always_inline)) static inline
+
+enum { BLOCK = 16, MOST_ROWS = 8, MOST_BLOCKS = 4 };
+
+/* Flipping the sign bit adds the layout's lift. */
+VNNI_INLINE void lift(uint8_t *to, const int8_t *from, size_t count) {
+    const __m512i signs = _mm512_set1_epi8(INT8_MIN);
+    for (; count > 64; count -= 64, to += 64, from += 64) _mm512_storeu_si512(to, _mm512_loadu_si512(from) ^ signs);
+    const __mmask64 rest = ~0ull >> (64 - count);
+    _mm512_mask_storeu_epi8(to, rest, _mm512_maskz_loadu_epi8(rest, from) ^ signs);
+}
+
+VNNI_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const size_t rows, const size_t blocks) {
+    const size_t depth = p->depth;
+    const uint8_t *a = p->work;
+    const int8_t *w = p->weights + column * depth;
+    __m512i sums[MOST_ROWS][MOST_BLOCKS];
+#pragma GCC unroll 32
+    for (size_t i = 0; i < rows * blocks; i++) sums[i / blocks][i % blocks] = _mm512_setzero_si512();
+    for (const uint8_t *const end = a + depth; a != end; a += 4, w += 64) {
+        __m512i weights[MOST_BLOCKS];
+#pragma GCC unroll 4
+        for (size_t j = 0; j < blocks; j++) weights[j] = _mm512_loadu_si512(w + j * BLOCK * depth);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < rows; i++) {
+            int32_t terms;
+            memcpy(&terms, a + i * depth, sizeof terms);
+            const __m512i x = _mm512_set1_epi32(terms);
+            /* With the intrinsic, GCC 12 copies each sum to another register and back. */
+#pragma GCC unroll 4
+            for (size_t j = 0; j < blocks; j++)
+                __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
+        }
+    }
+#pragma GCC unroll 32
+    for (size_t i = 0; i < rows * blocks; i++)
+        _mm512_storeu_si512(p->sums + (row + i / blocks) * p->columns + column + i % blocks * BLOCK,
+                            sums[i / blocks][i % blocks]);
+}
+
+/* Tiles of these rows, from `row` on for as long as they fit. Returns the next row. */
+VNNI_INLINE size_t strips(const pt_i8_product *p, size_t row, const size_t rows, const size_t blocks) {
+    for (; row + rows <= p->rows; row += rows) {
+        lift(p->work, p->a + row * p->depth, rows * p->depth);
+        size_t column = 0;
+        for (; column + blocks * BLOCK <= p->columns; column += blocks * BLOCK) tile(p, row, column, rows, blocks);
+        for (; column < p->columns; column += BLOCK) tile(p, row, column, rows, 1);
+    }
+    return row;
+}
+
+VNNI_TARGET bool pt_vnni_multiply_i8(const pt_i8_product *product) {
+    const pt_i8_product p = *product;
+    if (p.layout->id != PT_LAYOUT_16X4) return false;
+    strips(&p, strips(&p, strips(&p, 0, MOST_ROWS, 2), 4, MOST_BLOCKS), 1, MOST_BLOCKS);
+    return true;
+}
+#endif
