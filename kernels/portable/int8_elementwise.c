@@ -69,14 +69,20 @@ void pt_op_cortex_m_quantized_add(pt_context *ctx, const pt_cortex_m_quantized_a
     map_pair(ctx, &(pair_op){add_row, &sum, subtracts}, a->out, a->self, a->other);
 }
 
+/* The exporter's hardswish moves a zero point out of the int8s. */
+static int32_t wide_zero_point(pt_context *ctx, const int64_t *zero) {
+    return pt_require(ctx, *zero >= INT16_MIN && *zero <= INT16_MAX, zero, "must be an int16") ? (int32_t)*zero : 0;
+}
+
 static void mul_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y, const void *data) {
     pt_micro_of(ctx)->mul_i8(count, out, x, y, data);
 }
 
 void pt_op_cortex_m_quantized_mul(pt_context *ctx, const pt_cortex_m_quantized_mul_args *a) {
-    const pt_i8_factors factors = {{zero_point(ctx, &a->self_zero_point), zero_point(ctx, &a->other_zero_point)},
-                                   zero_point(ctx, &a->output_zero_point),
-                                   pt_scale_of((int32_t)a->output_multiplier, (int32_t)a->output_shift)};
+    const pt_i8_factors factors = {
+        {wide_zero_point(ctx, &a->self_zero_point), wide_zero_point(ctx, &a->other_zero_point)},
+        zero_point(ctx, &a->output_zero_point),
+        pt_scale_of((int32_t)a->output_multiplier, (int32_t)a->output_shift)};
     map_pair(ctx, &(pair_op){.row = mul_row, .data = &factors}, a->out, a->self, a->other);
 }
 

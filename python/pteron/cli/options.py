@@ -52,6 +52,10 @@ def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
         help="train only the parameters whose names match this shell pattern, and freeze the rest (repeatable)",
     )  # fmt: skip
     parser.add_argument(
+        "--int8-io", action="store_true", default=None,
+        help="make an int8 model take and give int8, and record the scales and zero points",
+    )  # fmt: skip
+    parser.add_argument(
         "--predict", action="store_true", default=None,
         help="add the method `predict` to a training program: it needs no labels, and shares the live weights",
     )  # fmt: skip

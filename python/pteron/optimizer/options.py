@@ -15,6 +15,7 @@ class Options:
     train: Sequence[str] = ()  # shell patterns for the parameters to train. The rest are frozen.
     predict: bool = False  # give each training method a forward-only twin
     early_updates: bool = False  # apply each gradient as soon as it exists
+    int8_io: bool = False  # take and give int8, where a method would begin by quantizing or end by dequantizing
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "train", (self.train,) if isinstance(self.train, str) else tuple(self.train))

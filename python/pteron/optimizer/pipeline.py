@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from ..errors import UnsupportedError
 from ..graph import Method, Model, Operand, Tensor, Value, is_opaque
-from . import training
+from . import int8, training
+from .int8.boundary import with_int8_ends
 from .options import Options
 from .passes import (
     attention,
@@ -79,7 +80,8 @@ def optimize(model: Model, options: Options = _DEFAULTS, *, within_plan: bool = 
     place_shared_state(methods)
     passes = dict.fromkeys(training.method_names(model), training.FIRST_PASSES + PASSES + training.LAST_PASSES)
     optimized = [_optimize_method(each, passes.get(each.name, PASSES), options, within_plan) for each in methods]
-    return replace(model, methods={each.name: each for each in optimized}, optimized=True)
+    model = replace(model, methods={each.name: each for each in optimized}, optimized=True)
+    return with_int8_ends(model, options) if options.int8_io else model
 
 
 def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
@@ -99,6 +101,8 @@ def _optimize_method(original: Method, every_pass: list[Pass], options: Options,
             raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
         return original if is_planned or original.memory else plan_method(original)
     budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
+    if int8.is_quantized(original):
+        every_pass = [*int8.PASSES, *every_pass]
     for passes in every_pass, [run for run in every_pass if run not in _LENGTHENING]:
         method = rewrite(original, passes, options)
         for alignment in (CACHE_LINE, ALIGNMENT) if options.hosted else (ALIGNMENT,):

@@ -74,7 +74,7 @@ def _images(suffix: str) -> Iterator[Case]:
 def _pairs(x: T, y: T) -> Iterator[Case]:
     yield _case("quantized_add", x, *_SUM[0], y, *_SUM[1], *_SUM[2], -128, 127)
     yield _case("quantized_add", x, *_SUM[0], y, -7, -1462914781, -1, *_SUM[2], 5, 100)
-    yield _case("quantized_mul", x, 3, y, -128, -20, 1462914781, -7)
+    yield _case("quantized_mul", x, 3, y, -162, -20, 1462914781, -7)
     yield _case("quantized_div", x, 3, y, -2, 7, 10.5)
     yield _case("minimum", x, y)
     yield _case("maximum", x, y)

@@ -10,27 +10,45 @@ A tensor whose order cannot change (an input, an output, state, a dynamic view) 
 import math
 
 from ...graph import Call, Tensor, View, reads, tensors_in, writes
+from ...int8.layouts import LAYOUTS
 from ...manifest import OPERATORS
 from ...panels import unpack
 from ..layers import AVG_POOL, CONVOLUTION, LINEAR, MAX_POOL, packed_arguments
 from ..options import Options
-from ..rewriter import Rewriter, constant_data, new_call, with_arguments
+from ..rewriter import Rewriter, constant_data, new_call, new_constant, with_arguments
+
+INT8_LINEAR = "pteron::int8_linear.out"
 
 # The arguments that each operator wants channels-last.
 WANTED: dict[str, tuple[str, ...]] = {
     CONVOLUTION: ("input", "residual", "out"),
     AVG_POOL: ("input", "out"),
     MAX_POOL: ("input", "out"),
+    "cortex_m::quantized_avg_pool2d.out": ("input", "out"),
+    "cortex_m::quantized_max_pool2d.out": ("input", "out"),
+    "cortex_m::quantized_transpose_conv2d.out": ("input", "out"),
+    "pteron::int8_convolution.out": ("input", "residual", "out"),
+    "pteron::int8_depthwise.out": ("input", "out"),
+    INT8_LINEAR: ("input", "residual", "out"),  # if it is a pointwise convolution
 }
 
 # Beside the elementwise operators, these are fastest when the output lies as the input does.
 _CARRYING_FAMILIES = ("padding", "pooling", "resampling")
-_CARRYING = ("aten::cat.out", "aten::slice_copy.Tensor_out", "aten::split_with_sizes_copy.out")
+_CARRYING = (
+    "aten::cat.out",
+    "cortex_m::dequantize_per_tensor.out",
+    "cortex_m::quantize_per_tensor.out",
+    "pteron::int8_avg_pool2d.out",
+    "aten::slice_copy.Tensor_out",
+    "aten::split_with_sizes_copy.out",
+)
 _FEW_CHANNELS = 4  # a dense convolution reads so many planes as fast as they lie
 
 
 def run(graph: Rewriter, options: Options) -> None:
     for call in list(graph.calls()):
+        if call.op == INT8_LINEAR and call["dim"] != 1:
+            continue
         if call.op in WANTED:
             _serve(graph, call, options)
         elif _carries(call):
@@ -42,7 +60,12 @@ def run(graph: Rewriter, options: Options) -> None:
 
 def _carries(call: Call) -> bool:
     operator = OPERATORS[call.op]
-    is_elementwise = "overlay" in operator.flags and operator.family not in ("layer", "normalization", "softmax")
+    is_elementwise = "overlay" in operator.flags and operator.family not in (
+        "layer",
+        "normalization",
+        "softmax",
+        "int8_rescaled",
+    )
     return is_elementwise or operator.family in _CARRYING_FAMILIES or call.op in _CARRYING or "batch_norm" in call.op
 
 
@@ -115,16 +138,22 @@ def _channels_of(alias: Tensor, image: Tensor) -> int | None:
 
 def _feeds_only_linears(graph: Rewriter, rows: Tensor, image: Tensor) -> bool:
     def is_linear(user: object) -> bool:
-        is_call = isinstance(user, Call) and user.op == LINEAR and reads(user).count(rows) == 1
-        return (
-            isinstance(user, Call) and is_call and user["input"] is rows and constant_data(user["weight"]) is not None
-        )
+        if not isinstance(user, Call) or not (user.op == LINEAR or (user.op == INT8_LINEAR and user["dim"] == -1)):
+            return False
+        return reads(user).count(rows) == 1 and user["input"] is rows and constant_data(user["weight"]) is not None
 
     is_flattened = rows.shape[-1] == math.prod(image.shape[1:]) and graph.root(rows)[0] is not rows
     return is_flattened and all(isinstance(user, View) or is_linear(user) for user in graph.users[rows])
 
 
 def _permute_rows(graph: Rewriter, linear: Call, channels: int) -> None:
+    if linear.op == INT8_LINEAR:
+        layout, shape = LAYOUTS[linear["layout"]], (1, linear["out"].shape[-1], linear["input"].shape[-1])
+        rows = layout.unpack(linear["weight"].data, *shape)[..., : shape[2]].reshape(shape[1], channels, -1)
+        graph.replace(
+            linear, with_arguments(linear, weight=new_constant(layout.pack(rows.swapaxes(1, 2).reshape(shape))))
+        )
+        return
     terms, features, panel = linear["input"].shape[-1], linear["features"], linear["panel"]
     matrix = unpack(linear["weight"].data, 1, terms, features, panel).reshape(channels, -1, features)
     weights = packed_arguments(matrix.swapaxes(0, 1).reshape(1, terms, features), panel)

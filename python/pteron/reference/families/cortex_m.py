@@ -108,7 +108,9 @@ def add(
 @reference("cortex_m::quantized_mul.out")
 def mul(x: Array, x_zero: int, y: Array, y_zero: int, zero: int, multiplier: int, shift: int) -> Array:
     x, y = _pair(x, y)
-    require_int8(self_zero_point=x_zero, other_zero_point=y_zero, output_zero_point=zero)
+    require_int8(output_zero_point=zero)
+    for argument, number in ("self_zero_point", x_zero), ("other_zero_point", y_zero):
+        require(-(2**15) <= number < 2**15, argument, "must be an int16")
     return clamped(rescale((x - x_zero) * (y - y_zero), multiplier, shift) + zero)
 
 
