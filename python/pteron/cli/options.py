@@ -2,12 +2,15 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import Error
 from ..graph import Operand
+from ..int8.ends import Ends
 from ..optimizer.options import TARGETS, Options
 from ..runner.program import Program, load
 from . import images
@@ -74,18 +77,24 @@ def loaded(args: argparse.Namespace) -> Program:
     return load(args.model, args.data, args.optimize, args.kernels, threads=args.threads)
 
 
-def given_inputs(args: argparse.Namespace, declared: Sequence[Operand]) -> list[Any]:
+def given_inputs(args: argparse.Namespace, declared: Sequence[Operand], mappings: Ends = ()) -> list[Any]:
+    """An int8 input with a mapping also takes floats and images, which are then quantized."""
+    known = {at: mapping for at, mapping in enumerate(mappings) if mapping}
+    real = [replace(x, dtype=np.dtype(np.float32)) if at in known else x for at, x in enumerate(declared)]
     inputs: list[Any] = []
     for path in args.input:
         if path.suffix.lower() not in images.SUFFIXES:
             inputs += read_arrays(path).values()
         elif len(inputs) < len(declared):
-            inputs.append(images.read_image(path, declared[len(inputs)], args.mean, args.std))
+            inputs.append(images.read_image(path, real[len(inputs)], args.mean, args.std))
         else:
             raise Error(f"{path} would be input {len(inputs)}, but the method takes {len(declared)}")
-    return inputs
+    return [known[at].quantize(x) if at in known and x.dtype.kind == "f" else x for at, x in enumerate(inputs)]
+
+
+def inputs_for(args: argparse.Namespace, program: Program) -> list[Any]:
+    return given_inputs(args, program._engine(args.method).declared, program.quantization(args.method)[0])
 
 
 def inputs_or_made_up(args: argparse.Namespace, program: Program) -> list[Any]:
-    declared = program._engine(args.method).declared
-    return given_inputs(args, declared) if args.input else made_up(declared)
+    return inputs_for(args, program) if args.input else made_up(program._engine(args.method).declared)

@@ -8,6 +8,7 @@ from pathlib import Path
 from .. import format
 from ..errors import Error
 from ..graph import Operand, Tensor
+from ..int8.ends import Quantization, note_names, recorded
 from ..runner.program import refuse_delegates
 from ..training.layout import PREFIX
 from . import c_text
@@ -56,7 +57,8 @@ class Library:
         self.record_bytes = tensor_record_bytes(self.settings["PT_MAX_RANK"])
         everything = self.summaries.values()
         self.shared = {id_: max(x.memory.get(id_, 0) for x in everything) for one in everything for id_ in one.shared}
-        methods = [method for method in self.summaries if not method.startswith(PREFIX)]
+        notes = note_names(self.model)
+        methods = [method for method in self.summaries if not (method.startswith(PREFIX) or method in notes)]
         self.stems = c_text.identifiers(methods, taken=("program", "weights", "operators"))
         self.needs = {}
         for method in methods:
@@ -105,7 +107,7 @@ class Library:
         """Everything, by path. With a target, the micro-kernels of other processors are left out."""
         application = {path.name: read_text(path) for path in self.sources}
         roots = [kernel.source for kernel in self.kernels if kernel.source]
-        if len(self.stems) < len(self.summaries):
+        if any(method.startswith(PREFIX) for method in self.summaries):
             roots += [path.relative_to(ROOT).as_posix() for path in (ROOT / "runtime/src/train").glob("*.c")]
         sources = library_sources(roots, target, "\n".join([main, *application.values()]))
         sources["config.h"] = configured(sources["config.h"], self.settings)
@@ -162,12 +164,15 @@ class Library:
             f"#define {macro}_MEMORY_BYTES ({need.fixed} + {need.records} * PT_TENSOR_BYTES)\n"
             f"#define {macro}_INPUTS {len(method.inputs)}\n#define {macro}_OUTPUTS {len(method.outputs)}\n"
         )
-        for side, operands in ("input", method.inputs), ("output", method.outputs):
-            text += "".join(_tensor_declarations(f"{config}_{side}_{at}", x) for at, x in enumerate(operands))
+        sides = zip(("input", "output"), (method.inputs, method.outputs), recorded(self.model, name), strict=True)
+        for side, operands, mappings in sides:
+            text += "".join(
+                _tensor_declarations(f"{config}_{side}_{at}", x, mappings[at]) for at, x in enumerate(operands)
+            )
         return text
 
 
-def _tensor_declarations(name: str, tensor: Operand) -> str:
+def _tensor_declarations(name: str, tensor: Operand, mapping: Quantization | None) -> str:
     if not isinstance(tensor, Tensor):
         return ""
     macros = {
@@ -177,6 +182,7 @@ def _tensor_declarations(name: str, tensor: Operand) -> str:
         **({"ORDER": c_text.braces(tensor.order)} if list(tensor.order) != sorted(tensor.order) else {}),
         "ELEMENTS": math.prod(tensor.shape),
         "BYTES": tensor.nbytes,
+        **({"SCALE": f"{mapping.scale:.8e}f", "ZERO_POINT": f"({mapping.zero_point})"} if mapping else {}),
     }
     lines = "".join(f"#define {name.upper()}_{key} {value}\n" for key, value in macros.items())
     return f"\ntypedef {c_text.element_type(tensor.dtype)} {name}_type;\n{lines}"

@@ -4,7 +4,6 @@ A program records it as ExecuTorch does, in constant methods: `input0_scale`, `i
 after the method's name and an underscore unless that is `forward`.
 """
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,8 +12,6 @@ from numpy.typing import ArrayLike
 
 from ..dtypes import Array
 from ..graph import Method, Model, Operand, Symbol
-
-_NOTE = re.compile(r"(.+_)?(input|output)\d+_(scale|zp)")
 
 
 class Quantization(NamedTuple):
@@ -34,10 +31,6 @@ class Quantization(NamedTuple):
 
 
 Ends = Sequence[Quantization | None]  # None for an input or output that is not quantized
-
-
-def is_note(name: str) -> bool:
-    return bool(_NOTE.fullmatch(name))
 
 
 def _names(method: str, end: str, index: int) -> tuple[str, str]:
@@ -72,3 +65,8 @@ def recorded(model: Model, method: str) -> tuple[Ends, Ends]:
     return [mapping("input", i) for i in range(len(ends.inputs))], [
         mapping("output", i) for i in range(len(ends.outputs))
     ]
+
+
+def note_names(model: Model) -> set[str]:
+    """The methods that only record a mapping."""
+    return {note.name for method in model.methods for note in notes(method, *recorded(model, method))}

@@ -14,6 +14,7 @@ from .. import format, native, optimizer
 from ..errors import ArgumentError, Error, UnsupportedError
 from ..files import Source, contents
 from ..graph import Model
+from ..int8.ends import Ends, recorded
 from ..manifest import OPERATORS
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
 from ..optimizer.training import add_predictions
@@ -32,18 +33,21 @@ def load(
     threads: int = 1,
     seed: int = 0,
     train: Sequence[str] = (),
+    int8_io: bool = False,
 ) -> "Program":
     """Load a .pte from a path or from bytes. `data` is its .ptd, if its weights are external.
 
     `optimize` first rewrites the program to be faster and smaller. `kernels` is "auto" (the best micro-kernels
     for this CPU), "portable" (scalar ones), an instruction set such as "avx2", or "reference" (NumPy).
     `seed` starts the random operators' generator. `train` has shell patterns for the parameters to train, and
-    freezes the rest.
+    freezes the rest. `int8_io` makes an int8 model take and give int8: see `Program.quantization`.
     """
     program, weights = contents(source), None if data is None else contents(data)
     refuse_unsupported(format.summary(program))
     if train and not optimize:
         raise Error("it is the optimizer that freezes parameters, so `train` needs optimize=True")
+    if int8_io and not optimize:
+        raise Error("it is the optimizer that drops the conversions, so `int8_io` needs optimize=True")
     if not optimize:
         return Program(program, program, weights, kernels, threads, seed)
     model = format.read(program, weights)
@@ -51,7 +55,9 @@ def load(
         add_predictions(model)
     trains = bool(layouts(model))
     lender = program if isinstance(program, memoryview) and weights is None and not trains else b""  # it is mapped
-    parts = format.write_parts(optimizer.optimize(model, _options_for(kernels, train), within_plan=False), lender)
+    parts = format.write_parts(
+        optimizer.optimize(model, _options_for(kernels, train, int8_io), within_plan=False), lender
+    )
     optimized = _joined(parts)
     return Program(optimized, program if trains else optimized, lender or weights, kernels, threads, seed)
 
@@ -62,9 +68,9 @@ def _joined(parts: list[Any]) -> memoryview:
     return np.concatenate(arrays, out=native.aligned_bytes(sum(map(len, arrays)))).data.toreadonly()
 
 
-def _options_for(kernels: str, train: Sequence[str]) -> optimizer.Options:
+def _options_for(kernels: str, train: Sequence[str], int8_io: bool = False) -> optimizer.Options:
     target = "scalar" if kernels == "portable" else kernels
-    return optimizer.Options(target if target in micro_tables() else "host", train=train)
+    return optimizer.Options(target if target in micro_tables() else "host", train=train, int8_io=int8_io)
 
 
 def refuse_delegates(methods: dict[str, format.MethodSummary]) -> None:
@@ -124,6 +130,11 @@ class Program:
     def methods(self) -> list[str]:
         """The names that `run` takes, less the exporter's own notes on training."""
         return [name for name in self._engines if not name.startswith(PREFIX)]
+
+    def quantization(self, method: str = "forward") -> tuple[Ends, Ends]:
+        """The scale and zero point of each input, and of each output, that `int8_io` made int8. Others have None."""
+        self._engine(method)
+        return recorded(self._model, method)
 
     def _engine(self, method: str) -> Engine:
         if method not in self._engines:

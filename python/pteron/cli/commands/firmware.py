@@ -21,6 +21,7 @@ from ...firmware.image import Run
 from ...firmware.toolchain import COMPILERS
 from ...firmware.tools import ToolError
 from ...graph import Call
+from ...int8.ends import recorded
 from .. import options
 from ..arrays import made_up, write_outputs
 from ..report import print_json, print_table, printable, say
@@ -64,7 +65,8 @@ def _image(args: argparse.Namespace, library: Library) -> Image:
     if not args.main:
         library.config(args.method)
         declared = library.model.methods[args.method].inputs
-        inputs = options.given_inputs(args, declared) if args.input else made_up(declared)
+        mappings, _ = recorded(library.model, args.method)
+        inputs = options.given_inputs(args, declared, mappings) if args.input else made_up(declared)
         calls = [Invocation(inputs, args.method)]
     try:
         board = BOARDS[args.board]

@@ -13,6 +13,7 @@ from typing import Any
 from ... import format
 from ...files import contents, write_atomically
 from ...graph import Call, DelegateCall, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
+from ...int8.ends import note_names, recorded
 from ...manifest import OPERATORS
 from ...page import page
 from ...runner.inputs import declared_text
@@ -55,6 +56,12 @@ def _describe(model: Model, method: Method, listed: bool) -> dict[str, Any]:
         "parameters": dict(zip(training.names, map(declared_text, method.outputs[training.parameters :]), strict=True))
         if training
         else {},
+        "quantization": {
+            f"{end} {at}": mapping._asdict()
+            for end, mappings in zip(("input", "output"), recorded(model, method.name), strict=True)
+            for at, mapping in enumerate(mappings)
+            if mapping
+        },
         "planned_bytes": sum(method.memory.values()),
         "constant_bytes": sum(tensor.nbytes for tensor in tensors if tensor.constant),
         "state_bytes": sum(tensor.nbytes for tensor in tensors if tensor.state),
@@ -70,6 +77,8 @@ def _describe(model: Model, method: Method, listed: bool) -> dict[str, Any]:
 def _print(name: str, facts: dict[str, Any]) -> None:
     say()
     say(f"{name}({', '.join(facts['inputs'])}) -> {', '.join(facts['outputs'])}")
+    for end, mapping in facts["quantization"].items():
+        say(f"  {end} has the scale {mapping['scale']:.9g} and the zero point {mapping['zero_point']}")
     if facts["instructions"]:
         say(
             f"  {facts['instructions']:,} instructions; {facts['constant_bytes']:,} bytes of constants; "
@@ -93,8 +102,11 @@ def run(args: argparse.Namespace) -> int:
     model = format.read(program, data)
     if args.html:
         write_atomically(args.html, page(args.model.name, program, data, options.optimizer_options(args)))
+    notes = note_names(model)
     methods = {
-        name: _describe(model, m, args.instructions) for name, m in model.methods.items() if not name.startswith(PREFIX)
+        name: _describe(model, m, args.instructions)
+        for name, m in model.methods.items()
+        if not (name.startswith(PREFIX) or name in notes)
     }
     if args.json:
         print_json({"file_bytes": len(program), "methods": methods})

@@ -35,7 +35,7 @@ def _as_json(output: Any) -> Any:
 
 def run(args: argparse.Namespace) -> int:
     program = options.loaded(args)
-    outputs = program.run(*options.given_inputs(args, program._engine(args.method).declared), method=args.method)
+    outputs = program.run(*options.inputs_for(args, program), method=args.method)
     if args.output:
         write_outputs(args.output, outputs)
     if args.json:

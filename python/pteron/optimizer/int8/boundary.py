@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ...errors import Error
 from ...graph import Call, Method, Model, Tensor
-from ...int8.ends import Quantization, is_note, notes
+from ...int8.ends import Quantization, note_names, notes
 from ..options import Options
 from ..passes import dead_code
 from ..planner import ALIGNMENT, CACHE_LINE, plan_method
@@ -21,7 +21,7 @@ from .affine import DEQUANTIZE, QUANTIZE, affine_of
 def with_int8_ends(model: Model, options: Options) -> Model:
     """Edit and plan again the methods of a model that is optimized already."""
     added = [note for method in model.methods.values() if method.nodes for note in _strip(method, options)]
-    if not added and not any(map(is_note, model.methods)):
+    if not added and not note_names(model):
         raise Error("no input is quantized and no output dequantized, so there are no int8 ends: see `pteron quantize`")
     return replace(model, methods=model.methods | {note.name: note for note in added})
 

@@ -61,7 +61,7 @@ def _pass_move(graph: Rewriter, call: Call, affine: Affine) -> list[Call]:
 
 def _can_pass(graph: Rewriter, node: Node, call: Call, sources: list[Tensor]) -> bool:
     """A part of a tensor is not worth quantizing all of it for."""
-    real = call["input"]
+    real: Tensor = call["input"]
     if isinstance(node, View):
         return node.source.nbytes == real.nbytes
     assert isinstance(node, Call)

@@ -86,8 +86,7 @@ def _from_convolution(graph: Rewriter, call: Call, last: Call, result: Affine) -
 
 def _from_cortex_m(call: Call) -> Found | None:
     """None for a call that is not valid, which then fails when it runs."""
-    image, *constants = reads(call)
-    if image is not call["input"] or any(constant_data(value) is None for value in constants):
+    if any(constant_data(value) is None for value in reads(call)[1:]):
         return None
     weight = call.args[1].data
     output = Range(call["output_offset"], call["activation_min"], call["activation_max"])
@@ -106,7 +105,7 @@ def _from_cortex_m(call: Call) -> Found | None:
     rows = [row and row.data for row in (bias, call["requantize_multipliers"], call["requantize_shifts"])]
     if rest or not groups or len(weight) % groups or not all(_is_row(row, len(weight)) for row in rows):
         return None
-    offsets, multipliers, shifts = (row if row is None else row.reshape(-1) for row in rows)
+    offsets, multipliers, shifts = rows[0] if bias is None else rows[0].ravel(), rows[1].ravel(), rows[2].ravel()
     layer = Layer(weight, offsets, zero_point, multipliers, shifts, output, groups=groups, **geometry)
     return Found(layer, call["input"])
 
