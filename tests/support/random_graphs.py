@@ -16,7 +16,8 @@ _SHAPES = [(4,), (2, 3), (1, 4), (3, 4), (4, 4), (2, 1, 3), (2, 3, 4), (1, 2, 3,
 class RandomGraph:
     """`builder` and `outputs` are the program, and `calls` has the inputs of a few calls."""
 
-    def __init__(self, seed, steps=25, dynamic=False, control_flow=False, updates=False):
+    def __init__(self, seed, steps=25):
+        dynamic, control_flow, updates = seed & 1, seed >> 1 & 1, seed >> 2 & 1
         self.random, self.builder = random.Random(seed), Builder(seed)
         b, pick = self.builder, self.random.choice
         self.pool = [b.input(shape := pick(_SHAPES), order=self._order(shape)) for _ in range(2)]

@@ -10,6 +10,7 @@ the view is made at run time, by `et_view`.
 
 import math
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ...errors import ArgumentError
@@ -28,6 +29,7 @@ _PLAIN_COPIES = (
     "dim_order_ops::_clone_dim_order.out",
     "dim_order_ops::_to_dim_order_copy.out",
 )
+_SPLITS = ("aten::split_copy.Tensor_out", "aten::split_with_sizes_copy.out", "aten::unbind_copy.int_out")
 _RESHAPE = "aten::view_copy.out"
 
 
@@ -40,6 +42,8 @@ Window = tuple[list[Axis], int]  # which elements a call copies: its axes, and w
 
 
 def run(graph: Rewriter, options: Options) -> None:
+    for call in graph.calls(*_SPLITS):
+        _split(graph, call)
     for call in graph.calls(*_WINDOWS):
         source, result = call["self"], call["out"]
         if source.dtype != result.dtype or source.constant or not result.nbytes:
@@ -56,6 +60,26 @@ def run(graph: Rewriter, options: Options) -> None:
             graph.replace(call, View(source, result, start * source.dtype.itemsize))
         elif (start == 0 and is_whole) or (is_dynamic and call.op == _RESHAPE):
             _view_at_run_time(graph, call, call["size"] if is_dynamic else list(result.shape))
+
+
+def _split(graph: Rewriter, call: Call) -> None:
+    """Turn a split into slices, if each of those can then be a view."""
+    source, dim, results = call["self"], call["dim"], call["out"]
+    if source.dynamic or reads(call) != [source] or not -len(source.shape) <= dim < len(source.shape):
+        return
+    length = source.shape[dim]
+    if call.op == "aten::unbind_copy.int_out":
+        sizes = [1] * min(length, len(results) + 1)
+        parts = [new_call("aten::select_copy.int_out", source, dim, at, out=out) for at, out in enumerate(results)]
+    else:
+        sizes = call.args[1] if isinstance(call.args[1], list) else [call.args[1]] * len(results)
+        ranges = zip(pairwise([0, *accumulate(sizes)]), results, strict=False)
+        parts = [new_call("aten::slice_copy.Tensor_out", source, dim, *ends, out=out) for ends, out in ranges]
+    covers = sum(sizes) == length or (call.op == "aten::split_copy.Tensor_out" and sum(sizes) > length)
+    if covers and len(sizes) == len(results) and min(sizes, default=0) > 0 and graph.has_fixed_address(source):
+        is_viewable = (not out.dynamic and out.nbytes and graph.can_stand_for(source, out) for out in results)
+        if all(is_viewable) and all(_start(part) is not None for part in parts):
+            graph.replace(call, *parts)
 
 
 def _view_at_run_time(graph: Rewriter, call: Call, size: list[int]) -> None:
