@@ -78,12 +78,13 @@ def _group_total(per_channel: Formula) -> Formula:
     return _sum(Reshaped(per_channel * Reshaped(_WEIGHT) | per_channel), [2])
 
 
-_PRODUCTS = Name("products", _sum(Reshaped(_G * _X), [2]))
-_SUMS = Name("sums", _sum(Reshaped(_G), [2]))
+_ANY_G, _ANY_X = Reshaped(Name("g in any shape")), Reshaped(Name("x in any shape"))
+_PRODUCTS = Name("products", _sum(Reshaped(Name("g", _ANY_G) * Name("x", _ANY_X)), [2]))
+_SUMS = Name("sums", _sum(_ANY_G, [2]))
 _SLOPES = Name("slopes", (_group_total(_SUMS) * _MEAN - _group_total(_PRODUCTS)) * _RSTD * _RSTD * _RSTD * _N)
 _GROUP = (
-    Name("split", Reshaped(_X)) * Reshaped(_SLOPES)
-    + Reshaped(_G) * Reshaped(Reshaped(_RSTD) * 1 | Reshaped(_RSTD) * Reshaped(_WEIGHT))
+    Name("split", _ANY_X) * Reshaped(_SLOPES)
+    + _ANY_G * Reshaped(Reshaped(_RSTD) * 1 | Reshaped(_RSTD) * Reshaped(_WEIGHT))
     + Reshaped(Op("neg", _SLOPES) * _MEAN - _group_total(_SUMS) * _RSTD * _N)
 )
 

@@ -29,6 +29,7 @@ from ...graph import (
 )
 from ...manifest import OPERATORS
 from ...training.layout import name_state, prediction_name, require_layouts
+from ..analysis import Flow
 from ..options import Options
 from ..passes import dead_code
 from ..planner import plan
@@ -76,13 +77,14 @@ def derive(model: Model, name: str) -> Method:
     method = _unplanned_copy(original)
     method.outputs = find_scores(method, method.outputs[: layout.gradients])
     effects = _evaluation_behaviour(method)
-    graph = Rewriter(method)
+    whole, graph = Flow(method), Rewriter(method)
     dead_code.run(graph, Options())
     method.nodes = graph.nodes()
     used = {*values_in(method.outputs), *(value for node in method.nodes for value in reads(node))}
-    for call in effects:
-        _check_droppable(name, call, used)
     inputs = [value for value in values_in(method.inputs) if value in used]
+    batches = {tensor.shape[:1] for tensor in tensors_in(inputs)}
+    for call in effects:
+        _check_droppable(whole, call, used, batches)
     return Method(prediction_name(name), list(inputs), method.outputs, method.nodes)
 
 
@@ -126,9 +128,22 @@ def _with_running_statistics(call: Call) -> Call:
     return Call("aten::_native_batch_norm_legit_no_training.out", [*inputs, call["out"], mean, invstd])
 
 
-def _check_droppable(name: str, call: Call, used: set[Value]) -> None:
-    if "random" in OPERATORS[call.op].flags and used.intersection(writes(call)):
-        raise UnsupportedError(f"{name} draws from {call.op}, and what takes its place in evaluation is not known")
-    for tensor in tensors_in(writes(call)):
-        if tensor in used:
-            raise UnsupportedError(f"{name} updates {tensor.name!r}, and what it does in evaluation is not known")
+def _check_droppable(flow: Flow, call: Call, used: set[Value], batches: set[tuple[int, ...]]) -> None:
+    """The prediction must not need what the call sets, nor a statistic of the batch that the call keeps track of."""
+    name, results = flow.method.name, tensors_in(writes(call))
+    if "random" in OPERATORS[call.op].flags:
+        if used.intersection(results):
+            raise UnsupportedError(f"{name} draws from {call.op}, and what takes its place in evaluation is not known")
+    elif used.intersection(results) or any(x.shape[:1] not in batches for x in _shared_sources(flow, call, used)):
+        state = flow.root(results[0])[0].name
+        raise UnsupportedError(f"{name} updates {state!r}, and what it does in evaluation is not known")
+
+
+def _shared_sources(flow: Flow, call: Call, used: set[Value]) -> list[Tensor]:
+    """The nearest results that both the call and the prediction come from."""
+    pending, seen = reads(call), set[Value]()
+    while pending:
+        if (value := pending.pop()) not in seen:
+            seen.add(value)
+            pending += [] if value in used else [source for node in flow.writers[value] for source in reads(node)]
+    return [x for x in tensors_in(list(seen & used)) if flow.writers[x] and not flow.storage(x).has_state]
