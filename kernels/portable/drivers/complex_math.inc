@@ -34,8 +34,13 @@ static inline number PT_REAL(pt_complex_exp)(number a) {
     return (number){root * PT_MATH(cos, a.im)(a.im) * root, root * PT_MATH(sin, a.im)(a.im) * root};
 }
 
+/* Near the unit circle, the modulus would round away what its logarithm is made of. */
 static inline number PT_REAL(pt_complex_log)(number a) {
-    return (number){PT_MATH(log, a.re)(PT_MATH(hypot, a.re)(a.re, a.im)), PT_MATH(atan2, a.re)(a.im, a.re)};
+    const real modulus = PT_MATH(hypot, a.re)(a.re, a.im), angle = PT_MATH(atan2, a.re)(a.im, a.re);
+    if (!(modulus > (real)0.75 && modulus < 2)) return (number){PT_MATH(log, modulus)(modulus), angle};
+    const bool flat = a.re * a.re > a.im * a.im;
+    const real larger = flat ? a.re : a.im, smaller = flat ? a.im : a.re;
+    return (number){PT_MATH(log1p, larger)((larger - 1) * (larger + 1) + smaller * smaller) / 2, angle};
 }
 
 /* The larger part comes from a sum that cannot cancel, and the smaller from that one. */
