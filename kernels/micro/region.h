@@ -37,7 +37,7 @@ static inline pt_upcoming pt_upcoming_weights(const float *weight, size_t count,
  *     average      y = scale * sum of in[pixel + t + c]
  *     largest      y = the largest in[pixel + t + c], or NaN if one is
  *
- * and out[pixel + c] is y + residual[pixel + c], clamped to [low, high]. A NaN stays. */
+ * and out[pixel + c] is y. The first two add residual[pixel + c], then clamp to [low, high]. A NaN stays. */
 typedef struct pt_region {
     size_t lines, pixels, channels; /* `pixels` in each line; none is 0 */
     const float *in, *weight;

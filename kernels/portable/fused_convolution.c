@@ -54,7 +54,10 @@ static void copy_lines(const pt_layer *l, float *out, const float *held, int32_t
     for (ptrdiff_t y = 0; y < lines; y++) {
         for (ptrdiff_t x = 0; x < l->x.outputs; x++, held += channels) {
             float *to = out + y * l->y.out + x * l->x.out;
-            for (ptrdiff_t c = 0; c < channels; c++) to[c * l->out_channel] = held[c];
+            if (l->out_channel == 1)
+                memcpy(to, held, (size_t)channels * sizeof(float));
+            else
+                for (ptrdiff_t c = 0; c < channels; c++) to[c * l->out_channel] = held[c];
         }
     }
 }

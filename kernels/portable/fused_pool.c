@@ -2,8 +2,6 @@
 #include "drivers/checks.h"
 #include "drivers/layer.h"
 
-#include <math.h>
-
 static void pool(pt_context *ctx, pt_region_kernel *kernel, const pt_tensor *input, const pt_layer_windows *windows,
                  int32_t divisor, pt_tensor *out) {
     const int32_t channels = input->sizes[1];
@@ -13,8 +11,7 @@ static void pool(pt_context *ctx, pt_region_kernel *kernel, const pt_tensor *inp
                   .channels = channels,
                   .panel = channels,
                   .channelwise = true,
-                  .divisor = (float)divisor,
-                  .epilogue = {.low = -INFINITY, .high = INFINITY}};
+                  .divisor = (float)divisor};
     if (pt_layer_images(ctx, &l, input, windows, channels, out) && pt_ready(ctx)) pt_layer_run(ctx, &l);
 }
 

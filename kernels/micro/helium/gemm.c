@@ -2,6 +2,7 @@
 #include "../micro.h"
 
 #ifdef PT_HAS_HELIUM
+#include "term_pairs.h"
 #include "vector.h"
 
 #define TILE_VECTORS 2
@@ -24,40 +25,15 @@ VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t s
     return vldrwq_gather_shifted_offset_z_f32(from, shifted(offsets, shift), (mve_pred16_t)lanes);
 }
 
-/* Two terms at a time, where `a` and the panel are contiguous: 20 instructions, where GCC 12 at -Os takes 40. */
+/* Two terms at a time, where `a` and the panel are contiguous. */
 VEC_INLINE size_t term_pairs(vec sums[][TILE_VECTORS], const float **a, ptrdiff_t a_row, ptrdiff_t a_step,
                              const float **b, ptrdiff_t b_step, size_t terms) {
     if (a_step != 1 || b_step != TILE_VECTORS * VEC_LANES || terms < 2) return 0;
     const float *a1 = *a + a_row, *a2 = a1 + a_row;
-    uint32_t x, y, x_next, y_next;
-    vec low, high;
-    __asm__("dls lr, %[pairs]\n"
-            "1: ldrd %[x], %[x_next], [%[a0]], #8\n"
-            "vldrw.u32 %q[low], [%[b]], #16\n"
-            "vfma.f32 %q[s00], %q[low], %[x]\n"
-            "vldrw.u32 %q[high], [%[b]], #16\n"
-            "vfma.f32 %q[s01], %q[high], %[x]\n"
-            "ldrd %[y], %[y_next], [%[a1]], #8\n"
-            "vfma.f32 %q[s10], %q[low], %[y]\n"
-            "vfma.f32 %q[s11], %q[high], %[y]\n"
-            "ldrd %[x], %[y], [%[a2]], #8\n"
-            "vfma.f32 %q[s20], %q[low], %[x]\n"
-            "vldrw.u32 %q[low], [%[b]], #16\n"
-            "vfma.f32 %q[s21], %q[high], %[x]\n"
-            "vldrw.u32 %q[high], [%[b]], #16\n"
-            "vfma.f32 %q[s00], %q[low], %[x_next]\n"
-            "vfma.f32 %q[s10], %q[low], %[y_next]\n"
-            "vfma.f32 %q[s20], %q[low], %[y]\n"
-            "vfma.f32 %q[s01], %q[high], %[x_next]\n"
-            "vfma.f32 %q[s11], %q[high], %[y_next]\n"
-            "vfma.f32 %q[s21], %q[high], %[y]\n"
-            "le lr, 1b"
-            : [s00] "+w"(sums[0][0]), [s01] "+w"(sums[0][1]), [s10] "+w"(sums[1][0]), [s11] "+w"(sums[1][1]),
-              [s20] "+w"(sums[2][0]), [s21] "+w"(sums[2][1]), [low] "=&w"(low), [high] "=&w"(high), [a0] "+r"(*a),
-              [a1] "+r"(a1), [a2] "+r"(a2), [b] "+r"(*b), [x] "=&r"(x), [y] "=&r"(y), [x_next] "=&r"(x_next),
-              [y_next] "=&r"(y_next)
-            : [pairs] "r"(terms / 2)
-            : "lr", "memory");
+    vec flat[] = {sums[0][0], sums[0][1], sums[1][0], sums[1][1], sums[2][0], sums[2][1]};
+    add_term_pairs(flat, a, &a1, &a2, b, terms / 2);
+    sums[0][0] = flat[0], sums[0][1] = flat[1], sums[1][0] = flat[2];
+    sums[1][1] = flat[3], sums[2][0] = flat[4], sums[2][1] = flat[5];
     return terms & ~(size_t)1;
 }
 #define TILE_HEAD term_pairs

@@ -1,11 +1,12 @@
 /* Channels-last layers, cut into tiles. An instruction set lists the tiles that it wants compiled, as
  * X(work, vectors, pixels), widest first and tallest first, with one pixel last at each width:
  *
- *     DENSE_TILES(X, work)        a width with no other height is kept for regions of one pixel
- *     CHANNELWISE_TILES(X, work)  these two end with width 0, which is one short vector, unless a vector has one lane
+ *     DENSE_TILES(X, work)        ends with width 1; on a host, a width with no other height is kept for regions of one
+ * pixel CHANNELWISE_TILES(X, work)  these two end with width 0, which is one short vector, unless a vector has one lane
  *     POOLING_TILES(X, work)
  *
- * It supplies vec_larger(a, b), which keeps a NaN. An optional FAST_RUN adds a run of terms by hand, if it can.
+ * It supplies vec_larger(a, b), which keeps a NaN. A microcontroller may define HEAD_OF_RUN, which adds the first
+ * terms of a run of contiguous inputs to its largest dense tile, moves `weight` on, and returns how many.
  */
 #include "tile.inc"
 
@@ -16,8 +17,7 @@ typedef struct tiling {
 
 #define DEFINE_TILING(work, width, height)                                                                             \
     VEC_TARGET static void work##_##width##x##height(const pt_region *r, strip *p, size_t count) {                     \
-        vec results[((width) ? (width) : 1) * (height)];                                                               \
-        run_tiling((shape){work, height, (width) ? (width) : 1, !(width)}, r, p, count, results);                      \
+        run_tiling((shape){work, height, (width) ? (width) : 1, !(width)}, r, p, count);                               \
     }
 #define LIST_TILING(work, width, height) {width, height, work##_##width##x##height},
 
@@ -26,12 +26,12 @@ CHANNELWISE_TILES(DEFINE_TILING, CHANNELWISE)
 POOLING_TILES(DEFINE_TILING, AVERAGE)
 POOLING_TILES(DEFINE_TILING, LARGEST)
 
-/* The tallest tiling of the best width for so many vectors, or else of the narrowest. */
+/* The tallest tiling of the best width for so many vectors. */
 static const tiling *choose_width(const tiling *t, size_t vectors, bool is_one_pixel) {
     for (;;) {
         const tiling *next = t;
         while (next->pixels > 1) next++;
-        if (!next[1].pixels || (t->vectors <= vectors && (!PT_HOSTED || t->pixels > 1 || is_one_pixel))) return t;
+        if (t->vectors <= vectors && (!PT_HOSTED || t->pixels > 1 || is_one_pixel || !next[1].pixels)) return t;
         t = next + 1;
     }
 }
@@ -49,7 +49,7 @@ static void run_region(const pt_region *r, const tiling *tilings, bool is_dense)
         p.out = (ptrdiff_t)p.channel;
         for (size_t left = pixels; left > 0; t++) {
             if (left < t->pixels) continue;
-            size_t count = left < 2u * t->pixels ? 1 : left / t->pixels;
+            size_t count = left / 2 < t->pixels ? 1 : left / t->pixels;
             if (left - count * t->pixels == 1 && t[1].pixels > 2) count--; /* a lone pixel would be slow */
             if (count > 0) t->run(r, &p, count);
             left -= count * t->pixels;

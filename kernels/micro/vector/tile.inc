@@ -2,13 +2,6 @@
 #include <math.h>
 
 #define UNROLLED _Pragma("GCC unroll 8")
-#if PT_HOSTED
-#define UNROLLED_ON_HOSTS UNROLLED
-#define INLINE_ON_HOSTS VEC_INLINE
-#else
-#define UNROLLED_ON_HOSTS
-#define INLINE_ON_HOSTS __attribute__((noinline)) static
-#endif
 
 /* Hide how a variable changes. Compilers otherwise give each pixel a running address, and run out of registers. */
 #define OPAQUE(variable) __asm__("" : "+r"(variable))
@@ -34,7 +27,7 @@ typedef struct strip {
     ptrdiff_t ins[MOST_PIXELS], outs[MOST_PIXELS]; /* and of those in the tile */
 } strip;
 
-INLINE_ON_HOSTS void next_pixels(const pt_region *r, strip *p, int pixels) {
+VEC_INLINE void next_pixels(const pt_region *r, strip *p, int pixels) {
     const ptrdiff_t in_pixel = r->in_pixel, out_pixel = r->out_pixel;
     ptrdiff_t in = p->in, out = p->out;
     size_t left = p->left_in_line;
@@ -54,46 +47,34 @@ INLINE_ON_HOSTS void next_pixels(const pt_region *r, strip *p, int pixels) {
     p->in = in, p->out = out, p->left_in_line = left;
 }
 
-/* Vector `v` of a row of `count` numbers. A host has no tile that is a whole vector too wide. */
-VEC_INLINE vec load_part(const float *row, int v, int vectors, size_t count) {
-    const size_t first = (size_t)v * VEC_LANES;
-    if ((PT_HOSTED && v < vectors - 1) || first + VEC_LANES <= count) return vec_load(row + first);
-    return first < count ? vec_load_first(row + first, count - first) : vec_splat(0);
+/* Vector `v` of a row whose last vector has only so many lanes. */
+VEC_INLINE vec load_part(const shape s, const float *row, int v, size_t last_lanes) {
+    row += (ptrdiff_t)v * VEC_LANES;
+    return v < s.vectors - 1 || last_lanes == VEC_LANES ? vec_load(row) : vec_load_first(row, last_lanes);
 }
 
-VEC_INLINE void add_residual(const pt_region *r, const strip *p, int pixels, int vectors, int used, vec *sums) {
-    UNROLLED_ON_HOSTS for (int i = 0; i < pixels; i++, sums += vectors) {
+VEC_INLINE void add_residual(const shape s, const pt_region *r, const strip *p, vec *sums, size_t last_lanes) {
+    UNROLLED for (int i = 0; i < s.pixels; i++, sums += s.vectors) {
         const float *residual = r->residual + p->outs[i];
-        UNROLLED_ON_HOSTS for (int v = 0; v < used; v++) sums[v] =
-            vec_add(sums[v], load_part(residual, v, used, p->count));
+        UNROLLED for (int v = 0; v < s.vectors; v++) sums[v] = vec_add(sums[v], load_part(s, residual, v, last_lanes));
     }
 }
 
-VEC_INLINE void store_sums(const pt_region *r, const strip *p, int pixels, int vectors, int used, const vec *sums,
-                           size_t last_lanes) {
-    const vec low = vec_splat(r->low), high = vec_splat(r->high);
+VEC_INLINE void store_sums(const shape s, const pt_region *r, const strip *p, const vec *sums, size_t last_lanes) {
+    const vec low = vec_splat(r->low), high = vec_splat(r->high), scale = vec_splat(s.work == AVERAGE ? r->scale : 1);
     float *const first = r->out;
-    UNROLLED_ON_HOSTS for (int i = 0; i < pixels; i++, sums += vectors) {
+    UNROLLED for (int i = 0; i < s.pixels; i++, sums += s.vectors) {
         float *out = first + p->outs[i];
-        UNROLLED_ON_HOSTS for (int v = 0; v < used; v++, out += VEC_LANES) {
-            const vec y = vec_at_most(vec_at_least(sums[v], low), high);
-            if (v < used - 1 || last_lanes == VEC_LANES)
+        UNROLLED for (int v = 0; v < s.vectors; v++, out += VEC_LANES) {
+            const vec y = s.work == AVERAGE   ? vec_mul(sums[v], scale)
+                          : s.work == LARGEST ? sums[v]
+                                              : vec_at_most(vec_at_least(sums[v], low), high);
+            if (v < s.vectors - 1 || last_lanes == VEC_LANES)
                 vec_store(out, y);
             else
                 vec_store_first(out, y, last_lanes);
         }
     }
-}
-
-/* The epilogue of a tile, whose sums lie pixel by pixel. */
-INLINE_ON_HOSTS void finish(const pt_region *r, const strip *p, int pixels, int vectors, vec *sums) {
-    const int used = PT_HOSTED ? vectors : (int)((p->count + VEC_LANES - 1) / VEC_LANES);
-    const size_t last_lanes = p->count - (size_t)(used - 1) * VEC_LANES;
-    if (r->residual) add_residual(r, p, pixels, vectors, used, sums);
-    if (VEC_LANES == 1 || last_lanes == VEC_LANES)
-        store_sums(r, p, pixels, vectors, used, sums, VEC_LANES);
-    else
-        store_sums(r, p, pixels, vectors, used, sums, last_lanes);
 }
 
 VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdiff_t at, const float *weight,
@@ -123,8 +104,12 @@ VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *
                         ptrdiff_t at, ptrdiff_t tap, size_t terms) {
     const ptrdiff_t in_step = r->terms[2].in, weight_step = r->terms[2].weight;
     const float *weight = s.work <= CHANNELWISE ? r->weight + p->channel + tap : NULL;
-#ifdef FAST_RUN
-    if (FAST_RUN(s.work == DENSE, s.pixels, sums, in, at, weight, &r->terms[2])) return;
+#ifdef HEAD_OF_RUN
+    if (s.work == DENSE && s.pixels > 1 && s.vectors > 1 && in_step == 1) {
+        const size_t done = HEAD_OF_RUN(sums, in, at, &weight, weight_step, terms);
+        if (done == terms) return;
+        terms -= done, at += (ptrdiff_t)done;
+    }
 #endif
     for (;;) {
         OPAQUE(at);
@@ -171,9 +156,11 @@ VEC_INLINE void add_terms(const shape s, const loops how, const pt_region *r, co
     }
 }
 
-/* Compute the strip's next `count` tiles. `results` has room for the sums of one. */
-VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, strip *p, size_t count, vec *results) {
+/* Compute the strip's next `count` tiles. */
+VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, strip *p, size_t count) {
+    const bool is_whole = VEC_LANES == 1 || (s.work != DENSE && !s.masked);
     do {
+        const size_t last_lanes = is_whole ? VEC_LANES : p->count - (size_t)(s.vectors - 1) * VEC_LANES;
         vec sums[MOST_SUMS];
         const float *in[MOST_PIXELS];
         next_pixels(r, p, s.pixels);
@@ -182,31 +169,29 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
             OPAQUE(in[i]);
         }
         UNROLLED for (int v = 0; v < s.vectors; v++) {
-            const vec start = s.work <= CHANNELWISE && r->bias ? load_part(r->bias + p->channel, v, s.vectors, p->count)
+            const vec start = s.work <= CHANNELWISE && r->bias ? load_part(s, r->bias + p->channel, v, last_lanes)
                                                                : vec_splat(s.work == LARGEST ? -INFINITY : 0);
             UNROLLED for (int i = 0; i < s.pixels; i++) sums[i * s.vectors + v] = start;
         }
         add_terms(s, how, r, p, sums, in);
-
-        /* A copy, so that the sums have no address and stay in registers. */
-        UNROLLED for (int i = 0; i < s.pixels; i++) {
-            UNROLLED for (int v = i * s.vectors; v < (i + 1) * s.vectors; v++) results[v] =
-                s.work == AVERAGE ? vec_mul(sums[v], vec_splat(r->scale)) : sums[v];
-        }
-        finish(r, p, s.pixels, s.vectors, results);
+        if (s.work <= CHANNELWISE && r->residual) add_residual(s, r, p, sums, last_lanes);
+        if (last_lanes == VEC_LANES && (PT_HOSTED || is_whole))
+            store_sums(s, r, p, sums, VEC_LANES);
+        else
+            store_sums(s, r, p, sums, last_lanes);
     } while (--count);
 }
 
-VEC_INLINE void run_tiling(const shape s, const pt_region *r, strip *p, size_t count, vec *results) {
+VEC_INLINE void run_tiling(const shape s, const pt_region *r, strip *p, size_t count) {
     const bool is_large = PT_HOSTED && VEC_LANES > 1 && s.pixels * s.vectors >= 8 && s.pixels > 1;
     const bool is_dense = is_large && s.work == DENSE;
     const size_t terms = r->terms[2].count;
     if (is_dense && r->upcoming && terms > 0)
-        run_tiles(s, FETCHING_RUNS, r, p, count, results);
+        run_tiles(s, FETCHING_RUNS, r, p, count);
     else if (is_dense && r->terms[0].count == 1 && r->terms[1].count == 1 && terms > 0)
-        run_tiles(s, ONE_RUN, r, p, count, results);
+        run_tiles(s, ONE_RUN, r, p, count);
     else if (is_large && s.work <= CHANNELWISE && (s.work != DENSE || s.pixels >= 6) && terms == 3)
-        run_tiles(s, RUNS_OF_THREE, r, p, count, results);
+        run_tiles(s, RUNS_OF_THREE, r, p, count);
     else
-        run_tiles(s, ANY_RUNS, r, p, count, results);
+        run_tiles(s, ANY_RUNS, r, p, count);
 }

@@ -163,7 +163,7 @@ void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
     const size_t room = find_room(ctx, w, &p), panels = divide_up((size_t)l->channels, p.width);
     const size_t workers = room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
     size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, BLOCK_FLOATS * (panels > 1 ? 2 : 1)))
+    while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, (size_t)BLOCK_FLOATS << (panels > 1)))
         most -= 6;
     p.blocks = divide_up(p.tiles, most);
     if (p.blocks > 1 || panels < workers) p.blocks = divide_up(p.blocks, workers) * workers;

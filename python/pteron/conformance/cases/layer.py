@@ -28,6 +28,7 @@ def _layer(input: T, features: int, kernel: list[int], **given: Any) -> dict[str
 
 
 SAME = [1, 1, 1, 1]
+HUGE: dict[str, Any] = {"input": Values(np.full((1, 2, 4, 4), 1e30).tolist())}
 
 
 def _banded(input: T, kernel: list[int], **given: Any) -> dict[str, Any]:
@@ -84,7 +85,7 @@ CASES = [
     *(case(WINOGRAD, **_tiled(T(2, 3, 4, 3), 5, tile, padding=[0, 2, 7, 0], bias=None)) for tile in (2, 4)),
     case(WINOGRAD, **_tiled(T(1, 2, 15, 15), 20, 2, panel=8, residual=T(1, 20, 15, 15), max=1.0)),
     case(WINOGRAD, **_tiled(T(1, 40, 6, 6), 35, 4, panel=64, residual=T(1, 35, 6, 6))),
-    case(WINOGRAD, **_tiled(T(1, 2, 4, 4), 3, 4) | {"input": Values(np.full((1, 2, 4, 4), 1e30).tolist())}),
+    case(WINOGRAD, **_tiled(T(1, 2, 4, 4), 3, 4) | HUGE),
     rejects(WINOGRAD, **_tiled(T(1, 2, 4, 4), 3, 3), blame="tile"),
     rejects(WINOGRAD, **_tiled(T(1, 2, 4, 4), 3, 2, transformed=T(6)), blame="transformed"),
     rejects(WINOGRAD, **_tiled(T(1, 2, 4), 3, 2), blame="input"),
