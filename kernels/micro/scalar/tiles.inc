@@ -7,23 +7,49 @@
 #define SPECIALIZED static inline
 #endif
 
-typedef enum { DEVIATION, SQUARE, POWER, PRODUCT } summand;
+typedef enum { DEVIATION, SQUARE, POWER, WEIGHTED, BY_NORMAL } summand;
 
-static inline real term_at(const pt_term *term, size_t row, size_t i, real neutral) {
-    return term->at ? ((const real *)term->at + (ptrdiff_t)row * term->stride)[i * term->step] : neutral;
+/* A term along one row or column. One that is left out repeats a constant, so that loops need not ask. */
+typedef struct cursor {
+    const real *at;
+    ptrdiff_t step;
+} cursor;
+
+static const real zero = 0, minus_zero = -0.0f, one = 1;
+
+static inline cursor cursor_on(const pt_term *term, size_t line, bool column, const real *constant) {
+    const ptrdiff_t step = (ptrdiff_t)term->step;
+    if (!term->at) return (cursor){constant, 0};
+    return (cursor){(const real *)term->at + (ptrdiff_t)line * (column ? step : term->stride),
+                    column ? term->stride : step};
 }
 
-static inline real normal_at(const pt_gradient *t, size_t row, size_t i, real x) {
-    return (x - term_at(&t->center, row, i, 0)) * term_at(&t->scale, row, i, 1);
+SPECIALIZED real item(cursor c, size_t k) { return c.at[(ptrdiff_t)k * c.step]; }
+
+/* The sum of a row or column. It is a sum of sums of a few elements, so that rounding errors stay small. */
+SPECIALIZED real sum_line(summand kind, size_t length, cursor x, real center, const pt_gradient *t, size_t line,
+                          bool column) {
+    cursor grad = x, weight = x, centers = x, scale = x;
+    if (kind >= WEIGHTED)
+        grad = cursor_on(&t->grad, line, column, &one), weight = cursor_on(&t->weight, line, column, &one);
+    if (kind == BY_NORMAL)
+        centers = cursor_on(&t->center, line, column, &zero), scale = cursor_on(&t->scale, line, column, &one);
+    real sum = 0;
+    for (size_t k = 0; k < length;) {
+        real part = 0;
+        for (const size_t end = length - k < 32 ? length : k + 32; k < end; k++) {
+            const real value = kind >= WEIGHTED ? item(grad, k) * item(weight, k) : item(x, k) - center;
+            if (kind == BY_NORMAL) {
+                part += value * ((item(x, k) - item(centers, k)) * item(scale, k));
+            } else {
+                part += kind == POWER ? EXP(value) : kind == SQUARE ? value * value : value;
+            }
+        }
+        sum += part;
+    }
+    return sum;
 }
 
-SPECIALIZED real summand_of(summand kind, real deviation, const pt_gradient *t, size_t row, size_t i) {
-    if (kind != PRODUCT) return kind == POWER ? EXP(deviation) : kind == SQUARE ? deviation * deviation : deviation;
-    const real weighted = term_at(&t->grad, row, i, 1) * term_at(&t->weight, row, i, 1);
-    return t->center.at ? weighted * normal_at(t, row, i, deviation) : weighted;
-}
-
-/* Each total takes a sum of sums of a few elements, so that rounding errors stay small. */
 SPECIALIZED void add_up(summand kind, const pt_tile *tile, real *totals, const real *x, const real *centers,
                         const pt_gradient *t) {
     const size_t lines = tile->across ? tile->count : tile->rows, length = tile->across ? tile->rows : tile->count;
@@ -33,14 +59,7 @@ SPECIALIZED void add_up(summand kind, const pt_tile *tile, real *totals, const r
     for (size_t line = 0; line < lines; line++) {
         const real *first = x + (ptrdiff_t)line * (across ? 1 : tile->stride);
         const real center = centers ? centers[own_totals ? line : 0] : 0;
-        real line_sum = 0;
-        for (size_t k = 0; k < length;) {
-            real part = 0;
-            for (const size_t end = length - k < 32 ? length : k + 32; k < end; k++)
-                part += summand_of(kind, first[(ptrdiff_t)k * step] - center, t, across ? k : line, across ? line : k);
-            line_sum += part;
-        }
-        *(own_totals ? &totals[line] : &sum) += line_sum;
+        *(own_totals ? &totals[line] : &sum) += sum_line(kind, length, (cursor){first, step}, center, t, line, across);
     }
     if (!own_totals) *totals += sum;
 }
@@ -58,7 +77,11 @@ void TILE_KERNEL(powers)(const pt_tile *tile, void *totals, const void *x, const
 }
 
 void TILE_KERNEL(gradient_sum)(const pt_tile *tile, void *totals, const void *x, const pt_gradient *terms) {
-    add_up(PRODUCT, tile, totals, x, NULL, terms);
+    if (terms->center.at) {
+        add_up(BY_NORMAL, tile, totals, x, NULL, terms);
+    } else {
+        add_up(WEIGHTED, tile, totals, x, NULL, terms);
+    }
 }
 
 static inline void pick(const pt_tile *tile, real *totals, const real *x, bool largest) {
@@ -85,10 +108,13 @@ SPECIALIZED void transform(const pt_tile *tile, real *y, ptrdiff_t stride, const
     for (size_t row = 0; row < tile->rows; row++) {
         const real *xs = x + (ptrdiff_t)row * tile->stride;
         real *ys = y + (ptrdiff_t)row * stride;
+        const cursor center = cursor_on(&t->center, row, false, &zero), scale = cursor_on(&t->scale, row, false, &one);
+        const cursor weight = cursor_on(&t->weight, row, false, &one),
+                     bias = cursor_on(&t->bias, row, false, &minus_zero);
         for (size_t i = 0; i < tile->count; i++) {
-            const real deviation = xs[i] - term_at(&t->center, row, i, 0), scale = term_at(&t->scale, row, i, 1);
-            ys[i] = power ? EXP(deviation) * scale
-                          : deviation * scale * term_at(&t->weight, row, i, 1) + term_at(&t->bias, row, i, -0.0f);
+            const real deviation = xs[i] - item(center, i);
+            ys[i] =
+                power ? EXP(deviation) * item(scale, i) : deviation * item(scale, i) * item(weight, i) + item(bias, i);
         }
     }
 }
@@ -105,11 +131,14 @@ void TILE_KERNEL(gradient)(const pt_tile *tile, void *y, ptrdiff_t stride, const
     for (size_t row = 0; row < tile->rows; row++) {
         const real *xs = (const real *)x + (ptrdiff_t)row * tile->stride;
         real *ys = (real *)y + (ptrdiff_t)row * stride;
+        const cursor grad = cursor_on(&t->grad, row, false, &one), weight = cursor_on(&t->weight, row, false, &one);
+        const cursor center = cursor_on(&t->center, row, false, &zero), scale = cursor_on(&t->scale, row, false, &one);
+        const cursor offset = cursor_on(&t->offset, row, false, &zero), slope = cursor_on(&t->slope, row, false, &zero);
+        const bool drifts = t->center.at;
         for (size_t i = 0; i < tile->count; i++) {
-            real value = term_at(&t->grad, row, i, 1) * term_at(&t->weight, row, i, 1);
-            if (t->center.at)
-                value -= term_at(&t->offset, row, i, 0) + term_at(&t->slope, row, i, 0) * normal_at(t, row, i, xs[i]);
-            ys[i] = value * term_at(&t->scale, row, i, 1);
+            real value = grad.at[i] * item(weight, i);
+            if (drifts) value -= item(offset, i) + item(slope, i) * ((xs[i] - item(center, i)) * item(scale, i));
+            ys[i] = value * item(scale, i);
         }
     }
 }

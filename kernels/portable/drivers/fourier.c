@@ -8,7 +8,7 @@
 enum {
     LARGEST_RADIX = 31,
     MOST_LINES = PT_HOSTED ? 16 : 1, /* lines that are transformed together, so that the inner loops vectorize */
-    CACHED_POINTS = 1 << 15,
+    CACHED_POINTS = 1 << 12,
 };
 
 /* The loop's iterations touch different elements. */

@@ -54,11 +54,13 @@ static void PT_REAL(write_signal)(const plan *p, size_t line, real *y, ptrdiff_t
 
 static void PT_REAL(write_spectrum)(const plan *p, size_t line, real *y, ptrdiff_t step, real scale, size_t count) {
     const real *re = p->data.re + line, *im = p->data.im + line;
-    for (size_t k = 0; k < count; k++) {
-        const bool mirrored = k > p->g.points;
-        const size_t at = (mirrored ? p->g.length - k : k) * p->lines;
-        y[(ptrdiff_t)k * step] = re[at] * scale;
-        y[(ptrdiff_t)k * step + 1] = im[at] * (mirrored ? -scale : scale);
+    const size_t lines = p->lines, length = p->g.length, held = count <= p->g.points ? count : p->g.points + 1;
+    size_t k = 0;
+    for (; k < held; k++)
+        y[(ptrdiff_t)k * step] = re[k * lines] * scale, y[(ptrdiff_t)k * step + 1] = im[k * lines] * scale;
+    for (; k < count; k++) {
+        y[(ptrdiff_t)k * step] = re[(length - k) * lines] * scale;
+        y[(ptrdiff_t)k * step + 1] = im[(length - k) * lines] * -scale;
     }
 }
 

@@ -38,7 +38,10 @@ void pt_groups_split(pt_groups *groups, int dim, uint32_t outer) {
     for (int k = 0; k < groups->count; k++) groups->axes[dim].strides[k] *= inner;
 }
 
-static uint32_t distance(const pt_group_axis *axis) { return least(axis->strides[0], 0 - axis->strides[0]); }
+/* How far apart an axis's elements lie in operand 0. One that it is broadcast along counts as the outermost. */
+static uint32_t distance(const pt_group_axis *axis) {
+    return axis->strides[0] ? least(axis->strides[0], 0 - axis->strides[0]) : UINT32_MAX;
+}
 
 static void swap(pt_group_axis *a, pt_group_axis *b) {
     const pt_group_axis held = *a;
@@ -102,12 +105,14 @@ static void shape_strips(pt_groups *groups) {
     groups->across = tiled || inner->size >= SHORT_STRIP ? lanes_inner : lanes->size > along->size;
     groups->stretch = tiled ? PT_TILE_COUNT : room;
     /* Scattered groups are read in longer runs if more lie side by side, which is worth the second cache. */
-    const uint32_t budget = groups->lanes > 1 ? PT_TASK_ELEMENTS : CACHED_ELEMENTS;
+    const bool scattered = groups->lanes > 1 && distance(lanes) < distance(&along[1]);
+    const uint32_t budget = scattered ? 32 * CACHED_ELEMENTS : CACHED_ELEMENTS;
     groups->width = least(least(room, lanes->size), groups->across ? room : budget / (groups->size + 1) + 1);
 
     /* The rows of a tile along groups are of one group, if that keeps them close or the block is narrow. */
-    const bool stacked = tiled && groups->lanes > 1 && along[1].size > least(groups->width, SHORT_STRIP) &&
-                         (groups->width < SHORT_STRIP || distance(&along[1]) < distance(lanes));
+    const bool stacked =
+        tiled && groups->lanes > 1 && along[1].size > groups->width && (!scattered || groups->width < SHORT_STRIP);
+    if (stacked && !scattered) groups->width = 1; /* so that memory is read in order */
     groups->row_axis = groups->across ? 0 : stacked ? 1 : groups->lanes;
     groups->height = !tiled ? 1 : groups->row_axis == groups->lanes ? groups->width : PT_TILE_ROWS;
     if (groups->across) groups->height = least(groups->height, CACHED_ELEMENTS / groups->width);
