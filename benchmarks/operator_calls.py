@@ -22,8 +22,15 @@ POOLED = (4, 16, 64, 64)
 USUAL = {
     **dict.fromkeys(("mask", "condition"), Mask(N, N)),
     **dict.fromkeys(("half_to_float", "align_corners"), False),
-    "index": EVERY, "size": [N, N], "rounding_mode": "floor", "Tensor[]": [noise(N, N // 2)] * 2,
-    "Tensor": X, "Scalar": 0.7, "int": 1, "int[]": [1], "int[]?": [1],
+    "index": EVERY,
+    "size": [N, N],
+    "rounding_mode": "floor",
+    "Tensor[]": [noise(N, N // 2)] * 2,
+    "Tensor": X,
+    "Scalar": 0.7,
+    "int": 1,
+    "int[]": [1],
+    "int[]?": [1],
 }
 
 # The arguments of the others, by the operator's name or by its name less the overload.

@@ -2,9 +2,11 @@
 
 import functools
 
+import numpy as np
 import pytest
 
 from pteron.conformance import host, isolate, kernels, report
+from pteron.conformance.program import build
 from pteron.conformance.variants import cases_by_operator, trials
 from pteron.manifest import OPERATORS
 from pteron.native import ffi, lib
@@ -53,3 +55,21 @@ def test_trials_depend_only_on_the_seed():
         return [(str(trial), trial.seed) for trial in trials("aten::gather.out", seed)]
 
     assert drawn(3) == drawn(3) != drawn(4)
+
+
+def test_an_operator_gets_every_kind_of_trial_from_its_cases():
+    accepted = [trial for trial in trials("aten::add.out") if not trial.as_written and trial.results]
+    shapes = [trial["self"].shape for trial in accepted]
+    assert () in shapes and any(0 in shape for shape in shapes)
+    assert any(trial["self"].shape != trial["other"].shape for trial in accepted)
+    assert any(np.isnan(trial["self"].astype(complex)).any() for trial in accepted)
+    assert {trial.overlay for trial in accepted} == {"", "self", "other"}
+    programs = [build(trial) for trial in accepted]
+    assert any(program.misfit for program in programs)
+    assert any(len({step["self"].shape for step in program.steps}) > 2 for program in programs)
+    assert any(program.call["self"].order != program.call["out"].order for program in programs)
+
+
+def test_a_backward_operator_gets_every_mask():
+    masks = {tuple(trial["output_mask"]) for trial in trials("aten::convolution_backward.out")}
+    assert len(masks) == 8
