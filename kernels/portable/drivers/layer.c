@@ -1,30 +1,22 @@
 #include "layer.h"
+#include "layer_panel.h"
 
 enum {
-    BLOCK_PIXELS = 192,       /* of a line, that one panel of weights is used for before the next */
-    BAND_FLOATS = 1 << 15,    /* of the input and the output of a band of lines, which should stay in the cache */
-    TILE_PIXELS = 24,         /* every table's tiles divide this */
-    CACHED_WEIGHTS = 1 << 14, /* floats, up to which fetching them ahead costs more than it saves */
-    MOST_UPCOMING = 1 << 16,  /* floats, which must fit the cache beside the panel in use */
-    LEAST_SHARERS = 8,        /* pixels; with fewer, the memory is busy all the time as it is */
-    THREADED_WORK = 1 << 18   /* multiply-accumulates that are worth waking threads for */
+    BLOCK_PIXELS = 256,     /* of a line, that one panel of weights is used for before the next */
+    BAND_FLOATS = 1 << 15,  /* of the input and the output of a band of lines, which should stay in the cache */
+    LEAST_LINES = 8,        /* in a band, so that its edges fill tiles */
+    TILE_PIXELS = 6,        /* the height of most tiles */
+    LOADING_COST = 4,       /* of the weights, in pixels */
+    CHANNELWISE_COST = 3,   /* of a term, in dense ones */
+    THREADED_WORK = 1 << 19 /* multiply-accumulates that are worth waking threads for */
 };
 
-/* Consecutive outputs, or panels. */
-typedef struct range {
-    int32_t first, end;
-} range;
-
-/* Along one axis: outputs whose windows have the same taps inside the image. */
-typedef struct span {
-    int32_t outputs, first_tap, taps;
-    ptrdiff_t in; /* the offset of the first output's first such tap */
-} span;
+typedef pt_layer_range range;
 
 /* A task is a band of lines, a block of their pixels, and a part of the panels of all groups. */
 typedef struct plan {
     const pt_layer *layer;
-    int32_t band, bands, block, blocks, part, parts;
+    int32_t bands, blocks, parts;
     int32_t panels; /* in a group */
 } plan;
 
@@ -33,121 +25,45 @@ static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
 /* Of a number that is positive. */
 static int32_t divide_up(int32_t a, int32_t b) { return b == 1 ? a : (a - 1) / b + 1; }
 
-static span span_at(const pt_layer_axis *axis, int32_t output, int32_t end) {
-    const int32_t origin = output * axis->stride - axis->padding, dilation = axis->dilation;
-    const int32_t first = origin < 0 ? least(divide_up(-origin, dilation), axis->kernel) : 0;
-    const int32_t last = origin < axis->size ? least(divide_up(axis->size - origin, dilation), axis->kernel) : 0;
-    int32_t outputs = end - output;
-    if (first > 0) outputs = least(outputs, divide_up(-origin - (first - 1) * dilation, axis->stride));
-    if (last > 0) outputs = least(outputs, divide_up(axis->size - origin - (last - 1) * dilation, axis->stride));
-    if (first >= last) return (span){outputs, 0, 0, 0};
-    return (span){outputs, first, last - first, (origin + first * dilation) * axis->in};
-}
-
-/* A step that is taken `count` - 1 times. One that is never taken could overflow. */
-static ptrdiff_t step_of(int32_t count, int32_t times, ptrdiff_t step) { return count > 1 ? times * step : 0; }
-
-/* Loop over a window so that the innermost loop is the longest that can be had. */
-static void set_terms(const pt_layer *l, const span *y, const span *x, ptrdiff_t width, pt_terms *terms) {
-    const ptrdiff_t tap = l->depth * width;
-    const pt_terms rows = {(size_t)y->taps, step_of(y->taps, l->y.dilation, l->y.in), l->x.kernel * tap};
-    const pt_terms columns = {(size_t)x->taps, step_of(x->taps, l->x.dilation, l->x.in), tap};
-    const pt_terms channels = {(size_t)l->depth, l->in_channel, width};
-    if (l->depth <= x->taps && l->in_channel != 1) {
-        terms[0] = channels, terms[1] = rows, terms[2] = columns;
-    } else if (l->depth == 1 || columns.in == l->depth * channels.in) {
-        terms[0] = (pt_terms){1, 0, 0}, terms[1] = rows;
-        terms[2] = (pt_terms){columns.count * channels.count, l->depth == 1 ? columns.in : channels.in, width};
-    } else {
-        terms[0] = rows, terms[1] = columns, terms[2] = channels;
-    }
-}
-
-/* The kernels take only contiguous channels, so others go one at a time. */
-static void run_region(const pt_layer *l, pt_region *r, size_t channels) {
-    const bool contiguous = l->out_channel == 1 && (!l->channelwise || l->in_channel == 1);
-    r->channels = contiguous ? channels : 1;
-    for (size_t left = channels;;) {
-        l->kernel(r);
-        for (size_t line = 0; PT_WITH_FUSED_ACTIVATIONS && l->epilogue.activation && line < r->lines; line++) {
-            const bool merged = r->out_pixel == (ptrdiff_t)r->channels;
-            for (size_t pixel = 0; pixel < (merged ? 1 : r->pixels); pixel++)
-                pt_activate(&l->epilogue, r->out + (ptrdiff_t)line * r->out_line + (ptrdiff_t)pixel * r->out_pixel,
-                            r->channels * (merged ? r->pixels : 1));
+/* Apply the activation in the longest contiguous runs that there are. */
+static void activate(const pt_layer *l, int32_t image, range lines, range pixels, range channels) {
+    const int32_t run = l->out_channel == 1 ? channels.end - channels.first : 1;
+    const int32_t joined = l->x.out == run ? pixels.end - pixels.first : 1;
+    for (ptrdiff_t y = lines.first; y < lines.end; y++) {
+        for (ptrdiff_t x = pixels.first; x < pixels.end; x += joined) {
+            float *pixel = l->out + image * l->out_image + y * l->y.out + x * l->x.out;
+            for (ptrdiff_t c = channels.first; c < channels.end; c += run)
+                pt_activate(&l->epilogue, pixel + c * l->out_channel, (size_t)run * (size_t)joined);
         }
-        left -= r->channels;
-        if (left == 0) return;
-        r->out += l->out_channel;
-        if (l->channelwise) r->in += l->in_channel;
-        if (r->weight) r->weight++;
-        if (r->bias) r->bias++;
-        if (r->residual) r->residual += l->out_channel;
     }
 }
 
-/* Whether to fetch the panel that starts at `channel` while the one before it is in use. */
-static bool find_upcoming(const pt_layer *l, range lines, range pixels, ptrdiff_t channel, pt_upcoming *upcoming) {
-    const size_t count = (size_t)(lines.end - lines.first) * (size_t)(pixels.end - pixels.first);
-    const size_t terms = (size_t)l->depth * (size_t)l->y.kernel * (size_t)l->x.kernel;
-    const size_t all = terms * (size_t)l->channels * (size_t)l->groups, next = terms * (size_t)channel;
-    if (l->channelwise || count < LEAST_SHARERS || all <= CACHED_WEIGHTS || next == all) return false;
-    const size_t panel = terms * (size_t)least(l->panel, l->channels * l->groups - (int32_t)channel);
-    *upcoming = pt_upcoming_weights(l->weight + next, panel < MOST_UPCOMING ? panel : MOST_UPCOMING, count, terms);
-    return true;
-}
-
-static void run_panel(const pt_layer *l, int32_t image, range lines, range pixels, int32_t group, int32_t first) {
-    const ptrdiff_t width = least(l->panel, l->channels - first), channel = (ptrdiff_t)group * l->channels + first;
-    const ptrdiff_t in = image * l->in_image + (l->channelwise ? first : group * l->depth) * l->in_channel;
-    const pt_epilogue *e = &l->epilogue;
-    pt_region r;
-    r.out_line = l->y.out, r.out_pixel = l->x.out;
-    r.low = e->low, r.high = e->high;
-    pt_upcoming upcoming;
-    r.upcoming = PT_HOSTED && find_upcoming(l, lines, pixels, channel + width, &upcoming) ? &upcoming : NULL;
-    for (int32_t line = lines.first; line < lines.end;) {
-        const span y = span_at(&l->y, line, lines.end);
-        for (int32_t pixel = pixels.first; pixel < pixels.end;) {
-            const span x = span_at(&l->x, pixel, pixels.end);
-            const ptrdiff_t out = image * l->out_image + channel * l->out_channel + line * l->y.out + pixel * l->x.out;
-            r.lines = (size_t)y.outputs, r.pixels = (size_t)x.outputs;
-            r.in = l->in + in + y.in + x.in;
-            r.in_line = y.taps ? step_of(y.outputs, l->y.stride, l->y.in) : 0;
-            r.in_pixel = x.taps ? step_of(x.outputs, l->x.stride, l->x.in) : 0;
-            r.out = l->out + out;
-            r.residual = e->residual ? e->residual + out : NULL;
-            r.bias = e->bias ? e->bias + channel : NULL;
-            r.weight = l->weight;
-            if (l->weight)
-                r.weight += (channel * l->y.kernel * l->x.kernel + (y.first_tap * l->x.kernel + x.first_tap) * width) *
-                            l->depth;
-            else
-                r.scale = 1 / (l->divisor != 0 ? l->divisor : (float)y.taps * (float)x.taps);
-            set_terms(l, &y, &x, l->weight ? width : 0, r.terms);
-            run_region(l, &r, (size_t)width);
-            pixel += x.outputs;
-        }
-        line += y.outputs;
-    }
-}
-
-/* Take the next digit of a task's number, and give that piece of `total`. */
-static range piece(size_t *task, int32_t size, int32_t count, int32_t total) {
-    if (count == 1) return (range){0, total};
-    const int32_t first = (int32_t)(*task % (size_t)count) * size;
+/* Take the next digit of a task's number, and give that one of `count` even pieces, in whole units but the last. */
+static range piece(size_t *task, int32_t count, int32_t total, int32_t unit) {
+    if (!PT_HOSTED || count == 1) return (range){0, total};
+    const int64_t index = (int64_t)(*task % (size_t)count), units = divide_up(total, unit);
+    const int64_t first = index * units / count * unit, end = (index + 1) * units / count * unit;
     *task /= (size_t)count;
-    return (range){first, first + least(size, total - first)};
+    return (range){(int32_t)first, end < total ? (int32_t)end : total};
+}
+
+/* The first channel of a panel, counted over all groups. */
+static int32_t first_channel(const plan *p, int32_t panel) {
+    return panel / p->panels * p->layer->channels + panel % p->panels * p->layer->panel;
 }
 
 static void run_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_layer *l = p->layer;
-    const range panels = piece(&task, p->part, p->parts, p->panels * l->groups);
-    const range pixels = piece(&task, p->block, p->blocks, l->x.outputs);
-    const range lines = piece(&task, p->band, p->bands, l->y.outputs);
+    const range pixels = piece(&task, p->blocks, l->x.outputs, TILE_PIXELS);
+    const range lines = piece(&task, p->bands, l->y.outputs, 1);
+    const range panels = piece(&task, p->parts, p->panels * l->groups, 1);
     (void)worker;
     for (int32_t panel = panels.first; panel < panels.end; panel++)
-        run_panel(l, (int32_t)task, lines, pixels, panel / p->panels, panel % p->panels * l->panel);
+        pt_layer_panel(l, (int32_t)task, lines, pixels, panel / p->panels, panel % p->panels * l->panel);
+    if (PT_WITH_FUSED_ACTIVATIONS && l->epilogue.activation)
+        activate(l, (int32_t)task, lines, pixels,
+                 (range){first_channel(p, panels.first), first_channel(p, panels.end)});
 }
 
 static bool is_pointwise(const pt_layer_axis *axis) {
@@ -167,10 +83,31 @@ static void merge(pt_layer_axis *outer, pt_layer_axis *inner) {
     *outer = pt_pointwise_axis(1, 0, 0);
 }
 
-/* The size of the most even pieces, of at most about `most`, that are whole multiples of `unit`. */
-static int32_t even_piece(int32_t total, int32_t most, int32_t unit) {
-    if (total <= most) return total;
-    return divide_up(divide_up(total, divide_up(total, most)), unit) * unit;
+/* Cut the work into pieces that stay in the cache. */
+static void cut_for_caches(const pt_layer *l, plan *p) {
+    const int64_t inputs = l->channelwise ? l->channels : l->depth;
+    const int64_t line = (l->x.size * inputs + (int64_t)l->x.outputs * l->channels) * l->groups;
+    p->bands = divide_up(l->y.outputs, line < BAND_FLOATS / LEAST_LINES ? (int32_t)(BAND_FLOATS / line) : LEAST_LINES);
+    p->blocks = divide_up(l->x.outputs, BLOCK_PIXELS);
+}
+
+/* Cut it evenly for the workers, if it is worth it: by channels where the weights outweigh the image. */
+static bool cut_for_workers(const pt_layer *l, plan *p, int32_t workers) {
+    const int64_t pixels = (int64_t)l->images * l->y.outputs * l->x.outputs,
+                  channels = (int64_t)l->channels * l->groups;
+    const int32_t panels = p->panels * l->groups;
+    const float terms = (float)l->y.kernel * (float)l->x.kernel * (float)(l->channelwise ? CHANNELWISE_COST : l->depth);
+    if (workers == 1 || (float)(pixels + LOADING_COST) * (float)channels * terms < THREADED_WORK) return false;
+    const bool is_even = channels % ((int64_t)workers * l->panel) == 0 || panels / 6 >= workers;
+    if (l->images % workers == 0) return true;
+    if ((pixels < channels && is_even) || pixels / TILE_PIXELS < workers) {
+        p->parts = least(panels, workers);
+    } else if (l->y.outputs >= workers) {
+        p->bands += least((workers - p->bands % workers) % workers, l->y.outputs - p->bands);
+    } else {
+        p->blocks += least((workers - p->blocks % workers) % workers, divide_up(l->x.outputs, TILE_PIXELS) - p->blocks);
+    }
+    return true;
 }
 
 void pt_layer_run(pt_context *ctx, pt_layer *l) {
@@ -181,28 +118,9 @@ void pt_layer_run(pt_context *ctx, pt_layer *l) {
         l->images = 1;
         merge(&l->y, &l->x);
     }
-    plan p = {l, l->y.outputs, 1, l->x.outputs, 1, 0, 1, divide_up(l->channels, l->panel)};
-    const int32_t panels = p.part = p.panels * l->groups, workers = (int32_t)pt_workers(ctx);
-    if (PT_HOSTED) {
-        const int64_t inputs = l->channelwise ? l->channels : l->depth;
-        const int64_t line = (l->x.size * inputs + (int64_t)l->x.outputs * l->channels) * l->groups;
-        p.band = even_piece(l->y.outputs, line * 8 < BAND_FLOATS ? (int32_t)(BAND_FLOATS / line) : 8, 2);
-        p.block = even_piece(l->x.outputs, BLOCK_PIXELS, TILE_PIXELS);
-    }
-    const float work = (float)l->images * (float)l->y.outputs * (float)l->x.outputs * (float)l->groups *
-                       (float)l->channels * (float)l->y.kernel * (float)l->x.kernel *
-                       (float)(l->channelwise ? 8 : l->depth);
-    const bool threaded = workers > 1 && work >= THREADED_WORK;
-    p.bands = divide_up(l->y.outputs, p.band), p.blocks = divide_up(l->x.outputs, p.block);
-    if (threaded) {
-        const int32_t wanted = divide_up(4 * workers, l->images * p.bands * p.blocks);
-        p.part = divide_up(panels, wanted), p.parts = divide_up(panels, p.part);
-        const int32_t more = divide_up(wanted, 2 * p.parts);
-        if (l->y.outputs > 1)
-            p.band = divide_up(p.band, more), p.bands = divide_up(l->y.outputs, p.band);
-        else
-            p.block = even_piece(p.block, divide_up(p.block, more), 6), p.blocks = divide_up(l->x.outputs, p.block);
-    }
+    plan p = {l, 1, 1, 1, divide_up(l->channels, l->panel)};
+    if (PT_HOSTED) cut_for_caches(l, &p);
+    const bool threaded = PT_HOSTED && cut_for_workers(l, &p, (int32_t)pt_workers(ctx));
     const size_t tasks = (size_t)l->images * (size_t)p.bands * (size_t)p.blocks * (size_t)p.parts;
     if (threaded)
         pt_parallel(ctx, tasks, run_task, &p);
