@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,10 @@ TRAINING = "training_step"
 
 
 def exported(name: str, kind: str) -> Path:
-    """`kind` is "pte", "xnnpack.pte", "onnx", or "npz" for the inputs and then PyTorch's answer."""
+    """`kind` is "pte", "xnnpack.pte", "onnx", or "npz" for the inputs and then PyTorch's answer.
+
+    With "int8." before it, the network is quantized first.
+    """
     path = FOLDER / f"{name}.{kind}"
     if not path.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
@@ -25,6 +29,18 @@ def example(name: str) -> tuple[list[np.ndarray], np.ndarray]:
     return inputs, answer
 
 
+def _quantized(network: Any, inputs: tuple[Any, ...]) -> Any:
+    import executorch.kernels.quantized  # noqa: F401  (registers the operators' out variants)
+    import torch
+    from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
+    from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
+
+    quantizer = xnnpack.XNNPACKQuantizer().set_global(xnnpack.get_symmetric_quantization_config(is_per_channel=True))
+    observed = prepare_pt2e(torch.export.export(network, inputs).module(), quantizer)
+    observed(*inputs)
+    return convert_pt2e(observed)
+
+
 def _export(name: str, kind: str) -> bytes:
     import io
 
@@ -35,6 +51,8 @@ def _export(name: str, kind: str) -> bytes:
     from torch.export.experimental import _export_forward_backward
 
     network, inputs = networks.build(name)
+    if kind.startswith("int8."):
+        network, kind = _quantized(network, inputs), kind.removeprefix("int8.")
     if kind == "npz":
         np.savez(file := io.BytesIO(), *(x.numpy() for x in inputs), network(*inputs).detach().numpy())
         return file.getvalue()

@@ -3,8 +3,9 @@
 from . import ops
 from .errors import Error
 from .optimizer.saving import optimize
+from .quantizer import quantize
 from .runner.program import Program, load
 from .training.optimizers import SGD, Adam, AdamW
 from .training.trainer import Trainer
 
-__all__ = ["SGD", "Adam", "AdamW", "Error", "Program", "Trainer", "load", "ops", "optimize"]
+__all__ = ["SGD", "Adam", "AdamW", "Error", "Program", "Trainer", "load", "ops", "optimize", "quantize"]

@@ -16,7 +16,7 @@ from ..rewriter import Rewriter, new_call
 from .affine import QUANTIZE, Affine, affine_of, dequantized, int8_like, quantize_call
 from .moves import INT8_MAX_POOL, PAD, moved, on_int8
 
-_CLAMPS = ("aten::relu.out", "aten::hardtanh.out", "aten::clamp.out", "aten::clamp.Tensor_out")
+CLAMPS = ("aten::relu.out", "aten::hardtanh.out", "aten::clamp.out", "aten::clamp.Tensor_out")
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -31,7 +31,7 @@ def run(graph: Rewriter, options: Options) -> None:
 
 
 def _absorb_clamp(graph: Rewriter, call: Call, affine: Affine) -> list[Call]:
-    clamp = graph.feeder(call, call["input"], *_CLAMPS)
+    clamp = graph.feeder(call, call["input"], *CLAMPS)
     if not clamp or (clamp["self"].dtype, clamp["self"].shape) != (clamp["out"].dtype, clamp["out"].shape):
         return []
     bounds = (0, None) if clamp.op == "aten::relu.out" else clamp.args[1:3]

@@ -76,7 +76,7 @@ class _Function:
             earlier = self.graph.feeder(user, operand, TABLE)
             return self.result_of(earlier) if earlier else self._levels(operand)
         call = self.graph.producer(operand)
-        if call is None or not _is_elementwise(call):
+        if call is None or not is_elementwise(call):
             raise _NotATable
         return self.result_of(call)
 
@@ -90,7 +90,7 @@ class _Function:
         raise _NotATable
 
 
-def _is_elementwise(call: Call) -> bool:
+def is_elementwise(call: Call) -> bool:
     operator = OPERATORS[call.op]
     is_listed = call.op in DEQUANTIZE or (operator.family in _FAMILIES and call.op != "aten::glu.out")
     return is_listed and len(operator.outputs) == 1

@@ -1,0 +1,73 @@
+"""From a float program and some typical inputs to an int8 program: `pteron.quantize`. See docs/int8.md."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from .. import format
+from ..errors import Error
+from ..files import Source, contents
+from ..optimizer import Options
+from ..optimizer.int8 import is_quantized
+from ..optimizer.passes import attention, dead_code, fold_constants, gelu, linears, norms, rearrangements, views
+from ..optimizer.pipeline import rewrite
+from ..optimizer.planner import plan
+from ..runner.program import refuse_unsupported
+from ..training.layout import layouts
+from . import batch_norm
+from .calibration import calls_from, ranges
+from .errors import LayerError, layer_errors
+from .placement import choose, with_conversions
+
+# What is written out in several calls becomes one, so that no conversion lands inside it.
+_PREPARATION = [
+    module.run
+    for module in (
+        fold_constants,
+        dead_code,
+        batch_norm,
+        views,
+        rearrangements,
+        attention,
+        linears,
+        gelu,
+        norms,
+        fold_constants,
+        dead_code,
+    )
+]
+_COMPARED_CALLS = 32
+
+
+class Result(NamedTuple):
+    program: bytes  # a .pte with quantize and dequantize operators, which the optimizer turns into integer kernels
+    layers: list[LayerError]
+
+
+def quantize(source: Source, *samples: Any, data: Source | None = None, method: str = "forward") -> Result:
+    """Quantize one method: int8 activations, with ranges from `samples`, and int8 weights with a scale per channel.
+
+    Each of `samples` is for one input. It is a list with an item for each call, or one array that has those items
+    stacked, or joined along their first dimension. The result holds the weights of `data` itself.
+    """
+    program = contents(source)
+    refuse_unsupported(format.summary(program))
+    model = format.read(program, None if data is None else contents(data))
+    if method not in model.methods:
+        raise Error(f"the program has no method {method!r}, but has {', '.join(map(repr, model.methods))}")
+    if layouts(model) or is_quantized(model.methods[method]):
+        raise Error(
+            f"{method} is {'for training' if layouts(model) else 'quantized already'}: give a float model that predicts"
+        )
+    for tensor in (tensor for each in model.methods.values() for tensor in each.tensors()):
+        tensor.external &= tensor.data is None
+
+    original = rewrite(model.methods[method], _PREPARATION, Options())
+    calls = calls_from(original, samples)
+    seen = ranges(original, calls)
+    choice = choose(original, seen)
+    if not choice.weights:
+        raise Error(f"{method} has no float32 convolution, linear layer or embedding with constant weights to quantize")
+    quantized = with_conversions(original, choice, seen)
+    layers = layer_errors(original, quantized, choice, calls[:: -(-len(calls) // _COMPARED_CALLS)])
+    methods = model.methods | {method: quantized}
+    return Result(format.write(plan(replace(model, methods=methods, optimized=False))), layers)
