@@ -60,10 +60,21 @@ static bool sees_nothing(const float *scores, int32_t keys) {
     return keys == 0;
 }
 
+/* Turn scores into weights, in runs of rows between those that get none. */
+static void weigh(const plan *p, float *scores, size_t rows) {
+    const size_t keys = (size_t)p->keys;
+    for (size_t start = 0, end = 0; end <= rows; end++) {
+        if (end < rows && !(p->a->safe && sees_nothing(scores + end * keys, p->keys))) continue;
+        PT_MICRO(p->micro, softmax)(end - start, keys, scores + start * keys, scores + start * keys, false);
+        if (end < rows) memset(scores + end * keys, 0, keys * sizeof(float));
+        start = end + 1;
+    }
+}
+
 static void run_block(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_attention_args *a = p->a;
-    const size_t head = task / (size_t)p->blocks, keys = (size_t)p->keys;
+    const size_t head = task / (size_t)p->blocks;
     const int32_t first = (int32_t)(task % (size_t)p->blocks) * p->block;
     const int32_t rows = p->queries - first < p->block ? p->queries - first : p->block;
     const matrix scores = {p->scores + worker * p->worker_step, rows, p->keys, p->keys, 1};
@@ -82,14 +93,9 @@ static void run_block(void *data, size_t task, unsigned worker) {
     multiply(&own, &g, rows_of(p, a->query, head, first, rows),
              (matrix){key.data, key.columns, key.rows, key.column, key.row}, scores);
 
-    for (int32_t query = 0; keys && query < rows; query++) {
-        float *row = scores.data + (size_t)query * keys;
-        if (fills) fill_hidden(p, head, first + query, row);
-        if (a->safe && sees_nothing(row, p->keys))
-            memset(row, 0, keys * sizeof(float));
-        else
-            PT_MICRO(p->micro, softmax)(1, keys, row, row, false);
-    }
+    for (int32_t query = 0; fills && p->keys && query < rows; query++)
+        fill_hidden(p, head, first + query, scores.data + (ptrdiff_t)query * p->keys);
+    if (p->keys) weigh(p, scores.data, (size_t)rows);
 
     g.alpha = NULL;
     g.d.data = NULL, g.d.column = 0;

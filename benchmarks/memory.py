@@ -1,0 +1,43 @@
+"""Planned memory before and after the optimizer, in bytes.
+
+python benchmarks/memory.py MODEL.pte [MODEL.pte ...] [--target ISA]
+"""
+
+import argparse
+import statistics
+from pathlib import Path
+
+import numpy as np
+from timing import print_header, print_row
+
+import pteron
+from pteron import format
+from pteron.cli.arrays import made_up
+from pteron.optimizer.costs import costs
+
+
+def check(original: bytes, optimized: bytes) -> None:
+    inputs = made_up(format.read(original).methods["forward"].inputs)
+    results = (pteron.load(program, optimize=False).run(*inputs) for program in (original, optimized))
+    for expected, found in zip(*results, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("--target", default="host")
+    args = parser.parse_args()
+    print_header("model", "as exported", "optimized", "share", "lower bound", "scratch")
+    shares = []
+    for path in args.models:
+        original, optimized = path.read_bytes(), pteron.optimize(path, target=args.target)
+        check(original, optimized)
+        before, after = costs(original)["forward"].planned_bytes, costs(optimized)["forward"]
+        shares.append(after.planned_bytes / before)
+        print_row(path.stem, before, after.planned_bytes, shares[-1], after.lower_bound_bytes, after.scratch_bytes)
+    print(f"share: geometric mean {statistics.geometric_mean(shares):.2f}, most {max(shares):.2f}")
+
+
+if __name__ == "__main__":
+    main()
