@@ -20,7 +20,7 @@ from pteron import format
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.programs import Builder
 
-SHORT = 30  # blocks
+SHORT = 15  # blocks
 
 
 def linear(b: Any, x: Any) -> Any:

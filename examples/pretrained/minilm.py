@@ -14,8 +14,12 @@ from transformers import AutoModel, AutoTokenizer
 import pteron
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
-QUESTION = "How do I make my network use less memory?"
-ANSWERS = ["Quantizing the weights shrinks a model.", "The train leaves at noon.", "Knead the dough for ten minutes."]
+QUESTION = "How can a neural network be made smaller?"
+ANSWERS = [
+    "Pruning and quantization shrink deep learning models.",
+    "The train leaves at noon.",
+    "Knead the dough for ten minutes.",
+]
 
 
 class Embedder(torch.nn.Module):

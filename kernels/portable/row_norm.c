@@ -17,15 +17,29 @@ typedef struct plan {
 
 static pt_term term_of(const pt_tensor *tensor) { return (pt_term){tensor ? tensor->data : NULL, 1, 0}; }
 
+/* Returns whether a mean is so large that its rounding would show in the result. */
+static bool measure(const plan *p, const pt_tile *tile, const float *x, float *means, float *scales) {
+    const float length = (float)p->length;
+    bool is_offset = false;
+    for (size_t i = 0; i < tile->rows; i++) means[i] = scales[i] = 0;
+    if (p->centered) PT_MICRO(p->micro, sum)(tile, means, x, NULL);
+    for (size_t i = 0; i < tile->rows; i++) means[i] /= length;
+    PT_MICRO(p->micro, squares)(tile, scales, x, means);
+    for (size_t i = 0; i < tile->rows; i++) {
+        scales[i] = 1 / sqrtf(scales[i] / length + p->eps);
+        is_offset |= fabsf(means[i] * scales[i]) > 1;
+    }
+    return is_offset;
+}
+
 /* A few rows that follow each other. `y` may be `x`. */
 static void normalize(const plan *p, size_t rows, float *y, const float *x) {
     const pt_tile tile = {rows, p->length, (ptrdiff_t)p->length, .row_totals = true};
-    const float length = (float)p->length;
-    float means[ROWS_AT_ONCE] = {0}, scales[ROWS_AT_ONCE] = {0};
-    if (p->centered) PT_MICRO(p->micro, sum)(&tile, means, x, NULL);
-    for (size_t i = 0; i < rows; i++) means[i] /= length;
-    PT_MICRO(p->micro, squares)(&tile, scales, x, means);
-    for (size_t i = 0; i < rows; i++) scales[i] = 1 / sqrtf(scales[i] / length + p->eps);
+    float means[ROWS_AT_ONCE], scales[ROWS_AT_ONCE];
+    if (measure(p, &tile, x, means, scales)) {
+        PT_MICRO(p->micro, affine)(&tile, y, tile.stride, x, &(pt_affine){.center = {means, 0, 1}});
+        measure(p, &tile, x = y, means, scales);
+    }
     const pt_affine terms = {{means, 0, 1}, {scales, 0, 1}, term_of(p->weight), term_of(p->bias)};
     PT_MICRO(p->micro, affine)(&tile, y, tile.stride, x, &terms);
 }

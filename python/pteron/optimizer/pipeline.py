@@ -87,8 +87,9 @@ def optimize(model: Model, options: Options = _DEFAULTS, *, within_plan: bool = 
 def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
     """A copy of the method after these passes. It needs a new plan."""
     (method,) = _copies([method], keep_shared=True)
+    graph = Rewriter(method)
     for run in passes:
-        graph = Rewriter(method)
+        graph = Rewriter(method) if graph.is_edited else graph
         run(graph, options)
         method.nodes = graph.nodes()
     return method

@@ -57,6 +57,7 @@ class Rewriter(Flow):
     def __init__(self, method: Method) -> None:
         super().__init__(method)
         self._slots = [[node] for node in method.nodes]
+        self.is_edited = False
 
     def nodes(self) -> list[Node]:
         return [node for slot in self._slots for node in slot]
@@ -64,6 +65,7 @@ class Rewriter(Flow):
     def reorder(self, nodes: Sequence[Node]) -> None:
         """Put the same nodes in another order. This ends the pass, since no position is true any more."""
         self._slots = [[node] for node in nodes]
+        self.is_edited = True
 
     def walk(self) -> Iterator[Node]:
         """The nodes in order, as they are when the walk reaches their position."""
@@ -106,7 +108,7 @@ class Rewriter(Flow):
     def replace(self, old: Node | Sequence[Node], *new: Node) -> None:
         """Take nodes out, and put others where the last of them was. New calls inherit its source lines."""
         removed = sorted(old, key=self.position.__getitem__) if isinstance(old, Sequence) else [old]
-        last = removed[-1]
+        last, self.is_edited = removed[-1], True
         position = self.position[last]
         slot = self._slots[position]
         index = slot.index(last)
@@ -125,6 +127,7 @@ class Rewriter(Flow):
         def change(value: Value) -> Operand:
             return new if value is old else value
 
+        self.is_edited = True
         for user in list(self.users[old]):
             position = self.position[user]
             self._remove(user)

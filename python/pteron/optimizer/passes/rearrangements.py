@@ -60,7 +60,7 @@ def _drop(graph: Rewriter, call: Call) -> None:
     """Take out a call whose result equals its source."""
     source, result = call["self"], call["out"]
     if is_rebinding(call):
-        is_bound_once = len(graph.writers[result]) == 1 and result not in {*graph.inputs, *graph.outputs}
+        is_bound_once = len(graph.writers[result]) == 1 and not (result in graph.inputs or result in graph.outputs)
         is_safe = is_bound_once and not graph.changes(source, graph.position[call], graph.lifetime(result)[1])
     else:
         is_safe = graph.can_substitute(result, source)
