@@ -322,6 +322,7 @@ PT_OPERATOR(quantized_embedding_byte, "quantized_decomposed::embedding_byte.out"
 PT_OPERATOR(quantized_mixed_linear, "quantized_decomposed::mixed_linear.out", "TTTtiO", "input\0weight\0weight_scales\0weight_zero_points\0dtype\0out", 0);
 PT_OPERATOR(quantized_mixed_mm, "quantized_decomposed::mixed_mm.out", "TTTtO", "input\0weight\0weight_scales\0weight_zero_points\0out", 0);
 PT_OPERATOR(banded_convolution, "pteron::banded_convolution.out", "TTtIIINNNNIffIO", "input\0weight\0bias\0features\0layout\0panel\0kernel_size\0stride\0padding\0dilation\0groups\0min\0max\0activation\0out", PT_OP_SCRATCH);
+PT_OPERATOR(chained_convolution, "pteron::chained_convolution.out", "TTtIIINNNNIffIttNNNffIO", "input\0weight\0bias\0features\0layout\0panel\0kernel_size\0stride\0padding\0dilation\0groups\0min\0max\0activation\0next_weight\0next_bias\0next_kernel_size\0next_stride\0next_padding\0next_min\0next_max\0next_activation\0out", PT_OP_SCRATCH);
 PT_OPERATOR(fused_avg_pool, "pteron::fused_avg_pool.out", "TNNNIO", "input\0kernel_size\0stride\0padding\0divisor\0out", 0);
 PT_OPERATOR(fused_convolution, "pteron::fused_convolution.out", "TTttIIINNNNIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0kernel_size\0stride\0padding\0dilation\0groups\0min\0max\0activation\0out", 0);
 PT_OPERATOR(fused_linear, "pteron::fused_linear.out", "TTttIIIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0min\0max\0activation\0out", 0);
@@ -695,6 +696,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_quantized_mixed_linear,
     &pt_operator_quantized_mixed_mm,
     &pt_operator_banded_convolution,
+    &pt_operator_chained_convolution,
     &pt_operator_fused_avg_pool,
     &pt_operator_fused_convolution,
     &pt_operator_fused_linear,

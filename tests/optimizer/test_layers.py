@@ -223,7 +223,18 @@ def test_a_microcontroller_convolves_in_place():
 @pytest.mark.parametrize("threads", [2, 3])
 def test_results_do_not_depend_on_the_threads(threads):
     b = Builder()
-    x = conv(b, conv(b, _residual_block(b, 30), 32, groups=32), 150, stride=2)
+    x = conv(b, conv(b, conv(b, _residual_block(b, 30), 300, 1), 300, groups=300, stride=2), 150)
     program = b.pte(linear(b, b.view(conv(b, x, 70, padding=1), (70, -1)), 200))
     alone, together = (pteron.load(program, threads=count).run(*b.sample_inputs())[0] for count in (1, threads))
     np.testing.assert_array_equal(alone, together)
+
+
+@pytest.mark.parametrize("target", ["host", "scalar"])
+def test_a_wide_image_between_two_layers_is_not_kept(target):
+    b = Builder()
+    wide = b.relu(conv(b, b.input((1, 3, 30, 9)), 24, padding=1))
+    x = conv(b, b.max_pool2d_with_indices(wide, [3], [2], [1], [1])[0], 4, 1)
+    y = pooled(b, b.relu(conv(b, b.relu(conv(b, x, 96, 1)), 96, stride=2, padding=1, groups=96)))
+    model = check_optimized(b, y, target=target)
+    assert operators(model).count("chained_convolution") == 2
+    assert model.methods["forward"].memory[1] < wide.nbytes / 2

@@ -3236,6 +3236,35 @@ typedef struct pt_banded_convolution_args {
 void pt_op_banded_convolution(pt_context *ctx, const pt_banded_convolution_args *a);
 extern const pt_operator pt_operator_banded_convolution;
 
+/* pteron::chained_convolution.out */
+typedef struct pt_chained_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    int64_t features;
+    int64_t layout;
+    int64_t panel;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t groups;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    const pt_tensor *next_weight;
+    const pt_tensor *next_bias;
+    pt_ints next_kernel_size;
+    pt_ints next_stride;
+    pt_ints next_padding;
+    pt_scalar next_min;
+    pt_scalar next_max;
+    int64_t next_activation;
+    pt_tensor *out;
+} pt_chained_convolution_args;
+void pt_op_chained_convolution(pt_context *ctx, const pt_chained_convolution_args *a);
+extern const pt_operator pt_operator_chained_convolution;
+
 /* pteron::fused_avg_pool.out */
 typedef struct pt_fused_avg_pool_args {
     const pt_tensor *input;

@@ -120,10 +120,22 @@ void pt_layer_run(pt_context *ctx, pt_layer *l) {
     }
     plan p = {l, 1, 1, 1, divide_up(l->channels, l->panel)};
     if (PT_HOSTED) cut_for_caches(l, &p);
-    const bool threaded = PT_HOSTED && cut_for_workers(l, &p, (int32_t)pt_workers(ctx));
+    const bool threaded = PT_HOSTED && ctx && cut_for_workers(l, &p, (int32_t)pt_workers(ctx));
     const size_t tasks = (size_t)l->images * (size_t)p.bands * (size_t)p.blocks * (size_t)p.parts;
     if (threaded)
         pt_parallel(ctx, tasks, run_task, &p);
     else
         for (size_t task = 0; task < tasks; task++) run_task(&p, task, 0);
+}
+
+void pt_layer_keep_lines(pt_layer *l, int32_t image, int32_t first, int32_t count) {
+    pt_layer_axis *y = &l->y;
+    const int32_t origin = first * y->stride - y->padding,
+                  reach = (count - 1) * y->stride + (y->kernel - 1) * y->dilation + 1;
+    const int32_t skipped = origin > 0 && origin < y->size ? origin : 0;
+    l->images = 1;
+    l->in += image * l->in_image + skipped * y->in;
+    y->outputs = count;
+    y->padding = origin < 0 ? -origin : 0;
+    y->size = origin < y->size && reach > y->padding ? least(y->size - skipped, reach - y->padding) : 0;
 }

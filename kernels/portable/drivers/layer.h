@@ -50,7 +50,30 @@ bool pt_layer_images(pt_context *ctx, pt_layer *layer, const pt_tensor *input, c
 void pt_layer_weights(pt_context *ctx, pt_layer *layer, const pt_tensor *weight, const int64_t *layout,
                       const int64_t *panel);
 
-/* Only run. It may merge the layer's axes. The result does not depend on the number of threads. */
+/* What every operator with a convolution has. The arguments are given by address, so that an error can name them. */
+typedef struct pt_layer_arguments {
+    const pt_tensor *input, *weight;
+    const int64_t *features, *layout, *panel, *groups;
+    pt_layer_windows windows;
+} pt_layer_arguments;
+
+#define PT_LAYER_ARGUMENTS(a)                                                                                          \
+    (&(const pt_layer_arguments){(a)->input,                                                                           \
+                                 (a)->weight,                                                                          \
+                                 &(a)->features,                                                                       \
+                                 &(a)->layout,                                                                         \
+                                 &(a)->panel,                                                                          \
+                                 &(a)->groups,                                                                         \
+                                 {&(a)->kernel_size, &(a)->stride, &(a)->padding, &(a)->dilation}})
+
+/* Prepare all of a convolution but its epilogue, and shape `out`. */
+bool pt_layer_convolution(pt_context *ctx, pt_layer *layer, const pt_layer_arguments *arguments, pt_tensor *out);
+
+/* Narrow a layer to `count` lines of one image's output, from `first` on. `out` stays where it is. */
+void pt_layer_keep_lines(pt_layer *layer, int32_t image, int32_t first, int32_t count);
+
+/* Only run, on the calling thread if `ctx` is NULL. It may merge the layer's axes. The result does not depend on the
+ * number of threads. */
 void pt_layer_run(pt_context *ctx, pt_layer *layer);
 
 #endif

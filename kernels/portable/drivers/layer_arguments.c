@@ -59,3 +59,19 @@ void pt_layer_weights(pt_context *ctx, pt_layer *l, const pt_tensor *weight, con
     l->weight = weight->data;
     l->panel = (int32_t)*panel;
 }
+
+bool pt_layer_convolution(pt_context *ctx, pt_layer *l, const pt_layer_arguments *a, pt_tensor *out) {
+    const int32_t features = pt_size(ctx, a->features, *a->features), groups = pt_size(ctx, a->groups, *a->groups);
+    const int32_t inputs = a->input->sizes[1];
+    if (!pt_layer_images(ctx, l, a->input, &a->windows, features, out)) return false;
+    if (!pt_require(ctx, groups > 0 && inputs % groups == 0 && features % groups == 0, a->groups,
+                    "must divide the channels of the input and of the output"))
+        return false;
+    l->channelwise = groups == inputs && groups == features;
+    l->kernel = l->channelwise ? pt_micro_of(ctx)->channelwise : pt_micro_of(ctx)->dense;
+    l->groups = l->channelwise ? 1 : groups;
+    l->depth = inputs / groups;
+    l->channels = features / l->groups;
+    pt_layer_weights(ctx, l, a->weight, a->layout, a->panel);
+    return !pt_failed(ctx);
+}

@@ -11,6 +11,7 @@ from .options import Options
 from .rewriter import constant_data, new_constant
 
 LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"
+CHAINED = "pteron::chained_convolution.out"
 BANDED, WINOGRAD = "pteron::banded_convolution.out", "pteron::winograd_convolution.out"
 MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
 

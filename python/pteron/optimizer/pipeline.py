@@ -13,6 +13,7 @@ from .options import Options
 from .passes import (
     attention,
     banded_convolution,
+    chained_convolution,
     channels_last,
     dead_code,
     dim_orders,
@@ -61,11 +62,13 @@ PASSES: list[Pass] = [
     repeated_work.run,
     state_in_place.run,
     dead_code.run,
+    chained_convolution.run,
     banded_convolution.run,
 ]
 
 # These keep a tensor alive for longer, so they are the first to go if a plan outgrows the exporter's.
 _LENGTHENING = (views.run, repeated_work.run)
+_COPYING = (pack_convolution.run,)  # next to go: an input or an output may need a channels-last copy
 _DEFAULTS = Options()
 
 
@@ -104,8 +107,8 @@ def _optimize_method(original: Method, every_pass: list[Pass], options: Options,
     budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
     if int8.is_quantized(original):
         every_pass = [*int8.PASSES, *every_pass]
-    for passes in every_pass, [run for run in every_pass if run not in _LENGTHENING]:
-        method = rewrite(original, passes, options)
+    for dropped in (), _LENGTHENING, _COPYING, _LENGTHENING + _COPYING:
+        method = rewrite(original, [run for run in every_pass if run not in dropped], options)
         for alignment in (CACHE_LINE, ALIGNMENT) if options.hosted else (ALIGNMENT,):
             if sum(plan_method(method, in_place=True, large_alignment=alignment).memory.values()) <= budget:
                 return method

@@ -9,6 +9,7 @@ from ...panels import LAYOUT, SLACK, Activation
 from ..case import Case, T, Values, case, rejects
 
 LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"
+CHAINED = "pteron::chained_convolution.out"
 BANDED, WINOGRAD = "pteron::banded_convolution.out", "pteron::winograd_convolution.out"
 MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
 
@@ -34,6 +35,17 @@ HUGE: dict[str, Any] = {"input": Values(np.full((1, 2, 4, 4), 1e30).tolist())}
 def _banded(input: T, kernel: list[int], **given: Any) -> dict[str, Any]:
     """The arguments of a convolution that keeps its input's channels."""
     return {name: x for name, x in _layer(input, input.shape[1], kernel, **given).items() if name != "residual"}
+
+
+def _chained(
+    input: T, features: int, kernel: list[int], then: list[int], pools: bool = False, **given: Any
+) -> dict[str, Any]:
+    """The arguments of a convolution, and of the depthwise one or the pooling with the windows `then` after it."""
+    first = _layer(input, features, kernel, min=None, max=None, activation=0)
+    weight, bias = (None, None) if pools else (T(features * prod(then) + SLACK), T(features))
+    windows = {"next_kernel_size": then, "next_stride": [1, 1], "next_padding": [0] * 4}
+    del first["residual"]
+    return first | {"next_weight": weight, "next_bias": bias} | windows | given
 
 
 def _tiled(input: T, features: int, tile: int, **given: Any) -> dict[str, Any]:
@@ -81,6 +93,12 @@ CASES = [
     case(BANDED, **_banded(T(2, 4, 30), [3], dilation=[2], padding=[3, 1], groups=2)),
     case(BANDED, **_banded(T(1, 2, 11, 5), [2, 2], stride=[2, 1], padding=[5, 6, 1, 0])),
     rejects(BANDED, **_banded(T(1, 2, 5), [6]), blame="input"),
+    case(CHAINED, **_chained(T(2, 3, 11, 5), 18, [1, 1], [3, 3], min=0.0, next_padding=SAME, next_max=6.0)),
+    case(CHAINED, **_chained(T(1, 2, 21, 6), 5, [3, 3], [3, 3], padding=SAME, next_stride=[2, 2], next_activation=1)),
+    case(CHAINED, **_chained(T(1, 1, 20, 7), 9, [3, 2], [2, 2], pools=True, stride=[2, 1], next_stride=[3, 2])),
+    case(CHAINED, **_chained(T(1, 2, 3, 3), 2, [2, 2], [2, 1], padding=[9, 9, 0, 0], next_padding=[12, 12, 0, 1])),
+    rejects(CHAINED, **_chained(T(1, 2, 3, 3), 2, [1, 1], [2, 2], pools=True, next_min=0.0), blame="next_weight"),
+    rejects(CHAINED, **_chained(T(1, 2, 3), 2, [1], [2]), blame="input"),
     *(case(WINOGRAD, **_tiled(T(1, 17, 9, 10), 18, tile, min=0.0)) for tile in (2, 4)),
     *(case(WINOGRAD, **_tiled(T(2, 3, 4, 3), 5, tile, padding=[0, 2, 7, 0], bias=None)) for tile in (2, 4)),
     case(WINOGRAD, **_tiled(T(1, 2, 15, 15), 20, 2, panel=8, residual=T(1, 20, 15, 15), max=1.0)),

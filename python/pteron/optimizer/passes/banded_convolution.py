@@ -5,13 +5,11 @@
 That costs a copy of the result, and scratch for a few of its lines.
 """
 
-from itertools import accumulate
-
 from ...graph import Call
 from ...manifest import OPERATORS
 from ..layers import BANDED, CONVOLUTION
 from ..options import Options
-from ..planner.lifetimes import find_buffers
+from ..planner.lifetimes import live_bytes
 from ..rewriter import Rewriter
 
 _BAND = {3: 12, 4: 4}  # the lines that the kernel computes at once, by rank
@@ -21,7 +19,7 @@ def run(graph: Rewriter, options: Options) -> None:
     calls = [] if options.hosted else [call for call in graph.calls(CONVOLUTION) if _can_overlay(graph, call)]
     if not calls:
         return
-    live = _live_bytes(graph)
+    live = live_bytes(graph)
     lowered = list(live)
     for call in calls:
         lowered[graph.position[call]] -= call["out"].nbytes
@@ -42,12 +40,3 @@ def _can_overlay(graph: Rewriter, call: Call) -> bool:
 def _scratch(call: Call) -> int:
     y = call["out"]
     return int(y.nbytes // max(y.shape[0] * y.shape[2], 1) * (_BAND[len(y.shape)] + call["padding"][0]))
-
-
-def _live_bytes(graph: Rewriter) -> list[int]:
-    """At each position."""
-    changes = [0] * (graph.end + 2)
-    for buffer in find_buffers(graph, in_place=True):
-        changes[max(buffer.first, 0)] += buffer.size
-        changes[buffer.last + 1] -= buffer.size
-    return list(accumulate(changes))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import accumulate
 
 from ...graph import Call, Tensor, is_opaque, is_rebinding, reads, tensors_in, writes
 from ...manifest import OPERATORS
@@ -80,3 +81,12 @@ def _overlay(flow: Flow, call: Call, buffers: dict[Storage, list[Buffer]]) -> No
             old.last = new.last
             buffers[flow.storage(result)] = [old]
             return
+
+
+def live_bytes(flow: Flow) -> list[int]:
+    """The memory in use at each position, working in place."""
+    changes = [0] * (flow.end + 2)
+    for buffer in find_buffers(flow, in_place=True):
+        changes[max(buffer.first, 0)] += buffer.size
+        changes[buffer.last + 1] -= buffer.size
+    return list(accumulate(changes))

@@ -174,6 +174,21 @@ def banded_convolution(input: Array, weight: Array, bias: Array | None, *rest: A
     return fused_convolution(input, weight, bias, None, *rest)
 
 
+@reference("pteron::chained_convolution.out")
+def chained_convolution(input: Array, weight: Array, bias: Array | None, *rest: Any) -> Array:
+    """A convolution, then a depthwise one whose weights are one panel, or with no weights a max pooling."""
+    *first, next_weight, next_bias, kernel, stride, padding, low, high, activation = rest
+    require(input.ndim == 4, "input", "must have 4 dimensions")
+    middle = fused_convolution(input, weight, bias, None, *first)
+    channels, windows = middle.shape[1], (kernel, stride, padding, [1, 1])
+    if next_weight is None:
+        is_bare = next_bias is None and low is None and high is None and not activation
+        require(is_bare, "next_weight", "is needed for a bias, a clamp or an activation")
+        return fused_max_pool(middle, *windows)
+    layout = (channels, LAYOUT, channels)
+    return fused_convolution(middle, next_weight, next_bias, None, *layout, *windows, channels, low, high, activation)
+
+
 def _winograd_transforms(tile: int) -> tuple[Array, Array]:
     """The matrices from a line of inputs to the points, and from the points to a line of outputs."""
     points = WINOGRAD_POINTS[tile]
