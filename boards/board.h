@@ -26,10 +26,14 @@ void board_report_outputs(pt_method *method);
 void board_check(pt_method *method, pt_status status);
 
 /* Open a file of the host's, or give -1. */
-int board_open(const char *path);
+int board_open(const char *path, bool writing);
 
-/* Read exactly `size` bytes, or give false. */
+/* Read or write exactly `size` bytes, or give false. */
 bool board_read(int file, void *data, size_t size);
+bool board_write(int file, const void *data, size_t size);
+
+/* The most stack that was in use since the last call, or since reset. */
+size_t board_stack_peak(void);
 
 _Noreturn void board_exit(int code);
 

@@ -3,19 +3,29 @@
 
 #include <string.h>
 
-enum { OPEN = 0x01, WRITE_TEXT = 0x04, READ = 0x06, EXIT_WITH_CODE = 0x20 };
-enum { READ_BINARY = 1, APPLICATION_EXIT = 0x20026 };
+enum { OPEN = 0x01, WRITE_TEXT = 0x04, WRITE = 0x05, READ = 0x06, EXIT_WITH_CODE = 0x20 };
+enum { READ_BINARY = 1, WRITE_BINARY = 5, APPLICATION_EXIT = 0x20026 };
 
 void board_print(const char *text) { board_semihost(WRITE_TEXT, text); }
 
-int board_open(const char *path) {
-    return (int)board_semihost(OPEN, (const uintptr_t[]){(uintptr_t)path, READ_BINARY, strlen(path)});
+int board_open(const char *path, bool writing) {
+    const uintptr_t request[] = {(uintptr_t)path, writing ? WRITE_BINARY : READ_BINARY, strlen(path)};
+    return (int)board_semihost(OPEN, request);
 }
 
-bool board_read(int file, void *data, size_t size) {
-    const intptr_t unread = board_semihost(READ, (const uintptr_t[]){(uintptr_t)file, (uintptr_t)data, size});
-    return unread == 0;
+/* The host answers with the bytes that are left. From a pipe, it may take several calls. */
+static bool transfer(uintptr_t operation, int file, uintptr_t address, size_t size) {
+    while (size) {
+        const size_t left = (size_t)board_semihost(operation, (const uintptr_t[]){(uintptr_t)file, address, size});
+        if (left >= size) return false;
+        address += size - left;
+        size = left;
+    }
+    return true;
 }
+
+bool board_read(int file, void *data, size_t size) { return transfer(READ, file, (uintptr_t)data, size); }
+bool board_write(int file, const void *data, size_t size) { return transfer(WRITE, file, (uintptr_t)data, size); }
 
 void board_exit(int code) {
     for (;;) board_semihost(EXIT_WITH_CODE, (const uintptr_t[]){APPLICATION_EXIT, (uintptr_t)code});

@@ -92,10 +92,10 @@ class Job:
         method, steps = self._built.method, self._built.steps
         size = method.memory[1]
         memory = Tensor(np.dtype(np.uint8), (size,), place=Place(1, 0))
-        framed = replace(method, inputs=[memory, *method.inputs], outputs=[memory, *method.outputs])
+        self.method = replace(method, inputs=[memory, *method.inputs], outputs=[memory, *method.outputs])
         self._steps = steps if len(steps) > 1 else steps * 2
         self._passed: set[tuple[int, str]] = set()
-        self.program = write(Model({"forward": framed}))
+        self.program = write(Model({"forward": self.method}))
         self.calls = [[_poison(size, number), *self._built.inputs(step)] for number, step in enumerate(self._steps)]
         self.guards = self._built.guards  # bytes of the first input that a kernel must not even read
         self.uses_scratch = "scratch" in trial.operator.flags

@@ -19,6 +19,7 @@ class Family(NamedTuple):
     emulator_package: str
     emulator_flags: str
     port: str  # its file in boards/
+    link_flags: str = "-nostartfiles -T board/sections.ld"
 
 
 class Board(NamedTuple):

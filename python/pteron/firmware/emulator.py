@@ -14,10 +14,8 @@ from ..native import lib
 from .boards import Board
 from .tools import find_tool
 
-_FLAGS = (
-    "-display none -serial none -monitor none -nic none "
-    "-chardev stdio,id=console -semihosting-config enable=on,target=native,chardev=console"
-)
+QUIET = "-display none -serial none -monitor none -nic none"
+_FLAGS = f"{QUIET} -chardev stdio,id=console -semihosting-config enable=on,target=native,chardev=console"
 _SCALARS = {lib.PT_BOOLEAN: np.bool_, lib.PT_INT: np.int64, lib.PT_FLOAT: np.float64}
 
 
@@ -46,16 +44,16 @@ def boot(command: list[str], directory: Path, seconds: float) -> tuple[int, str]
     return done.returncode, (done.stdout + (done.stderr if done.returncode else b"")).decode(errors="replace")
 
 
-def failure(code: int, console: str) -> str:
+def failure(console: str) -> str:
     errors = [line.removeprefix("error ") for line in console.splitlines() if line.startswith(("error ", "qemu"))]
-    return ", ".join(errors) or f"exit code {code}"
+    return ", ".join(errors) or "it gave no reason"
 
 
 def peak_stack(console: str) -> int:
     return int(console.rpartition("stack ")[2])
 
 
-def _output(declared: Operand, kind: int, shape: tuple[int, ...], content: bytes) -> Any:
+def decode_output(declared: Operand, kind: int, shape: tuple[int, ...], content: bytes) -> Any:
     if kind == lib.PT_TENSOR:
         return declared.over(np.frombuffer(content, np.uint8), shape).copy()
     if kind == lib.PT_STRING:
@@ -79,5 +77,5 @@ def read_calls(console: str, methods: list[Method]) -> list[CallResult]:
         elif key == "bytes":
             outputs, shape = results[-1].outputs, tuple(map(int, latest["output"].split()))
             declared = methods[len(results) - 1].outputs[len(outputs)]
-            outputs.append(_output(declared, int(latest["kind"]), shape, bytes.fromhex(latest[key])))
+            outputs.append(decode_output(declared, int(latest["kind"]), shape, bytes.fromhex(latest[key])))
     return results

@@ -98,7 +98,7 @@ class Image:
         expected = self._host_outputs()
         code, console = emulator.boot(emulator.boot_command(self.board), self.directory, seconds)
         if code:
-            raise Error(f"the firmware failed on {self.board.name}: {emulator.failure(code, console)}")
+            raise Error(f"the firmware ended with code {code} on {self.board.name}: {emulator.failure(console)}")
         methods = [self.library.model.methods[call.method] for call in self.calls]
         results = emulator.read_calls(console, methods) if methods else []
         for call, result, outputs in zip(self.calls, results, expected, strict=bool(expected)):

@@ -19,7 +19,7 @@ _CLANG = ("clang-19", "clang")
 
 # Kernels read neither errno nor the floating-point flags.
 _FLAGS = "-Wall -Wextra -ffunction-sections -fdata-sections -fno-math-errno -fno-trapping-math"
-_LINK_FLAGS = "-nostartfiles -T board/sections.ld -Wl,--gc-sections -Wl,-Map=firmware.map -Wl,-z,noexecstack"
+_LINK_FLAGS = "-Wl,--gc-sections -Wl,-Map=firmware.map -Wl,-z,noexecstack"
 
 # The inner loops are built for speed, and all else for size.
 _FAST_FILES, _FAST, _SMALL = "pteron/micro_", "-O2", "-Os"
@@ -67,7 +67,8 @@ class Toolchain:
             run_tool(command, directory)
 
     def _link_commands(self, objects: Sequence[str], in_rom: bool) -> list[list[str]]:
-        link = [self.gcc, *self.board.flags.split(), *_LINK_FLAGS.split(), *objects, "-lm", "-o", "firmware.elf"]
+        flags = f"{self.board.flags} {self.board.family.link_flags} {_LINK_FLAGS}"
+        link = [self.gcc, *flags.split(), *objects, "-lm", "-o", "firmware.elf"]
         copies = ["-O ihex firmware.elf firmware.hex", "-O binary firmware.elf firmware.bin"]
         if in_rom:
             copies[1:] = [f"-R .model {copies[1]}", "-j .model -O binary firmware.elf rom.bin"]

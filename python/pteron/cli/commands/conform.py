@@ -5,15 +5,18 @@
     pteron conform --library libmine.so --junit report.xml
     pteron conform --family pooling --export cases/
     pteron conform --against torch
+    pteron conform --board microbit aarch64 --draws 0
 
 Each case runs as written, with special values, in other dim orders and shapes, and with random changes. Both
 sides must then refuse the call, or agree.
 """
 
 import argparse
+import contextlib
 import functools
 import importlib.util
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +28,7 @@ from rich.progress import Progress
 from ...dtypes import select
 from ...errors import Error
 from ...files import write_atomically
+from ...firmware.trials import PROCESSORS
 from ...manifest import OPERATORS
 from ..report import print_json, say
 
@@ -40,14 +44,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--junit", type=Path, metavar="FILE.xml", help="also write a JUnit report")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--library", type=Path, metavar="LIB.so", help="test your own kernels instead")
+    mode.add_argument("--board", nargs="+", choices=PROCESSORS, help="run the kernels in QEMU instead")
     mode.add_argument("--against", choices=["torch"], help="test the references against PyTorch instead")
     mode.add_argument("--export", type=Path, metavar="DIR", help="write the trials as .pte, .npz and .json instead")
 
 
-def _mode(args: argparse.Namespace) -> tuple[Callable[[Any], None], Callable[[Any], bool], list[str]]:
+def _mode(args: argparse.Namespace, machines: Any) -> tuple[Callable[[Any], None], Callable[[Any], bool], list[str]]:
     """What to do with a trial, whether that applies to it, and the operators on offer."""
     from ...conformance import export, host, kernels, library
 
+    if machines:
+        return functools.partial(kernels.check, machines), bool, list(OPERATORS)
     if args.against:
         if not importlib.util.find_spec("torch"):
             raise Error("--against torch needs PyTorch: pip install 'pteron[torch]'")
@@ -75,6 +82,18 @@ def _with_progress(operators: list[str]) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> int:
+    from ...conformance import board, selection
+
+    if not args.board:
+        return _run(args)
+    selection.select_operators(args.patterns, args.family, list(OPERATORS))  # a bad name fails before the long build
+    with tempfile.TemporaryDirectory() as folder:
+        machines = board.Machines([PROCESSORS[name] for name in args.board], Path(folder))
+        with contextlib.closing(machines):
+            return _run(args, machines)
+
+
+def _run(args: argparse.Namespace, machines: Any = None) -> int:
     from ...conformance import isolate, report, selection, variants
 
     if unknown := [name for name in args.dtype if not select(name)]:
@@ -82,13 +101,15 @@ def run(args: argparse.Namespace) -> int:
     if args.draws < 0:
         raise Error(f"--draws is {args.draws}, but must not be negative")
     dtypes = select(",".join(args.dtype) or "all")
-    check, applies, offered = _mode(args)
+    check, applies, offered = _mode(args, machines)
     operators = selection.select_operators(args.patterns, args.family, offered)
     results = []
     for op in _with_progress(operators):
         start = time.perf_counter()
         trials = list(filter(applies, variants.trials(op, args.seed, args.draws, dtypes)))
         results.append(report.Result(op, len(trials), isolate.failures(check, trials), time.perf_counter() - start))
+        if machines and results[-1].failures:
+            machines.revive()
         for line in report.lines(results[-1], args.show) if results[-1].failures and not args.json else ():
             say(line)
     if not any(result.trials for result in results):
