@@ -12,6 +12,7 @@ ROOT = _PACKAGE / "c" if (_PACKAGE / "c").is_dir() else _PACKAGE.parent.parent
 
 _INCLUDE = re.compile(r'^(#\s*(?:include|define \w+) )"([\w./]+\.(?:h|inc))"', re.M)
 _DEFINITION = re.compile(r"^(?!static|typedef|extern)\w[\w *]*?\b(pt_\w+)(?:\([^;{]*\) \{|(?:\[\w*\])* =)", re.M)
+_PASTED_PREFIX = re.compile(r"\b(pt_\w+_)##")  # a macro may define any name that starts so
 _COMMENT = re.compile(r"/\*.*?\*/", re.S)
 
 # Where a quoted path may start from, after the file's own folder. Templates are included from the drivers' folder.
@@ -35,13 +36,16 @@ def _resolve(path: Path, name: str) -> Path:
 
 
 @functools.cache
-def _definitions() -> dict[str, Path]:
+def _definitions(pattern: re.Pattern[str]) -> dict[str, Path]:
     files = [*(ROOT / "runtime/src").rglob("*.c"), *(ROOT / "kernels/portable").rglob("*.c")]
-    return {name: path for path in sorted(files) for name in _DEFINITION.findall(path.read_text())}
+    return {name: path for path in sorted(files) for name in pattern.findall(path.read_text())}
 
 
 def _defining(text: str) -> set[Path]:
-    return {_definitions()[name] for name in re.findall(r"\bpt_\w+", text) if name in _definitions()}
+    """The files that define what the text names."""
+    whole, pasted = _definitions(_DEFINITION), _definitions(_PASTED_PREFIX)
+    named = {whole[name] for name in re.findall(r"\bpt_\w+", text) if name in whole}
+    return named | {path for prefix, path in pasted.items() if prefix in text}
 
 
 @functools.cache
@@ -51,8 +55,6 @@ def _needs(path: Path) -> set[Path]:
     needs = {_resolve(path, name) for _, name in _INCLUDE.findall(text)}
     if path.name != "operators.h":
         needs |= _defining(text)
-    if path.suffix == ".h" and path.with_suffix(".c").exists():
-        needs.add(path.with_suffix(".c"))
     return needs
 
 

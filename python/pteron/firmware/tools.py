@@ -16,9 +16,9 @@ class MissingToolError(Error):
 class ToolError(Error):
     """A compiler or a linker has failed. `log` is all that it printed."""
 
-    def __init__(self, tool: str, log: str) -> None:
+    def __init__(self, log: str) -> None:
         telling = [line for line in log.splitlines() if "error" in line or "undefined" in line or "overflow" in line]
-        super().__init__(f"{tool} failed: {(telling or log.splitlines() or ['it printed nothing'])[0]}")
+        super().__init__(f"the build failed: {(telling or log.splitlines() or ['it printed nothing'])[0]}")
         self.log = log
 
 
@@ -33,5 +33,5 @@ def find_tool(names: Sequence[str], packages: str) -> str:
 def run_tool(command: Sequence[str], directory: Path) -> str:
     done = subprocess.run(command, cwd=directory, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise ToolError(command[0], done.stderr)
+        raise ToolError(done.stderr)
     return done.stdout
