@@ -3,17 +3,21 @@ project(pteron VERSION 0.1.0 LANGUAGES C)
 
 option(PTERON_PYTHON "Build the Python extension" OFF)
 option(PTERON_WERROR "Treat warnings as errors" OFF)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" pteron_is_top_level)
+option(PTERON_INSTALL "Install the C library" ${pteron_is_top_level})
 option(PTERON_MESSAGES "Keep the text of errors" ON)
 option(PTERON_F64 "Arithmetic in float64" ON)
 option(PTERON_HALF "Arithmetic in float16 and bfloat16" ON)
 option(PTERON_COMPLEX "Arithmetic in complex numbers" ON)
+option(PTERON_INTEGER_GEMM "Integers in aten:: matrix products and convolutions" ON)
+option(PTERON_FUSED_ACTIVATIONS "GELU, SiLU and the like inside fused layers" ON)
 if(PTERON_PYTHON)
     set(PTERON_MAX_RANK 16)
     set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 else()
     set(PTERON_MAX_RANK 8 CACHE STRING "The most dimensions of a tensor, up to 16")
 endif()
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(NOT CMAKE_BUILD_TYPE AND pteron_is_top_level)
     set(CMAKE_BUILD_TYPE Release)
 endif()
 
@@ -28,17 +32,25 @@ target_include_directories(pteron PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_definitions(pteron PUBLIC
-    PT_MAX_RANK=${PTERON_MAX_RANK}
-    PT_WITH_MESSAGES=$<BOOL:${PTERON_MESSAGES}>
-    PT_WITH_F64=$<BOOL:${PTERON_F64}>
-    PT_WITH_HALF=$<BOOL:${PTERON_HALF}>
-    PT_WITH_COMPLEX=$<BOOL:${PTERON_COMPLEX}>)
+set(pteron_definitions PT_MAX_RANK=${PTERON_MAX_RANK})
+foreach(feature MESSAGES F64 HALF COMPLEX INTEGER_GEMM FUSED_ACTIVATIONS)
+    if(NOT PTERON_${feature})
+        list(APPEND pteron_definitions PT_WITH_${feature}=0)
+    endif()
+endforeach()
+target_compile_definitions(pteron PUBLIC ${pteron_definitions})
 if(NOT MSVC)
     # Kernels read neither errno nor the floating-point flags, and saying so lets more loops vectorize.
     target_compile_options(pteron PRIVATE -Wall -Wextra $<$<BOOL:${PTERON_WERROR}>:-Werror>
         -ffunction-sections -fdata-sections -fno-math-errno -fno-trapping-math)
     target_link_libraries(pteron PUBLIC m)
+    # Only the linker can drop the operators that no table names.
+    target_link_options(pteron INTERFACE LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
+endif()
+
+include(cmake/add_model.cmake)
+if(PTERON_INSTALL)
+    include(cmake/install.cmake)
 endif()
 
 if(PTERON_PYTHON)

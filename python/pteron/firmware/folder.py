@@ -18,15 +18,17 @@ def _is_ours(path: Path) -> bool:
 
 def write_folder(directory: Path, files: Mapping[str, str]) -> None:
     """Write the files, and remove those of an earlier model that a build of every .c file would trip over."""
-    paths = {directory / name: text for name, text in files.items()}
+    wanted = {directory / name: text for name, text in files.items()}
+    # An application's source may be given where it already lies.
+    paths = {path: text for path, text in wanted.items() if not (path.exists() and path.read_bytes() == text.encode())}
     if theirs := [path for path in paths if path.exists() and not _is_ours(path)]:
         raise Error(f"{theirs[0]} is not a generated file: move it, or choose another folder")
-    for folder in {path.parent for path in paths}:
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in folder.iterdir():
-            if path not in paths and path.is_file() and _is_ours(path):
+    for folder in {*(path.parent for path in paths), directory / "board", directory / "pteron"}:
+        for path in folder.glob("*"):
+            if path not in wanted and path.is_file() and _is_ours(path):
                 path.unlink()
     for path, text in paths.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         data = (f"/* {NOTICE} */\n{text}" if path.suffix in _C_LIKE else f"# {NOTICE}\n{text}").encode()
         if not path.exists() or path.read_bytes() != data:
             write_atomically(path, data)

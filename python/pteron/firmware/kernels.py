@@ -32,6 +32,8 @@ def application_kernels(paths: Sequence[Path]) -> dict[str, Kernel]:
             symbol, name, signature = match.groups()
             if any(symbol == operator.symbol for operator in OPERATORS.values()):
                 raise Error(f"{path}: Pteron has a kernel with the C name {symbol}, so give this one another")
+            if name in OPERATORS and signature != (wanted := own_kernel(name).signature):
+                raise Error(f"{path}: {name} has the signature {signature!r}, but must have {wanted!r}")
             kernels[name] = Kernel(name, symbol, signature, "", match[0])
     return kernels
 

@@ -45,13 +45,17 @@ class Library:
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or re.match(r"(pt|pteron|board|main|input)(_|$)", name):
             raise Error(f"the name {name!r} must be a lower-case C identifier, and not pt, board, main or input")
+        if others := [path for path in sources if path.suffix not in (".c", ".h")]:
+            raise Error(f"{others[0]} must be a .c or a .h file")
         if scratch < 0:
             raise Error("the extra scratch cannot be negative")
         self.program, self.data, self.name, self.sources = program, data, name, sources
         self.summaries = format.summary(program)
         refuse_delegates(self.summaries)
         operators = (op for summary in self.summaries.values() for op in summary.operators)
-        self.kernels = choose_kernels(operators, application_kernels(sources))
+        offered = application_kernels(sources)
+        self.kernels = choose_kernels(operators, offered)
+        self.unused = [name for name, kernel in offered.items() if kernel not in self.kernels]
         self.model = format.read(program, data)
         self.settings = settings_for(self.model, messages)
         self.record_bytes = tensor_record_bytes(self.settings["PT_MAX_RANK"])
@@ -120,6 +124,8 @@ class Library:
 
     def _source(self) -> str:
         text = f'#include "{self.name}.h"\n#include "pteron/operators.h"\n\n'
+        needs = [f"{name} < {int(value)}" for name, value in self.settings.items() if value and "MESSAGES" not in name]
+        text += "".join(f'#if {need}\n#error "this model cannot run with {need}"\n#endif\n' for need in needs) + "\n"
         text += operator_table(f"{self.name}_operators", self.kernels)
         for id_, size in self.shared.items():
             text += (

@@ -18,18 +18,21 @@ COMPILERS = ("gcc", "clang")
 _CLANG = ("clang-19", "clang")
 
 # Kernels read neither errno nor the floating-point flags.
-_FLAGS = "-Wall -Wextra -ffunction-sections -fdata-sections -fno-math-errno -fno-trapping-math"
+MATH_FLAGS = "-fno-math-errno -fno-trapping-math"
+_FLAGS = f"-Wall -Wextra -ffunction-sections -fdata-sections {MATH_FLAGS}"
 _LINK_FLAGS = "-Wl,--gc-sections -Wl,-Map=firmware.map -Wl,-z,noexecstack"
 
 # The inner loops are built for speed, and all else for size.
-_FAST_FILES, _FAST, _SMALL = "pteron/micro_", "-O2", "-Os"
+FAST_FILES, FAST_LEVEL, _SMALL_LEVEL = "pteron/micro_", "-O2", "-Os"
+
+
+def launcher() -> list[str]:
+    """A command such as ccache to put before the compiler, as CMake has it."""
+    return [word for word in os.environ.get("CMAKE_C_COMPILER_LAUNCHER", "").split(";") if word]
 
 
 class Toolchain:
-    """The default compiler is GCC, but for Helium, where Clang makes faster code. GCC always links.
-
-    A launcher such as ccache is taken from CMAKE_C_COMPILER_LAUNCHER.
-    """
+    """The default compiler is GCC, but for Helium, where Clang makes faster code. GCC always links."""
 
     def __init__(self, board: Board, compiler: str | None = None) -> None:
         compiler = compiler or ("clang" if board.target == "helium" and any(map(shutil.which, _CLANG)) else "gcc")
@@ -51,14 +54,14 @@ class Toolchain:
 
     def build(self, directory: Path, names: Iterable[str], in_rom: bool = False) -> None:
         """Make firmware.elf, .hex and .bin from these files of the folder. A model in ROM goes into rom.bin."""
-        shutil.rmtree(directory / "objects", ignore_errors=True)
-        launcher = [word for word in os.environ.get("CMAKE_C_COMPILER_LAUNCHER", "").split(";") if word]
+        for product in "firmware.elf", "firmware.hex", "firmware.bin", "rom.bin":
+            (directory / product).unlink(missing_ok=True)
 
         def compile_one(name: str) -> str:
             output = f"objects/{name.removesuffix('.c')}.o"
             (directory / output).parent.mkdir(parents=True, exist_ok=True)
-            level = _FAST if name.startswith(_FAST_FILES) else _SMALL
-            run_tool([*launcher, self.compiler, *self.flags, level, "-c", f"./{name}", "-o", output], directory)
+            level = FAST_LEVEL if name.startswith(FAST_FILES) else _SMALL_LEVEL
+            run_tool([*launcher(), self.compiler, *self.flags, level, "-c", f"./{name}", "-o", output], directory)
             return output
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -81,10 +84,10 @@ class Toolchain:
     def makefile(self, in_rom: bool) -> str:
         link = "".join(f"\t{' '.join(command)}\n" for command in self._link_commands(["$(OBJECTS)"], in_rom))
         return (
-            f"CC = {self.compiler}\nCFLAGS = {shlex.join(self.flags)}\nLEVEL = {_SMALL}\n"
+            f"CC = {self.compiler}\nCFLAGS = {shlex.join(self.flags)}\nLEVEL = {_SMALL_LEVEL}\n"
             "OBJECTS = $(patsubst %.c,objects/%.o,$(sort $(wildcard *.c board/*.c pteron/*.c)))\n\n"
             f"firmware.elf: $(OBJECTS) $(wildcard board/*.ld)\n{link}\n"
-            f"objects/{_FAST_FILES}%.o: LEVEL = {_FAST}\n"
+            f"objects/{FAST_FILES}%.o: LEVEL = {FAST_LEVEL}\n"
             "objects/%.o: %.c $(wildcard *.h */*.h */*.inc)\n"
             "\tmkdir -p $(@D)\n\t$(CC) $(CFLAGS) $(LEVEL) -c $< -o $@\n\n"
             f".PHONY: run\nrun: firmware.elf\n\t{shlex.join(boot_command(self.board))}\n"

@@ -18,6 +18,7 @@ from ...firmware import BOARDS, Image, Invocation, Library
 from ...firmware.emulator import require_emulator
 from ...firmware.folder import write_folder
 from ...firmware.image import Run
+from ...firmware.packages import FORMATS
 from ...firmware.toolchain import COMPILERS
 from ...firmware.tools import ToolError
 from ...graph import Call
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
+    add("--format", choices=FORMATS, default="sources", help="the layout; `model` leaves Pteron's own sources out")
     add("--name", default="model", help="the stem of the model's C files and names (default: model)")
     add("--source", type=Path, action="append", default=[], metavar="FILE.c", help="your own operators, or other code")
     add("--messages", action="store_true", help="keep the text of errors, which takes flash")
@@ -131,6 +133,8 @@ def run(args: argparse.Namespace) -> int:
     runs = args.run or args.profile
     if not args.board and (runs or args.main or args.input):
         raise Error(f"--run, --profile, --main and --input need a --board: {', '.join(BOARDS)}")
+    if args.board and args.format != "sources":
+        raise Error(f"--format {args.format} is for another build system, so it does not go with --board")
     if args.main and (args.profile or args.input):
         raise Error("--profile and --input work through the generated main.c, so they do not go with --main")
     if runs:
@@ -138,13 +142,16 @@ def run(args: argparse.Namespace) -> int:
     library = _library(args)
     operators = [kernel.name for kernel in library.kernels]
     report: dict[str, Any] = {"model_bytes": library.model_bytes, "operators": operators, "memory": _memory(library)}
+    for name in library.unused:
+        hint = "the program does not call it" + (", once optimized: see --no-optimize" if args.optimize else "")
+        print(f"pteron: your kernel for {printable(name)} is not used, as {hint}", file=sys.stderr)
     if args.board:
         image = _image(args, library)
         report |= {"code_bytes": image.code_bytes, "flash_bytes": image.flash_bytes, "ram_bytes": image.ram_bytes}
         report |= {"compiler": image.compiler, "stack_bytes": None, "instructions": None, "outputs": []}
         report |= _results(args, library, image.run()) if runs else {}
     else:
-        write_folder(args.output, library.files())
+        write_folder(args.output, FORMATS[args.format](library))
     if args.json:
         print_json(report)
     else:
