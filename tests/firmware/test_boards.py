@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.programs import Builder, assert_same
-from support.toolchains import need_board, need_tools
 
 import pteron
 from pteron import demo
 from pteron.firmware import Image, Invocation, Library
 from pteron.firmware.emulator import boot, boot_command
+from support.programs import Builder, assert_same
+from support.toolchains import need_board, need_tools
 
 HERE = Path(__file__).parent
 M4 = "mps2-an386"
@@ -41,7 +41,9 @@ def test_the_demo_reads_a_digit(name, firmware, tmp_path):
     assert report["instructions"] == sum(step["instructions"] for step in report["profile"]) > 100_000
     assert 0 <= (tmp_path / "out/firmware.bin").stat().st_size - report["flash_bytes"] < 64
     assert (tmp_path / "out/firmware.hex").read_text().splitlines()[-1] == ":00000001FF"
-    assert not [x for x in symbols(board, tmp_path / "out") if re.search("alloc|printf|sbrk|abort|[^a-z]muldf3|dmul", x)]
+    assert not [
+        x for x in symbols(board, tmp_path / "out") if re.search("alloc|printf|sbrk|abort|[^a-z]muldf3|dmul", x)
+    ]
 
 
 def test_a_small_network_with_state_runs_on_the_m0(tmp_path):

@@ -2,10 +2,9 @@
 
 import os
 
-from support.toolchains import skipping_without_tools
-
 from pteron.cli import main
 from pteron.firmware.trials import PROCESSORS
+from support.toolchains import skipping_without_tools
 
 # The M7 runs the M4's kernels. Outside CI, one processor keeps the suite short.
 NAMES = [name for name in PROCESSORS if name != "mps2-an500"] if os.environ.get("CI") == "true" else ["mps2-an386"]

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from support.programs import Builder
 
 from pteron import demo
+from support.programs import Builder
 
 
 def unary(op, shape=(2, 3), dtype=np.float32):

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from support.programs import Builder, assert_same
-from support.toolchains import need_board
 
 from pteron import format
 from pteron.firmware import Image, Invocation, Library
 from pteron.graph import Call, Method, Model, Symbol, Tensor
 from pteron.optimizer.planner import plan
+from support.programs import Builder, assert_same
+from support.toolchains import need_board
 
 FLOAT32 = np.dtype(np.float32)
 KERNELS = Path(__file__).parents[2] / "examples/custom_operator/kernels.c"

@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.programs import Builder
-from support.toolchains import need_tools
 
 from pteron import demo
+from support.programs import Builder
+from support.toolchains import need_tools
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples/c"
@@ -52,7 +52,9 @@ def test_fetch_content_add_subdirectory_find_package_and_pkg_config(tmp_path):
     build(EXAMPLES, tmp_path / "found", f"-DCMAKE_PREFIX_PATH={prefix}")
     assert run(tmp_path / "found/classify") == "it is a 1\n"
 
-    flags = run("pkg-config", "--cflags", "--libs", "pteron", env=os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"})
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "pteron", env=os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    )
     run("gcc", EXAMPLES / "run_file.c", *shlex.split(flags), "-o", tmp_path / "run_file")
     assert "output 0 has 10 elements" in run(tmp_path / "run_file", demo.CLASSIFIER)
 
