@@ -45,12 +45,24 @@ static bool decode_tensor(pt_method *m, pt_frame *frame, uint32_t index, bool wr
            pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("has no memory: see pt_set_input and pt_bind_output"));
 }
 
+/* The bits of (double)integer. On a core with no double, the cast would link 700 bytes into every image. */
+static int64_t double_bits(int64_t integer) {
+    enum { DROPPED = 11, HALF = 1 << (DROPPED - 1) };
+    if (!integer) return 0;
+    uint64_t digits = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
+    uint32_t exponent = 1023 + 62; /* one less, since the leading digit is added to it */
+    for (; !(digits >> 56); digits <<= 8) exponent -= 8;
+    for (; !(digits >> 63); digits <<= 1) exponent--;
+    const uint32_t to_even = (digits % (1 << DROPPED) + (digits >> DROPPED & 1)) > HALF;
+    return (int64_t)(((uint64_t)(exponent | (uint32_t)(integer < 0) << 11) << 52) + (digits >> DROPPED) + to_even);
+}
+
 static bool decode_number(pt_method *m, uint32_t index, char code, pt_scalar *number) {
     if (!pt_current_scalar(m, index, number)) return false;
     const char letter = (char)(code | 0x20);
     if (number->kind == PT_NONE) return code == letter || pt_damaged(m, "must not be None");
     if (letter == 's') return true;
-    if (letter == 'f' && number->kind != PT_FLOAT) *number = (pt_scalar){.f = (double)number->i, .kind = PT_FLOAT};
+    if (letter == 'f' && number->kind != PT_FLOAT) *number = (pt_scalar){.i = double_bits(number->i), .kind = PT_FLOAT};
     return letter == 'f' || number->kind != PT_FLOAT || pt_damaged(m, "must be an integer");
 }
 

@@ -1,8 +1,6 @@
 /* Running instructions. */
 #include "method.h"
 
-#include <string.h>
-
 enum { DEFAULT_MAX_JUMPS = 1 << 24 };
 
 static bool call_kernel(pt_method *m, uint32_t table) {
@@ -50,7 +48,9 @@ static PT_NOINLINE bool jump_if_false(pt_method *m, uint32_t table) {
     if (!pt_current_value(m, pt_field_u32(&m->reader, table, FB_JUMP_FALSE_CONDITION), &condition)) return false;
     const pt_tensor *tensor = &condition.tensor;
     if (condition.kind == PT_TENSOR && tensor->dtype == PT_BOOL && tensor->data) {
-        if (!memchr(tensor->data, 0, pt_numel(tensor))) return true;
+        size_t count = pt_numel(tensor);
+        while (count && ((const uint8_t *)tensor->data)[count - 1]) count--;
+        if (!count) return true;
     } else if (condition.kind != PT_BOOLEAN && condition.kind != PT_INT) {
         return pt_damaged(m, "has a condition that is no bool");
     } else if (condition.scalar.i) {

@@ -89,7 +89,8 @@ static bool set_tensor(pt_method *m, uint32_t index, const pt_tensor *given) {
 static bool set_constant(pt_method *m, uint32_t index, const pt_value *input, const pt_value *given) {
     pt_slot *slot = pt_find_slot(m, index);
     const pt_scalar scalar = {.i = given->scalar.i, .kind = (uint8_t)given->kind};
-    if (input->kind == PT_STRING ? strcmp(given->string, input->string) == 0 : scalar.i == input->scalar.i) return true;
+    if (input->kind == PT_STRING ? pt_same_text(given->string, input->string) : scalar.i == input->scalar.i)
+        return true;
     if (!slot || !slot->read) return bad_input(m, PT_TEXT("must have the value that it had at export"), 0, 0);
     pt_keep_scalar(slot, &scalar);
     return true;

@@ -33,6 +33,22 @@ static bool within(const void *address, const void *start, size_t size) {
     return (uintptr_t)address - (uintptr_t)start < size;
 }
 
+/* Of what a field points at, or 0 if it is no pointer. */
+static size_t item_size(char code) {
+    switch (code) {
+    case 'T':
+    case 't':
+    case 'O':
+    case 'L':
+    case 'l':
+    case 'W': return sizeof(pt_tensor);
+    case 'N':
+    case 'n':
+    case 'd': return sizeof(int64_t);
+    default: return code == 'Z' || code == 'z' || code == 'R';
+    }
+}
+
 /* The position of the argument that holds or points at the culprit, or -1. */
 static int find_culprit(const pt_operator *op, const char *args, const void *culprit) {
     size_t end = 0;
@@ -40,10 +56,10 @@ static int find_culprit(const pt_operator *op, const char *args, const void *cul
         const char code = op->signature[position];
         const size_t start = pt_next_field(&end, code);
         if (within(culprit, args + start, end - start)) return position;
-        if (!strchr("TtOLlWNndZzR", code)) continue;
+        const size_t item = item_size(code);
+        if (!item) continue;
         pt_ints target = {.count = 1};
         memcpy(&target, args + start, end - start);
-        const size_t item = strchr("TtOLlW", code) ? sizeof(pt_tensor) : strchr("Nnd", code) ? sizeof(int64_t) : 1;
         if (within(culprit, target.items, target.count * item)) return position;
     }
     return -1;

@@ -69,11 +69,10 @@ static bool open_program(pt_method *m) {
 
 uint32_t pt_find_plan(pt_method *m, const char *prefix) {
     const pt_span methods = pt_field_list(&m->reader, m->root, FB_PROGRAM_METHODS, 4);
-    const size_t length = strlen(prefix);
     for (uint32_t index = 0; index < methods.count; index++) {
         const uint32_t plan = pt_item_table(&m->reader, methods, index);
         const char *name = pt_field_string(&m->reader, plan, FB_METHOD_NAME);
-        if (strncmp(name, prefix, length) == 0 && strcmp(name + length, m->config.method) == 0) return plan;
+        if (pt_same_text(pt_after(name, prefix), m->config.method)) return plan;
     }
     return 0;
 }
@@ -110,13 +109,11 @@ const pt_operator *pt_find_operator(pt_method *m, uint32_t index) {
     const uint32_t entry = pt_item_table(&m->reader, m->operators, index);
     const char *name = pt_field_string(&m->reader, entry, FB_OPERATOR_NAME);
     const char *overload = pt_field_string(&m->reader, entry, FB_OPERATOR_OVERLOAD);
-    const size_t length = strlen(name);
     for (const pt_operator_table *table = m->config.operators; table; table = table->next) {
         for (size_t at = 0; at < table->count; at++) {
             const pt_operator *op = table->operators[at];
-            if (strncmp(op->name, name, length) != 0) continue;
-            const char *rest = op->name + length;
-            if (*overload ? *rest == '.' && strcmp(rest + 1, overload) == 0 : !*rest) return op;
+            const char *rest = pt_after(op->name, name);
+            if (rest && pt_same_text(pt_after(rest, *overload ? "." : ""), overload)) return op;
         }
     }
     return NULL;
@@ -159,7 +156,7 @@ static bytes external(pt_method *m, const char *name, const pt_tensor *tensor) {
         const pt_span entries = pt_field_list(&reader, root, FB_DATA_FILE_ENTRIES, 4);
         for (uint32_t index = 0; index < entries.count; index++) {
             const uint32_t entry = pt_item_table(&reader, entries, index);
-            if (strcmp(pt_field_string(&reader, entry, FB_DATA_ENTRY_NAME), name) != 0) continue;
+            if (!pt_same_text(pt_field_string(&reader, entry, FB_DATA_ENTRY_NAME), name)) continue;
             const uint32_t segment = pt_item_table(&reader, pt_field_list(&reader, root, FB_DATA_FILE_SEGMENTS, 4),
                                                    pt_field_u32(&reader, entry, FB_DATA_ENTRY_SEGMENT));
             const bytes found = segment_in(file, pt_read_u64(&reader, PTD_SEGMENT_BASE), &reader, segment);

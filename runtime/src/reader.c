@@ -94,3 +94,8 @@ uint64_t pt_item_u64(pt_reader *reader, pt_span list, uint32_t index) {
 uint32_t pt_item_table(pt_reader *reader, pt_span list, uint32_t index) {
     return index < list.count ? follow(reader, list.at + 4 * index) : damage(reader);
 }
+
+const char *pt_after(const char *text, const char *prefix) {
+    while (text && *prefix) text = *text == *prefix++ ? text + 1 : NULL;
+    return text;
+}

@@ -22,4 +22,13 @@ uint32_t pt_item_u32(pt_reader *reader, pt_span list, uint32_t index);
 uint64_t pt_item_u64(pt_reader *reader, pt_span list, uint32_t index);
 uint32_t pt_item_table(pt_reader *reader, pt_span list, uint32_t index);
 
+/* What follows `prefix` in `text`, or NULL if that does not start so or is NULL. With pt_same_text, it spares an
+ * image the 900 bytes of a libc's strcmp and strncmp. */
+const char *pt_after(const char *text, const char *prefix);
+
+static inline bool pt_same_text(const char *text, const char *other) {
+    const char *rest = pt_after(text, other);
+    return rest && !*rest;
+}
+
 #endif

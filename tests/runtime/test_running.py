@@ -104,3 +104,13 @@ def test_inputs_and_outputs_may_have_no_planned_memory():
         method.run()
     assert run(method, X[:2]) == [[-1, -2]]
     assert run(method, X) == [[-1, -2, -3]]
+
+
+def test_an_integer_for_a_float_argument_is_rounded_as_by_a_cast():
+    b = Builder()
+    one, scale = b.constant(np.ones(1, np.int8)), b.input(1)
+    scaled = b.call("quantized_decomposed::dequantize_per_tensor.out", one, scale, 0, -128, 127, 1)
+    b.nodes[-1]["out_dtype"], scaled.dtype = 7, np.dtype(np.float64)
+    program = pteron.load(b.pte(scaled), optimize=False)
+    for integer in 0, 1, -3, 255, 2**53 + 1, 2**53 + 3, 2**62 + 513, 2**63 - 1, -(2**63):
+        assert program.run(integer)[0].item() == float(integer)
