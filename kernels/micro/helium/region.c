@@ -17,7 +17,10 @@
     X(work, 0, 1)
 /* clang-format on */
 
-VEC_INLINE vec vec_larger(vec a, vec b) { return vpselq_f32(b, vec_at_least(a, b), vcmpneq_f32(b, b)); }
+/* NaN wins. It is found by its bits, since Clang 19 takes b != b for false. */
+VEC_INLINE vec vec_larger(vec a, vec b) {
+    return vpselq_f32(b, vec_at_least(a, b), vcmpgtq_n_s32(vreinterpretq_s32_f32(vabsq_f32(b)), 0x7F800000));
+}
 
 /* For a panel that is as wide as the tile. */
 VEC_INLINE size_t term_pairs(vec *sums, const float *const *in, ptrdiff_t at, const float **weight, ptrdiff_t step,

@@ -18,6 +18,15 @@ typedef uint32_t vec_unsigned __attribute__((vector_size(sizeof(vec))));
 
 VEC_INLINE vec_unsigned vec_rounded_bits(vec sum) { return (vec_unsigned)sum - (vec_unsigned)vec_splat(VEC_ROUNDER); }
 
+#ifdef __ARM_FEATURE_MVE
+/* Helium's `less` holds for NaN, which Clang 19 overlooks: with it, x < bound is true for NaN and x != x never is. */
+VEC_INLINE vec_bits vec_is_nan(vec x) { return ((vec_bits)x & INT32_MAX) > 0x7F800000; }
+VEC_INLINE vec_bits vec_is_below(vec x, float bound) { return (x < bound) & ~vec_is_nan(x); }
+#else
+VEC_INLINE vec_bits vec_is_nan(vec x) { return x != x; }
+VEC_INLINE vec_bits vec_is_below(vec x, float bound) { return x < bound; }
+#endif
+
 VEC_INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
     return (vec)((mask & (vec_bits)yes) | (~mask & (vec_bits)no));
 }
@@ -72,7 +81,7 @@ VEC_INLINE vec vec_scale(vec x, vec_bits power) {
 
 /* Lanes that would underflow to 0, such as the masked scores of a softmax, sit out: underflow is slow on x86. */
 VEC_INLINE vec vec_exp(vec x) {
-    const vec_bits vanishes = x < -104.0f;
+    const vec_bits vanishes = vec_is_below(x, -104);
     const vec_exponential e = vec_split_exp(vec_at_most(vec_zero_where(vanishes, x), vec_splat(89)));
     return vec_zero_where(vanishes, vec_scale(e.excess + 1.0f, e.power));
 }

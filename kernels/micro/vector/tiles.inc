@@ -28,12 +28,12 @@ VEC_INLINE float identity_of(fold_kind kind) { return kind == LARGEST ? -INFINIT
 /* A comparison that holds sets all bits, which is a NaN. */
 VEC_INLINE vec combine(fold_kind kind, vec total, vec x) {
     if (kind < LARGEST) return total + x;
-    return (vec)((vec_bits)(kind == LARGEST ? vec_at_least(total, x) : vec_at_most(total, x)) | (x != x));
+    return (vec)((vec_bits)(kind == LARGEST ? vec_at_least(total, x) : vec_at_most(total, x)) | vec_is_nan(x));
 }
 
 VEC_INLINE float combine_lanes(fold_kind kind, vec x) {
     if (kind < LARGEST) return vec_sum(x);
-    return vec_any(x != x) ? NAN : kind == LARGEST ? vec_largest(x) : -vec_largest(-x);
+    return vec_any(vec_is_nan(x)) ? NAN : kind == LARGEST ? vec_largest(x) : -vec_largest(-x);
 }
 
 VEC_INLINE vec normal_part(const fold_source *s, size_t row, size_t i, size_t part) {
