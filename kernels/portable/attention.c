@@ -20,7 +20,6 @@ enum {
 typedef struct plan {
     const pt_attention_args *a;
     const pt_micro *micro;
-    const pt_gemm *gemm;
     float *scores, *panel; /* of the first worker */
     size_t panel_count, worker_step;
     int32_t queries, keys, block, blocks;
@@ -81,7 +80,8 @@ static void run_block(void *data, size_t task, unsigned worker) {
     const bool fills = a->mask && a->mask->dtype == PT_BOOL;
 
     pt_context own = {.micro = p->micro}; /* with no threads and no scratch: the driver stays within this task */
-    pt_gemm g = *p->gemm;
+    pt_gemm g;
+    pt_gemm_init(&own, &g, a->query, 0);
     g.scratch = p->panel + worker * p->worker_step;
     g.scratch_count = p->panel_count;
     g.alpha = &(pt_scalar){.f = a->scale, .kind = PT_FLOAT};
@@ -150,9 +150,7 @@ void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
     sizes[rank - 1] = a->value->sizes[rank - 1];
     pt_output(ctx, a->out, PT_F32, rank, sizes);
 
-    pt_gemm gemm;
-    pt_gemm_init(ctx, &gemm, query, LEAST_PANEL);
-    plan p = {.a = a, .gemm = &gemm, .panel = gemm.scratch, .panel_count = LEAST_PANEL, .block = 1};
+    plan p = {.a = a, .panel = pt_scratch(ctx, LEAST_PANEL, sizeof(float)), .panel_count = LEAST_PANEL, .block = 1};
     p.queries = sizes[rank - 2];
     p.keys = a->key->sizes[rank - 2];
     p.scores = pt_scratch(ctx, (size_t)p.keys, sizeof(float));

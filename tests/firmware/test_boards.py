@@ -34,7 +34,7 @@ def test_the_demo_reads_a_digit(name, firmware, tmp_path):
     assert scores.argmax() == labels[0]
 
     need = report["memory"]["forward"]
-    assert 0 < report["ram_bytes"] - need["total"] <= 300
+    assert 0 < report["ram_bytes"] - need["total"] <= 320
     assert need["bookkeeping"] <= 2048
     assert 256 < report["stack_bytes"] <= 2048
     assert report["code_bytes"] <= 32 * 1024

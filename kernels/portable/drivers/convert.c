@@ -81,6 +81,7 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_BOOL, PT_I64): EACH(uint8_t, int64_t, x != 0) break;
     case PAIR(PT_BOOL, PT_F32): EACH(uint8_t, float, x != 0) break;
     case PAIR(PT_BOOL, PT_F64): EACH(uint8_t, double, x != 0) break;
+    case PAIR(PT_F32, PT_BOOL): EACH(float, uint8_t, x != 0) break;
     case PAIR(PT_F32, PT_I64): EACH(float, int64_t, x) break;
     case PAIR(PT_F32, PT_F64): EACH(float, double, x) break;
     case PAIR(PT_F64, PT_I64): EACH(double, int64_t, x) break;

@@ -31,6 +31,9 @@ from .trial import Mismatch
 SECONDS = 120
 SPARE_BYTES = 20_000
 
+WIDE_STACK_BYTES = 256  # more, for the dtypes that a microcontroller works out in software
+
+_WIDE = ("float64", "complex64", "complex128")
 _KINDS = {bool: lib.PT_BOOLEAN, int: lib.PT_INT, float: lib.PT_FLOAT}
 
 
@@ -116,8 +119,9 @@ class Machine:
         intact, stack, _ = self._read_words()
         if not intact:
             raise Mismatch(f"it wrote past its scratch [{self.processor.name}]")
-        if self.processor.checks_stack and stack > STACK_BYTES:
-            raise Mismatch(f"it took {stack} bytes of stack, but the limit is {STACK_BYTES} [{self.processor.name}]")
+        is_wide = any(tensor.dtype.name in _WIDE for tensor in job.method.tensors())
+        if self.processor.checks_stack and stack > STACK_BYTES + is_wide * WIDE_STACK_BYTES:
+            raise Mismatch(f"it took {stack} bytes of stack, which is over the limit [{self.processor.name}]")
         return outcomes
 
 

@@ -17,7 +17,7 @@ from .memory import measure
 from .settings import configured, settings_for, tensor_record_bytes
 from .sources import ROOT, library_sources
 
-_METHOD_BYTES = 280  # sizeof(pt_method)
+_METHOD_BYTES = 288  # sizeof(pt_method)
 
 _USAGE = """\
 /* The sizes and shapes of one model. To run it:
