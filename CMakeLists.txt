@@ -44,6 +44,11 @@ if(NOT MSVC)
     target_compile_options(pteron PRIVATE -Wall -Wextra $<$<BOOL:${PTERON_WERROR}>:-Werror>
         -ffunction-sections -fdata-sections -fno-math-errno -fno-trapping-math)
     target_link_libraries(pteron PUBLIC m)
+    # When Clang 19 vectorizes a comparison for Helium, it gets NaN wrong. The micro-kernels allow for that.
+    if(CMAKE_C_COMPILER_ID MATCHES Clang AND CMAKE_SYSTEM_NAME STREQUAL Generic)
+        list(FILTER pteron_sources INCLUDE REGEX /kernels/portable/)
+        set_property(SOURCE ${pteron_sources} PROPERTY COMPILE_OPTIONS -fno-vectorize -fno-slp-vectorize)
+    endif()
     # Only the linker can drop the operators that no table names.
     target_link_options(pteron INTERFACE LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
 endif()

@@ -6,8 +6,9 @@ from pteron.cli import main
 from pteron.firmware.trials import PROCESSORS
 from support.toolchains import skipping_without_tools
 
-# The M7 runs the M4's kernels. Outside CI, one processor keeps the suite short.
-NAMES = [name for name in PROCESSORS if name != "mps2-an500"] if os.environ.get("CI") == "true" else ["mps2-an386"]
+# Outside CI, one processor keeps the suite short.
+EVERY_KIND = ["microbit", "mps2-an386", "mps3-an547", "virt", "aarch64", "cortex-a53"]
+NAMES = EVERY_KIND if os.environ.get("CI") == "true" else ["mps2-an386"]
 
 
 def test_the_kernels_agree_with_the_reference(capsys):

@@ -25,6 +25,9 @@ _LINK_FLAGS = "-Wl,--gc-sections -Wl,-Map=firmware.map -Wl,-z,noexecstack"
 # The inner loops are built for speed, and all else for size.
 FAST_FILES, FAST_LEVEL, _SMALL_LEVEL = "pteron/micro_", "-O2", "-Os"
 
+# When Clang 19 vectorizes a comparison for Helium, it gets NaN wrong. The micro-kernels allow for that.
+_CLANG_SCALAR = "-fno-vectorize -fno-slp-vectorize"
+
 
 def launcher() -> list[str]:
     """A command such as ccache to put before the compiler, as CMake has it."""
@@ -47,7 +50,9 @@ class Toolchain:
         header = re.search(r"\S+/math\.h", os.fsdecode(probe.stdout))
         if probe.returncode or not header:
             raise MissingToolError(f"the C library of {self.gcc}", board.family.compiler_packages)
+        self.small = _SMALL_LEVEL
         if compiler == "clang":
+            self.small += f" {_CLANG_SCALAR}"
             self.compiler = find_tool(_CLANG, "clang-19")
             headers = str(Path(header[0]).resolve().parent)
             self.flags += [f"--target={board.family.triple}", "-fshort-enums", "-isystem", headers]
@@ -60,8 +65,10 @@ class Toolchain:
         def compile_one(name: str) -> str:
             output = f"objects/{name.removesuffix('.c')}.o"
             (directory / output).parent.mkdir(parents=True, exist_ok=True)
-            level = FAST_LEVEL if name.startswith(FAST_FILES) else _SMALL_LEVEL
-            run_tool([*launcher(), self.compiler, *self.flags, level, "-c", f"./{name}", "-o", output], directory)
+            level = FAST_LEVEL if name.startswith(FAST_FILES) else self.small
+            run_tool(
+                [*launcher(), self.compiler, *self.flags, *level.split(), "-c", f"./{name}", "-o", output], directory
+            )
             return output
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -84,7 +91,7 @@ class Toolchain:
     def makefile(self, in_rom: bool) -> str:
         link = "".join(f"\t{' '.join(command)}\n" for command in self._link_commands(["$(OBJECTS)"], in_rom))
         return (
-            f"CC = {self.compiler}\nCFLAGS = {shlex.join(self.flags)}\nLEVEL = {_SMALL_LEVEL}\n"
+            f"CC = {self.compiler}\nCFLAGS = {shlex.join(self.flags)}\nLEVEL = {self.small}\n"
             "OBJECTS = $(patsubst %.c,objects/%.o,$(sort $(wildcard *.c board/*.c pteron/*.c)))\n\n"
             f"firmware.elf: $(OBJECTS) $(wildcard board/*.ld)\n{link}\n"
             f"objects/{FAST_FILES}%.o: LEVEL = {FAST_LEVEL}\n"

@@ -24,6 +24,7 @@ _LINUX = Board("aarch64", _AARCH64, "neon", "-static", Region(0, 0), Region(0, 0
 class Build(NamedTuple):
     board: Board
     max_rank: int = 8
+    compiler: str | None = None
 
 
 class Processor(NamedTuple):
@@ -33,14 +34,15 @@ class Processor(NamedTuple):
     checks_stack: bool = False
 
     def require_tools(self) -> None:
-        Toolchain(self.build.board)
+        Toolchain(self.build.board, self.build.compiler)
         require_emulator(self.build.board)
 
 
-def _bare(board: Board, flags: str = "", max_rank: int = 8) -> Processor:
+def _bare(board: Board, flags: str = "", max_rank: int = 8, compiler: str | None = None) -> Processor:
     flags += " -bios none" if board.name == "virt" else ""
     command = f"{board.family.emulator} -M {board.name} {QUIET} {flags} -semihosting -kernel firmware.elf"
-    return Processor(board.name, Build(board, max_rank), command.split(), checks_stack=max_rank == LEAST_RANK)
+    name = f"{board.name}-{compiler}" if compiler else board.name
+    return Processor(name, Build(board, max_rank, compiler), command.split(), checks_stack=max_rank == LEAST_RANK)
 
 
 # The M0 gets more memory than a micro:bit has, so that every case fits. The M4 is built as for a typical model.
@@ -53,6 +55,7 @@ PROCESSORS = {
         _bare(BOARDS["mps2-an386"], max_rank=LEAST_RANK),
         _bare(BOARDS["mps2-an500"]),
         _bare(BOARDS["mps3-an547"]),
+        _bare(BOARDS["mps3-an547"], compiler="gcc"),
         _bare(BOARDS["virt"]),
         Processor("aarch64", Build(_LINUX), ["qemu-aarch64", "-cpu", "max", "firmware.elf"]),
         Processor("cortex-a53", Build(_LINUX), ["qemu-aarch64", "-cpu", "cortex-a53", "firmware.elf"]),
@@ -60,7 +63,7 @@ PROCESSORS = {
 }
 
 
-def build_server(build: Build, directory: Path, compiler: str | None = None) -> None:
+def build_server(build: Build, directory: Path) -> None:
     board, hosted = build.board, build.board is _LINUX
     kernels = list(map(own_kernel, OPERATORS))
     sources = library_sources({kernel.source for kernel in kernels}, None if hosted else board.target)
@@ -70,4 +73,4 @@ def build_server(build: Build, directory: Path, compiler: str | None = None) -> 
     files |= board_sources(["board.h", board.family.port]) if hosted else board_files(board)
     files |= {name: f"#define TRIAL_BYTES {TRIAL_BYTES}\n{text}" for name, text in board_sources(["trials.c"]).items()}
     write_folder(directory, files)
-    Toolchain(board, compiler).build(directory, files)
+    Toolchain(board, build.compiler).build(directory, files)
