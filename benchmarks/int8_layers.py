@@ -41,16 +41,16 @@ class Shape(NamedTuple):
 
 
 SHAPES = [
-    Shape("conv 3×3, 32×32×16 → 16", (1, 16, 32, 32), (16, 16, 3, 3), 1, (1, 1), (5_487_499, 863_508, 12_652_656)),
-    Shape("conv 1×1, 25×5×64 → 64", (1, 64, 25, 5), (64, 64, 1, 1), 1, (0, 0), (1_068_928, 190_725, 2_465_580)),
-    Shape("depthwise 3×3, 25×5×64", (1, 64, 25, 5), (64, 1, 3, 3), 1, (1, 1), (599_616, 161_617, 1_118_360)),
-    Shape("linear 640 → 128", (1, 640), (128, 640), 1, (0, 0), (161_125, 14_578, 445_812)),
-    Shape("conv 10×4 /2, 49×10×1 → 64", (1, 1, 49, 10), (64, 1, 10, 4), 2, (5, 1), (1_111_179, 273_219, 1_814_740)),
-    Shape("conv 3×3 /2, 31×29×3 → 13", (1, 3, 31, 29), (13, 3, 3, 3), 2, (1, 1)),
-    Shape("conv 5×5 /3, 23×23×11 → 27", (1, 11, 23, 23), (27, 11, 5, 5), 3, (2, 2)),
-    Shape("conv 1×1, 13×11×37 → 51", (1, 37, 13, 11), (51, 37, 1, 1)),
-    Shape("depthwise 5×5 /2, 19×17×45", (1, 45, 19, 17), (45, 1, 5, 5), 2, (2, 2)),
-    Shape("linear 3×333 → 77", (3, 333), (77, 333)),
+    Shape("conv 3x3, 32x32x16 to 16", (1, 16, 32, 32), (16, 16, 3, 3), 1, (1, 1), (5_487_499, 863_508, 12_652_656)),
+    Shape("conv 1x1, 25x5x64 to 64", (1, 64, 25, 5), (64, 64, 1, 1), 1, (0, 0), (1_068_928, 190_725, 2_465_580)),
+    Shape("depthwise 3x3, 25x5x64", (1, 64, 25, 5), (64, 1, 3, 3), 1, (1, 1), (599_616, 161_617, 1_118_360)),
+    Shape("linear 640 to 128", (1, 640), (128, 640), 1, (0, 0), (161_125, 14_578, 445_812)),
+    Shape("conv 10x4 /2, 49x10x1 to 64", (1, 1, 49, 10), (64, 1, 10, 4), 2, (5, 1), (1_111_179, 273_219, 1_814_740)),
+    Shape("conv 3x3 /2, 31x29x3 to 13", (1, 3, 31, 29), (13, 3, 3, 3), 2, (1, 1)),
+    Shape("conv 5x5 /3, 23x23x11 to 27", (1, 11, 23, 23), (27, 11, 5, 5), 3, (2, 2)),
+    Shape("conv 1x1, 13x11x37 to 51", (1, 37, 13, 11), (51, 37, 1, 1)),
+    Shape("depthwise 5x5 /2, 19x17x45", (1, 45, 19, 17), (45, 1, 5, 5), 2, (2, 2)),
+    Shape("linear 3x333 to 77", (3, 333), (77, 333)),
 ]
 
 
@@ -106,10 +106,10 @@ def main() -> None:
         for label, each in counts.items():
             if shape.cmsis:
                 ratios[label].append(each[index] / shape.cmsis[("m4", "m55", "rv32").index(label.removesuffix("-gcc"))])
-            note = f"{ratios[label][-1]:.2f}×" if shape.cmsis else f"{each[index] / macs:.2f} a MAC"
+            note = f"{ratios[label][-1]:.2f}x" if shape.cmsis else f"{each[index] / macs:.2f} a MAC"
             cells.append(f"{each[index]:,} ({note})")
         print_row(shape.name, macs, *cells)
-    print_row("geometric mean of the ratios", "", *(f"{statistics.geometric_mean(r):.2f}×" for r in ratios.values()))
+    print_row("geometric mean of the ratios", "", *(f"{statistics.geometric_mean(r):.2f}x" for r in ratios.values()))
 
 
 if __name__ == "__main__":

@@ -79,19 +79,10 @@ typedef struct pt_i8_addition {
     pt_i8_range range;
 } pt_i8_addition;
 
-/* One axis of a sliding window. Tap i of window j lies at j * stride + i * dilation - padding. */
-typedef struct pt_i8_axis {
-    int32_t size, kernel, stride, dilation, padding;
-    size_t step;
-} pt_i8_axis;
-
-/* panel[window][tap][channel] = the image there, or `fill` in the padding. Windows count along rows of `width`. */
-typedef struct pt_i8_windows {
-    pt_i8_axis y, x;
-    size_t width, channels;
-    size_t panel_window, panel_tap;
-    int8_t fill;
-} pt_i8_windows;
+/* One loop of a copy: its turns, at least 1, and how far each moves in the target and in the source. */
+typedef struct pt_i8_loop {
+    size_t count, to, from;
+} pt_i8_loop;
 
 /* A depthwise convolution of up to PT_SLICE channels, over a band that is padded already. Each pixel of the band
  * and each tap of the weights has PT_SLICE bytes, all of which can be read. Output pixels are evenly spaced. */
@@ -112,7 +103,8 @@ static inline bool pt_is_3x3(const pt_i8_band *band) {
 typedef bool pt_multiply_i8(const pt_i8_product *product);
 typedef void pt_requantize(const pt_i8_sums *block, const pt_i8_scaling *scaling);
 typedef void pt_add_i8(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition);
-typedef void pt_gather_i8(const pt_i8_windows *windows, const int8_t *image, size_t first, size_t count, int8_t *panel);
+typedef void pt_copy_i8(int8_t *to, const int8_t *from, size_t bytes, const pt_i8_loop loops[2]);
+typedef void pt_fill_i8(int8_t *to, int8_t value, size_t count);
 typedef void pt_depthwise_i8(const pt_i8_band *band, const pt_i8_scaling *scaling);
 
 #endif

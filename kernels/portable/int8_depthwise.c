@@ -35,18 +35,7 @@ PT_NOINLINE static void gather_rows(const plan *p, const int8_t *image, size_t c
     window.y.dilation = window.x.dilation = 1;
     window.y.padding -= (int32_t)first;
     window.channels = channels, window.panel_tap = PT_SLICE;
-    PT_MICRO(p->micro, gather_i8)(&window, image, 0, 1, band);
-}
-
-/* Move rows of the band to its start, one at a time so that no copy overlaps itself. */
-PT_NOINLINE static void keep_rows(const plan *p, size_t first, size_t count, int8_t *band) {
-    const size_t bytes = p->band_columns * PT_SLICE;
-    const pt_i8_windows rows = {.y = {(int32_t)count, (int32_t)count, 1, 1, 0, bytes},
-                                .x = {1, 1, 1, 1, 0, bytes},
-                                .width = 1,
-                                .channels = bytes,
-                                .panel_tap = bytes};
-    PT_MICRO(p->micro, gather_i8)(&rows, band + first * bytes, 0, 1, band);
+    pt_int8_gather(p->micro, &window, image, 0, 1, band);
 }
 
 static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scratch) {
@@ -74,7 +63,8 @@ static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scrat
     const bool is_even = (size_t)out->strides[2] == band.columns * band.out_pixel;
     for (size_t first = 0; first < height; first += p->rows) {
         const size_t rows = smaller(p->rows, height - first), kept = first && p->span > stride ? p->span - stride : 0;
-        if (kept) keep_rows(p, p->rows * stride, kept, scratch);
+        const pt_i8_loop each_row[] = {{1, 0, 0}, {kept, row_bytes, row_bytes}};
+ if (kept) PT_MICRO(p->micro, copy_i8)(scratch, scratch + p->rows * stride * row_bytes, row_bytes, each_row);
         gather_rows(p, from, band.channels, first * stride + kept, (rows - 1) * stride + p->span - kept,
                     scratch + kept * row_bytes);
         band.rows = is_even ? rows : 1;
@@ -134,7 +124,7 @@ void pt_op_int8_depthwise(pt_context *ctx, const pt_int8_depthwise_args *a) {
     if (pt_numel(a->out) / WORK_PER_THREAD < workers || room / workers < least) workers = 1;
     p.worker_bytes = smaller(room / workers, least > LARGE_SCRATCH ? least : LARGE_SCRATCH) & ~(size_t)(PT_SLICE - 1);
     p.rows = (p.worker_bytes / row_bytes - p.span) / stride + 1;
-    p.slice = a->input->strides[1] == 1 && a->out->strides[1] == 1 ? PT_SLICE : 1;
+    p.slice = a->out->strides[1] == 1 ? PT_SLICE : 1;
     p.tasks = ((size_t)a->input->sizes[1] - 1) / TASK_CHANNELS + 1;
     p.micro = pt_micro_for(ctx);
     const size_t tasks = (size_t)a->input->sizes[0] * p.tasks;

@@ -61,6 +61,7 @@ VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
     return ints_add(sum, _mm256_madd_epi16(ints_widen(from, LANES), w));
 }
 
-#include "../int8/gather.inc"
+#include "../int8/add.inc"
+#include "../int8/copy.inc"
 #include "../int8/lanes.inc"
 #endif

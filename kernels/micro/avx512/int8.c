@@ -74,6 +74,7 @@ VEC_INLINE void fill_bytes(int8_t *to, int8_t value, size_t count) {
     _mm512_mask_storeu_epi8(to, first_bytes(count), _mm512_set1_epi8(value));
 }
 
-#include "../int8/gather.inc"
+#include "../int8/add.inc"
+#include "../int8/copy.inc"
 #include "../int8/lanes.inc"
 #endif

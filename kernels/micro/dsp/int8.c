@@ -72,5 +72,5 @@ PT_NOINLINE static void sum_3x3(int32_t *sums, size_t rows, size_t columns, cons
 }
 
 #include "../int8/channels.inc"
-#include "../int8/gather.inc"
+#include "../int8/copy.inc"
 #endif

@@ -1,4 +1,4 @@
-/* The int8 micro-kernels for Helium, but for the product. The loops that matter are in assembly, as GCC 12 makes
+/* The int8 micro-kernels for Helium, but for the products. The loops that matter are in assembly, as GCC 12 makes
  * neither low-overhead loops nor good use of eight vector registers. */
 #include "../micro.h"
 
@@ -10,7 +10,7 @@
 #define INT8_INLINE VEC_INLINE
 #define LANES 4
 
-typedef int32x4_t ints, taps;
+typedef int32x4_t ints;
 typedef struct scales {
     ints multiplier, left, minus_right;
 } scales;
@@ -37,9 +37,6 @@ VEC_INLINE ints ints_rescale(ints x, scales s) {
     return vrshlq_s32(high + ((high & s.minus_right) >> 31), s.minus_right);
 }
 
-VEC_INLINE taps taps_of(const int8_t *from) { return vldrbq_s32(from); }
-VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) { return ints_add(sum, vldrbq_s32(from) * w); }
-
 VEC_INLINE void copy_bytes(int8_t *to, const int8_t *from, size_t count) {
     int8x16_t bytes;
     __asm__ volatile("dlstp.8 lr, %[count]\n"
@@ -62,9 +59,76 @@ VEC_INLINE void fill_bytes(int8_t *to, int8_t value, size_t count) {
                      : "lr", "memory");
 }
 
-#define OWN_ROWS
-#include "int8_rows.inc"
+PT_NOINLINE static void requantize_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t at, size_t count) {
+    const ints bias = ints_load(s->bias + at, count);
+    const scales scale = scales_of(ints_load(s->multipliers + at, count), ints_load(s->shifts + at, count));
+    for (size_t row = 0; row < b->rows; row++) {
+        const ints sum = ints_add(vldrwq_s32(b->sums + row * b->sums_row + at), bias);
+        ints_narrow(b->out + row * b->out_row + at, ints_rescale(sum, scale), count, &s->range);
+    }
+}
 
-#include "../int8/gather.inc"
-#include "../int8/lanes.inc"
+/* Four channels at a time, from `at` to `end` or until a shift is not to the right by 1 to 31 bits. Almost every
+ * layer has only those, and they spare the left shift and a mask. Returns the first channel that it did not take. */
+VEC_INLINE size_t requantize_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size_t at, size_t end) {
+    const struct {
+        const int32_t *bias, *multipliers, *shifts, *sums;
+        int8_t *out;
+        size_t rows, end;
+    } bases = {s->bias, s->multipliers, s->shifts, b->sums, b->out, b->rows, end};
+    register const void *state PT_IN(r12) = &bases;
+    register const size_t sums_row PT_IN(r8) = b->sums_row * sizeof(int32_t), out_row PT_IN(r9) = b->out_row;
+    register const int32_t zero_point PT_IN(r10) = s->range.zero_point;
+    __asm__ volatile(
+        "1: ldm %[bases], {r0-r4, lr}\n"
+        "add r2, r2, %[at], lsl #2\n"
+        "vldrw.u32 q2, [r2]\n"
+        "vmvn q3, q2\n"
+        "movs r2, #30\n"
+        "vmaxv.u32 r2, q3\n"
+        "cmp r2, #30\n"
+        "bne 3f\n"
+        "add r0, r0, %[at], lsl #2\n"
+        "vldrw.u32 q0, [r0]\n"
+        "add r1, r1, %[at], lsl #2\n"
+        "vldrw.u32 q1, [r1]\n"
+        "vbic.i32 q1, #0x80000000\n"
+        "add r3, r3, %[at], lsl #2\n"
+        "add r4, %[at]\n"
+        "dls lr, lr\n"
+        "2: vldrw.u32 q3, [r3]\n"
+        "vadd.i32 q3, q3, q0\n"
+        "vqrdmulh.s32 q3, q3, q1\n"
+        "add r3, %[sums_row]\n"
+        "vshr.s32 q4, q3, #31\n"
+        "vadd.i32 q3, q3, q4\n"
+        "vrshl.s32 q3, q3, q2\n"
+        "vadd.i32 q3, q3, %[zero_point]\n"
+        "vmax.s32 q3, q3, %q[low]\n"
+        "vmin.s32 q3, q3, %q[high]\n"
+        "vstrb.32 q3, [r4]\n"
+        "add r4, %[out_row]\n"
+        "le lr, 2b\n"
+        "add %[at], #4\n"
+        "ldr r0, [%[bases], #24]\n"
+        "cmp %[at], r0\n"
+        "bne 1b\n"
+        "3:"
+        : [at] "+&r"(at)
+        : [bases] "r"(state), [sums_row] "r"(sums_row), [out_row] "r"(out_row), [zero_point] "r"(zero_point),
+          [low] "w"(ints_splat(s->range.low)), [high] "w"(ints_splat(s->range.high))
+        : "r0", "r1", "r2", "r3", "r4", "lr", "q0", "q1", "q2", "q3", "q4", "cc", "memory");
+    return at;
+}
+
+void pt_helium_requantize(const pt_i8_sums *block, const pt_i8_scaling *scaling) {
+    const size_t columns = block->columns, whole = columns & ~(size_t)3;
+    for (size_t at = 0; at < columns; at += 4) {
+        if (at < whole) at = requantize_usual(block, scaling, at, whole);
+        if (at < columns) requantize_any(block, scaling, at, at < whole ? 4 : columns - at);
+    }
+}
+
+#include "../int8/add.inc"
+#include "../int8/copy.inc"
 #endif

@@ -44,38 +44,45 @@ void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_
     }
 }
 
-static void sum_any(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band, const int8_t *start,
-                    const int8_t *weights) {
-    const pt_i8_band b = *band;
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t column = 0; column < columns; column++) {
-            const int8_t *weight = weights;
-            size_t first = row * b.row_step + column * b.column_step;
-            uint32_t sum = 0;
-            for (size_t i = b.kernel_rows; i; i--, first += b.tap_row_step) {
-                const int8_t *const end = weight + b.kernel_columns * PT_SLICE;
-                size_t tap = first;
-                do sum += (uint32_t)(start[tap] * *weight), tap += b.tap_column_step;
-                while ((weight += PT_SLICE) != end);
-            }
-            *sums++ = (int32_t)sum;
+enum { ROOM = 48 }; /* sums that wait to be requantized */
+
+/* Four channels of one window. */
+INT8_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *start, const int8_t *w) {
+    const size_t step = b->tap_column_step, row_bytes = b->kernel_columns * PT_SLICE;
+    uint32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    for (size_t i = 0; i < b->kernel_rows; i++) {
+        const int8_t *const end = w + row_bytes;
+        for (const int8_t *x = start + i * b->tap_row_step;; x += step) {
+            s0 += (uint32_t)(x[0] * w[0]), s1 += (uint32_t)(x[1] * w[1]);
+            s2 += (uint32_t)(x[2] * w[2]), s3 += (uint32_t)(x[3] * w[3]);
+            if ((w += PT_SLICE) == end) break;
         }
     }
+    sums[0] = (int32_t)s0, sums[1] = (int32_t)s1, sums[2] = (int32_t)s2, sums[3] = (int32_t)s3;
+}
+
+PT_NOINLINE static void sum_any(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band, const int8_t *start,
+                    const int8_t *weights) {
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = 0; column < columns; column++, sums += 4)
+            sum_window(sums, band, start + row * band->row_step + column * band->column_step, weights);
 }
 
 void INT8_KERNEL(depthwise_i8)(const pt_i8_band *band, const pt_i8_scaling *scaling) {
-    enum { ROOM = 48 };
-    int32_t sums[ROOM];
     const pt_i8_band *const b = band;
-    const size_t most_rows = b->columns < ROOM ? ROOM / b->columns : 1;
     const bool is_3x3 = pt_is_3x3(b);
+    const size_t lanes = is_3x3 ? 1 : 4, room = ROOM / lanes, most_rows = b->columns < room ? room / b->columns : 1;
+    int32_t sums[ROOM];
     pt_i8_scaling own = *scaling;
-    pt_i8_sums held = {.columns = 1, .sums = sums, .sums_row = 1, .out_row = b->out_pixel};
-    for (size_t channel = 0; channel < b->channels; channel++, own.bias++, own.multipliers++, own.shifts++) {
+    pt_i8_sums held = {.sums = sums, .sums_row = lanes, .out_row = b->out_pixel};
+    for (size_t channel = 0; channel < b->channels; channel += lanes) {
+        own.bias = scaling->bias + channel, own.multipliers = scaling->multipliers + channel;
+        own.shifts = scaling->shifts + channel;
+        held.columns = b->channels - channel < lanes ? b->channels - channel : lanes;
         for (size_t row = 0; row < b->rows; row += most_rows) {
-            for (size_t column = 0; column < b->columns; column += ROOM) {
+            for (size_t column = 0; column < b->columns; column += room) {
                 const size_t rows = b->rows - row < most_rows ? b->rows - row : most_rows;
-                const size_t columns = b->columns - column < ROOM ? b->columns - column : ROOM;
+                const size_t columns = b->columns - column < room ? b->columns - column : room;
                 const int8_t *const start = b->band + row * b->row_step + column * b->column_step + channel;
                 (is_3x3 ? sum_3x3 : sum_any)(sums, rows, columns, b, start, b->weights + channel);
                 held.rows = rows * columns;

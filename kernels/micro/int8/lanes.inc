@@ -1,19 +1,10 @@
-/* The int8 micro-kernels of a core with vectors, with a channel in each lane. The including file defines what
- * gather.inc needs, and:
+/* Requantization and the depthwise convolution, with a channel in each lane. The including file defines what add.inc
+ * needs, and:
  *
- *     LANES, ints                       that many int32s, with ints_splat and ints_add
- *     ints_load(from, count)            touches only the first `count` lanes, 1 to LANES, as do the next two
- *     ints_widen(from, count)           from int8s
- *     ints_narrow(to, x, count, range)  adds the zero point and clamps
- *     ints_raise(x)                     shifts left by PT_ADD_HEADROOM
- *     scales, scales_of, ints_rescale   pt_scale, pt_scale_of and pt_rescale for each lane
+ *     ints_load(from, count)            touches only the first `count` lanes
  *     taps, taps_of(from)               LANES int8 weights, ready for
  *     ints_add_tap(sum, from, taps)     which multiplies them by LANES int8s
- *
- * With OWN_ROWS, it also has its own `requantize` kernel and depthwise_3x3.
  */
-
-INT8_INLINE size_t lanes_of(size_t left) { return left < LANES ? left : LANES; }
 
 typedef struct finisher {
     ints bias;
@@ -29,7 +20,6 @@ INT8_INLINE void finish(int8_t *to, ints sum, size_t count, const finisher *f, c
     ints_narrow(to, ints_rescale(ints_add(sum, f->bias), f->scale), count, range);
 }
 
-#ifndef OWN_ROWS
 INT8_INLINE void requantize_column(const pt_i8_sums *b, const pt_i8_scaling *scaling, size_t at, size_t count) {
     const finisher f = finisher_of(scaling, at, count);
     for (size_t row = 0; row < b->rows; row++)
@@ -44,30 +34,7 @@ INT8_TARGET void INT8_KERNEL(requantize)(const pt_i8_sums *block, const pt_i8_sc
     for (; at + LANES <= b.columns; at += LANES) requantize_column(&b, &s, at, LANES);
     if (at < b.columns) requantize_column(&b, &s, at, b.columns - at);
 }
-#endif
 
-INT8_INLINE scales same_scales(pt_scale scale) {
-    return scales_of(ints_splat(scale.multiplier), ints_splat((int32_t)scale.left - (int32_t)scale.right));
-}
-
-INT8_INLINE ints addend(const int8_t *from, size_t count, int32_t zero_point, scales scale) {
-    return ints_rescale(ints_raise(ints_add(ints_widen(from, count), ints_splat(-zero_point))), scale);
-}
-
-INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b,
-                                     const pt_i8_addition *addition) {
-    const pt_i8_addition k = *addition;
-    const scales a_scale = same_scales(k.scales[0]), b_scale = same_scales(k.scales[1]),
-                 scale = same_scales(k.scales[2]);
-    for (size_t at = 0; at < count; at += LANES) {
-        const size_t lanes = lanes_of(count - at);
-        const ints x = addend(a + at, lanes, k.zero_points[0], a_scale),
-                   y = addend(b + at, lanes, k.zero_points[1], b_scale);
-        ints_narrow(out + at, ints_rescale(ints_add(x, y), scale), lanes, &k.range);
-    }
-}
-
-#ifndef OWN_ROWS
 INT8_INLINE ints three_taps(const int8_t *at, const taps *w) {
     const ints two = ints_add_tap(ints_add_tap(ints_splat(0), at, w[0]), at + PT_SLICE, w[1]);
     return ints_add_tap(two, at + PT_SLICE + PT_SLICE, w[2]);
@@ -88,7 +55,6 @@ INT8_INLINE void depthwise_3x3(const pt_i8_band *b, const pt_i8_scaling *scaling
         }
     }
 }
-#endif
 
 INT8_TARGET PT_NOINLINE static void depthwise_any(const pt_i8_band *b, const pt_i8_scaling *scaling) {
     for (size_t channel = 0; channel < b->channels; channel += LANES) {

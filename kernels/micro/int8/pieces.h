@@ -1,4 +1,4 @@
-/* Short copies for gather.inc on a host: pieces of a fixed size, of which the last may overlap the one before. */
+/* Short copies for copy.inc on a host: pieces of a fixed size, of which the last may overlap the one before. */
 #ifndef PT_MICRO_INT8_PIECES_H
 #define PT_MICRO_INT8_PIECES_H
 

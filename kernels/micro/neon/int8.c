@@ -80,6 +80,7 @@ VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
     return (ints){vaddw_s16(sum.low, vget_low_s16(products)), vaddw_high_s16(sum.high, products)};
 }
 
-#include "../int8/gather.inc"
+#include "../int8/add.inc"
+#include "../int8/copy.inc"
 #include "../int8/lanes.inc"
 #endif

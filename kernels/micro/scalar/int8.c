@@ -6,7 +6,7 @@
 
 /* With a right shift there is room for both roundings in one sum. A negative product rounds its ties down. */
 INT8_INLINE int32_t rescale_usual(int32_t x, int32_t multiplier, uint32_t right, int32_t addend) {
-    const int64_t doubled = (int64_t)x * (2u * (uint32_t)multiplier);
+    const int64_t doubled = (int64_t)x * (int64_t)((uint32_t)multiplier << 1);
     const int32_t high = (int32_t)(doubled >> 32) + (int32_t)((uint32_t)doubled >> 31) + (x >> 31);
     const int32_t halves = high >> (right - 1);
     return (int32_t)((uint32_t)(halves - (halves >> 1)) + (uint32_t)addend);
@@ -26,24 +26,31 @@ INT8_INLINE void finish_usual(const pt_i8_sums *b, size_t channel, int32_t bias,
     } while ((from += b->sums_row) != end);
 }
 
-INT8_INLINE int32_t three_taps(const int8_t *at, int32_t first, int32_t second, int32_t third) {
-    return at[0] * first + at[PT_SLICE] * second + at[PT_SLICE + PT_SLICE] * third;
+typedef struct triple {
+    int8_t left, middle, right;
+} triple;
+
+INT8_INLINE triple triple_of(const int8_t *from, size_t tap) {
+    return (triple){from[tap * PT_SLICE], from[(tap + 1) * PT_SLICE], from[(tap + 2) * PT_SLICE]};
+}
+
+INT8_INLINE int32_t three_taps(const int8_t *at, triple w) {
+    const triple x = triple_of(at, 0);
+    return x.left * w.left + x.middle * w.middle + x.right * w.right;
 }
 
 static void sum_3x3(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band, const int8_t *start,
                     const int8_t *weights) {
-    const int8_t (*const w)[3][PT_SLICE] = (const int8_t (*)[3][PT_SLICE])weights;
-    const int32_t a = *w[0][0], b = *w[0][1], c = *w[0][2], d = *w[1][0], e = *w[1][1], f = *w[1][2];
-    const int32_t g = *w[2][0], h = *w[2][1], i = *w[2][2];
+    const triple top = triple_of(weights, 0), middle = triple_of(weights, 3), bottom = triple_of(weights, 6);
     const size_t down = band->tap_row_step, along = band->column_step;
     for (size_t row = 0; row < rows; row++) {
         const int32_t *const end = sums + columns;
         for (const int8_t *at = start + row * band->row_step;; at += along) {
-            *sums = three_taps(at, a, b, c) + three_taps(at + down, d, e, f) + three_taps(at + down + down, g, h, i);
+            *sums = three_taps(at, top) + three_taps(at + down, middle) + three_taps(at + down + down, bottom);
             if (++sums == end) break;
         }
     }
 }
 
 #include "../int8/channels.inc"
-#include "../int8/gather.inc"
+#include "../int8/copy.inc"

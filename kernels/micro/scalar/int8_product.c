@@ -45,31 +45,44 @@ typedef struct tile {
     four rows[4];
 } tile;
 
-INT8_INLINE void add_terms(tile *sums, const int8_t *const a[4], const int8_t *weights, int term) {
-    const four w = load(weights + term);
-    add_term(&sums->rows[0], a[0][term], w), add_term(&sums->rows[1], a[1][term], w);
-    add_term(&sums->rows[2], a[2][term], w), add_term(&sums->rows[3], a[3][term], w);
+INT8_INLINE void add_terms(tile *sums, const int8_t *a, const int8_t *weights) {
+    const four w = load(weights);
+    add_term(&sums->rows[0], a[0], w), add_term(&sums->rows[1], a[4], w);
+    add_term(&sums->rows[2], a[8], w), add_term(&sums->rows[3], a[12], w);
 }
 
-PT_NOINLINE static void four_rows(const int8_t *first, const int8_t *w, size_t depth, int32_t *to, size_t columns) {
-    const int8_t *a[] = {first, first + depth, first + 2 * depth, first + 3 * depth}, *const end = a[1];
-    tile sums = {0};
-    do {
-        add_terms(&sums, a, w, 0), add_terms(&sums, a, w, 1), add_terms(&sums, a, w, 2), add_terms(&sums, a, w, 3);
-        a[0] += 4, a[1] += 4, a[2] += 4, a[3] += 4, w += 16;
-    } while (a[0] != end);
-    store(to, sums.rows[0]), store(to + columns, sums.rows[1]);
-    store(to + 2 * columns, sums.rows[2]), store(to + 3 * columns, sums.rows[3]);
+/* `work` has four rows, laid out like a block of weights so that one pointer reaches them all. */
+PT_NOINLINE static void four_rows(const pt_i8_product *p, int32_t *to) {
+    const int8_t *w = p->weights;
+    for (size_t column = 0; column < p->columns; column += 4, to += 4) {
+        const int8_t *a = p->work, *const end = a + 4 * p->depth;
+        tile sums = {0};
+        do {
+            add_terms(&sums, a, w), add_terms(&sums, a + 1, w + 1);
+            add_terms(&sums, a + 2, w + 2), add_terms(&sums, a + 3, w + 3);
+            w += 16;
+        } while ((a += 16) != end);
+        const size_t step = p->columns;
+        store(to, sums.rows[0]), store(to + step, sums.rows[1]);
+        store(to + 2 * step, sums.rows[2]), store(to + 3 * step, sums.rows[3]);
+    }
+}
+
+static void interleave(int8_t *to, const int8_t *a, size_t depth) {
+    for (const int8_t *const end = a + depth; a != end; a += 4, to += 16) {
+        copy_word(to, a), copy_word(to + 4, a + depth);
+        copy_word(to + 8, a + 2 * depth), copy_word(to + 12, a + 3 * depth);
+    }
 }
 
 bool pt_scalar_multiply_i8(const pt_i8_product *product) {
     const pt_i8_product p = *product;
     if (p.layout->id != PT_LAYOUT_4X4) return false;
     size_t row = 0;
-    for (; HAS_32_REGISTERS && row + 4 <= p.rows; row += 4)
-        for (size_t column = 0; column < p.columns; column += 4)
-            four_rows(p.a + row * p.depth, p.weights + column * p.depth, p.depth, p.sums + row * p.columns + column,
-                      p.columns);
+    for (; HAS_32_REGISTERS && (uintptr_t)p.a % 4 == 0 && row + 4 <= p.rows; row += 4) {
+        interleave(p.work, p.a + row * p.depth, p.depth);
+        four_rows(product, p.sums + row * p.columns);
+    }
     for (; row < p.rows; row++)
         for (size_t column = 0; column < p.columns; column += 4)
             one_row(p.a + row * p.depth, p.weights + column * p.depth, p.depth, p.sums + row * p.columns + column);

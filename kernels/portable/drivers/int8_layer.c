@@ -1,8 +1,6 @@
 /* The tiles of an int8 layer. */
 #include "int8_layer.h"
 
-#include <string.h>
-
 enum {
     SMALL_SCRATCH = 2048, /* a tile grows to this many bytes even when no scratch is spare */
     MOST_ROWS = 48,
@@ -45,7 +43,7 @@ static int8_t *element(const pt_tensor *tensor, int dim, size_t pixel, size_t ch
     return (int8_t *)tensor->data + offset;
 }
 
-/* Copy pixels that have no windows. Those of a matrix are the taps of one window. */
+/* Copy pixels that have no windows. */
 PT_NOINLINE static void gather_pixels(const pt_int8_layer *l, size_t first, size_t count, int8_t *panel) {
     const size_t channels = (size_t)l->input->sizes[l->dim];
     if (!is_matrix(l->input, l->dim)) {
@@ -54,20 +52,13 @@ PT_NOINLINE static void gather_pixels(const pt_int8_layer *l, size_t first, size
                 panel[row * l->depth + at] = *element(l->input, l->dim, first + row, at);
         return;
     }
-    const pt_i8_windows window = {.y = {1, 1, 1, 1, 0, 0},
-                                  .x = {(int32_t)count, (int32_t)count, 1, 1, 0, channels},
-                                  .width = 1,
-                                  .channels = channels,
-                                  .panel_tap = l->depth};
-    PT_MICRO(l->micro, gather_i8)(&window, (const int8_t *)l->input->data + first * channels, 0, 1, panel);
+    const pt_i8_loop loops[] = {{1, 0, 0}, {count, l->depth, channels}};
+    PT_MICRO(l->micro, copy_i8)(panel, (const int8_t *)l->input->data + first * channels, channels, loops);
 }
 
-static void gather_windows(const pt_int8_layer *l, size_t image, size_t group, size_t first, size_t count,
-                           int8_t *panel) {
-    const size_t channels = l->windows.panel_tap, step = (size_t)l->input->strides[l->dim];
-    const int8_t *const from = (const int8_t *)l->input->data + image * (size_t)l->input->strides[0];
-    for (size_t at = 0; at < channels; at += l->windows.channels)
-        PT_MICRO(l->micro, gather_i8)(&l->windows, from + (group * channels + at) * step, first, count, panel + at);
+static const int8_t *group_of(const pt_int8_layer *l, size_t image, size_t group) {
+    const size_t offset = image * (size_t)l->input->strides[0] + group * l->windows.channels * l->windows.channel_step;
+    return (const int8_t *)l->input->data + offset;
 }
 
 /* Requantize into `held`, and from there add the residual or scatter. */
@@ -102,7 +93,7 @@ static void run_tile(void *data, size_t index, unsigned worker) {
     product.a = p->gathers ? panel : (const int8_t *)l->input->data + pixel * l->depth;
     for (size_t group = 0; group < l->groups; group++) {
         if (l->windows.width)
-            gather_windows(l, image, group, first, product.rows, panel);
+            pt_int8_gather(l->micro, &l->windows, group_of(l, image, group), first, product.rows, panel);
         else if (p->gathers)
             gather_pixels(l, pixel, product.rows, panel);
         for (size_t at = start; at < end; at += p->chunk) {
@@ -120,14 +111,14 @@ static void run_tile(void *data, size_t index, unsigned worker) {
     }
 }
 
-/* No gather writes the terms that only round the depth up, so they are zeroed once. */
+/* No gather writes the terms that only round the depth up, so each panel starts as zeros. */
 static void clear_tails(const plan *p, size_t workers) {
     const pt_int8_layer *const l = p->layer;
     const size_t taps = l->windows.width ? (size_t)l->windows.y.kernel * (size_t)l->windows.x.kernel : 1;
     const size_t terms = taps * ((size_t)l->input->sizes[l->dim] / l->groups);
     for (size_t worker = 0; worker < workers && terms < l->depth; worker++) {
         uint8_t *const panel = p->scratch + worker * p->worker_bytes + l->work + p->rows * p->chunk * sizeof(int32_t);
-        for (size_t row = 0; row < p->rows; row++) memset(panel + row * l->depth + terms, 0, l->depth - terms);
+        PT_MICRO(l->micro, fill_i8)((int8_t *)panel, 0, p->rows * l->depth);
     }
 }
 
@@ -171,8 +162,7 @@ void pt_int8_run(pt_context *ctx, pt_int8_layer *layer) {
     }
     layer->micro = pt_micro_for(ctx);
     layer->windows.panel_window = l->depth;
-    layer->windows.panel_tap = channels / l->groups;
-    layer->windows.channels = input->strides[l->dim] == 1 ? l->windows.panel_tap : 1;
+    layer->windows.panel_tap = layer->windows.channels = channels / l->groups;
     clear_tails(&p, workers);
     const size_t tasks = images * p.tiles * p.shares;
     if (workers > 1)

@@ -6,7 +6,7 @@
 #ifndef PT_DRIVERS_INT8_LAYER_H
 #define PT_DRIVERS_INT8_LAYER_H
 
-#include "../../micro/micro.h"
+#include "int8_windows.h"
 
 typedef struct pt_int8_layer pt_int8_layer;
 
@@ -37,18 +37,6 @@ enum { PT_INT8_CHUNK = 64 };
 /* Check a zero point and a clamp, which are three arguments or list items. */
 bool pt_int8_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_point, const int64_t *low,
                    const int64_t *high);
-
-typedef struct pt_int8_geometry {
-    const pt_ints *stride, *dilation; /* two items each */
-    const pt_ints *padding;           /* for y and x; or top, left, bottom, right */
-    const int64_t *kernel;            /* its height and width */
-    const void *kernel_argument;      /* what to blame for them */
-} pt_int8_geometry;
-
-/* Check a 4-D int8 input with its channels in dimension `dim`, 1 or 3, and set the axes and the width of `windows`.
- * `sizes` becomes the output's shape, but for the channels. */
-bool pt_int8_windows(pt_context *ctx, pt_i8_windows *windows, const pt_tensor *input, int dim,
-                     const pt_int8_geometry *geometry, int32_t sizes[4]);
 
 /* Take scratch and, if the call is ready, run. The output has its shape. It may overlay the residual, and if there
  * are no windows, the input. */
