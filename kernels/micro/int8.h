@@ -44,7 +44,7 @@ typedef struct pt_i8_scaling {
 } pt_i8_scaling;
 
 /* The stored orders of a matrix of weights. python/pteron/int8/layouts.py packs them. */
-enum { PT_LAYOUT_4X4 = 1, PT_LAYOUT_4X16, PT_LAYOUT_16X4 };
+enum { PT_LAYOUT_4X4 = 1, PT_LAYOUT_4X16, PT_LAYOUT_16X4, PT_LAYOUTS = PT_LAYOUT_16X4 };
 
 /* Weights lie as [column / block][term / group][block][group], and `lift` is added to each input. */
 typedef struct pt_i8_layout {
@@ -52,6 +52,12 @@ typedef struct pt_i8_layout {
     uint8_t rows; /* of the tile that its micro-kernels work on */
     uint8_t work; /* the bytes of `work` that they get for each term */
 } pt_i8_layout;
+
+static const pt_i8_layout pt_i8_layouts[PT_LAYOUTS] = {
+    {.id = PT_LAYOUT_4X4, .block = 4, .group = 4, .rows = 4, .work = 4},
+    {.id = PT_LAYOUT_4X16, .block = 4, .group = 16, .rows = 6},
+    {.id = PT_LAYOUT_16X4, .block = 16, .group = 4, .lift = 128, .rows = 8, .work = 8},
+};
 
 /* sums[row][column] = the sum over the terms of (a[row][term] + lift) * weights[column][term].
  * `depth` is a whole number of groups and `columns` of blocks, and no count is 0. */

@@ -64,7 +64,7 @@ static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scrat
     for (size_t first = 0; first < height; first += p->rows) {
         const size_t rows = smaller(p->rows, height - first), kept = first && p->span > stride ? p->span - stride : 0;
         const pt_i8_loop each_row[] = {{1, 0, 0}, {kept, row_bytes, row_bytes}};
- if (kept) PT_MICRO(p->micro, copy_i8)(scratch, scratch + p->rows * stride * row_bytes, row_bytes, each_row);
+        if (kept) PT_MICRO(p->micro, copy_i8)(scratch, scratch + p->rows * stride * row_bytes, row_bytes, each_row);
         gather_rows(p, from, band.channels, first * stride + kept, (rows - 1) * stride + p->span - kept,
                     scratch + kept * row_bytes);
         band.rows = is_even ? rows : 1;

@@ -3,12 +3,6 @@
 #include "drivers/int8_packed.h"
 #include "pteron/operators.h"
 
-static const pt_i8_layout layouts[] = {
-    {.id = PT_LAYOUT_4X4, .block = 4, .group = 4, .rows = 4, .work = 4},
-    {.id = PT_LAYOUT_4X16, .block = 4, .group = 16, .rows = 6},
-    {.id = PT_LAYOUT_16X4, .block = 16, .group = 4, .lift = 128, .rows = 8, .work = 8},
-};
-
 static size_t whole_blocks(const pt_int8_layer *l) {
     return (l->channels + l->layout->block - 1) & (0 - (size_t)l->layout->block);
 }
@@ -55,11 +49,10 @@ static void check_residual(pt_context *ctx, pt_int8_layer *l, const pt_ints *add
 /* `sizes` is the output's shape, but for the channels. */
 static void run(pt_context *ctx, pt_int8_layer *l, const pt_tensor *weight, const int64_t *layout, uint64_t terms,
                 int32_t *sizes, const pt_ints *addition) {
-    pt_require(ctx, *layout >= 1 && *layout <= (int64_t)(sizeof layouts / sizeof *layouts), layout,
-               "is not one that this version knows");
+    pt_require(ctx, *layout >= 1 && *layout <= PT_LAYOUTS, layout, "is not one that this version knows");
     pt_require(ctx, terms && terms < 1 << 23, l->input, "must give sums of 1 to 2^23 - 1 terms");
     if (pt_failed(ctx)) return;
-    l->layout = &layouts[*layout - 1];
+    l->layout = &pt_i8_layouts[*layout - 1];
     l->depth = ((size_t)terms + l->layout->group - 1) & (0 - (size_t)l->layout->group);
     l->sum = sum_packed;
     l->weights = weight->data;

@@ -46,34 +46,35 @@ VEC_INLINE void sum_any(int32_t *sums, size_t count, const pt_i8_band *b, const 
     for (size_t window = 0; window < count; window++) {
         const int8_t *row = at + window * b->column_step, *w = b->weights, *x;
         size_t rows = b->kernel_rows;
-        __asm__ volatile(".irp sum, q0, q1, q2, q3\n"
-                         "vmov.i32 \\sum, #0\n"
-                         ".endr\n"
-                         ".macro pt_half even, odd, offset\n"
-                         "vldrb.s16 q4, [%[x], #\\offset]\n"
-                         "vldrb.s16 q5, [%[w]], #8\n"
-                         "vmullb.s16 q6, q4, q5\n"
-                         "vadd.i32 \\even, \\even, q6\n"
-                         "vmullt.s16 q6, q4, q5\n"
-                         "vadd.i32 \\odd, \\odd, q6\n"
-                         ".endm\n"
-                         "1: mov %[x], %[row]\n"
-                         "dls lr, %[columns]\n"
-                         "2: pt_half q0, q1, 0\n"
-                         "pt_half q2, q3, 8\n"
-                         "add %[x], %[across]\n"
-                         "le lr, 2b\n"
-                         "add %[row], %[down]\n"
-                         "subs %[rows], #1\n"
-                         "bne 1b\n"
-                         "vst20.32 {q0, q1}, [%[sums]]\n"
-                         "vst21.32 {q0, q1}, [%[sums]]!\n"
-                         "vst20.32 {q2, q3}, [%[sums]]\n"
-                         "vst21.32 {q2, q3}, [%[sums]]!\n"
-                         ".purgem pt_half"
-                         : [x] "=&l"(x), [w] "+&l"(w), [row] "+&r"(row), [rows] "+&r"(rows), [sums] "+&r"(sums)
-                         : [columns] "r"(b->kernel_columns), [across] "r"(b->tap_column_step), [down] "r"(b->tap_row_step)
-                         : "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "cc", "memory");
+        __asm__ volatile(
+            ".irp sum, q0, q1, q2, q3\n"
+            "vmov.i32 \\sum, #0\n"
+            ".endr\n"
+            ".macro pt_half even, odd, offset\n"
+            "vldrb.s16 q4, [%[x], #\\offset]\n"
+            "vldrb.s16 q5, [%[w]], #8\n"
+            "vmullb.s16 q6, q4, q5\n"
+            "vadd.i32 \\even, \\even, q6\n"
+            "vmullt.s16 q6, q4, q5\n"
+            "vadd.i32 \\odd, \\odd, q6\n"
+            ".endm\n"
+            "1: mov %[x], %[row]\n"
+            "dls lr, %[columns]\n"
+            "2: pt_half q0, q1, 0\n"
+            "pt_half q2, q3, 8\n"
+            "add %[x], %[across]\n"
+            "le lr, 2b\n"
+            "add %[row], %[down]\n"
+            "subs %[rows], #1\n"
+            "bne 1b\n"
+            "vst20.32 {q0, q1}, [%[sums]]\n"
+            "vst21.32 {q0, q1}, [%[sums]]!\n"
+            "vst20.32 {q2, q3}, [%[sums]]\n"
+            "vst21.32 {q2, q3}, [%[sums]]!\n"
+            ".purgem pt_half"
+            : [x] "=&l"(x), [w] "+&l"(w), [row] "+&r"(row), [rows] "+&r"(rows), [sums] "+&r"(sums)
+            : [columns] "r"(b->kernel_columns), [across] "r"(b->tap_column_step), [down] "r"(b->tap_row_step)
+            : "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "cc", "memory");
     }
 }
 
@@ -88,8 +89,10 @@ void pt_helium_depthwise_i8(const pt_i8_band *band, const pt_i8_scaling *scaling
             const int8_t *const at = b->band + row * b->row_step + column * b->column_step;
             held.rows = b->columns - column < ROOM ? b->columns - column : ROOM;
             held.out = b->out + (row * b->columns + column) * b->out_pixel;
-            if (is_3x3) sum_3x3(sums, held.rows, b, at);
-            else sum_any(sums, held.rows, b, at);
+            if (is_3x3)
+                sum_3x3(sums, held.rows, b, at);
+            else
+                sum_any(sums, held.rows, b, at);
             pt_helium_requantize(&held, scaling);
         }
     }

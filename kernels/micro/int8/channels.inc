@@ -62,7 +62,7 @@ INT8_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *st
 }
 
 PT_NOINLINE static void sum_any(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band, const int8_t *start,
-                    const int8_t *weights) {
+                                const int8_t *weights) {
     for (size_t row = 0; row < rows; row++)
         for (size_t column = 0; column < columns; column++, sums += 4)
             sum_window(sums, band, start + row * band->row_step + column * band->column_step, weights);

@@ -11,8 +11,10 @@ INT8_INLINE void copy_runs(int8_t *to, const int8_t *from, size_t bytes, const p
         int8_t *target = to;
         const int8_t *source = from;
         for (size_t j = inner.count;; target += inner.to, source += inner.from) {
-            if (is_slice) copy_slice(target, source);
-            else copy_bytes(target, source, bytes);
+            if (is_slice)
+                copy_slice(target, source);
+            else
+                copy_bytes(target, source, bytes);
             if (!--j) break;
         }
         if (!--i) return;
@@ -20,8 +22,10 @@ INT8_INLINE void copy_runs(int8_t *to, const int8_t *from, size_t bytes, const p
 }
 
 INT8_TARGET void INT8_KERNEL(copy_i8)(int8_t *to, const int8_t *from, size_t bytes, const pt_i8_loop loops[2]) {
-    if (bytes == PT_SLICE) copy_runs(to, from, bytes, loops, true);
-    else copy_runs(to, from, bytes, loops, false);
+    if (bytes == PT_SLICE)
+        copy_runs(to, from, bytes, loops, true);
+    else
+        copy_runs(to, from, bytes, loops, false);
 }
 
 INT8_TARGET void INT8_KERNEL(fill_i8)(int8_t *to, int8_t value, size_t count) { fill_bytes(to, value, count); }

@@ -29,7 +29,7 @@ bool pt_int8_windows(pt_context *ctx, pt_i8_windows *windows, const pt_tensor *i
     if (pt_failed(ctx)) return false;
     pt_require(ctx, input->sizes[1] && input->sizes[2] && input->sizes[3], input, "has an empty image");
     sizes[0] = input->sizes[0];
-windows->channel_step = (size_t)input->strides[dim];
+    windows->channel_step = (size_t)input->strides[dim];
     for (size_t i = 0; i < 2; i++) {
         pt_i8_axis *const axis = i ? &windows->x : &windows->y;
         const size_t at = i + (dim == 1 ? 2 : 1);

@@ -9,8 +9,10 @@ typedef struct inside {
 static inside taps_inside(const pt_i8_axis *axis, size_t window) {
     const int32_t start = (int32_t)window * axis->stride - axis->padding, dilation = axis->dilation;
     const int32_t before = start < 0 ? (dilation - 1 - start) / dilation : 0;
-    const int32_t reach = (axis->size - start + dilation - 1) / dilation, end = reach < axis->kernel ? reach : axis->kernel;
-    return (inside){(size_t)before, end > before ? (size_t)(end - before) : 0, (size_t)(start + before * dilation) * axis->step};
+    const int32_t reach = (axis->size - start + dilation - 1) / dilation,
+                  end = reach < axis->kernel ? reach : axis->kernel;
+    return (inside){(size_t)before, end > before ? (size_t)(end - before) : 0,
+                    (size_t)(start + before * dilation) * axis->step};
 }
 
 /* Copy `count` windows with the same taps inside. The micro-kernel takes two loops, and runs that are contiguous. */
@@ -27,7 +29,9 @@ static void copy_windows(const pt_micro *micro, const pt_i8_windows *w, const in
     }
     for (size_t channel = 0; channel < w->channels; channel += run)
         for (size_t window = 0; window < count; window++)
-            PT_MICRO(micro, copy_i8)(to + window * along.to + channel, from + window * along.from + channel * w->channel_step, run, (pt_i8_loop[]){down, across});
+            PT_MICRO(micro, copy_i8)(to + window * along.to + channel,
+                                     from + window * along.from + channel * w->channel_step, run,
+                                     (pt_i8_loop[]){down, across});
 }
 
 void pt_int8_gather(const pt_micro *micro, const pt_i8_windows *windows, const int8_t *image, size_t first,
@@ -41,7 +45,7 @@ void pt_int8_gather(const pt_micro *micro, const pt_i8_windows *windows, const i
         const inside y = taps_inside(&w->y, first / w->width), x = taps_inside(&w->x, column);
         count = x.count == kernel_columns ? whole - column : 1;
         if (count > w->width - column) count = w->width - column;
-if (count > end - first) count = end - first;
+        if (count > end - first) count = end - first;
         if (y.count * x.count < taps)
             for (size_t window = 0; window < count; window++)
                 PT_MICRO(micro, fill_i8)(panel + window * w->panel_window, w->fill, taps * w->panel_tap);
