@@ -3,7 +3,8 @@
     python benchmarks/int8_models.py boards [MODEL.pte ...] [--board mps2-an386 ...] [--float-io]
     python benchmarks/int8_models.py host
 
-With no files it exports its own. An image's outputs must have the same bytes as this machine's.
+With no files it exports its own. An image's outputs must have the same bytes as this machine's, and those the
+same as NumPy's. "Steps" are the distance from PyTorch's float arithmetic, which a deep random network amplifies.
 """
 
 import argparse
@@ -41,7 +42,7 @@ def on_boards(paths: list[Path], boards: list[str], int8_io: bool) -> None:
 
 
 def on_host(seconds: float) -> None:
-    print_header("network", "pteron", "avx2", "xnnpack", "xnnpack / pteron")
+    print_header("network", "pteron", "avx2", "xnnpack", "xnnpack / pteron", "pteron's steps", "xnnpack's steps")
     speedups = []
     for name in CONVOLUTIONAL:
         *_, answer = np.load(exported(name, "int8.npz")).values()
@@ -51,11 +52,13 @@ def on_host(seconds: float) -> None:
             "xnnpack": runtimes.in_executorch(name, "int8.xnnpack.pte"),
         }
         step = pteron.load(exported(name, "int8.pte"), int8_io=True).quantization()[1][0].scale
-        for label, run in runs.items():
-            np.testing.assert_allclose(run(), answer, rtol=0, atol=3.01 * step, err_msg=f"{name}: {label}")
+        expected = runtimes.in_pteron(name, "int8.pte", kernels="reference")()
+        for label in "pteron", "avx2":
+            np.testing.assert_array_equal(runs[label](), expected, err_msg=f"{name}: {label}")
+        errors = [round(np.abs(np.asarray(runs[label]()) - answer).max() / step) for label in ("pteron", "xnnpack")]
         times = interleaved(runs, seconds)
         speedups.append(times["xnnpack"] / times["pteron"])
-        print_row(name, *times.values(), speedups[-1])
+        print_row(name, *times.values(), speedups[-1], *errors)
     print_mean("pteron", speedups)
 
 

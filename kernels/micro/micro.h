@@ -6,8 +6,8 @@
 
 #include "gemm.h"
 #include "int8.h"
+#include "int8_light.h"
 #include "pteron/micro.h"
-#include "quantized_rows.h"
 #include "region.h"
 #include "statistics.h"
 #include "tuned_rows.h"
@@ -30,7 +30,6 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_row, add) /* x + f32[0] * y */                                                                           \
     X(isa, pt_row, mul)                                                                                                \
     X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                                         \
-    PT_QUANTIZED_ROWS(X, isa)                                                                                          \
     X(isa, pt_row_lookup, tuned_row)                                                                                   \
     X(isa, pt_gemm_width, gemm_width)                                                                                  \
     X(isa, pt_multiply, gemm)                                                                                          \
@@ -62,6 +61,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
 #define PT_INT8_KERNELS(X, isa)                                                                                        \
     X(isa, pt_copy_i8, copy_i8)                                                                                        \
     X(isa, pt_fill_i8, fill_i8)                                                                                        \
+    PT_INT8_LIGHT_KERNELS(X, isa)                                                                                      \
     X(isa, pt_depthwise_i8, depthwise_i8)                                                                              \
     X(isa, pt_requantize, requantize)                                                                                  \
     X(isa, pt_add_i8, add_i8)

@@ -106,10 +106,8 @@ void pt_op_cortex_m_maximum(pt_context *ctx, const pt_cortex_m_maximum_args *a) 
 
 static void look_up_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y,
                         const void *data) {
-    const int8_t *middle = (const int8_t *)data + 128;
-    (void)ctx, (void)y;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) out[i] = middle[x[i]];
+    (void)y;
+    pt_micro_of(ctx)->look_up(count, out, x, (const int8_t *)data + 128);
 }
 
 void pt_op_cortex_m_quantized_activation(pt_context *ctx, const pt_cortex_m_quantized_activation_args *a) {

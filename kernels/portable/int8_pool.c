@@ -11,22 +11,43 @@ typedef struct pool {
     pt_i8_range range;
     int32_t zero_point;
     float ratio;
-    void (*row)(pt_context *ctx, const struct pool *p, const pt_windows *tile, size_t count, int8_t *out,
-                const int8_t *first, const pt_i8_taps *taps);
+    void (*mean)(pt_context *ctx, const struct pool *p, const pt_windows *tile, size_t count, int8_t *out,
+                 const int8_t *first, const pt_i8_taps *taps);
+    pt_window_visitor *visit;
 } pool;
 
-static void visit(const pt_windows *tile, const pt_pooling *windows, pt_context *ctx) {
+static pt_i8_taps taps_of(const pt_windows *tile) {
+    const pt_walk *down = &tile->taps[1], *across = &tile->taps[2];
+    if (down->image == across->count * across->image)
+        return (pt_i8_taps){1, down->count * across->count, 0, across->image};
+    return (pt_i8_taps){down->count, across->count, down->image, across->image};
+}
+
+/* Lanes that do not lie side by side are taken as the pixels of one channel. */
+static void take_maxima(const pt_windows *tile, const pt_pooling *windows, pt_context *ctx) {
+    const pt_i8_range *range = &((const pool *)windows)->range;
+    const bool packed = tile->lanes.pooled == 1 && tile->lanes.image == 1;
+    const pt_walk *pixels = packed ? &tile->rows : &tile->lanes;
+    const pt_i8_maxima maxima = {
+        taps_of(tile), packed ? tile->lanes.count : 1, pixels->count, pixels->image, pixels->pooled, range->low,
+        range->high};
+    for (size_t row = 0; row < (packed ? 1 : tile->rows.count); row++)
+        pt_micro_of(ctx)->window_maxima((int8_t *)windows->pooled->data + tile->pooled + row * tile->rows.pooled,
+                                        (const int8_t *)windows->image->data + tile->image + row * tile->rows.image,
+                                        &maxima);
+}
+
+static void take_means(const pt_windows *tile, const pt_pooling *windows, pt_context *ctx) {
     const pool *p = (const pool *)windows;
-    const pt_walk *lanes = &tile->lanes, *down = &tile->taps[1], *across = &tile->taps[2];
-    pt_i8_taps taps = {down->count, across->count, down->image, across->image, lanes->image};
-    if (taps.row_step == taps.columns * taps.column_step) taps.columns *= taps.rows, taps.rows = 1;
-    const size_t most = lanes->pooled == 1 ? CHUNK : 1;
+    const pt_walk *lanes = &tile->lanes;
+    const pt_i8_taps taps = taps_of(tile);
+    const size_t most = lanes->pooled == 1 && lanes->image == 1 ? CHUNK : 1;
     for (size_t row = 0; row < tile->rows.count; row++) {
         const int8_t *from = (const int8_t *)windows->image->data + tile->image + row * tile->rows.image;
         int8_t *to = (int8_t *)windows->pooled->data + tile->pooled + row * tile->rows.pooled;
         for (size_t lane = 0; lane < lanes->count; lane += most)
-            p->row(ctx, p, tile, lanes->count - lane < most ? lanes->count - lane : most, to + lane * lanes->pooled,
-                   from + lane * lanes->image, &taps);
+            p->mean(ctx, p, tile, lanes->count - lane < most ? lanes->count - lane : most, to + lane * lanes->pooled,
+                    from + lane * lanes->image, &taps);
     }
 }
 
@@ -51,17 +72,11 @@ static void run(pt_context *ctx, pool *p, const pt_tensor *input, bool nhwc, con
     if (!pt_ready(ctx)) return;
     if (nhwc) pooled = channels_first(out);
     p->windows.pooled = nhwc ? &pooled : out;
-    pt_each_window(ctx, &p->windows, visit);
-}
-
-static void max_row(pt_context *ctx, const pool *p, const pt_windows *tile, size_t count, int8_t *out,
-                    const int8_t *first, const pt_i8_taps *taps) {
-    (void)tile;
-    pt_micro_of(ctx)->window_maxima(count, out, first, taps, (int8_t)p->range.low, (int8_t)p->range.high);
+    pt_each_window(ctx, &p->windows, p->visit);
 }
 
 #define MAX_POOL(ctx, a, nhwc)                                                                                         \
-    pool p = {.row = max_row};                                                                                         \
+    pool p = {.visit = take_maxima};                                                                                   \
     pt_int8_range(ctx, &p.range, &a->output_zero_point, &a->activation_min, &a->activation_max);                       \
     run(ctx, &p, a->input, nhwc,                                                                                       \
         &(pt_window_arguments){&a->kernel_size, &a->stride, &a->padding, &a->dilation, a->ceil_mode}, a->out)
@@ -87,11 +102,11 @@ static void mean_row(pt_context *ctx, const pool *p, const pt_windows *tile, siz
 #define WINDOWS(a) &(pt_window_arguments){&a->kernel_size, &a->stride, &a->padding, NULL, a->ceil_mode}
 
 void pt_op_cortex_m_quantized_avg_pool2d(pt_context *ctx, const pt_cortex_m_quantized_avg_pool2d_args *a) {
-    run(ctx, &(pool){.row = mean_row}, a->input, false, WINDOWS(a), a->out);
+    run(ctx, &(pool){.mean = mean_row, .visit = take_means}, a->input, false, WINDOWS(a), a->out);
 }
 
 void pt_op_cortex_m_quantized_avg_pool2d_nhwc(pt_context *ctx, const pt_cortex_m_quantized_avg_pool2d_nhwc_args *a) {
-    run(ctx, &(pool){.row = mean_row}, a->input, true, WINDOWS(a), a->out);
+    run(ctx, &(pool){.mean = mean_row, .visit = take_means}, a->input, true, WINDOWS(a), a->out);
 }
 
 static void rescaled_mean_row(pt_context *ctx, const pool *p, const pt_windows *tile, size_t count, int8_t *out,
@@ -102,12 +117,13 @@ static void rescaled_mean_row(pt_context *ctx, const pool *p, const pt_windows *
     float totals[CHUNK];
     pt_micro_of(ctx)->window_sums(count, sums, first, taps);
     for (size_t i = 0; i < count; i++) totals[i] = (float)(sums[i] - zeros);
-    pt_micro_of(ctx)->quantize(count, (uint8_t *)out, totals, &rounding);
+    pt_micro_of(ctx)->quantize(count, out, 1, totals, &rounding);
 }
 
 /* `ratio` is the input's scale over the output's. */
 void pt_op_int8_avg_pool2d(pt_context *ctx, const pt_int8_avg_pool2d_args *a) {
-    pool p = {.zero_point = (int32_t)a->zero_point, .ratio = (float)a->ratio, .row = rescaled_mean_row};
+    pool p = {
+        .zero_point = (int32_t)a->zero_point, .ratio = (float)a->ratio, .mean = rescaled_mean_row, .visit = take_means};
     pt_require(ctx, a->zero_point >= INT8_MIN && a->zero_point <= INT8_MAX, &a->zero_point, "must be an int8");
     if (pt_require(ctx, a->output.count == 3, &a->output, "must have 3 items"))
         pt_int8_range(ctx, &p.range, &a->output.items[0], &a->output.items[1], &a->output.items[2]);

@@ -6,7 +6,12 @@
 #include "drivers/places.h"
 #include "drivers/views.h"
 
-enum { BLOCK_ROWS = 4, BLOCK_COLUMNS = PT_HOSTED ? 1024 : 16, TASK_ROWS = 16 * BLOCK_ROWS };
+enum {
+    REALS = PT_HALVES | PT_SET(PT_F32),
+    BLOCK_ROWS = 4,
+    BLOCK_COLUMNS = PT_HOSTED ? 1024 : 16,
+    TASK_ROWS = 16 * BLOCK_ROWS
+};
 
 /* A matrix whose rows are cut into groups of `group` columns, each with a scale and a zero point. */
 typedef struct packed {
@@ -20,7 +25,7 @@ static bool prepare(pt_context *ctx, packed *w) {
     const pt_tensor *weight = w->weight, *scales = w->scales;
     pt_expect_kind(ctx, weight, PT_SET(PT_U8) | (w->bits == 8 ? PT_SET(PT_I8) : 0));
     pt_expect_rank(ctx, weight, 2);
-    pt_expect_kind(ctx, scales, PT_FLOATS);
+    pt_expect_kind(ctx, scales, REALS);
     if (scales->rank != 2 || w->transposed) pt_expect_rank(ctx, scales, 1);
     pt_expect_size(ctx, scales, 0, weight->sizes[0]);
     if (w->zeros) {
@@ -76,7 +81,7 @@ static uint32_t block_width(const packed *w, uint32_t column) {
 
 static unsigned result_dtype(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {
     const unsigned chosen = dtype ? pt_dtype_argument(ctx, dtype, otherwise) : otherwise;
-    if (dtype) pt_require(ctx, pt_is(chosen, PT_FLOATS & PT_BUILT_DTYPES), dtype, "must be a floating-point dtype");
+    if (dtype) pt_require(ctx, pt_is(chosen, REALS & PT_BUILT_DTYPES), dtype, "must be float32 or a 16-bit float");
     return chosen;
 }
 
@@ -168,7 +173,7 @@ static void multiply_task(void *data, size_t index, unsigned worker) {
 
 static void multiply(pt_context *ctx, product *p, const pt_scalar *dtype) {
     const pt_tensor *input = p->input;
-    pt_expect_kind(ctx, input, PT_FLOATS);
+    pt_expect_kind(ctx, input, REALS);
     pt_expect_rank(ctx, input, 2);
     if (!prepare(ctx, &p->w)) return;
     pt_expect_size(ctx, input, 1, p->w.columns);

@@ -18,6 +18,8 @@ typedef struct scales {
 
 VEC_INLINE ints ints_splat(int32_t x) { return _mm256_set1_epi32(x); }
 VEC_INLINE ints ints_add(ints a, ints b) { return _mm256_add_epi32(a, b); }
+VEC_INLINE ints ints_mul(ints a, ints b) { return _mm256_mullo_epi32(a, b); }
+VEC_INLINE ints ints_max(ints a, ints b) { return _mm256_max_epi32(a, b); }
 VEC_INLINE ints ints_raise(ints x) { return _mm256_slli_epi32(x, PT_ADD_HEADROOM); }
 
 VEC_INLINE ints ints_load(const int32_t *from, size_t count) {
@@ -64,4 +66,5 @@ VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
 #include "../int8/add.inc"
 #include "../int8/copy.inc"
 #include "../int8/lanes.inc"
+#include "../int8/light_lanes.inc"
 #endif

@@ -16,6 +16,8 @@ typedef struct scales {
 
 VEC_INLINE ints ints_splat(int32_t x) { return _mm512_set1_epi32(x); }
 VEC_INLINE ints ints_add(ints a, ints b) { return _mm512_add_epi32(a, b); }
+VEC_INLINE ints ints_mul(ints a, ints b) { return _mm512_mullo_epi32(a, b); }
+VEC_INLINE ints ints_max(ints a, ints b) { return _mm512_max_epi32(a, b); }
 VEC_INLINE ints ints_raise(ints x) { return _mm512_slli_epi32(x, PT_ADD_HEADROOM); }
 VEC_INLINE ints ints_load(const int32_t *from, size_t count) {
     return _mm512_maskz_loadu_epi32(first_lanes(count), from);
@@ -77,4 +79,5 @@ VEC_INLINE void fill_bytes(int8_t *to, int8_t value, size_t count) {
 #include "../int8/add.inc"
 #include "../int8/copy.inc"
 #include "../int8/lanes.inc"
+#include "../int8/light_lanes.inc"
 #endif

@@ -71,6 +71,14 @@ PT_NOINLINE static void sum_3x3(int32_t *sums, size_t rows, size_t columns, cons
     }
 }
 
+#define OWN_LARGER_BYTES
+INT8_INLINE uint32_t larger_bytes(uint32_t a, uint32_t b) {
+    uint32_t larger;
+    __asm__("ssub8 %0, %1, %2\nsel %0, %1, %2" : "=&r"(larger) : "r"(a), "r"(b) : "cc");
+    return larger;
+}
+
 #include "../int8/channels.inc"
 #include "../int8/copy.inc"
+#include "../int8/light_words.inc"
 #endif

@@ -17,6 +17,8 @@ typedef struct scales {
 
 VEC_INLINE ints ints_splat(int32_t x) { return vdupq_n_s32(x); }
 VEC_INLINE ints ints_add(ints a, ints b) { return (ints)((uint32x4_t)a + (uint32x4_t)b); }
+VEC_INLINE ints ints_mul(ints a, ints b) { return vmulq_s32(a, b); }
+VEC_INLINE ints ints_max(ints a, ints b) { return vmaxq_s32(a, b); }
 VEC_INLINE ints ints_raise(ints x) { return vshlq_n_s32(x, PT_ADD_HEADROOM); }
 VEC_INLINE ints ints_load(const int32_t *from, size_t count) { return vldrwq_z_s32(from, vctp32q(count)); }
 VEC_INLINE ints ints_widen(const int8_t *from, size_t count) { return vldrbq_z_s32(from, vctp32q(count)); }
@@ -131,4 +133,12 @@ void pt_helium_requantize(const pt_i8_sums *block, const pt_i8_scaling *scaling)
 
 #include "../int8/add.inc"
 #include "../int8/copy.inc"
+#define OWN_LOOK_UP
+void pt_helium_look_up(size_t count, int8_t *out, const int8_t *in, const int8_t *middle) {
+    for (; count >= 16; count -= 16, out += 16, in += 16)
+        vstrbq_s8(out, vldrbq_gather_offset_s8(middle - 128, vaddq_n_u8((uint8x16_t)vldrbq_s8(in), 128)));
+    pt_look_up_bytes(count, out, in, middle);
+}
+
+#include "../int8/light_lanes.inc"
 #endif

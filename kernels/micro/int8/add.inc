@@ -7,6 +7,8 @@
  *     scales, scales_of, ints_rescale   pt_scale, pt_scale_of and pt_rescale for each lane
  */
 
+typedef int32_t lane_bits __attribute__((vector_size(sizeof(ints))));
+
 INT8_INLINE size_t lanes_of(size_t left) { return left < LANES ? left : LANES; }
 
 INT8_INLINE scales same_scales(pt_scale scale) {
@@ -17,15 +19,27 @@ INT8_INLINE ints addend(const int8_t *from, size_t count, int32_t zero_point, sc
     return ints_rescale(ints_raise(ints_add(ints_widen(from, count), ints_splat(-zero_point))), scale);
 }
 
+INT8_INLINE bool is_half(pt_scale scale) { return scale.multiplier == 1 << 30 && !scale.left && !scale.right; }
+
+/* The operand with the larger scale usually has a factor of exactly a half, which takes no product. */
 INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b,
                                      const pt_i8_addition *addition) {
-    const pt_i8_addition k = *addition;
-    const scales a_scale = same_scales(k.scales[0]), b_scale = same_scales(k.scales[1]),
-                 scale = same_scales(k.scales[2]);
-    for (size_t at = 0; at < count; at += LANES) {
+    const bool swaps = is_half(addition->scales[1]);
+    const int8_t *const first = swaps ? b : a, *const second = swaps ? a : b;
+    const int32_t first_zero = addition->zero_points[swaps], second_zero = addition->zero_points[!swaps];
+    const scales second_scale = same_scales(addition->scales[!swaps]), scale = same_scales(addition->scales[2]);
+    const pt_i8_range range = addition->range;
+    size_t at = 0;
+    if (is_half(addition->scales[swaps]))
+        for (; at + LANES <= count; at += LANES) {
+            const lane_bits x = ((lane_bits)ints_widen(first + at, LANES) - first_zero) * (1 << (PT_ADD_HEADROOM - 1));
+            const ints sum = ints_add((ints)x, addend(second + at, LANES, second_zero, second_scale));
+            ints_narrow(out + at, ints_rescale(sum, scale), LANES, &range);
+        }
+    for (const scales first_scale = same_scales(addition->scales[swaps]); at < count; at += LANES) {
         const size_t lanes = lanes_of(count - at);
-        const ints x = addend(a + at, lanes, k.zero_points[0], a_scale),
-                   y = addend(b + at, lanes, k.zero_points[1], b_scale);
-        ints_narrow(out + at, ints_rescale(ints_add(x, y), scale), lanes, &k.range);
+        const ints x = addend(first + at, lanes, first_zero, first_scale);
+        const ints sum = ints_add(x, addend(second + at, lanes, second_zero, second_scale));
+        ints_narrow(out + at, ints_rescale(sum, scale), lanes, &range);
     }
 }

@@ -16,6 +16,5 @@
 #include "rows.inc"
 #include "tuned_rows.inc"
 
-#include "../quantized_rows.inc"
 #include "statistics.inc"
 #include "tiles.inc"

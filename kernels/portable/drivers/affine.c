@@ -2,8 +2,6 @@
 
 #include "loop.h"
 
-enum { CHUNK = PT_HOSTED ? 1024 : 64 };
-
 unsigned pt_quantized_dtype(pt_context *ctx, const int64_t *dtype, unsigned set, const int64_t *quant_min,
                             const int64_t *quant_max) {
     if (!pt_require(ctx, *dtype >= PT_U8 && *dtype <= PT_I32 && pt_is((unsigned)*dtype, set), dtype,
@@ -21,23 +19,18 @@ unsigned pt_quantized_dtype(pt_context *ctx, const int64_t *dtype, unsigned set,
 void pt_quantize(pt_context *ctx, const pt_tensor *out, const pt_tensor *input, float inverse_scale, int32_t zero,
                  int32_t low, int32_t high) {
     const pt_rounding rounding = {inverse_scale, (float)(low - zero), (float)(high - zero), zero};
-    pt_quantize_row *const row = pt_micro_of(ctx)->quantize;
     pt_loop loop; /* in the input's order, which makes its rows contiguous */
     for (bool more = pt_loop_rows(&loop, 2, (const pt_tensor *[]){input, out}); more; more = pt_loop_next(&loop)) {
         const float *from = loop.at[0];
         const size_t count = loop.count, step = (size_t)loop.step[1];
-        if (out->dtype == PT_I16) {
+        if (out->dtype == PT_U8) {
+            for (size_t i = 0; i < count; i++)
+                ((uint8_t *)loop.at[1])[i * step] = (uint8_t)pt_quantized(from[i], &rounding);
+        } else if (out->dtype == PT_I16) {
             for (size_t i = 0; i < count; i++)
                 ((int16_t *)loop.at[1])[i * step] = (int16_t)pt_quantized(from[i], &rounding);
-        } else if (step == 1) {
-            row(count, loop.at[1], from, &rounding);
         } else {
-            for (size_t done = 0; done < count; done += CHUNK) {
-                uint8_t chunk[CHUNK], *to = (uint8_t *)loop.at[1] + done * step;
-                const size_t part = count - done < CHUNK ? count - done : CHUNK;
-                row(part, chunk, from + done, &rounding);
-                for (size_t i = 0; i < part; i++) to[i * step] = chunk[i];
-            }
+            pt_micro_of(ctx)->quantize(count, loop.at[1], step, from, &rounding);
         }
     }
 }

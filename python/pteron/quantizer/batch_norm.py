@@ -5,7 +5,6 @@ y = batch_norm(convolution(x, w, b))    ->      y = convolution(x, w * factor, (
 
 import numpy as np
 
-from ..graph import reads
 from ..optimizer import Options
 from ..optimizer.patterns import number
 from ..optimizer.rewriter import Rewriter, constant_data, new_constant, with_arguments
@@ -22,7 +21,7 @@ def run(graph: Rewriter, options: Options) -> None:
             continue
         names, is_matrix = _LAYERS[layer.op], layer.op == "aten::addmm.out"
         weight, bias = (layer[name] for name in names)
-        rows = [x for x in (*reads(norm)[1:], bias) if x]
+        rows = [x for x in (*norm.args[1:5], bias) if x]
         if constant_data(weight) is None or any(constant_data(x) is None or x.shape != out.shape[1:2] for x in rows):
             continue
         if number(layer["beta"]) != 1 if is_matrix else layer["transposed"] and layer["groups"] != 1:

@@ -67,7 +67,7 @@ def _images(suffix: str) -> Iterator[Case]:
     yield _rejects(name, image(1, 2, 3, 3), [4, 4], [1, 1], [0, 0], False, *rest, blame="kernel_size")
     name = f"quantized_max_pool2d{suffix}"
     yield _case(name, image(2, 45, 6, 7), [3, 2], [2, 1], [1, 1], [1, 2], True, 3, 3, 3, 110)
-    yield _case(name, image(1, 3, 4, 40), [2, 2], [2, 1], [0, 0], [1, 1], False, 0, 0, -128, 127)
+    yield _case(name, image(1, 20, 4, 9), [2, 2], [2, 1], [0, 0], [1, 1], False, 0, 0, -128, 127)
     yield _rejects(name, image(1, 2, 3, 3), [2, 2], [1, 1], [0, 0], [1, 1], False, 0, 0, 1, 0, blame="activation_max")
 
 

@@ -46,8 +46,10 @@ def _rescaled(source: Affine, weights: Weights, bias: Array | None, result: Affi
     scales, levels = weights.channel_scales(), weights.as_int8()
     if scales is None or levels is None:
         return None
-    offsets = np.zeros(len(scales)) if bias is None else np.rint(bias / (source.scale * scales))
     multipliers, shifts = fixed_point(source.scale * scales / result.scale)
+    # Rounding twice pushes results away from zero. Where all are positive, as after a ReLU, the bias makes up for it.
+    push = np.where((shifts < 0) & (result.low >= result.zero_point), 2**30 / np.maximum(multipliers, 2**30), 0)
+    offsets = np.rint((0 if bias is None else bias) / (source.scale * scales) - push)
     largest = 255 * np.abs(weights.levels).reshape(len(levels), -1).sum(axis=1) + np.abs(offsets)
     if not (np.ldexp(largest, np.maximum(shifts, 0)) < 2**31).all():
         return None
