@@ -70,6 +70,7 @@ static bool execute(pt_method *m, uint32_t index) {
     const uint32_t table = pt_instruction(m, index, &kind);
     switch (kind) {
     case FB_INSTRUCTION_KIND_KERNEL_CALL: return call_kernel(m, table);
+    case FB_INSTRUCTION_KIND_DELEGATE_CALL: return m->config.delegates->call(m, table);
     case FB_INSTRUCTION_KIND_MOVE: return move(m, table);
     case FB_INSTRUCTION_KIND_JUMP_FALSE: return jump_if_false(m, table);
     default: return pt_sound(m);

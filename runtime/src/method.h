@@ -2,6 +2,7 @@
 #ifndef PT_METHOD_H
 #define PT_METHOD_H
 
+#include "pteron/delegate.h"
 #include "reader.h"
 
 /* failure.c */
@@ -29,6 +30,14 @@ bool pt_open(pt_method *m, const pt_config *config);
 
 /* The table of the method whose name is `prefix` and then this method's, or 0. */
 uint32_t pt_find_plan(pt_method *m, const char *prefix);
+
+typedef struct pt_bytes {
+    const uint8_t *data;
+    size_t size;
+} pt_bytes;
+
+/* One of the file's segments, which pt_open has checked. */
+pt_bytes pt_program_segment(pt_method *m, uint32_t index);
 
 /* The bytes that the file or the .ptd holds for a tensor, or NULL if it has none or on failure. */
 const void *pt_stored_data(pt_method *m, uint32_t table, const pt_tensor *tensor);
@@ -111,6 +120,9 @@ typedef struct pt_kept_call {
 
 /* Check the operators, inputs, instructions and outputs, and count or set up what they need. */
 bool pt_scan(pt_method *m, pt_tally *tally);
+
+/* Fail for want of the back end that this table of a delegate names. */
+bool pt_refuse_backend(pt_method *m, uint32_t table);
 
 /* The most scratch that any call needs. `memory` holds the largest frame. */
 uint64_t pt_scan_scratch(pt_method *m, uint8_t *memory);

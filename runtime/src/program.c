@@ -6,10 +6,7 @@
 /* Both kinds of file start with the root's offset, an identifier, and a header. */
 enum { IDENTIFIER = 4, HEADER = 8, PTE_TABLES_SIZE = 16, PTE_SEGMENT_BASE = 24, PTD_SEGMENT_BASE = 32, SMALLEST = 16 };
 
-typedef struct bytes {
-    const uint8_t *data;
-    size_t size;
-} bytes;
+typedef pt_bytes bytes;
 
 static pt_reader reader_of(const void *data, size_t size) {
     return (pt_reader){data, size < INT32_MAX ? (uint32_t)size : INT32_MAX, false};
@@ -32,7 +29,7 @@ static bytes segment_in(bytes file, uint64_t base, pt_reader *reader, uint32_t t
 
 static pt_span segments(pt_method *m) { return pt_field_list(&m->reader, m->root, FB_PROGRAM_SEGMENTS, 4); }
 
-static bytes program_segment(pt_method *m, uint32_t index) {
+pt_bytes pt_program_segment(pt_method *m, uint32_t index) {
     const bytes file = {m->config.program, m->config.program_size};
     return segment_in(file, m->segment_base, &m->reader, pt_item_table(&m->reader, segments(m), index));
 }
@@ -63,7 +60,7 @@ static bool open_program(pt_method *m) {
     }
     m->root = pt_read_u32(&m->reader, 0);
     if (!check_version(m, pt_field_u32(&m->reader, m->root, FB_PROGRAM_VERSION))) return false;
-    for (uint32_t index = 0; whole && index < segments(m).count; index++) whole = program_segment(m, index).data;
+    for (uint32_t index = 0; whole && index < segments(m).count; index++) whole = pt_program_segment(m, index).data;
     return whole || pt_damaged(m, "is cut short");
 }
 
@@ -121,7 +118,7 @@ const pt_operator *pt_find_operator(pt_method *m, uint32_t index) {
 
 /* From an item's offset to the end of its segment. */
 static bytes segment_item(pt_method *m, uint32_t items, uint32_t index) {
-    const bytes segment = program_segment(m, pt_field_u32(&m->reader, items, FB_SEGMENT_ITEMS_SEGMENT));
+    const bytes segment = pt_program_segment(m, pt_field_u32(&m->reader, items, FB_SEGMENT_ITEMS_SEGMENT));
     const uint64_t offset =
         pt_item_u64(&m->reader, pt_field_list(&m->reader, items, FB_SEGMENT_ITEMS_OFFSETS, 8), index);
     if (!segment.data || offset > segment.size) return (bytes){NULL, 0};

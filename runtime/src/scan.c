@@ -18,11 +18,17 @@ static bool check_operators(pt_method *m) {
            pt_method_fail(m, PT_MISSING_OPERATOR, PT_TEXT("needs operators that the table lacks (%f)"), 0, missing);
 }
 
-static bool refuse_delegates(pt_method *m) {
-    const pt_span delegates = pt_field_list(&m->reader, m->plan, FB_METHOD_DELEGATES, 4);
-    if (!delegates.count) return true;
-    m->context.error.name = pt_field_string(&m->reader, pt_item_table(&m->reader, delegates, 0), FB_DELEGATE_BACKEND);
+bool pt_refuse_backend(pt_method *m, uint32_t table) {
+    const char *name = m->context.error.name = pt_field_string(&m->reader, table, FB_DELEGATE_BACKEND);
+    if (PT_WITH_MESSAGES && pt_same_text(name, "XnnpackBackend"))
+        return pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("needs the delegate %n: convert it with `pteron optimize`"));
     return pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("needs the delegate %n: export it with no partitioner"));
+}
+
+static bool check_delegates(pt_method *m, pt_tally *tally) {
+    if (m->config.delegates) return m->config.delegates->scan(m, tally);
+    const pt_span delegates = pt_field_list(&m->reader, m->plan, FB_METHOD_DELEGATES, 4);
+    return !delegates.count || pt_refuse_backend(m, pt_item_table(&m->reader, delegates, 0));
 }
 
 /* Check a value that a caller or a move uses, and claim its slot if it needs one. */
@@ -67,13 +73,15 @@ static bool check_instruction(pt_method *m, pt_tally *tally, uint32_t index) {
             return pt_damaged(m, "jumps out of the method");
         return check_value(m, tally, pt_field_u32(reader, table, FB_JUMP_FALSE_CONDITION), false);
     case FB_INSTRUCTION_KIND_FREE: return true;
-    default: return pt_damaged(m, "is of no known kind");
+    default:
+        return (kind == FB_INSTRUCTION_KIND_DELEGATE_CALL && m->config.delegates) ||
+               pt_damaged(m, "is of no known kind");
     }
 }
 
 bool pt_scan(pt_method *m, pt_tally *tally) {
     *tally = (pt_tally){0};
-    if (!refuse_delegates(m) || !check_operators(m) || !check_ends(m, tally, true)) return false;
+    if (!check_delegates(m, tally) || !check_operators(m) || !check_ends(m, tally, true)) return false;
     for (uint32_t index = 0; index < m->instructions.count; index++) {
         if (check_instruction(m, tally, index) && pt_sound(m)) continue;
         m->context.error.instruction = (int32_t)index;

@@ -26,10 +26,11 @@ typedef struct pt_config {
     size_t data_size;
     const char *method; /* "forward" */
     const pt_operator_table *operators;
-    const pt_micro *micro;     /* the best for this CPU */
-    const pt_threads *threads; /* none */
-    void *user;                /* reaches kernels as ctx->user */
-    uint64_t seed;             /* of the random operators */
+    const struct pt_delegate *delegates; /* none; see pteron/delegate.h */
+    const pt_micro *micro;               /* the best for this CPU */
+    const pt_threads *threads;           /* none */
+    void *user;                          /* reaches kernels as ctx->user */
+    uint64_t seed;                       /* of the random operators */
 
     /* Planned memory of the caller's own, by memory id: to share state between methods, or to use another
      * RAM bank. A NULL entry, or one past the count, comes out of the memory given to pt_load. */
