@@ -63,6 +63,14 @@ pt_status pt_trainer_init(pt_trainer *, pt_method *, const pt_optimizer *, void 
 pt_status pt_train_step(pt_trainer *);
 size_t pt_parameter_count(const pt_trainer *);
 pt_status pt_get_parameter(const pt_trainer *, size_t, pt_parameter *);
+bool pt_next_buffer(const pt_trainer *, size_t *, pt_parameter *);
+
+typedef struct { bool (*read)(void *, size_t, void *, size_t); bool (*program)(void *, size_t, const void *, size_t);
+                 bool (*erase)(void *, size_t, size_t); size_t size, sector_size, page_size; void *page; ...; } pt_flash;
+pt_status pt_checkpoint_measure(const pt_trainer *, size_t *);
+pt_status pt_checkpoint_save(const pt_trainer *, const pt_flash *);
+pt_status pt_checkpoint_load(pt_trainer *, const pt_flash *);
+pt_flash flash_in_memory(void *, size_t, void *, size_t);
 
 pt_threads *pool_start(unsigned);
 void pool_stop(pt_threads *);

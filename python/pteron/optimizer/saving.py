@@ -4,6 +4,7 @@ from typing import Any
 
 from .. import format
 from ..files import Source, contents
+from ..training.layout import record_origin
 from .options import Options
 from .pipeline import optimize as optimize_model
 
@@ -14,7 +15,9 @@ def optimize(source: Source, data: Source | None = None, **options: Any) -> byte
     Given `data`, the program's .ptd, the result holds those weights itself. Otherwise they stay external.
     """
     chosen = Options(**options)
-    model = format.read(contents(source), None if data is None else contents(data))
+    program = contents(source)
+    model = format.read(program, None if data is None else contents(data))
+    record_origin(model, program)
     for method in model.methods.values():
         for tensor in method.tensors():
             tensor.external &= tensor.data is None

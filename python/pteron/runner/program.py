@@ -19,7 +19,7 @@ from ..manifest import OPERATORS
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
 from ..optimizer.training import add_predictions
 from ..reference.interpreter import Interpreter
-from ..training.layout import PREFIX, layouts
+from ..training.layout import PREFIX, layouts, record_origin
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
 
@@ -51,6 +51,7 @@ def load(
     if not optimize:
         return Program(program, program, weights, kernels, threads, seed)
     model = format.read(program, weights)
+    record_origin(model, program)
     with contextlib.suppress(Error):  # Trainer.predict says why
         add_predictions(model)
     trains = bool(layouts(model))

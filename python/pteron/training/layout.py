@@ -1,5 +1,7 @@
 """How a training method arranges its outputs: the user's, then the gradients, then the parameters."""
 
+import re
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -66,6 +68,13 @@ def prediction_name(method: str) -> str:
     return "predict" if method == "forward" else f"{method}_predict"
 
 
+def record_origin(model: Model, program: bytes | memoryview) -> None:
+    """Note the checksum of the exported file, which ties checkpoints to it through any rewrite."""
+    for name in layouts(model):
+        key = f"{PREFIX}origin_{name}"
+        model.methods.setdefault(key, Method(key, [], [zlib.crc32(program)], []))
+
+
 def name_state(model: Model) -> None:
     """Name the state of training methods where the exporter did not, so that it can be found after any rewrite."""
     for name, layout in layouts(model).items():
@@ -75,3 +84,8 @@ def name_state(model: Model) -> None:
                 parameter.weight.name = parameter.weight.name or parameter.name
         for index, tensor in enumerate(each for each in method.tensors() if each.state and not each.name):
             tensor.name = f"{name}.state.{index}"
+
+
+def is_module_name(name: str) -> bool:
+    """Whether a tensor's name is PyTorch's, and not missing or made up by `name_state`."""
+    return bool(name) and not re.search(r"\.state\.\d+$", name)

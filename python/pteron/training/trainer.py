@@ -1,16 +1,24 @@
 """`pteron.Trainer`, which drives the C trainer."""
 
+import contextlib
 import functools
 import os
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from .. import format
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
-from ..files import write_atomically
+from ..files import Source, contents, write_atomically
+from ..graph import Tensor
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
 from ..runner.engines import NativeEngine
 from ..runner.program import Program
+from . import weights
+from .layout import is_module_name, name_state
 from .optimizers import SGD, Adam, require_setting
 from .predictor import Predictor
 
@@ -82,11 +90,73 @@ class Trainer:
     def _predictor(self) -> Predictor:
         return Predictor(self.program, self._method.name)
 
+    @property
+    def steps(self) -> int:
+        """How many have been made, those before a checkpoint included."""
+        return int(self._trainer.updates * self._trainer.optimizer.accumulate + self._trainer.pending)
+
     def parameters(self) -> dict[str, Array]:
         """A copy of each trained weight, by its name in the PyTorch module."""
-        parameter, found = ffi.new("pt_parameter *"), {}
         with self.program._lock:
-            for index in range(lib.pt_parameter_count(self._trainer)):
-                self._method.check(lib.pt_get_parameter(self._trainer, index, parameter))
-                found[ffi.string(parameter.name).decode(errors="replace")] = values.view(parameter.weight).copy()
+            return {name: view.copy() for name, view in self._live_parameters().items()}
+
+    def save_weights(self, path: str | os.PathLike[str]) -> None:
+        """Write a .ptd or a .safetensors file of every tensor that has a name, frozen ones and buffers too."""
+        with self.program._lock:
+            weights.save(path, self._live_state(), self._as_given())
+
+    def load_weights(self, path: str | os.PathLike[str]) -> None:
+        """Take the weights and buffers from a .ptd or a .safetensors file. The optimizer's state stays."""
+        with self.program._lock:
+            weights.load(path, self._live_state(), self._as_given())
+
+    def save_checkpoint(self, path: str | os.PathLike[str]) -> None:
+        """Write all that it takes to carry on bit for bit. Firmware loads the same bytes from its flash."""
+        write_atomically(path, self._checkpoint())
+
+    def load_checkpoint(self, source: Source) -> None:
+        """The model, the trained parameters and the kind of optimizer must be those that it was saved with."""
+        stored = np.frombuffer(contents(source), np.uint8)
+        with self.program._lock, _flash(stored.size) as (flash, memory):
+            memory[: stored.size] = stored
+            self._method.check(lib.pt_checkpoint_load(self._trainer, flash))
+
+    def _checkpoint(self) -> bytes:
+        size = ffi.new("size_t *")
+        with self.program._lock:
+            self._method.check(lib.pt_checkpoint_measure(self._trainer, size))
+            with _flash(size[0]) as (flash, memory):
+                self._method.check(lib.pt_checkpoint_save(self._trainer, flash))
+                return memory[: size[0]].tobytes()
+
+    def _live_parameters(self) -> dict[str, Array]:
+        parameter, found = ffi.new("pt_parameter *"), {}
+        for index in range(lib.pt_parameter_count(self._trainer)):
+            self._method.check(lib.pt_get_parameter(self._trainer, index, parameter))
+            found[_name(parameter)] = values.view(parameter.weight)
         return found
+
+    def _live_state(self) -> dict[str, Array]:
+        buffer, cursor, found = ffi.new("pt_parameter *"), ffi.new("size_t *"), self._live_parameters()
+        while lib.pt_next_buffer(self._trainer, cursor, buffer):
+            found.setdefault(_name(buffer), values.view(buffer.weight))
+        return {name: view for name, view in found.items() if is_module_name(name)}
+
+    def _as_given(self) -> dict[str, Tensor]:
+        """The named tensors of the program before it was optimized."""
+        model = format.read(self.program._source, self.program._data)
+        name_state(model)
+        tensors = model.methods[self._method.name].tensors()
+        return {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}
+
+
+def _name(parameter: Any) -> str:
+    return str(ffi.string(parameter.name).decode(errors="replace"))
+
+
+@contextlib.contextmanager
+def _flash(slot_size: int) -> Iterator[tuple[Any, Array]]:
+    """A `pt_flash *` of two empty slots, and its bytes."""
+    page = aligned_bytes(4096)
+    memory = np.zeros(2 * (slot_size // page.size + 1) * page.size, np.uint8)
+    yield ffi.new("pt_flash *", lib.flash_in_memory(pointer(memory), memory.size, pointer(page), page.size)), memory

@@ -22,7 +22,8 @@ typedef enum pt_status {
     PT_BAD_INPUT,        /* the caller's input, output or memory does not fit the method */
     PT_BAD_ARGUMENT,     /* a kernel refuses an argument */
     PT_LIMIT,            /* a stated limit was passed */
-    PT_NOT_FINITE        /* a gradient has a NaN or an infinity */
+    PT_NOT_FINITE,       /* a gradient has a NaN or an infinity */
+    PT_STORAGE           /* the flash did not keep a checkpoint, or give it back */
 } pt_status;
 
 /* The strings point into the program or the library, and are NULL where they do not apply. */

@@ -64,6 +64,10 @@ pt_status pt_train_step(pt_trainer *trainer);
 static inline size_t pt_parameter_count(const pt_trainer *trainer) { return trainer->count; }
 pt_status pt_get_parameter(const pt_trainer *trainer, size_t index, pt_parameter *parameter);
 
+/* Visit the state that is not trained, such as running statistics. `cursor` starts at 0, and false is the end. A
+ * buffer has no gradient, and its name may be empty. */
+bool pt_next_buffer(const pt_trainer *trainer, size_t *cursor, pt_parameter *buffer);
+
 #ifdef __cplusplus
 }
 #endif

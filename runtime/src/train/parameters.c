@@ -1,17 +1,9 @@
 /* Finding a training method's parameters, and laying out the optimizer's state. */
 #include "../method.h"
+#include "notes.h"
 #include "rules.h"
 
 #include <string.h>
-
-/* An output of one of the constant methods in which the exporter describes the training method. */
-static uint32_t note(pt_method *m, uint32_t plan, uint32_t at, unsigned kind) {
-    pt_reader *reader = &m->reader;
-    const uint32_t index = pt_item_u32(reader, pt_field_list(reader, plan, FB_METHOD_OUTPUTS, 4), at);
-    const uint32_t value = pt_item_table(reader, pt_field_list(reader, plan, FB_METHOD_VALUES, 4), index);
-    if (pt_field_u8(reader, value, FB_VALUE_CONTENT_KIND) != kind) reader->damaged = true;
-    return pt_field_table(reader, value, FB_VALUE_CONTENT);
-}
 
 pt_status pt_get_parameter(const pt_trainer *trainer, size_t index, pt_parameter *parameter) {
     pt_method *m = trainer->method;
@@ -20,7 +12,7 @@ pt_status pt_get_parameter(const pt_trainer *trainer, size_t index, pt_parameter
         return m->context.error.status;
     const uint32_t gradient = trainer->first_gradient + (uint32_t)index;
     parameter->name =
-        pt_field_string(&m->reader, note(m, trainer->names, (uint32_t)index, FB_VALUE_KIND_STRING), FB_STRING_VALUE);
+        pt_field_string(&m->reader, pt_note(m, trainer->names, (uint32_t)index, FB_VALUE_KIND_STRING), FB_STRING_VALUE);
     const pt_tensor *weight = &parameter->weight;
     if (!pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, gradient), &parameter->gradient) ||
         !pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, gradient + trainer->count), &parameter->weight))
@@ -31,6 +23,29 @@ pt_status pt_get_parameter(const pt_trainer *trainer, size_t index, pt_parameter
         pt_damaged(m, "trains %n, which has no writable memory");
     if (pt_failed(&m->context)) m->context.error.name = parameter->name;
     return m->context.error.status;
+}
+
+static bool is_parameter(const pt_trainer *trainer, uint32_t index) {
+    pt_method *m = trainer->method;
+    for (uint32_t at = trainer->first_gradient + trainer->count; at < m->outputs.count; at++)
+        if (pt_item_u32(&m->reader, m->outputs, at) == index) return true;
+    return false;
+}
+
+bool pt_next_buffer(const pt_trainer *trainer, size_t *cursor, pt_parameter *buffer) {
+    pt_method *m = trainer->method;
+    pt_reader *reader = &m->reader;
+    while (m->loaded && *cursor < m->values.count) {
+        unsigned kind;
+        const uint32_t index = (uint32_t)(*cursor)++, table = pt_value_table(m, index, &kind);
+        if (kind != FB_VALUE_KIND_TENSOR || !pt_field_table(reader, table, FB_TENSOR_ALLOCATION)) continue;
+        const char *name =
+            pt_field_string(reader, pt_field_table(reader, table, FB_TENSOR_EXTRA), FB_TENSOR_EXTRA_NAME);
+        if ((!*name && !pt_field_u32(reader, table, FB_TENSOR_DATA_INDEX)) || is_parameter(trainer, index)) continue;
+        *buffer = (pt_parameter){.name = name};
+        return pt_declared_tensor(m, index, &buffer->weight);
+    }
+    return false;
 }
 
 static bool is_fraction(double value) { return value >= 0 && value < 1; }
@@ -55,7 +70,7 @@ static bool open_trainer(pt_trainer *trainer, pt_method *m, const pt_optimizer *
     trainer->names = pt_find_plan(m, "__et_training_fqn_");
     if (!boundary || !trainer->names)
         return pt_method_refuse(m, PT_NOT_FOUND, PT_TEXT("was not exported for training"));
-    trainer->first_gradient = pt_field_u32(&m->reader, note(m, boundary, 0, FB_VALUE_KIND_INT), FB_INT_VALUE);
+    trainer->first_gradient = pt_int_note(m, boundary);
     trainer->count = pt_field_list(&m->reader, trainer->names, FB_METHOD_OUTPUTS, 4).count;
     if ((uint64_t)trainer->first_gradient + 2 * (uint64_t)trainer->count != m->outputs.count)
         return pt_damaged(m, "has gradients, parameters and names that do not match up");

@@ -2,6 +2,7 @@
 #include "../method.h"
 #include "rules.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -24,13 +25,21 @@ static bool all_finite(size_t count, const float *values) {
     return !(carries >> 31);
 }
 
+/* In float32, scaled down where that would overflow. */
 static double sum_of_squares(size_t count, const float *values) {
     enum { BLOCK = 256 };
     double total = 0;
     for (size_t start = 0; start < count; start += BLOCK) {
         float sum = 0;
         for (size_t i = start; i < count && i < start + BLOCK; i++) sum += values[i] * values[i];
-        total += sum;
+        if (sum <= FLT_MAX) {
+            total += sum;
+            continue;
+        }
+        sum = 0;
+        for (size_t i = start; i < count && i < start + BLOCK; i++)
+            sum += (values[i] * 0x1p-70f) * (values[i] * 0x1p-70f);
+        total += sum * 0x1p140;
     }
     return total;
 }
@@ -128,8 +137,7 @@ static PT_NOINLINE pt_status update_all(pt_trainer *trainer) {
         trainer->pending = 0;
     }
     double scale = 1;
-    if (optimizer->max_norm > 0 && visit(trainer, &p, MEASURE))
-        scale = optimizer->max_norm / (sqrtf((float)p.squares) + 1e-6);
+    if (optimizer->max_norm > 0 && visit(trainer, &p, MEASURE)) scale = optimizer->max_norm / (sqrt(p.squares) + 1e-6);
     p.update = pt_plan_update(optimizer, ++trainer->updates, scale < 1 ? scale : 1);
     visit(trainer, &p, UPDATE);
     return trainer->method->context.error.status;

@@ -1,0 +1,113 @@
+"""The C update rules, against the formulas in the documentation of torch.optim."""
+
+import numpy as np
+import pytest
+
+import pteron
+from pteron import SGD, Adam, AdamW, demo
+from support.programs import Builder
+
+FIRST = np.random.default_rng(0).standard_normal((3, 5)).astype(np.float32)
+GRADIENTS = np.random.default_rng(1).standard_normal((12, 3, 5)).astype(np.float32)
+
+
+def trainer_for(optimizer, order=(), **options):
+    """Of a program whose gradient is its input."""
+    b = Builder()
+    weight, given = b.state(FIRST, name="weight"), b.input(FIRST)
+    gradient = b.call("aten::clone.out", given, order=order)
+    program = pteron.load(b.pte(b.neg(weight), gradients={weight: gradient}), optimize=False)
+    return pteron.Trainer(program, optimizer, **options)
+
+
+def by_formula(o, gradients, rates=None):
+    weight, first, second = FIRST.astype(np.float64), 0, 0
+    for count, gradient in enumerate(gradients, 1):
+        rate = rates[count - 1] if rates else o.lr
+        if isinstance(o, AdamW):
+            weight = weight * (1 - rate * o.weight_decay)
+        else:
+            gradient = gradient + o.weight_decay * weight
+        if isinstance(o, Adam):
+            one, two = o.betas
+            first, second = one * first + (1 - one) * gradient, two * second + (1 - two) * gradient**2
+            gradient = first / (1 - one**count) / (np.sqrt(second / (1 - two**count)) + o.eps)
+        elif o.momentum:
+            first = gradient if count == 1 else o.momentum * first + (1 - o.dampening) * gradient
+            gradient = gradient + o.momentum * first if o.nesterov else first
+        weight = weight - rate * gradient
+    return weight
+
+
+def after(trainer, gradients):
+    for gradient in gradients:
+        trainer.step(gradient)
+    return trainer.parameters()["weight"]
+
+
+@pytest.mark.parametrize("order", [(), (1, 0)])
+@pytest.mark.parametrize(
+    "optimizer",
+    [
+        SGD(0.1),
+        SGD(0.1, weight_decay=0.2),
+        SGD(0.1, momentum=0.9, dampening=0.3),
+        SGD(0.1, momentum=0.8, weight_decay=0.1, nesterov=True),
+        Adam(0.1),
+        Adam(0.1, (0.5, 0.7), 0.01, weight_decay=0.3),
+        AdamW(0.1),
+    ],
+    ids=repr,
+)
+def test_each_rule(optimizer, order):
+    np.testing.assert_allclose(
+        after(trainer_for(optimizer, order), GRADIENTS), by_formula(optimizer, GRADIENTS), atol=1e-5
+    )
+
+
+def test_accumulated_gradients_are_averaged_and_then_clipped():
+    trainer, means = trainer_for(SGD(0.1, 0.5), accumulate=3, max_norm=2.2), GRADIENTS.reshape(4, 3, 3, 5).mean(1)
+    np.testing.assert_array_equal(after(trainer, GRADIENTS[:2]), FIRST)
+    scales = [min(1, 2.2 / np.linalg.norm(mean)) for mean in means]
+    assert min(scales) < 1 == max(scales)
+    clipped = means * np.reshape(scales, (4, 1, 1))
+    np.testing.assert_allclose(after(trainer, GRADIENTS[2:]), by_formula(SGD(0.1, 0.5), clipped), atol=1e-5)
+    assert trainer.steps == 12
+
+
+def test_a_huge_finite_gradient_is_clipped_like_any_other():
+    gradient = GRADIENTS[0] * np.float32(1e30)
+    expected = FIRST - GRADIENTS[0] / np.linalg.norm(GRADIENTS[0])
+    np.testing.assert_allclose(after(trainer_for(SGD(1), max_norm=1), [gradient]), expected, atol=1e-5)
+
+
+def test_the_learning_rate_can_change_at_each_step():
+    trainer, rates = trainer_for(Adam()), [0.3, 0.0, 0.1]
+    for trainer.optimizer.lr, gradient in zip(rates, GRADIENTS, strict=False):
+        trainer.step(gradient)
+    np.testing.assert_allclose(trainer.parameters()["weight"], by_formula(Adam(), GRADIENTS[:3], rates), atol=1e-5)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_a_gradient_that_is_not_finite_is_reported_and_leaves_no_trace(bad):
+    trainer, spoilt = trainer_for(Adam(0.1), accumulate=2), GRADIENTS[0].copy()
+    spoilt[2, 4] = bad
+    after(trainer, GRADIENTS[:3])
+    with pytest.raises(pteron.Error, match="not finite, for weight"):
+        trainer.step(spoilt)
+    np.testing.assert_array_equal(after(trainer, GRADIENTS[3:]), after(trainer_for(Adam(0.1), accumulate=2), GRADIENTS))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: trainer_for(SGD(-1)), "lr is -1"),
+        (lambda: trainer_for(SGD(nesterov=True)), "nesterov"),
+        (lambda: trainer_for(Adam(betas=(0.9, 1))), "beta"),
+        (lambda: trainer_for(SGD(), accumulate=0), "accumulate"),
+        (lambda: pteron.Trainer(pteron.load(demo.CLASSIFIER), SGD()), "not exported for training"),
+    ],
+)
+def test_bad_settings_are_refused(make, message):
+    with pytest.raises(pteron.Error, match=message):
+        make()
