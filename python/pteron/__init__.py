@@ -1,6 +1,6 @@
 """Run, check and train ExecuTorch programs without PyTorch."""
 
-from . import ops
+from . import export, ops
 from .errors import Error
 from .optimizer.saving import optimize
 from .quantizer import quantize
@@ -8,4 +8,4 @@ from .runner.program import Program, load
 from .training.optimizers import SGD, Adam, AdamW
 from .training.trainer import Trainer
 
-__all__ = ["SGD", "Adam", "AdamW", "Error", "Program", "Trainer", "load", "ops", "optimize", "quantize"]
+__all__ = ["SGD", "Adam", "AdamW", "Error", "Program", "Trainer", "export", "load", "ops", "optimize", "quantize"]
