@@ -1,0 +1,96 @@
+"""Epochs over a data set, in an order that the step count fixes, so that a resumed run equals an unbroken one."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..dtypes import Array, kind
+from ..errors import Error
+from ..files import contents, write_atomically
+from ..graph import Operand, Tensor
+from ..runner.inputs import declared_text, type_text
+from .trainer import Trainer
+
+VERSION = 1
+
+
+def columns(arrays: Sequence[Array], declared: Sequence[Operand]) -> list[Array]:
+    """One array for each input, with a row for each example. Only what is exact or plain rounding is converted."""
+    tensors = [each for each in declared if isinstance(each, Tensor) and each.shape]
+    if len(tensors) != len(declared) or len({tensor.shape[0] for tensor in tensors}) != 1:
+        raise Error("the program's inputs must all be tensors that start with the batch dimension")
+    if len(arrays) != len(tensors):
+        raise Error(
+            f"the data has {len(arrays)} arrays, but the program takes {', '.join(map(declared_text, tensors))}"
+        )
+    fitted = []
+    for index, (array, tensor) in enumerate(zip(arrays, tensors, strict=True)):
+        found = f"array {index} of the data is {type_text(array.dtype, array.shape)}, but"
+        if not array.ndim or [n for n in array.shape[1:] if n != 1] != [n for n in tensor.shape[1:] if n != 1]:
+            raise Error(f"{found} each row must have the shape {list(tensor.shape[1:])}")
+        if len(array) != len(arrays[0]):
+            raise Error(f"{found} array 0 has {len(arrays[0])} rows")
+        is_alike = array.dtype.kind in "biufcV" and kind(array.dtype.newbyteorder("=")) == kind(tensor.dtype)
+        if not is_alike or (kind(tensor.dtype) == "integer" and (array.astype(tensor.dtype) != array).any()):
+            raise Error(f"{found} must be {tensor.dtype.name}: convert it, scaled as the model expects")
+        fitted.append(array.astype(tensor.dtype, copy=False).reshape(len(array), *tensor.shape[1:]))
+    return fitted
+
+
+class Session:
+    """`settings` is text that a resumed run must have alike."""
+
+    def __init__(self, trainer: Trainer, data: list[Array], batch: int, seed: int, settings: str) -> None:
+        if len(data[0]) < batch:
+            raise Error(f"there are {len(data[0])} examples to train on, but a batch has {batch}")
+        self.trainer, self.data, self.batch, self.seed = trainer, data, batch, seed
+        self.steps_per_epoch = len(data[0]) // batch
+        self.losses: list[float] = []  # of each step
+        self.accuracies: list[float] = []  # after each epoch
+        self._settings = f"{settings}, data {[zlib.crc32(column.tobytes()) for column in data]}"
+
+    def rest_of_epoch(self) -> Iterator[float]:
+        """Yields each step's loss. The rows that fill no batch differ from epoch to epoch."""
+        epoch, done = divmod(self.trainer.steps, self.steps_per_epoch)
+        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.data[0]))
+        for rows in order[: self.steps_per_epoch * self.batch].reshape(-1, self.batch)[done:]:
+            self.losses.append(float(np.mean(self.trainer.step(*(column[rows] for column in self.data))[0])))
+            yield self.losses[-1]
+
+    def epoch_losses(self) -> list[float]:
+        starts = range(0, len(self.losses), self.steps_per_epoch)
+        return [float(np.mean(self.losses[start : start + self.steps_per_epoch])) for start in starts]
+
+    def accuracy(self, data: list[Array]) -> float:
+        """The share of the labels, which are the last array, that are predicted."""
+        *inputs, labels = data
+        scores = self.trainer.predict(*inputs)[0]
+        if scores.ndim > labels.ndim:
+            scores = scores.argmax(-1 if scores.shape[:-1] == labels.shape else 1)
+        if scores.shape != labels.shape or kind(scores.dtype) != "integer":
+            raise Error("the model's first output is neither classes nor their scores, so it has no accuracy")
+        return float(np.mean(scores == labels))
+
+    def save(self, path: Path) -> None:
+        checkpoint, file = np.frombuffer(self.trainer._checkpoint(), np.uint8), io.BytesIO()
+        np.savez(
+            file, version=VERSION, settings=self._settings, checkpoint=checkpoint,
+            losses=self.losses, accuracies=self.accuracies,
+        )  # fmt: skip
+        write_atomically(path, file.getvalue())
+
+    def resume(self, path: Path) -> None:
+        try:
+            stored = np.load(io.BytesIO(contents(path)))
+            if stored["version"] != VERSION:
+                raise Error(f"{path} has version {stored['version']}, but the newest known is {VERSION}: update Pteron")
+            if stored["settings"] != self._settings:
+                raise Error(f"{path} is of a run with {stored['settings']}, but this one has {self._settings}")
+            self.trainer.load_checkpoint(stored["checkpoint"].tobytes())
+            self.losses, self.accuracies = stored["losses"].tolist(), stored["accuracies"].tolist()
+        except (EOFError, LookupError, ValueError, zipfile.BadZipFile) as error:
+            raise Error(f"{path} is not a whole checkpoint of `pteron train`: {error}") from None

@@ -1,0 +1,78 @@
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import pteron
+from pteron import demo
+from pteron.cli import main
+
+IMAGES, LABELS = demo.digits()
+TRAIN = "train", demo.TRAINING, "few.npz", "-o"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savez("few.npz", x=IMAGES[:200], y=LABELS[:200])
+
+
+def test_from_scratch_it_reads_95_percent_of_unseen_digits(cli):
+    images, labels = demo.digits(unseen=True)
+    np.savez("data.npz", IMAGES[:, 0].astype(np.float64), LABELS.astype(np.uint8))
+    np.savez("unseen.npz", images, labels)
+    flags = "--validation", "unseen.npz", "--epochs", 6, "--lr", 3e-3, "--lr-decay", 0.7, "--plot", "loss.png"
+    report = cli("train", demo.TRAINING, "data.npz", "-o", "out.pte", *flags, "--json")
+    assert report["accuracy_before"] < 0.2
+    assert report["accuracies"][-1] >= 0.95
+    assert report["losses"] == sorted(report["losses"], reverse=True)
+    program = pteron.load("out.pte")
+    guesses = np.concatenate([program.run(batch)[0].argmax(1) for batch in images.reshape(-1, 8, 1, 28, 28)])
+    assert np.mean(guesses == labels) == report["accuracies"][-1]
+    assert Image.open("loss.png").width > 500
+
+
+@pytest.mark.parametrize("last_step", [7, 22, 30])
+def test_an_interrupted_run_resumes_to_the_same_weights(cli, monkeypatch, capsys, last_step):
+    flags, step = ("--epochs", 2, "--lr-decay", 0.5, "--train", "net.[37].*", "--json"), pteron.Trainer.step
+    unbroken = cli(*TRAIN, "unbroken.ptd", *flags)
+
+    def interrupted(trainer, *inputs):
+        if trainer.steps + 1 == last_step:
+            signal.raise_signal(signal.SIGINT)
+        return step(trainer, *inputs)
+
+    monkeypatch.setattr(pteron.Trainer, "step", interrupted)
+    assert main(list(map(str, [*TRAIN, "resumed.ptd", *flags]))) == 130
+    assert "--resume" in capsys.readouterr().err
+    assert "add --resume" in cli(*TRAIN, "resumed.ptd", *flags, status=1)
+    assert "lr 0.5" in cli(*TRAIN, "resumed.ptd", *flags, "--resume", "--lr", 0.5, status=1)
+    assert cli(*TRAIN, "resumed.ptd", *flags, "--resume")["losses"] == unbroken["losses"]
+    assert Path("resumed.ptd").read_bytes() == Path("unbroken.ptd").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ([IMAGES[:20]], "the data has 1 arrays, but the program takes float32[8, 1, 28, 28], int64[8]"),
+        ([LABELS[:20], IMAGES[:20]], "each row must have the shape [1, 28, 28]"),
+        ([IMAGES[:20], LABELS[:19]], "array 0 has 20 rows"),
+        ([IMAGES[:20].astype(np.uint8), LABELS[:20]], "must be float32: convert it"),
+        ([IMAGES[:5], LABELS[:5]], "5 examples to train on, but a batch has 8"),
+        ([IMAGES[:20], LABELS[:20] + 10], "instruction"),
+        ([IMAGES[:20] * np.nan, LABELS[:20]], "not finite"),
+    ],
+)
+def test_data_that_does_not_fit_gets_one_line(cli, arrays, message):
+    np.savez("few.npz", *arrays)
+    assert message in cli(*TRAIN, "out.pte", status=1)
+
+
+def test_mistakes_are_found_before_the_training(cli):
+    assert "must end in .pte" in cli(*TRAIN, "out.bin", status=1)
+    assert "must end in one of .png" in cli(*TRAIN, "out.pte", "--plot", "loss.txt", status=1)
+    assert "--optimizer sgd" in cli(*TRAIN, "out.pte", "--momentum", 0.9, status=1)
+    Path("out.pte.checkpoint").write_bytes(b"PK\3\4")
+    assert "not a whole checkpoint" in cli(*TRAIN, "out.pte", "--resume", status=1)
