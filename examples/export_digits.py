@@ -57,8 +57,12 @@ def main(folder: Path) -> None:
         images=pixels[UNSEEN:], labels=digits[UNSEEN:], unseen_images=pixels[:UNSEEN], unseen_labels=digits[:UNSEEN],
     )  # fmt: skip
     images, labels = torch.from_numpy(pixels[UNSEEN:]) / 255, torch.from_numpy(digits[UNSEEN:]).long()
+    classifier = trained(images, labels)
     programs = {
-        "digits.pte": torch.export.export(trained(images, labels), (images[:1],)),
+        "digits.pte": torch.export.export(classifier, (images[:1],)),
+        "digits_tuning.pte": _export_forward_backward(
+            torch.export.export(WithLoss(classifier), (images[:1], labels[:1]))
+        ),
         "digits_training.pte": _export_forward_backward(
             torch.export.export(WithLoss(network()), (images[:BATCH], labels[:BATCH]))
         ),

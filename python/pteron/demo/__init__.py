@@ -1,7 +1,8 @@
 """The demo's files, made by examples/export_digits.py.
 
 digits.pte is a trained CNN. digits_training.pte is the same network untrained, with its loss and gradients, for
-batches of 8. digits.npz has 5,000 digits from MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges.
+batches of 8, and digits_tuning.pte has it trained, for batches of 1.
+digits.npz has 5,000 digits from MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges.
 """
 
 from pathlib import Path
@@ -12,6 +13,7 @@ from ..dtypes import Array
 
 CLASSIFIER = Path(__file__).with_name("digits.pte")
 TRAINING = Path(__file__).with_name("digits_training.pte")
+TUNING = Path(__file__).with_name("digits_tuning.pte")
 
 
 def digits(unseen: bool = False) -> tuple[Array, Array]:
