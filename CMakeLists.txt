@@ -44,6 +44,10 @@ if(NOT MSVC)
     target_compile_options(pteron PRIVATE -Wall -Wextra $<$<BOOL:${PTERON_WERROR}>:-Werror>
         -ffunction-sections -fdata-sections -fno-math-errno -fno-trapping-math)
     target_link_libraries(pteron PUBLIC m)
+    # The inner loops are built for speed in every configuration. Unoptimized, they are huge.
+    file(GLOB_RECURSE pteron_inner_loops kernels/micro/*.c)
+    set_property(SOURCE ${pteron_inner_loops} PROPERTY COMPILE_OPTIONS
+        $<$<OR:$<CONFIG:>,$<CONFIG:Debug,MinSizeRel>>:-O2>)
     # When Clang 19 vectorizes a comparison for Helium, it gets NaN wrong. The micro-kernels allow for that.
     if(CMAKE_C_COMPILER_ID MATCHES Clang AND CMAKE_SYSTEM_NAME STREQUAL Generic)
         list(FILTER pteron_sources INCLUDE REGEX /kernels/portable/)

@@ -86,7 +86,7 @@ struct pt_micro {
 /* The instruction sets that this compiler can build. */
 #if defined(__x86_64__) && defined(__GNUC__) && PT_HOSTED
 #define PT_HAS_X86 1
-#elif defined(__aarch64__) && defined(__ARM_NEON)
+#elif defined(__aarch64__) && defined(__ARM_NEON) && PT_HOSTED
 #define PT_HAS_NEON 1
 #elif defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
 #define PT_HAS_HELIUM 1

@@ -15,6 +15,7 @@ from support.toolchains import need_tools
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples/c"
+SCALAR = "-DCMAKE_C_FLAGS=-DPT_HOSTED=0"  # which compiles several times as fast
 
 
 def run(*command, **options):
@@ -24,7 +25,7 @@ def run(*command, **options):
 
 
 def build(source, folder, *definitions):
-    run("cmake", "-S", source, "-B", folder, f"-DPTERON_COMMAND={sys.executable};-m;pteron", *definitions)
+    run("cmake", "-S", source, "-B", folder, f"-DPTERON_COMMAND={sys.executable};-m;pteron", SCALAR, *definitions)
     run("cmake", "--build", folder, "-j", os.cpu_count())
 
 

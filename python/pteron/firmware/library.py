@@ -108,13 +108,13 @@ class Library:
         }
 
     def files(self, target: str | None = None, main: str = "") -> dict[str, str]:
-        """Everything, by path. With a target, the micro-kernels of other processors are left out."""
+        """Everything, by path. With a microcontroller's target, the micro-kernels that it cannot have are left out."""
         application = {path.name: read_text(path) for path in self.sources}
         roots = [kernel.source for kernel in self.kernels if kernel.source]
         if any(method.startswith(PREFIX) for method in self.summaries):
             roots += [path.relative_to(ROOT).as_posix() for path in (ROOT / "runtime/src/train").glob("*.c")]
         sources = library_sources(roots, target, "\n".join([main, *application.values()]))
-        sources["config.h"] = configured(sources["config.h"], self.settings)
+        sources["config.h"] = configured(sources["config.h"], self.settings | ({"PT_HOSTED": 0} if target else {}))
         sources["operators.c"] = descriptors(self.kernels)
         files = self.model_files() | {f"pteron/{name}": text for name, text in sources.items()}
         names = [*files, *(path.name for path in self.sources)]

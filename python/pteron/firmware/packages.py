@@ -52,18 +52,18 @@ void loop() {{
 """
 
 
-def _arduino(library: Library) -> dict[str, str]:
+def _arduino(library: Library, target: str | None) -> dict[str, str]:
     name = library.name
     properties = (
         f"name={name}\nversion=1.0.0\nauthor=\nmaintainer=\nsentence=A model that runs on Pteron.\nparagraph=\n"
         f"category=Data Processing\nurl=\narchitectures=*\nincludes={name}.h\n"
     )
-    files = {f"src/{path}": text for path, text in library.files().items()}
+    files = {f"src/{path}": text for path, text in library.files(target).items()}
     return files | {"library.properties": properties, f"examples/run_{name}/run_{name}.ino": _sketch(library)}
 
 
-def _zephyr(library: Library) -> dict[str, str]:
-    files, option = library.files(), f"PTERON_{library.name.upper()}"
+def _zephyr(library: Library, target: str | None) -> dict[str, str]:
+    files, option = library.files(target), f"PTERON_{library.name.upper()}"
     return files | {
         "zephyr/module.yml": f"name: {library.name}\nbuild:\n  cmake: .\n  kconfig: Kconfig\n",
         "Kconfig": f'config {option}\n\tbool "The model {library.name}"\n\tdefault y\n\tselect REQUIRES_FULL_LIBC\n',
@@ -73,17 +73,17 @@ def _zephyr(library: Library) -> dict[str, str]:
     }
 
 
-def _esp_idf(library: Library) -> dict[str, str]:
-    files = library.files()
+def _esp_idf(library: Library, target: str | None) -> dict[str, str]:
+    files = library.files(target)
     return files | {
         "idf_component.yml": 'version: "1.0.0"\ndescription: A model that runs on Pteron\n',
         "CMakeLists.txt": f"{_cmake_sources(files)}\nidf_component_register(SRCS ${{sources}} INCLUDE_DIRS .)\n",
     }
 
 
-FORMATS: dict[str, Callable[[Library], dict[str, str]]] = {
+FORMATS: dict[str, Callable[[Library, str | None], dict[str, str]]] = {
     "sources": Library.files,
-    "model": Library.model_files,
+    "model": lambda library, _: library.model_files(),
     "arduino": _arduino,
     "zephyr": _zephyr,
     "esp-idf": _esp_idf,

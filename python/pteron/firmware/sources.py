@@ -20,6 +20,7 @@ _SEARCHED = ("runtime/include", "kernels/include", "kernels/portable/drivers")
 
 # The folders of kernels/micro that a microcontroller's compiler can have a use for.
 _MICRO_FOLDERS = {"scalar": ["scalar"], "dsp": ["scalar", "dsp"], "helium": ["scalar", "dsp", "helium"]}
+MICROCONTROLLERS = tuple(_MICRO_FOLDERS)
 
 
 def flat_name(path: Path) -> str:

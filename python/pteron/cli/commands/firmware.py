@@ -19,6 +19,7 @@ from ...firmware.emulator import require_emulator
 from ...firmware.folder import write_folder
 from ...firmware.image import Run
 from ...firmware.packages import FORMATS
+from ...firmware.sources import MICROCONTROLLERS
 from ...firmware.toolchain import COMPILERS
 from ...firmware.tools import ToolError
 from ...graph import Call
@@ -151,7 +152,9 @@ def run(args: argparse.Namespace) -> int:
         report |= {"compiler": image.compiler, "stack_bytes": None, "instructions": None, "outputs": []}
         report |= _results(args, library, image.run()) if runs else {}
     else:
-        write_folder(args.output, FORMATS[args.format](library))
+        # The folder may be built for any microcontroller, and Helium's has the micro-kernels of them all.
+        target = "helium" if (args.target or "scalar") in MICROCONTROLLERS else None
+        write_folder(args.output, FORMATS[args.format](library, target))
     if args.json:
         print_json(report)
     else:
