@@ -26,7 +26,8 @@ VEC_INLINE vec vec_fma_number(vec a, float b, vec c) { return vfmaq_n_f32(c, a, 
 VEC_INLINE float vec_sum(vec x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 VEC_INLINE float vec_largest(vec x) { return vmaxnmvq_f32(x[0], x); }
 
-/* Only `greater` is false for NaN here: `less` is true for it. Clang 19 swaps the two if it sees that `low` is a splat. */
+/* Only `greater` is false for NaN here: `less` is true for it. Clang 19 swaps the two if it sees that `low` is a splat.
+ */
 VEC_INLINE vec vec_at_least(vec x, vec low) {
 #ifdef __clang__
     __asm__("" : "+w"(low));

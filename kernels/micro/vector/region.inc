@@ -42,8 +42,8 @@ static void run_region(const pt_region *r, const tiling *tilings, bool is_dense)
     for (p.channel = 0; p.channel < r->channels; p.channel += p.count) {
         const size_t channels = r->channels - p.channel;
         const tiling *t = choose_width(tilings, (channels + (is_dense ? VEC_LANES - 1 : 0)) / VEC_LANES, pixels == 1);
-        const size_t width = (size_t)t->vectors * VEC_LANES;
-        p.count = width && width < channels ? width : channels;
+        const size_t width = (size_t)(t->vectors ? t->vectors : 1) * VEC_LANES;
+        p.count = width < channels ? width : channels;
         p.left_in_line = r->pixels;
         p.in = is_dense ? 0 : (ptrdiff_t)p.channel;
         p.out = (ptrdiff_t)p.channel;

@@ -1,5 +1,6 @@
 """The fused float32 layers."""
 
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -112,6 +113,7 @@ CASES = [
     case(MAX_POOL, T(2, 3, 9), [2], [2], [0, 0], [1]),
     rejects(MAX_POOL, T(3, 9), [2], [2], [0, 0], [1], blame="input"),
     *(case(AVG_POOL, T(2, channels, 7, 6), [3, 3], [2, 2], SAME) for channels in (1, 19, 115)),
+    *(replace(case(AVG_POOL, T(1, c, 4, 3), [3, 3], [1, 1], SAME), channels_last=True) for c in (7, 13, 30, 63)),
     case(AVG_POOL, T(1, 70, 5, 3), [5, 3], [1, 1], [0, 0, 0, 0]),
     case(AVG_POOL, T(2, 3, 9), [3], [2], [1, 1], divisor=3),
     rejects(AVG_POOL, T(2, 3, 9), [3], [2], [1, 1], divisor=-1, blame="divisor"),
