@@ -1,13 +1,11 @@
 /* The int8 addition on a core with vectors. The including file defines what copy.inc needs, and:
  *
- *     LANES, ints                       that many int32s, with ints_splat and ints_add
+ *     LANES, ints                       that many int32s, with ints_splat, ints_add and ints_mul
  *     ints_widen(from, count)           from int8s; it touches only the first `count` lanes, 1 to LANES, as does
  *     ints_narrow(to, x, count, range)  which adds the zero point and clamps
  *     ints_raise(x)                     shifts left by PT_ADD_HEADROOM
  *     scales, scales_of, ints_rescale   pt_scale, pt_scale_of and pt_rescale for each lane
  */
-
-typedef int32_t lane_bits __attribute__((vector_size(sizeof(ints))));
 
 INT8_INLINE size_t lanes_of(size_t left) { return left < LANES ? left : LANES; }
 
@@ -21,7 +19,7 @@ INT8_INLINE ints addend(const int8_t *from, size_t count, int32_t zero_point, sc
 
 INT8_INLINE bool is_half(pt_scale scale) { return scale.multiplier == 1 << 30 && !scale.left && !scale.right; }
 
-/* The operand with the larger scale usually has a factor of exactly a half, which takes no product. */
+/* The operand with the larger scale usually has a factor of exactly a half, which takes no rounding. */
 INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b,
                                      const pt_i8_addition *addition) {
     const bool swaps = is_half(addition->scales[1]);
@@ -32,8 +30,8 @@ INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a,
     size_t at = 0;
     if (is_half(addition->scales[swaps]))
         for (; at + LANES <= count; at += LANES) {
-            const lane_bits x = ((lane_bits)ints_widen(first + at, LANES) - first_zero) * (1 << (PT_ADD_HEADROOM - 1));
-            const ints sum = ints_add((ints)x, addend(second + at, LANES, second_zero, second_scale));
+            const ints x = ints_mul(ints_add(ints_widen(first + at, LANES), ints_splat(-first_zero)), ints_splat(1 << (PT_ADD_HEADROOM - 1)));
+            const ints sum = ints_add(x, addend(second + at, LANES, second_zero, second_scale));
             ints_narrow(out + at, ints_rescale(sum, scale), LANES, &range);
         }
     for (const scales first_scale = same_scales(addition->scales[swaps]); at < count; at += LANES) {

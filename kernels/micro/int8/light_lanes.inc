@@ -1,18 +1,26 @@
-/* The kernels of int8_light.h for a core with vectors. The including file defines what add.inc needs, ints_load,
- * ints_mul and ints_max. Whole vectors go first, so that only the last one pays for a mask. */
+/* The kernels of int8_light.h for a core with vectors. The including file defines what add.inc needs, ints_load
+ * and ints_max. Whole vectors go first, so that only the last one pays for a mask. */
 
-typedef float floats __attribute__((vector_size(sizeof(ints))));
+typedef int32_t vec_ints __attribute__((vector_size(sizeof(vec))));
 
-INT8_INLINE floats floats_where(lane_bits mask, floats yes, floats no) {
-    return (floats)((mask & (lane_bits)yes) | (~mask & (lane_bits)no));
-}
+/* The lanes may take more than one register. */
+enum { PARTS = LANES / VEC_LANES };
+typedef union registers {
+    ints whole;
+    vec floats[PARTS];
+    vec_ints integers[PARTS];
+} registers;
+
+INT8_INLINE vec floats_where(vec_ints mask, vec yes, vec no) { return (vec)((mask & (vec_ints)yes) | (~mask & (vec_ints)no)); }
 
 INT8_INLINE void quantize_lanes(int8_t *out, const float *in, size_t count, const pt_rounding *r) {
-    const floats none = {0}, low = none + r->low, high = none + r->high;
-    const floats scaled = (floats)ints_load((const void *)in, count) * r->inverse_scale;
-    const floats raised = floats_where(scaled > low, scaled, low);
-    const floats sum = floats_where(raised > high, high, raised) + PT_ROUNDER;
-    ints_narrow(out, (ints)sum, count, &(pt_i8_range){r->zero - PT_ROUNDER_BITS, INT8_MIN, INT8_MAX});
+    const vec low = vec_splat(r->low), high = vec_splat(r->high);
+    registers x = {ints_load((const void *)in, count)};
+    for (size_t i = 0; i < PARTS; i++) {
+        const vec scaled = x.floats[i] * r->inverse_scale, raised = floats_where(scaled > low, scaled, low);
+        x.floats[i] = vec_at_most(raised, high) + PT_ROUNDER;
+    }
+    ints_narrow(out, x.whole, count, &(pt_i8_range){r->zero - PT_ROUNDER_BITS, INT8_MIN, INT8_MAX});
 }
 
 INT8_TARGET void INT8_KERNEL(quantize)(size_t count, int8_t *out, size_t step, const float *in,
@@ -33,8 +41,9 @@ INT8_TARGET void INT8_KERNEL(quantize)(size_t count, int8_t *out, size_t step, c
 INT8_TARGET void INT8_KERNEL(dequantize)(size_t count, float *out, const void *in, float zero, float scale) {
     const int8_t *from = in;
     for (; count >= LANES; count -= LANES, out += LANES, from += LANES) {
-        const floats values = (__builtin_convertvector((lane_bits)ints_widen(from, LANES), floats) - zero) * scale;
-        memcpy(__builtin_assume_aligned(out, sizeof *out), &values, sizeof values);
+        const registers x = {ints_widen(from, LANES)};
+        for (size_t i = 0; i < PARTS; i++)
+            vec_store(out + i * VEC_LANES, (__builtin_convertvector(x.integers[i], vec) - zero) * scale);
     }
     for (size_t i = 0; i < count; i++) out[i] = ((float)from[i] - zero) * scale;
 }
@@ -85,8 +94,8 @@ INT8_TARGET void INT8_KERNEL(window_sums)(size_t count, int32_t *out, const int8
         memcpy(out, &sums, sizeof sums);
     }
     if (!count) return;
-    const lane_bits sums = (lane_bits)pooled_lanes(first, count, &t, true);
-    for (size_t i = 0; i < count; i++) out[i] = sums[i];
+    const ints sums = pooled_lanes(first, count, &t, true);
+    memcpy(out, &sums, count * sizeof *out);
 }
 
 INT8_INLINE void maxima_lanes(int8_t *out, const int8_t *first, size_t count, const pt_i8_maxima *m) {

@@ -28,8 +28,8 @@ VEC_INLINE int32x4_t wrapping_add(int32x4_t a, int32x4_t b) {
 }
 VEC_INLINE ints ints_add(ints a, ints b) { return (ints){wrapping_add(a.low, b.low), wrapping_add(a.high, b.high)}; }
 
-VEC_INLINE ints ints_mul(ints a, ints b) { return vmulq_s32(a, b); }
-VEC_INLINE ints ints_max(ints a, ints b) { return vmaxq_s32(a, b); }
+VEC_INLINE ints ints_mul(ints a, ints b) { return (ints){vmulq_s32(a.low, b.low), vmulq_s32(a.high, b.high)}; }
+VEC_INLINE ints ints_max(ints a, ints b) { return (ints){vmaxq_s32(a.low, b.low), vmaxq_s32(a.high, b.high)}; }
 VEC_INLINE ints ints_raise(ints x) {
     return (ints){vshlq_n_s32(x.low, PT_ADD_HEADROOM), vshlq_n_s32(x.high, PT_ADD_HEADROOM)};
 }
