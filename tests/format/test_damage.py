@@ -8,6 +8,7 @@ import pytest
 
 import pteron
 from pteron import format
+from support.programs import Builder
 from support.random_graphs import RandomGraph
 
 DATA = format.write_data({"weight": np.ones((2, 3), np.float32), "blob": b"abc"})
@@ -46,6 +47,17 @@ def test_the_optimizer_survives_changed_bytes(seed):
     for _ in range(40):
         with contextlib.suppress(pteron.Error):
             assert pteron.optimize(damaged(content, rng))[4:8] == b"ET12"
+
+
+def test_pooling_with_an_output_of_the_wrong_rank_is_refused_when_it_runs():
+    b, windows = Builder(), ([2, 2], [2, 2], [0, 0], [1, 1], False)
+    weight = b.state((1, 1, 4, 4), name="weight")
+    pooled, indices = b.max_pool2d_with_indices(weight, *windows)
+    gradient = b.max_pool2d_with_indices_backward(b.input(pooled.shape), weight, *windows, indices)
+    pooled.shape, pooled.order = (2, 2), (0, 1)
+    loaded = pteron.load(b.pte(pooled, gradients={weight: gradient}))
+    with pytest.raises(pteron.Error, match=r"max_pool2d_with_indices.*has 2 dimensions"):
+        loaded.run(*b.sample_inputs())
 
 
 def test_a_data_file_survives_changed_bytes():

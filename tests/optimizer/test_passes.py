@@ -64,6 +64,7 @@ def test_numbers_that_compare_equal_are_still_told_apart(b):
     [
         lambda b, x: b.clone(x),
         lambda b, x: b.view_copy(x, [-1]),
+        lambda b, x: b.constant_pad_nd(x, [0, 0]),
         lambda b, x: b.expand_copy(x, [1, 4, 1, 3]),
         lambda b, x: b.select_copy_int(x, 0, -1),
         lambda b, x: b.slice_copy_tensor(x, 0, 1, 3),
@@ -82,6 +83,7 @@ def test_a_copy_that_moves_nothing_goes(b, copy):
     "copy",
     [
         lambda b, x: b.clone(x, order=(1, 0)),
+        lambda b, x: b.constant_pad_nd(x, [1, -1]),
         lambda b, x: b.select_copy_int(x, 1, 0),
         lambda b, x: b.slice_copy_tensor(x, 0, 0, 4, 2),
         lambda b, x: b.split_with_sizes_copy(x, [1, 2], 1)[1],

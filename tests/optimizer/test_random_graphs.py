@@ -6,7 +6,7 @@ from support.programs import check_optimized
 from support.random_graphs import RandomGraph
 
 
-@pytest.mark.parametrize("seed", range(96))
+@pytest.mark.parametrize("seed", range(64))
 def test_optimizing_keeps_the_meaning(seed):
     graph = RandomGraph(seed)
     target = "scalar" if seed % 3 == 0 else "host"

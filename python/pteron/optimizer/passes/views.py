@@ -142,6 +142,11 @@ def _expand(call: Call, axes: list[Axis]) -> Window:
     return [Axis(1, 0)] * added + axes, 0
 
 
+def _pad(call: Call, axes: list[Axis]) -> Window:
+    require(not any(call["pad"]), "pad", "moves elements")
+    return axes, 0
+
+
 def _squeeze(call: Call, axes: list[Axis]) -> Window:
     dims = wrap_dims(call["dim"] if isinstance(call["dim"], list) else [call["dim"]], len(axes))
     return [axis for dim, axis in enumerate(axes) if axis.size != 1 or dim not in dims], 0
@@ -181,6 +186,7 @@ def _slice(call: Call, axes: list[Axis]) -> Window:
 _WINDOWS: dict[str, Callable[[Call, list[Axis]], Window]] = {
     **dict.fromkeys(_PLAIN_COPIES, lambda call, axes: (axes, 0)),
     _RESHAPE: _reshape,
+    "aten::constant_pad_nd.out": _pad,
     "aten::expand_copy.out": _expand,
     "aten::permute_copy.out": _permute,
     "aten::select_copy.int_out": _select,

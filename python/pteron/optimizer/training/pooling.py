@@ -46,6 +46,7 @@ def _is_pair(pool: Call, backward: Call) -> bool:
         return False
     may_miss = set(pool["dilation"]) != {1} and set(pool["padding"]) != {0}
     is_alike = is_plain(pool["self"], backward["self"], backward["grad_input"], shape=pool["self"].shape)
+    is_alike &= pool["out"].shape == pool["indices"].shape
     return is_alike and not may_miss and all(pool[name] == backward[name] for name in _WINDOWS)
 
 
