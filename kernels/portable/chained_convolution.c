@@ -8,6 +8,7 @@
 enum {
     MOST_LINES = 8,        /* of the output, in a band */
     BAND_FLOATS = 1 << 16, /* of the image between, beyond which more lines would leave the cache */
+    NEXT_COST = 16, /* of the second layer, in multiply-accumulates for each element that it reads */
     CACHE_LINE = 16        /* floats */
 };
 
@@ -60,9 +61,12 @@ static void run(pt_context *ctx, chain *c) {
     const size_t workers = pt_workers(ctx), line = CACHE_LINE * sizeof(float);
     const size_t each = bytes > line ? (bytes - line) / sizeof(float) / workers : 0;
     const bool is_roomy = PT_HOSTED && each >= c->room;
+    const float results = (float)c->next.images * (float)c->next.y.size * (float)c->next.y.in;
+    const float terms = (float)c->first.y.kernel * (float)c->first.x.kernel * (float)c->first.depth + NEXT_COST;
+    const bool is_threaded = is_roomy && results * terms >= PT_THREADED_WORK;
     if (is_roomy) {
         c->held = (float *)(void *)(spare + (0 - (uintptr_t)spare) % line);
-        c->pieces = c->next.images % (int32_t)workers ? least((int32_t)workers, c->next.y.outputs) : 1;
+        if (is_threaded && c->next.images % (int32_t)workers) c->pieces = least((int32_t)workers, c->next.y.outputs);
         while (c->band < least(MOST_LINES, c->next.y.outputs)) {
             const size_t more = floats_for(&c->next, c->band + 1);
             if (more > each || more > BAND_FLOATS) break;
@@ -70,7 +74,7 @@ static void run(pt_context *ctx, chain *c) {
         }
     }
     const size_t tasks = (size_t)c->next.images * (size_t)c->pieces;
-    if (is_roomy)
+    if (is_threaded)
         pt_parallel(ctx, tasks, run_piece, c);
     else
         for (size_t task = 0; task < tasks; task++) run_piece(c, task, 0);

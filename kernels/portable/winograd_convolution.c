@@ -5,8 +5,31 @@
 
 #define LARGEST_INPUT 0x1p64f
 
+enum { MOST_PIECES = 16, LEAST_PIECE = 1 << 14 };
+
+/* The workers each scan the part of the input that they are likely to have written, and to read next. */
+typedef struct scan {
+    pt_within *within;
+    const float *numbers;
+    size_t count, pieces;
+    bool is_moderate[MOST_PIECES];
+} scan;
+
+static void scan_piece(void *data, size_t piece, unsigned worker) {
+    scan *s = data;
+    const size_t size = s->count / s->pieces, first = piece * size;
+    (void)worker;
+    s->is_moderate[piece] = s->within(piece + 1 < s->pieces ? size : s->count - first, s->numbers + first, LARGEST_INPUT);
+}
+
 static bool is_moderate(pt_context *ctx, const pt_tensor *input) {
-    return !pt_numel(input) || pt_micro_of(ctx)->within(pt_numel(input), input->data, LARGEST_INPUT);
+    scan s = {pt_micro_of(ctx)->within, input->data, pt_numel(input), 1, {false}};
+    if (s.count == 0) return true;
+    if (s.count > LEAST_PIECE) s.pieces = pt_workers(ctx) < MOST_PIECES ? pt_workers(ctx) : MOST_PIECES;
+    pt_parallel(ctx, s.pieces, scan_piece, &s);
+    bool all = true;
+    for (size_t piece = 0; piece < s.pieces; piece++) all &= s.is_moderate[piece];
+    return all;
 }
 
 void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_args *a) {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Jobs follow each other within microseconds during a run, so an idle worker polls for a while before it sleeps. */
-enum { POLLS = 1 << 17, POLLS_PER_YIELD = 1 << 10, CACHE_LINE = 64 };
+enum { POLLS = 1 << 20, POLLS_PER_YIELD = 1 << 10, CACHE_LINE = 64 };
 
 /* Each worker starts on its own run of a job's tasks, and then helps the others. So from one layer to the next it
  * gets the same part of an image, which is still in its cache. */

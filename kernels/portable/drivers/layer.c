@@ -7,8 +7,7 @@ enum {
     LEAST_LINES = 8,        /* in a band, so that its edges fill tiles */
     TILE_PIXELS = 6,        /* the height of most tiles */
     LOADING_COST = 4,       /* of the weights, in pixels */
-    CHANNELWISE_COST = 3,   /* of a term, in dense ones */
-    THREADED_WORK = 1 << 19 /* multiply-accumulates that are worth waking threads for */
+    CHANNELWISE_COST = 4,   /* of a term, in dense ones */
 };
 
 typedef pt_layer_range range;
@@ -97,10 +96,11 @@ static bool cut_for_workers(const pt_layer *l, plan *p, int32_t workers) {
                   channels = (int64_t)l->channels * l->groups;
     const int32_t panels = p->panels * l->groups;
     const float terms = (float)l->y.kernel * (float)l->x.kernel * (float)(l->channelwise ? CHANNELWISE_COST : l->depth);
-    if (workers == 1 || (float)(pixels + LOADING_COST) * (float)channels * terms < THREADED_WORK) return false;
+    if (workers == 1 || (float)(pixels + LOADING_COST) * (float)channels * terms < PT_THREADED_WORK) return false;
+    const bool is_heavy = !l->channelwise && terms * (float)channels > 4 * (float)pixels * (float)(l->depth + channels);
     const bool is_even = channels % ((int64_t)workers * l->panel) == 0 || panels / 6 >= workers;
     if (l->images % workers == 0) return true;
-    if ((pixels < channels && is_even) || pixels / TILE_PIXELS < workers) {
+    if ((is_heavy && is_even) || pixels / TILE_PIXELS < workers) {
         p->parts = least(panels, workers);
     } else if (l->y.outputs >= workers) {
         p->bands += least((workers - p->bands % workers) % workers, l->y.outputs - p->bands);

@@ -10,6 +10,9 @@
  * is [tap row][tap column][input channel][output channel]. A depthwise layer counts as one group with one input. */
 #define PT_PANELS_LAYOUT 1
 
+/* The multiply-accumulates that are worth moving data between cores for. */
+#define PT_THREADED_WORK 1.5e6f
+
 /* Every coordinate that it gives, in the padding too, fits an int32_t. */
 typedef struct pt_layer_axis {
     int32_t size, outputs;

@@ -161,7 +161,8 @@ void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
     if (p.tiles == 0 || l->channels == 0) return;
     p.micro = pt_micro_of(ctx);
     const size_t room = find_room(ctx, w, &p), panels = divide_up((size_t)l->channels, p.width);
-    const size_t workers = room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
+    const bool is_large = (float)p.tiles * (float)p.points * (float)l->depth * (float)l->channels >= PT_THREADED_WORK;
+    const size_t workers = is_large && room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
     size_t most = MOST_BLOCK;
     while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, (size_t)BLOCK_FLOATS << (panels > 1)))
         most -= 6;

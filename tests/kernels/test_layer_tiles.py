@@ -1,0 +1,51 @@
+"""Every edge of the fused layers' tiles: on this CPU's tables, and on NEON under QEMU."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.programs import Builder
+
+import pteron
+from pteron.native.library import micro_tables
+from pteron.panels import LAYOUT, pack
+
+ROOT = Path(__file__).parents[2]
+CHANNELS_LAST = (0, 2, 3, 1)
+
+
+@pytest.mark.parametrize("channels", [7, 8, 16, 25, 48, 64, 115])
+def test_tiles_are_exact(channels):
+    """The numbers are small integers, so that sums are exact in any order."""
+    b = Builder()
+
+    def integers(*shape):
+        return b.rng.integers(-4, 5, shape).astype(np.float32)
+
+    x, bias = b.input(integers(1, channels, 3, 17), order=CHANNELS_LAST, dynamic=True), b.constant(integers(channels))
+    windows = [[3, 3], [1, 1], [1, 1, 1, 1], [1, 1]]
+    outputs = [b.fused_max_pool(x, *windows, order=CHANNELS_LAST), b.fused_avg_pool(x, *windows[:3], 8, order=CHANNELS_LAST)]
+    for groups in 1, channels:
+        weight = b.constant(pack(integers(1, 9 * channels // groups, channels), 64))
+        layer = [x, weight, bias, x, channels, LAYOUT, 64, *windows, groups, -50.0, 60.0]
+        outputs.append(b.fused_convolution(*layer, order=CHANNELS_LAST))
+    program = b.pte(*outputs)
+    reference, *others = (pteron.load(program, optimize=False, kernels=k) for k in ("reference", *micro_tables()))
+    for width in range(1, 18):
+        image = integers(1, channels, 3, width)
+        expected = reference.run(image)
+        for other in others:
+            np.testing.assert_array_equal(other.run(image), expected)
+
+
+def test_neon_agrees_with_its_scalar_twin(tmp_path):
+    compiler, emulator = "aarch64-linux-gnu-gcc", "qemu-aarch64"
+    if not (shutil.which(compiler) and shutil.which(emulator)):
+        pytest.skip(f"{compiler} or {emulator} is not installed")
+    sources = [ROOT / "tests/kernels/region_sweep.c", *(ROOT / f"kernels/micro/{x}/region.c" for x in ("neon", "scalar"))]
+    includes = [f"-I{ROOT / folder / 'include'}" for folder in ("runtime", "kernels")]
+    subprocess.run([compiler, "-static", "-std=c11", "-O1", *includes, *sources, "-o", tmp_path / "sweep"], check=True)
+    sweep = subprocess.run([emulator, tmp_path / "sweep"], capture_output=True, text=True)
+    assert sweep.returncode == 0, sweep.stdout
