@@ -1,7 +1,7 @@
 /* One tile of a channels-last layer: sums in registers, for a few pixels by a few vectors of channels. */
 #include <math.h>
 
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 24")
 
 /* Hide how a variable changes. Compilers otherwise give each pixel a running address, and run out of registers. */
 #define OPAQUE(variable) __asm__("" : "+r"(variable))
@@ -60,15 +60,25 @@ VEC_INLINE void add_residual(const shape s, const pt_region *r, const strip *p, 
     }
 }
 
+/* Most layers have one bound or none, and a bound costs as much as a term. */
+VEC_INLINE void clamp_sums(const shape s, const pt_region *r, vec *sums) {
+    if (r->low > -INFINITY) {
+        const vec low = vec_splat(r->low);
+        UNROLLED for (int i = 0; i < s.pixels * s.vectors; i++) sums[i] = vec_at_least(sums[i], low);
+    }
+    if (r->high < INFINITY) {
+        const vec high = vec_splat(r->high);
+        UNROLLED for (int i = 0; i < s.pixels * s.vectors; i++) sums[i] = vec_at_most(sums[i], high);
+    }
+}
+
 VEC_INLINE void store_sums(const shape s, const pt_region *r, const strip *p, const vec *sums, size_t last_lanes) {
-    const vec low = vec_splat(r->low), high = vec_splat(r->high), scale = vec_splat(s.work == AVERAGE ? r->scale : 1);
+    const vec scale = vec_splat(s.work == AVERAGE ? r->scale : 1);
     float *const first = r->out;
     UNROLLED for (int i = 0; i < s.pixels; i++, sums += s.vectors) {
         float *out = first + p->outs[i];
         UNROLLED for (int v = 0; v < s.vectors; v++, out += VEC_LANES) {
-            const vec y = s.work == AVERAGE   ? vec_mul(sums[v], scale)
-                          : s.work == LARGEST ? sums[v]
-                                              : vec_at_most(vec_at_least(sums[v], low), high);
+            const vec y = s.work == AVERAGE ? vec_mul(sums[v], scale) : sums[v];
             if (v < s.vectors - 1 || last_lanes == VEC_LANES)
                 vec_store(out, y);
             else
@@ -175,6 +185,7 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
         }
         add_terms(s, how, r, p, sums, in);
         if (s.work <= CHANNELWISE && r->residual) add_residual(s, r, p, sums, last_lanes);
+        if (s.work <= CHANNELWISE) clamp_sums(s, r, sums);
         if (last_lanes == VEC_LANES && (PT_HOSTED || is_whole))
             store_sums(s, r, p, sums, VEC_LANES);
         else
