@@ -8,7 +8,7 @@
 enum {
     MOST_LINES = 8,        /* of the output, in a band */
     BAND_FLOATS = 1 << 16, /* of the image between, beyond which more lines would leave the cache */
-    NEXT_COST = 16, /* of the second layer, in multiply-accumulates for each element that it reads */
+    NEXT_COST = 16,        /* of the second layer, in multiply-accumulates for each element that it reads */
     CACHE_LINE = 16        /* floats */
 };
 

@@ -19,7 +19,8 @@ static void scan_piece(void *data, size_t piece, unsigned worker) {
     scan *s = data;
     const size_t size = s->count / s->pieces, first = piece * size;
     (void)worker;
-    s->is_moderate[piece] = s->within(piece + 1 < s->pieces ? size : s->count - first, s->numbers + first, LARGEST_INPUT);
+    s->is_moderate[piece] =
+        s->within(piece + 1 < s->pieces ? size : s->count - first, s->numbers + first, LARGEST_INPUT);
 }
 
 static bool is_moderate(pt_context *ctx, const pt_tensor *input) {

@@ -24,9 +24,11 @@ static bool sweep_regions(pt_region_kernel *kernel, pt_region_kernel *twin) {
         for (ptrdiff_t pixels = 1; pixels <= 10; pixels++) {
             pt_upcoming upcoming = pt_upcoming_weights(weight, ROOM, 1, 1);
             pt_region r = {.lines = 1 + (size_t)rand() % 2, .pixels = (size_t)pixels, .channels = (size_t)channels};
-            r.in = in, r.weight = weight, r.bias = rand() % 2 ? weight : NULL, r.residual = rand() % 2 ? residual : NULL;
+            r.in = in, r.weight = weight, r.bias = rand() % 2 ? weight : NULL,
+            r.residual = rand() % 2 ? residual : NULL;
             r.in_pixel = r.out_pixel = channels + 1, r.in_line = r.out_line = (pixels + 1) * r.in_pixel;
-            for (int loop = 0; loop < 3; loop++) r.terms[loop] = (pt_terms){1 + (size_t)rand() % (size_t)(loop + 2), 1 + loop, channels};
+            for (int loop = 0; loop < 3; loop++)
+                r.terms[loop] = (pt_terms){1 + (size_t)rand() % (size_t)(loop + 2), 1 + loop, channels};
             r.upcoming = rand() % 4 ? NULL : &upcoming;
             r.scale = 0.25f, r.low = -20, r.high = 30;
             r.out = found, kernel(&r);
@@ -42,7 +44,8 @@ static bool sweep_tiles(pt_winograd_kernel *kernel, pt_winograd_kernel *twin, si
         for (size_t channels = 1; channels <= 9; channels++) {
             for (unsigned cut = 0; cut < 2; cut++) {
                 const unsigned all = (1u << (size + overlap)) - 1;
-                pt_winograd_tile t = {size, channels, all >> cut, all, weight, weight, residual, found, 1, 70, 10, 11, -99, 99};
+                pt_winograd_tile t = {size,  channels, all >> cut, all, weight, weight, residual,
+                                      found, 1,        70,         10,  11,     -99,    99};
                 kernel(&t);
                 t.out = expected, twin(&t);
                 if (!agree(1e-4f)) return printf("a tile of %zu, %zu channels\n", size, channels), false;
@@ -57,7 +60,8 @@ int main(void) {
         in[i] = i % 97 == 96 ? NAN : (float)(rand() % 9 - 4);
         weight[i] = (float)(rand() % 7 - 3), residual[i] = (float)(rand() % 5);
     }
-    return !(sweep_regions(pt_neon_dense, pt_scalar_dense) && sweep_regions(pt_neon_channelwise, pt_scalar_channelwise) &&
+    return !(sweep_regions(pt_neon_dense, pt_scalar_dense) &&
+             sweep_regions(pt_neon_channelwise, pt_scalar_channelwise) &&
              sweep_regions(pt_neon_average, pt_scalar_average) && sweep_regions(pt_neon_largest, pt_scalar_largest) &&
              sweep_tiles(pt_neon_winograd_input, pt_scalar_winograd_input, 2) &&
              sweep_tiles(pt_neon_winograd_output, pt_scalar_winograd_output, 0) && pt_neon_within(96, in, 8) &&

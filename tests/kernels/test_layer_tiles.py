@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.programs import Builder
 
 import pteron
 from pteron.native.library import micro_tables
 from pteron.panels import LAYOUT, pack
+from support.programs import Builder
 
 ROOT = Path(__file__).parents[2]
 CHANNELS_LAST = (0, 2, 3, 1)
@@ -26,7 +26,10 @@ def test_tiles_are_exact(channels):
 
     x, bias = b.input(integers(1, channels, 3, 17), order=CHANNELS_LAST, dynamic=True), b.constant(integers(channels))
     windows = [[3, 3], [1, 1], [1, 1, 1, 1], [1, 1]]
-    outputs = [b.fused_max_pool(x, *windows, order=CHANNELS_LAST), b.fused_avg_pool(x, *windows[:3], 8, order=CHANNELS_LAST)]
+    outputs = [
+        b.fused_max_pool(x, *windows, order=CHANNELS_LAST),
+        b.fused_avg_pool(x, *windows[:3], 8, order=CHANNELS_LAST),
+    ]
     for groups in 1, channels:
         weight = b.constant(pack(integers(1, 9 * channels // groups, channels), 64))
         layer = [x, weight, bias, x, channels, LAYOUT, 64, *windows, groups, -50.0, 60.0]
@@ -44,7 +47,10 @@ def test_neon_agrees_with_its_scalar_twin(tmp_path):
     compiler, emulator = "aarch64-linux-gnu-gcc", "qemu-aarch64"
     if not (shutil.which(compiler) and shutil.which(emulator)):
         pytest.skip(f"{compiler} or {emulator} is not installed")
-    sources = [ROOT / "tests/kernels/region_sweep.c", *(ROOT / f"kernels/micro/{x}/region.c" for x in ("neon", "scalar"))]
+    sources = [
+        ROOT / "tests/kernels/region_sweep.c",
+        *(ROOT / f"kernels/micro/{x}/region.c" for x in ("neon", "scalar")),
+    ]
     includes = [f"-I{ROOT / folder / 'include'}" for folder in ("runtime", "kernels")]
     subprocess.run([compiler, "-static", "-std=c11", "-O1", *includes, *sources, "-o", tmp_path / "sweep"], check=True)
     sweep = subprocess.run([emulator, tmp_path / "sweep"], capture_output=True, text=True)

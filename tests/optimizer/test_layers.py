@@ -233,8 +233,15 @@ def test_results_do_not_depend_on_the_threads(threads):
 def test_a_wide_image_between_two_layers_is_not_kept(target):
     b = Builder()
     wide = b.relu(conv(b, b.input((1, 3, 30, 9)), 24, padding=1))
-    x = conv(b, b.max_pool2d_with_indices(wide, [3], [2], [1], [1])[0], 4, 1)
+    x = conv(b, b.max_pool2d_with_indices(wide, [3], [2], [1], [1])[0], 8, 1)
     y = pooled(b, b.relu(conv(b, b.relu(conv(b, x, 96, 1)), 96, stride=2, padding=1, groups=96)))
     model = check_optimized(b, y, target=target)
     assert operators(model).count("chained_convolution") == 2
     assert model.methods["forward"].memory[1] < wide.nbytes / 2
+
+
+def test_narrow_groups_stay_planar_on_a_host():
+    b = Builder()
+    y = pooled(b, conv(b, b.relu(conv(b, conv(b, b.input((1, 3, 9, 9)), 16), 16, groups=8)), 16))
+    (grouped,) = (call for call in calls(check_optimized(b, y, target="avx2")) if call.op == "aten::convolution.out")
+    assert grouped["input"].order == grouped["out"].order == (0, 1, 2, 3)

@@ -6,6 +6,9 @@
 /* Hide how a variable changes. Compilers otherwise give each pixel a running address, and run out of registers. */
 #define OPAQUE(variable) __asm__("" : "+r"(variable))
 
+/* Have the compiler read fields again from here on. It would keep them all at hand, in the registers of the sums. */
+#define FORGET_FIELDS() __asm__ volatile("" ::: "memory")
+
 enum { MOST_PIXELS = PT_HOSTED ? 8 : 4, MOST_VECTORS = 8, MOST_SUMS = 24, CACHE_LINE_FLOATS = 16 };
 
 typedef enum work { DENSE, CHANNELWISE, AVERAGE, LARGEST } work;
@@ -45,6 +48,12 @@ VEC_INLINE void next_pixels(const pt_region *r, strip *p, int pixels) {
         }
     }
     p->in = in, p->out = out, p->left_in_line = left;
+}
+
+VEC_INLINE bool is_whole(const shape s) { return VEC_LANES == 1 || (s.work != DENSE && !s.masked); }
+
+VEC_INLINE size_t lanes_of_last(const shape s, const strip *p) {
+    return is_whole(s) ? VEC_LANES : p->count - (size_t)(s.vectors - 1) * VEC_LANES;
 }
 
 /* Vector `v` of a row whose last vector has only so many lanes. */
@@ -112,6 +121,7 @@ VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdi
 /* Add `terms` of the innermost loop, which is not 0, from these offsets on. */
 VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *sums, const float *const *in,
                         ptrdiff_t at, ptrdiff_t tap, size_t terms) {
+    if (PT_HOSTED && s.work == DENSE) FORGET_FIELDS();
     const ptrdiff_t in_step = r->terms[2].in, weight_step = r->terms[2].weight;
     const float *weight = s.work <= CHANNELWISE ? r->weight + p->channel + tap : NULL;
 #ifdef HEAD_OF_RUN
@@ -128,6 +138,7 @@ VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *
         at += in_step;
         if (s.work <= CHANNELWISE) weight += weight_step;
     }
+    if (PT_HOSTED && s.work == DENSE) FORGET_FIELDS();
 }
 
 VEC_INLINE void fetch_ahead(pt_upcoming *upcoming) {
@@ -168,9 +179,7 @@ VEC_INLINE void add_terms(const shape s, const loops how, const pt_region *r, co
 
 /* Compute the strip's next `count` tiles. */
 VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, strip *p, size_t count) {
-    const bool is_whole = VEC_LANES == 1 || (s.work != DENSE && !s.masked);
     do {
-        const size_t last_lanes = is_whole ? VEC_LANES : p->count - (size_t)(s.vectors - 1) * VEC_LANES;
         vec sums[MOST_SUMS];
         const float *in[MOST_PIXELS];
         next_pixels(r, p, s.pixels);
@@ -179,14 +188,16 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
             OPAQUE(in[i]);
         }
         UNROLLED for (int v = 0; v < s.vectors; v++) {
-            const vec start = s.work <= CHANNELWISE && r->bias ? load_part(s, r->bias + p->channel, v, last_lanes)
-                                                               : vec_splat(s.work == LARGEST ? -INFINITY : 0);
+            const vec start = s.work <= CHANNELWISE && r->bias
+                                  ? load_part(s, r->bias + p->channel, v, lanes_of_last(s, p))
+                                  : vec_splat(s.work == LARGEST ? -INFINITY : 0);
             UNROLLED for (int i = 0; i < s.pixels; i++) sums[i * s.vectors + v] = start;
         }
         add_terms(s, how, r, p, sums, in);
+        const size_t last_lanes = lanes_of_last(s, p);
         if (s.work <= CHANNELWISE && r->residual) add_residual(s, r, p, sums, last_lanes);
         if (s.work <= CHANNELWISE) clamp_sums(s, r, sums);
-        if (last_lanes == VEC_LANES && (PT_HOSTED || is_whole))
+        if (last_lanes == VEC_LANES && (PT_HOSTED || is_whole(s)))
             store_sums(s, r, p, sums, VEC_LANES);
         else
             store_sums(s, r, p, sums, last_lanes);

@@ -2,12 +2,12 @@
 #include "layer_panel.h"
 
 enum {
-    BLOCK_PIXELS = 256,     /* of a line, that one panel of weights is used for before the next */
-    BAND_FLOATS = 1 << 15,  /* of the input and the output of a band of lines, which should stay in the cache */
-    LEAST_LINES = 8,        /* in a band, so that its edges fill tiles */
-    TILE_PIXELS = 6,        /* the height of most tiles */
-    LOADING_COST = 4,       /* of the weights, in pixels */
-    CHANNELWISE_COST = 4,   /* of a term, in dense ones */
+    BLOCK_PIXELS = 256,    /* of a line, that one panel of weights is used for before the next */
+    BAND_FLOATS = 1 << 15, /* of the input and the output of a band of lines, which should stay in the cache */
+    LEAST_LINES = 8,       /* in a band, so that its edges fill tiles */
+    TILE_PIXELS = 6,       /* the height of most tiles */
+    LOADING_COST = 4,      /* of the weights, in pixels */
+    CHANNELWISE_COST = 4,  /* of a term, in dense ones */
 };
 
 typedef pt_layer_range range;

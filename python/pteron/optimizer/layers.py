@@ -16,11 +16,17 @@ BANDED, WINOGRAD = "pteron::banded_convolution.out", "pteron::winograd_convoluti
 MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
 
 _TILE_WIDTHS = {"avx512": 64, "avx2": 16, "neon": 16}
+_LANES = {"avx512": 16, "avx2": 8, "neon": 4}
 _NARROW_TILE, _ONE_ROW_TILE = 8, 64
 
 
 def is_float32(*operands: Operand) -> bool:
     return all(isinstance(operand, Tensor) and operand.dtype == np.float32 for operand in operands)
+
+
+def lanes(options: Options) -> int:
+    """The floats in a vector of a host. It is 0 for a microcontroller, where a short vector loses little."""
+    return _LANES.get(options.isa, 1) if options.hosted else 0
 
 
 def panel_width(options: Options, rows: int) -> int:

@@ -42,6 +42,8 @@ _CARRYING = (
     "aten::slice_copy.Tensor_out",
     "aten::split_with_sizes_copy.out",
 )
+_COMPUTING_FAMILIES = ("activation", "arithmetic", "convolution", "normalization", "resampling", "unary")
+_PLANAR = "aten::convolution.out"  # it is slow on channels-last images
 _FEW_CHANNELS = 4  # a dense convolution reads so many planes as fast as they lie
 
 
@@ -51,6 +53,8 @@ def run(graph: Rewriter, options: Options) -> None:
             continue
         if call.op in WANTED:
             _serve(graph, call, options)
+        elif call.op == _PLANAR and options.hosted:
+            _restore_planes(graph, call)
         elif _carries(call):
             images = [x for x in tensors_in(reads(call)) if x.order == _order(x) and not _is_either_order(x)]
             for result in tensors_in(writes(call)):
@@ -91,7 +95,9 @@ def _serve(graph: Rewriter, call: Call, options: Options) -> None:
     before, after, copies = [], [], {}
     for name in WANTED[call.op]:
         image = call[name]
-        if image is None or (name == "input" and _reads_any_order(call, options)) or _reorder(graph, image):
+        if image is None or (name == "input" and _reads_any_order(call, options)):
+            continue
+        if (image in writes(call) or not _is_slow_to_reorder(graph, image, options)) and _reorder(graph, image):
             continue
         copies[name] = copy = Tensor(image.dtype, image.shape, _order(image), image.dynamic)
         if image in writes(call):
@@ -100,6 +106,20 @@ def _serve(graph: Rewriter, call: Call, options: Options) -> None:
             before.append(new_call("aten::clone.out", image, out=copy))
     if copies:
         graph.replace(call, *before, with_arguments(call, **copies), *after)
+
+
+def _is_slow_to_reorder(graph: Rewriter, image: Tensor, options: Options) -> bool:
+    """Whether a host would rather copy the image than have its producer write across the planes that it reads."""
+    producer = graph.producer(image)
+    computes = producer is not None and OPERATORS[producer.op].family in _COMPUTING_FAMILIES
+    return options.hosted and computes and not _lies_channels_last(image)
+
+
+def _restore_planes(graph: Rewriter, call: Call) -> None:
+    image = call["input"]
+    if graph.producer(image) and image.order == _order(image) and not _is_either_order(image):
+        planes = Tensor(image.dtype, image.shape, dynamic=image.dynamic)
+        graph.replace(call, new_call("aten::clone.out", image, out=planes), with_arguments(call, input=planes))
 
 
 def _reorder(graph: Rewriter, image: Tensor) -> bool:

@@ -12,11 +12,9 @@ import numpy as np
 
 from ...dtypes import Array
 from ...graph import Call, Tensor
-from ..layers import CONVOLUTION, is_float32, output_sizes, packed_arguments, panel_width, per_axis
+from ..layers import CONVOLUTION, is_float32, lanes, output_sizes, packed_arguments, panel_width, per_axis
 from ..options import Options
 from ..rewriter import Rewriter, constant_data, new_call
-
-_LEAST_FEATURES = 4  # in a group; a host does better with fewer when its vectors run along the pixels
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -28,7 +26,7 @@ def run(graph: Rewriter, options: Options) -> None:
         stride, padding, dilation = (per_axis(call[name], len(kernel)) for name in ("stride", "padding", "dilation"))
         padding = [side for size in padding for side in (size, size)]
         is_depthwise = depth == 1 and features == groups
-        is_narrow = options.hosted and (features if is_depthwise else features // groups) < _LEAST_FEATURES
+        is_narrow = _is_narrow(features, groups, is_depthwise, lanes(options))
         if is_narrow or y.shape != (x.shape[0], features, *output_sizes(x, kernel, stride, padding, dilation)):
             continue
         old, pad = [call], graph.producer(x, "aten::constant_pad_nd.out")
@@ -40,6 +38,13 @@ def run(graph: Rewriter, options: Options) -> None:
         windows = {"kernel_size": kernel, "stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
         weights = packed_arguments(matrices.swapaxes(1, 2), panel)
         graph.replace(old, new_call(CONVOLUTION, x, bias=call["bias"], residual=None, **weights, **windows, out=y))
+
+
+def _is_narrow(features: int, groups: int, is_depthwise: bool, width: int) -> bool:
+    """Whether so few channels share an input that the plain kernel, whose vectors run along the pixels, is faster."""
+    if is_depthwise:
+        return 4 * features < width
+    return 4 * features <= width if groups == 1 else 2 * (features // groups) <= width
 
 
 def _is_plain(call: Call, weight: Array) -> bool:
