@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pteron
-from support.programs import Builder
+from support.programs import Builder, check_optimized, operators
 from support.quantized import same_bytes_when_optimized
 
 NHWC = (0, 2, 3, 1)
@@ -49,6 +49,21 @@ def test_a_small_network(has_kernel_sum):
     y = b.cortex_m_quantized_linear(rows, b.constant(_bytes(b, 5, 48)), *biases, -3, 0, 9, [2**30], [-7], 127, -128)
     expected = ["int8_convolution", "int8_depthwise", "int8_linear", "cortex_m_quantized_avg_pool2d", "int8_linear"]
     assert same_bytes_when_optimized(b, y) == expected
+
+
+@pytest.mark.parametrize(
+    ("kernel", "stride", "padding", "extra"),
+    [(2, 2, 0, 0), (4, 2, 1, 0), (3, 2, 1, 1), (3, 2, 0, 0), (3, 1, 1, 0), (5, 3, 3, 2)],
+)
+def test_a_transposed_convolution_becomes_an_ordinary_one(kernel, stride, padding, extra):
+    b = Builder()
+    x, weight = b.input(_bytes(b, 2, 3, 4, 5), order=NHWC), b.constant(_bytes(b, 6, kernel, kernel, 3))
+    geometry = [stride] * 2, [padding] * 2, [extra] * 2, [1, 1]
+    scaling = 7, -7, _int32s(b, 6, 2**30, 2**31), _int32s(b, 6, -10, -7), -100, 127
+    y = b.cortex_m_quantized_transpose_conv2d(
+        x, weight, _int32s(b, 6, -9000, 9000), *geometry, *scaling, _scratch(b), _scratch(b), order=NHWC
+    )
+    assert operators(check_optimized(b, y))[0] in ("int8_convolution", "int8_linear")
 
 
 def test_explicit_layouts_need_no_copies():

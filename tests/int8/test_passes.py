@@ -27,7 +27,7 @@ def test_convolutions(dtype, sizes, options, kernel):
 def test_a_transposed_convolution():
     b = QuantizedBuilder()
     x, weight = b.given((1, 4, 5, 3)), b.weights((4, 7, 3, 2), axis=1)
-    y = b.rounded(b.convolution(x, weight, b.constant((7,)), [2, 2], [1, 0], [1, 1], True, [1, 0], 1))
+    y = b.rounded(b.convolution(x, weight, b.constant((7,)), [2, 3], [1, 0], [1, 1], True, [1, 0], 1))
     assert b.check(y)[0] == ["cortex_m_quantized_transpose_conv2d"]
 
 

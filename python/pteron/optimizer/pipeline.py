@@ -68,7 +68,7 @@ PASSES: list[Pass] = [
 
 # These keep a tensor alive for longer, so they are the first to go if a plan outgrows the exporter's.
 _LENGTHENING = (views.run, repeated_work.run)
-_COPYING = (pack_convolution.run,)  # next to go: an input or an output may need a channels-last copy
+_COPYING = (pack_convolution.run, int8.transposed.run)  # next to go: an input or an output may need a copy
 _DEFAULTS = Options()
 
 

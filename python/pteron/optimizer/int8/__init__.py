@@ -2,7 +2,7 @@
 
 from ...graph import Call, Method
 from ..passes import dead_code, fold_constants
-from . import arithmetic, hoist, layers, matmul, packed_weights, pooling, sink, softmax, stock, tables
+from . import arithmetic, hoist, layers, matmul, packed_weights, pooling, sink, softmax, stock, tables, transposed
 
 PASSES = [
     fold_constants.run,
@@ -18,6 +18,7 @@ PASSES = [
     softmax.run,
     dead_code.run,
     layers.run,
+    transposed.run,
     matmul.run,
     dead_code.run,
     packed_weights.run,

@@ -18,9 +18,7 @@ from ..rewriter import Rewriter, new_call, new_constant
 from .affine import INT8, QUANTIZE, no_scratch
 from .arithmetic import ADD
 from .moves import PAD
-from .recognize import CONVOLUTION, DEPTHWISE, LINEAR, Found, layer_ending_in
-
-TRANSPOSED = "cortex_m::quantized_transpose_conv2d.out"
+from .recognize import CONVOLUTION, DEPTHWISE, LINEAR, TRANSPOSED, Found, layer_ending_in
 
 _LARGEST_PADDING = 2**14
 

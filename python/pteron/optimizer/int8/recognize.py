@@ -14,7 +14,7 @@ from .affine import INT8, QUANTIZE, Affine, affine_of, dequantized, fixed_point
 from .weights import PRODUCTS, Weights, bias_of, biased_product, linear_of, weights_of
 
 CONVOLUTION, DEPTHWISE = "cortex_m::quantized_conv2d.out", "cortex_m::quantized_depthwise_conv2d.out"
-LINEAR = "cortex_m::quantized_linear.out"
+LINEAR, TRANSPOSED = "cortex_m::quantized_linear.out", "cortex_m::quantized_transpose_conv2d.out"
 
 _LARGEST_STEP = 2**14
 
@@ -77,6 +77,8 @@ def _from_convolution(graph: Rewriter, call: Call, last: Call, result: Affine) -
     outputs, inputs = weights.levels.shape[:2]
     if not isinstance(groups, int) or groups * inputs != call["input"].shape[1] or outputs % groups:
         return None
+    if call["out"].shape[:2] != (call["input"].shape[0], outputs):
+        return None
     bias, extra = call["bias"] and bias_of(graph, call["bias"], outputs), per_axis(call["output_padding"], rank - 2)
     if (call["bias"] and bias is None) or (transposed and (groups != 1 or not extra)):
         return None
@@ -100,7 +102,7 @@ def _from_cortex_m(call: Call) -> Found | None:
     if call.op == LINEAR:
         return _from_linear(call, Layer(weight, bias and bias.data, zero_point, 0, 0, output))
     geometry = _geometry(call, 2)
-    if not geometry or not weight.ndim == len(call["input"].shape) == 4:
+    if not geometry or not weight.ndim == len(call["input"].shape) == len(call["out"].shape) == 4:
         return None
     weight = weight.transpose(3, 0, 1, 2) if call.op == DEPTHWISE else weight.transpose(0, 3, 1, 2)
     groups, rest = divmod(call["input"].shape[1], weight.shape[1])
@@ -109,7 +111,11 @@ def _from_cortex_m(call: Call) -> Found | None:
         return None
     offsets, multipliers, shifts = rows[0] if bias is None else rows[0].ravel(), rows[1].ravel(), rows[2].ravel()
     layer = Layer(weight, offsets, zero_point, multipliers, shifts, output, groups=groups, **geometry)
-    return Found(layer, call["input"])
+    if call.op != TRANSPOSED:
+        return Found(layer, call["input"])
+    extra = per_axis(call["output_padding"], 2)
+    is_valid = extra and groups == 1 and call["out"].shape[:2] == (call["input"].shape[0], len(weight))
+    return Found(layer, call["input"], extra) if is_valid else None
 
 
 def _from_linear(call: Call, layer: Layer) -> Found | None:

@@ -57,7 +57,7 @@ class _Function:
             self._results[call] = None
             inputs = [self._values(operand, call) for operand in call.args[:-1]]
             self._results[call] = results_of(call, inputs)[0]
-        if self._results[call] is None:
+        if self._results[call] is None or self._results[call].dtype != call.args[-1].dtype:
             raise _NotATable
         return self._results[call]
 
@@ -69,7 +69,9 @@ class _Function:
         if (data := constant_data(operand)) is not None:
             if user.op == TABLE and operand is user["lut"]:
                 return data
-            if data.size == 0 or (data != data.flat[0]).any() or (data.size > 1 and user["out"].dynamic):
+            if data.size == 0 or (data != data.flat[0]).any() or (data.size > 1 and user.args[-1].dynamic):
+                raise _NotATable
+            if any(a not in (1, b) for a, b in zip(data.shape[::-1], user.args[-1].shape[::-1], strict=False)):
                 raise _NotATable
             return np.full((1,) * min(data.ndim, 1), data.flat[0])
         if operand.dtype == INT8:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...dtypes import Array
+from ...dtypes import CODES, Array
 from ...errors import Error
 from ...graph import Call, Operand, Tensor, View, map_operand, reads
 from ...manifest import OPERATORS
@@ -76,6 +76,8 @@ def _rearranges(node: object) -> bool:
 def _stored(call: Call) -> Weights | None:
     if any(constant_data(value) is None for value in reads(call)) or call["input"].dtype.kind not in "iu":
         return None
+    if CODES[call["input"].dtype] != call["dtype"]:
+        return None
     data, scales, zeros = map_operand(call.args[:3], constant_data)
     shape = [1] * data.ndim
     if call.op == _PER_CHANNEL:
@@ -83,7 +85,9 @@ def _stored(call: Call) -> Weights | None:
             return None
         shape[call["axis"]] = data.shape[call["axis"]]
     scales, zeros = np.asarray(scales), np.zeros(np.shape(scales)) if zeros is None else np.asarray(zeros)
-    is_valid = scales.size == zeros.size == np.prod(shape) and ((scales > 1e-30) & (scales < 1e30)).all()
+    is_valid = (
+        scales.shape == zeros.shape and scales.size == np.prod(shape) and ((scales > 1e-30) & (scales < 1e30)).all()
+    )
     wide = np.int16 if data.itemsize == 1 else np.int64
     if not is_valid or data.shape != call["out"].shape or not (np.abs(zeros) <= 255).all() or (zeros % 1).any():
         return None

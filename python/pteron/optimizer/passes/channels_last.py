@@ -36,6 +36,7 @@ WANTED: dict[str, tuple[str, ...]] = {
 _CARRYING_FAMILIES = ("padding", "pooling", "resampling")
 _CARRYING = (
     "aten::cat.out",
+    "aten::pixel_shuffle.out",
     "cortex_m::dequantize_per_tensor.out",
     "cortex_m::quantize_per_tensor.out",
     "pteron::int8_avg_pool2d.out",
@@ -82,8 +83,10 @@ def _is_either_order(image: Tensor) -> bool:
 
 
 def _lies_channels_last(image: Tensor) -> bool:
+    if len(image.shape) < 3:
+        return True
     found, wanted = ([dim for dim in order if image.shape[dim] > 1] for order in (image.order, _order(image)))
-    return found == wanted or len(image.shape) < 3
+    return found == wanted
 
 
 def _reads_any_order(call: Call, options: Options) -> bool:
