@@ -13,7 +13,7 @@
  * The sum has runs * depth terms. `a` is read where it lies. The rows of `b` are contiguous, and either
  * `gemm_width` long or filled by `gather`. Each element is summed in order, whatever tile it falls in.
  *
- * `dots` takes one run, with `a` and the columns of `b` contiguous along it, and those columns `b_step` apart.
+ * `dots` takes any number of columns, `b_step` apart. They are contiguous over all runs, and `a` is within each.
  */
 typedef struct pt_product {
     size_t rows, columns, runs, depth;
@@ -44,6 +44,25 @@ typedef struct pt_patches {
     const uint32_t *offsets;    /* and its offset in the image */
 } pt_patches;
 
+/* One axis of a plane's windows: tap t of window i is at start + i * stride + t * dilation, which fits an int32_t. */
+typedef struct pt_window_axis {
+    int32_t start, stride, dilation, taps;
+    int32_t size, step; /* of the image */
+} pt_window_axis;
+
+/* `unfold` may write this many floats past the windows in each row of its panel. */
+#define PT_UNFOLD_SLACK (SIZE_MAX > UINT32_MAX ? 16 : 4)
+
+/* What `gather` does, for a long run of a plane's windows in row-major order: panel[channel][y tap][x tap][window]. */
+typedef struct pt_unfolding {
+    const float *image;
+    ptrdiff_t image_channel, pitch; /* `pitch` is from one row of the panel to the next */
+    int32_t channels, first, count;
+    int32_t row_length; /* in windows */
+    pt_window_axis y, x;
+} pt_unfolding;
+
+typedef void pt_unfold(const pt_unfolding *unfolding, float *panel);
 typedef uint32_t pt_gemm_width(void);
 typedef void pt_multiply(const pt_product *product);
 typedef void pt_gather(const pt_patches *patches, float *panel);

@@ -8,7 +8,6 @@
  * A convolution correlates, and a transposed one spreads. Each is the GEMM driver on other views.
  */
 #include "drivers/checks.h"
-#include "drivers/convert.h"
 #include "drivers/gemm.h"
 #include "drivers/reduce.h"
 #include "drivers/views.h"
@@ -105,20 +104,29 @@ static void view(pt_volume *v, const pt_tensor *tensor, int32_t groups, int spli
     v->group = groups > 1 ? v->sizes[split ^ swap] * tensor->strides[split] : 0;
 }
 
-static void correlate(pt_context *ctx, layer *l, const pt_tensor *features, const pt_tensor *weight,
-                      const pt_tensor *image) {
+static pt_gemm *correlation(layer *l, const pt_tensor *features, const pt_tensor *weight, const pt_tensor *image) {
     pt_gemm *g = &l->gemm;
     view(&g->c, features, g->groups, 1, false);
     view(&g->a, weight, g->groups, 0, false);
     view(&g->b, image, g->groups, 1, false);
     for (int axis = 0; axis < 3; axis++) g->axes[axis] = l->axes[axis];
-    pt_gemm_run(ctx, g);
+    return g;
+}
+
+static void run(pt_context *ctx, pt_gemm *g) {
+    if (!pt_correlate_unfolded(ctx, g)) pt_gemm_run(ctx, g);
+}
+
+static void correlate(pt_context *ctx, layer *l, const pt_tensor *features, const pt_tensor *weight,
+                      const pt_tensor *image) {
+    run(ctx, correlation(l, features, weight, image));
 }
 
 /* This is a correlation too, with the batch for channels and the features for taps. */
 static void weigh(pt_context *ctx, layer *l, const pt_tensor *weight, const pt_tensor *features,
                   const pt_tensor *image) {
-    pt_gemm *g = &l->gemm;
+    pt_gemm *g = correlation(l, features, weight, image);
+    if (pt_weigh_unfolded(ctx, g)) return;
     view(&g->c, weight, g->groups, 0, true);
     view(&g->a, features, g->groups, 1, true);
     view(&g->b, image, g->groups, 1, true);
@@ -169,7 +177,7 @@ static void spread(pt_context *ctx, layer *l, const pt_tensor *image, const pt_t
             more = phases[axis] < l->axes[axis].stride && phases[axis] < size;
             if (!more) phases[axis] = 0;
         }
-        pt_gemm_run(ctx, g);
+        run(ctx, g);
     }
 }
 
@@ -189,20 +197,8 @@ void pt_op_convolution(pt_context *ctx, const pt_convolution_args *a) {
     if (pt_ready(ctx)) (a->transposed ? spread : correlate)(ctx, &l, a->out, a->weight, a->input);
 }
 
-/* A bias is the weight of a channel that is all ones. */
-static void sum_channels(pt_context *ctx, pt_gemm *g, const pt_tensor *sums, const pt_tensor *x) {
-    const int64_t one = 1;
-    double typed_one;
-    pt_convert(1, &typed_one, g->dtype, 1, &one, PT_I64, 1);
-    g->groups = 1;
-    view(&g->a, x, 1, 1, true);
-    g->b = (pt_volume){&typed_one, 0, {1, x->sizes[0], 1, 1, 1}, {0}};
-    g->c = (pt_volume){sums->data, 0, {1, sums->sizes[0], 1, 1, 1}, {0, 1}};
-    for (int axis = 0; axis < 3; axis++) g->axes[axis] = (pt_gemm_axis){0, 1, 0};
-    pt_gemm_run(ctx, g);
-}
-
-void pt_op_convolution_backward(pt_context *ctx, const pt_convolution_backward_args *a) {
+/* All but the bias's gradient. This is out of line, so that the layer is off the stack while that is summed. */
+__attribute__((noinline)) static void convolve_gradients(pt_context *ctx, const pt_convolution_backward_args *a) {
     const options o = {&a->stride, &a->padding, &a->dilation, &a->output_padding, &a->groups, a->transposed};
     const bool *wanted = a->output_mask.wanted;
     layer l;
@@ -219,5 +215,15 @@ void pt_op_convolution_backward(pt_context *ctx, const pt_convolution_backward_a
     const pt_tensor *features = a->transposed ? a->input : a->grad_output;
     if (wanted[1]) weigh(ctx, &l, a->out1, features, image); /* first, since out0 may lie over the input */
     if (wanted[0]) (a->transposed ? correlate : spread)(ctx, &l, a->out0, a->weight, a->grad_output);
-    if (wanted[2]) sum_channels(ctx, &l.gemm, a->out2, a->grad_output);
+}
+
+__attribute__((noinline)) static void sum_channels(pt_context *ctx, const pt_tensor *sums, const pt_tensor *x) {
+    pt_tensor column = *sums;
+    while (column.rank < x->rank - 1) pt_insert_dim(&column, 1, 1, 0);
+    pt_sum_to(ctx, &column, x);
+}
+
+void pt_op_convolution_backward(pt_context *ctx, const pt_convolution_backward_args *a) {
+    convolve_gradients(ctx, a);
+    if (pt_ready(ctx) && a->output_mask.wanted[2]) sum_channels(ctx, a->out2, a->grad_output);
 }

@@ -141,7 +141,7 @@ static void try_convolution(void) {
     const int rank = draw(3, 5);
     const size_t axes = (size_t)rank - 2;
     const bool transposed = draw(0, 2) == 0, depthwise = draw(0, 3) == 0, pointwise = draw(0, 4) == 0;
-    const int32_t groups = draw(1, depthwise ? 20 : 2), longest = rank == 3 ? 90 : rank == 4 ? 11 : 4;
+    const int32_t groups = draw(1, depthwise ? 20 : 2), longest = rank == 3 ? 90 : rank == 4 ? 15 : 4;
     int32_t weight[5] = {groups * (depthwise ? 1 : draw(1, 10)), depthwise ? 1 : draw(1, draw(0, 3) ? 4 : 35)};
     int32_t features[5] = {draw(1, 3), weight[0]}, image[5] = {features[0], groups * weight[1]};
     int64_t stride[3], padding[3], dilation[3], extra[3];

@@ -6,6 +6,7 @@
 
 #define TILE_VECTORS 2
 #define TILE_ROWS(vectors) ((vectors) == 2 ? 6 : 8)
+#define DOT_ROWS 4
 #define DEPTHWISE_ROWS 4
 #define MOST_PICKS 4
 

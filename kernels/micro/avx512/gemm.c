@@ -6,6 +6,7 @@
 
 #define TILE_VECTORS 4
 #define TILE_ROWS(vectors) ((vectors) == 4 ? 6 : 8)
+#define DOT_ROWS 8
 #define DEPTHWISE_ROWS 8
 #define MOST_PICKS 8
 

@@ -7,6 +7,7 @@
 
 #define TILE_VECTORS 2
 #define TILE_ROWS(vectors) 3
+#define DOT_ROWS 1
 #define DEPTHWISE_ROWS 4
 
 VEC_INLINE uint32x4_t shifted(const uint32_t *x, uint32_t shift) { return vaddq_n_u32(vldrwq_u32(x), shift); }

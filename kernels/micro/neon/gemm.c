@@ -6,6 +6,7 @@
 
 #define TILE_VECTORS 4
 #define TILE_ROWS(vectors) ((vectors) == 4 ? 5 : (vectors) == 3 ? 6 : 8)
+#define DOT_ROWS 8
 #define DEPTHWISE_ROWS 8
 
 VEC_INLINE uint32x4_t shifted(const uint32_t *x, uint32_t shift) { return vaddq_u32(vld1q_u32(x), vdupq_n_u32(shift)); }

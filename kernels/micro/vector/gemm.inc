@@ -2,6 +2,7 @@
  *
  *     TILE_VECTORS        its width, 1 to 6
  *     TILE_ROWS(vectors)  its height at that width or a lesser one, 1 to 8
+ *     DOT_ROWS            the height of a tile of dot products, which is 3 wide, 1 to 8
  *     DEPTHWISE_ROWS      how many channels a depthwise tile has, 2 to 8
  *
  * A host gets tiles of every lesser width and of a few lesser heights. A microcontroller gets just two: the
@@ -17,7 +18,7 @@
 #define INLINE_ON_HOSTS __attribute__((noinline)) static
 #endif
 
-enum { MOST_ROWS = PT_HOSTED ? 8 : TILE_ROWS(TILE_VECTORS), DOTS_AT_ONCE = 4 };
+enum { MOST_ROWS = PT_HOSTED ? 8 : TILE_ROWS(TILE_VECTORS) };
 _Static_assert(TILE_VECTORS *VEC_LANES <= PT_MAX_GEMM_WIDTH, "the driver has no room for such a tile");
 
 uint32_t VEC_KERNEL(gemm_width)(void) { return TILE_VECTORS * VEC_LANES; }
@@ -111,38 +112,6 @@ VEC_TARGET void VEC_KERNEL(gemm)(const pt_product *t) {
         all_rows(t, TILE_VECTORS);
 }
 
-/* The dot products of `a` with a few columns. */
-VEC_INLINE void dot_columns(const float *a, const float *const *b, size_t depth, float *dots) {
-    vec sums[DOTS_AT_ONCE];
-    UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) sums[j] = vec_splat(0);
-    size_t k = 0;
-    for (; k + VEC_LANES <= depth; k += VEC_LANES) {
-        const vec x = vec_load(a + k);
-        UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) sums[j] = vec_fma(x, vec_load(b[j] + k), sums[j]);
-    }
-    if (VEC_LANES > 1 && k < depth) {
-        const vec x = vec_load_first(a + k, depth - k);
-        UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) sums[j] =
-            vec_fma(x, vec_load_first(b[j] + k, depth - k), sums[j]);
-    }
-    UNROLLED for (int j = 0; j < DOTS_AT_ONCE; j++) dots[j] = vec_sum(sums[j]);
-}
-
-VEC_TARGET void VEC_KERNEL(dots)(const pt_product *t) {
-    const ptrdiff_t rows = (ptrdiff_t)t->rows, columns = (ptrdiff_t)t->columns;
-    for (ptrdiff_t first = 0; first < columns; first += DOTS_AT_ONCE) {
-        const float *b[DOTS_AT_ONCE];
-        float dots[DOTS_AT_ONCE];
-        for (ptrdiff_t j = 0; j < DOTS_AT_ONCE; j++)
-            b[j] = t->b + (first + j < columns ? first + j : first) * t->b_step;
-        for (ptrdiff_t i = 0; i < rows; i++) {
-            dot_columns(t->a + i * t->a_row, b, t->depth, dots);
-            for (ptrdiff_t j = first; j < columns && j < first + DOTS_AT_ONCE; j++) {
-                const float addend = t->d ? t->beta * t->d[i * t->d_row + j * t->d_step] : 0.0f;
-                t->c[i * t->c_row + j] = t->alpha * dots[j - first] + addend;
-            }
-        }
-    }
-}
-
+#include "dots.inc"
 #include "gather.inc"
+#include "unfold.inc"

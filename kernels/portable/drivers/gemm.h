@@ -48,6 +48,11 @@ void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t 
 /* Only run. It may change `a` and `b`, if one is empty. The result does not depend on the number of threads. */
 void pt_gemm_run(pt_context *ctx, pt_gemm *gemm);
 
+/* Faster ways for the float32 correlations of planes that have few rows of `a` to share the cost of gathering. They
+ * return false, having done nothing, for any other. The second sets `a` to its gradient, given that of `c`. */
+bool pt_correlate_unfolded(pt_context *ctx, const pt_gemm *gemm);
+bool pt_weigh_unfolded(pt_context *ctx, const pt_gemm *gemm);
+
 /* What pt_gemm_run picks from. No operand is empty. */
 void pt_gemm_f32(pt_context *ctx, const pt_gemm *gemm);
 void pt_gemm_any(const pt_gemm *gemm);

@@ -8,6 +8,7 @@ enum {
     DEPTHWISE_PLANES = 32,              /* that a task works across; more would thrash the first cache */
     LEAST_CHANNELS = 16,                /* that share the work of finding a tap, where a block cannot hold all taps */
     FEW_ROWS = 4,                       /* up to here, dot products beat transposing `b` */
+    TERMS_PER_ROW = PT_HOSTED ? 6 : 1,  /* and beyond, if the products are this much longer than the rows are many */
     UNPACKED_ROWS = 16,                 /* up to here, packing `b` costs a cached processor more than it saves */
     SCATTER_ROWS = PT_HOSTED ? 24 : 4,  /* that are staged at once, for a `c` that is not contiguous */
     PLACED_AT_ONCE = PT_HOSTED ? 4 : 1, /* columns; a fixed count lets the compiler use vectors */
@@ -290,7 +291,8 @@ void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
     p.rows = (uint32_t)(p.depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
     p.b_column = is_pointwise(g) && !p.depthwise ? column_step(&g->b, fold_batch) : 0;
     p.dots = p.b_column && g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 &&
-             g->a.sizes[PT_CHANNELS] > 1 && p.rows <= FEW_ROWS;
+             taps == 1 && g->a.sizes[PT_CHANNELS] > 1 &&
+             (p.rows <= FEW_ROWS || p.rows <= (uint32_t)g->a.sizes[PT_CHANNELS] / TERMS_PER_ROW);
     p.extent = 1;
     for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
         if (dim != PT_CHANNELS) p.extent += (uint32_t)((g->b.sizes[dim] - 1) * g->b.strides[dim]);
