@@ -59,7 +59,7 @@ def _export(name: str, kind: str) -> bytes:
     if kind == "onnx":
         return torch.onnx.export(network, inputs, verbose=False).model_proto.SerializeToString()
     program = torch.export.export(network, inputs)
-    if name == TRAINING:
+    if name.startswith(TRAINING):
         program = _export_forward_backward(program)
     partitioners = [XnnpackPartitioner()] if kind == "xnnpack.pte" else None
     return to_edge_transform_and_lower(program, partitioner=partitioners).to_executorch().buffer

@@ -1,6 +1,7 @@
 """The networks that the benchmarks time, with seeded random weights."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -125,14 +126,14 @@ class DigitLoss(nn.Module):
         return nn.functional.cross_entropy(self.net(images), labels)
 
 
-def training_step() -> Example:
-    return DigitLoss(), (torch.rand(32, 1, 28, 28), torch.randint(10, (32,)))
+def training_step(batch: int = 32) -> Example:
+    return DigitLoss(), (torch.rand(batch, 1, 28, 28), torch.randint(10, (batch,)))
 
 
 NETWORKS: dict[str, Callable[[], Example]] = {
     each.__name__: each
     for each in (autoencoder, ds_cnn, resnet8, mobilenet_v1, mobilenet_v2, resnet18, minilm, training_step)
-}
+} | {f"training_step_{batch}": partial(training_step, batch) for batch in (1, 8)}
 
 
 def build(name: str) -> Example:

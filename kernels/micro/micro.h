@@ -35,7 +35,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_multiply, gemm)                                                                                          \
     X(isa, pt_multiply, dots)                                                                                          \
     X(isa, pt_depthwise, depthwise)                                                                                    \
-    X(isa, pt_unfold, unfold) \
+    X(isa, pt_unfold, unfold)                                                                                          \
     X(isa, pt_gather, gather)                                                                                          \
     X(isa, pt_fold, sum)     /* of x - center */                                                                       \
     X(isa, pt_fold, squares) /* the sum of (x - center)^2 */                                                           \

@@ -31,7 +31,8 @@ VEC_INLINE ptrdiff_t dot_tiles(const pt_product *t, ptrdiff_t row, const int row
     const size_t depth = t->depth, whole = depth / VEC_LANES * VEC_LANES;
     for (; (size_t)(row + rows) <= t->rows; row += rows)
         for (ptrdiff_t column = 0; (size_t)column < t->columns; column += columns) {
-            const int live = t->columns - (size_t)column < (size_t)columns ? (int)(t->columns - (size_t)column) : columns;
+            const int live =
+                t->columns - (size_t)column < (size_t)columns ? (int)(t->columns - (size_t)column) : columns;
             vec sums[DOT_ROWS][MOST_DOT_COLUMNS];
             UNROLLED for (int i = 0; i < rows; i++) {
                 UNROLLED for (int j = 0; j < columns; j++) sums[i][j] = vec_splat(0);

@@ -11,6 +11,7 @@ VEC_INLINE void copy_lanes(const pt_unfolding *u, float *to, int64_t offset, uns
     const ptrdiff_t across = u->pitch * u->x.taps * u->y.taps;
     uintptr_t from = (uintptr_t)u->image + (uintptr_t)offset * sizeof(float);
     for (int32_t left = u->channels; left; left--, to += across, from += (uintptr_t)u->image_channel * sizeof(float))
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         vec_store(to, lanes ? vec_load_lanes((const float *)from, lanes) : vec_splat(0));
 }
 
@@ -57,7 +58,8 @@ VEC_INLINE void unfold_elements(const pt_unfolding *u, float *panel, int32_t y, 
     for (int32_t tap = 0; tap < u->y.taps; tap++) {
         const int32_t row = y + tap * u->y.dilation;
         const int32_t inside = (uint32_t)row < (uint32_t)u->y.size ? end - begin : 0;
-        const ptrdiff_t first = inside ? (ptrdiff_t)row * u->y.step + (ptrdiff_t)(x + begin * u->x.stride) * u->x.step : 0;
+        const ptrdiff_t first =
+            inside ? (ptrdiff_t)row * u->y.step + (ptrdiff_t)(x + begin * u->x.stride) * u->x.step : 0;
         for (ptrdiff_t channel = 0; channel < u->channels; channel++) {
             const float *from = u->image + channel * u->image_channel + first;
             float *to = panel + tap * down + channel * across;

@@ -126,8 +126,8 @@ static void enter_block(const plan *p, const block *k, const float *a, const flo
     t->a = at_block(&g->a, a, k, PT_WIDTH);
     t->b = windows->image = at_block(&g->b, b, k, PT_CHANNELS);
     windows->channels = channels;
-    windows->panel_channel = (ptrdiff_t)(p->width * (one_run ? taps : 1));
-    windows->panel_tap = (ptrdiff_t)(p->width * (one_run ? 1 : channels));
+    windows->panel_channel = (ptrdiff_t)p->width * (ptrdiff_t)(one_run ? taps : 1);
+    windows->panel_tap = (ptrdiff_t)p->width * (ptrdiff_t)(one_run ? 1 : channels);
     for (int axis = 0, dim = PT_DEPTH; axis < 3; axis++, dim++) {
         const uint32_t dilation = (uint32_t)g->axes[axis].dilation;
         windows->taps[axis] = (pt_taps){k->count[dim], k->first[dim] * dilation, dilation, (uint32_t)g->b.sizes[dim],
@@ -174,7 +174,7 @@ static void run_strip(void *data, size_t task, unsigned worker) {
     const pt_gemm *g = p->g;
     uint32_t index = (uint32_t)task;
     const uint32_t column = index % p->strips * p->width, image = (index /= p->strips) % p->spans;
-    const ptrdiff_t row = (ptrdiff_t)((index /= p->spans) % p->parts * p->part);
+    const ptrdiff_t row = (ptrdiff_t)((index /= p->spans) % p->parts) * (ptrdiff_t)p->part;
     const ptrdiff_t group = p->depthwise ? row : (ptrdiff_t)(index / p->parts), in_group = p->depthwise ? 0 : row;
 
     const float *a = (const float *)g->a.data + group * g->a.group + in_group * g->a.strides[PT_BATCH];
@@ -290,8 +290,8 @@ void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
     p.depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && (taps > 1 || g->a.sizes[PT_CHANNELS] == 1);
     p.rows = (uint32_t)(p.depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
     p.b_column = is_pointwise(g) && !p.depthwise ? column_step(&g->b, fold_batch) : 0;
-    p.dots = p.b_column && g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 &&
-             taps == 1 && g->a.sizes[PT_CHANNELS] > 1 &&
+    p.dots = p.b_column && g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 && taps == 1 &&
+             g->a.sizes[PT_CHANNELS] > 1 &&
              (p.rows <= FEW_ROWS || p.rows <= (uint32_t)g->a.sizes[PT_CHANNELS] / TERMS_PER_ROW);
     p.extent = 1;
     for (int dim = 0; dim < PT_VOLUME_RANK; dim++)

@@ -5,9 +5,9 @@
 #include "gemm.h"
 
 enum {
-    PANEL_FLOATS = 8192,                 /* which stay in the first cache */
+    PANEL_FLOATS = 8192,                  /* which stay in the first cache */
     MOST_ROWS = PT_HOSTED ? 64 : 1 << 30, /* beyond these, gathering is a small share of the work */
-    MOST_TERMS = 256,                    /* that a tile sums in registers */
+    MOST_TERMS = 256,                     /* that a tile sums in registers */
     LEAST_PLANE = PT_HOSTED ? 32 : 8,
     SHORTEST_RUN = PT_HOSTED ? 64 : 12,
     LONGEST_RUN = PT_HOSTED ? 832 : 128,
@@ -32,12 +32,15 @@ static int32_t divide_up(int32_t a, int32_t b) { return (a - 1) / b + 1; }
 /* The size of the fewest equal parts that have at most `most`. */
 static int32_t even_part(int32_t whole, int32_t most) { return divide_up(whole, divide_up(whole, most)); }
 
-static bool has_step(const pt_volume *v, int dim, int64_t step) { return v->sizes[dim] == 1 || v->strides[dim] == step; }
+static bool has_step(const pt_volume *v, int dim, int64_t step) {
+    return v->sizes[dim] == 1 || v->strides[dim] == step;
+}
 
 /* Both want dense planes of `c`, and dense rows of `a`. */
 static bool start(pt_context *ctx, const pt_gemm *g, plan *p) {
     const pt_volume *a = &g->a, *b = &g->b, *c = &g->c;
-    if (g->dtype != PT_F32 || g->alpha || g->beta || g->axes[0].start || c->sizes[PT_CHANNELS] > MOST_ROWS) return false;
+    if (g->dtype != PT_F32 || g->alpha || g->beta || g->axes[0].start || c->sizes[PT_CHANNELS] > MOST_ROWS)
+        return false;
     for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
         if (dim == PT_DEPTH ? a->sizes[dim] != 1 || b->sizes[dim] != 1 || c->sizes[dim] != 1
                             : !a->sizes[dim] || !b->sizes[dim] || !c->sizes[dim])
@@ -72,7 +75,7 @@ static void run_tasks(pt_context *ctx, plan *p, size_t count, pt_task *task) {
 
 static pt_window_axis axis_of(const pt_gemm *g, int dim) {
     const pt_gemm_axis *axis = &g->axes[dim - PT_DEPTH];
-    return (pt_window_axis){axis->start,      axis->stride,    axis->dilation,
+    return (pt_window_axis){axis->start,     axis->stride,    axis->dilation,
                             g->a.sizes[dim], g->b.sizes[dim], g->b.strides[dim]};
 }
 
