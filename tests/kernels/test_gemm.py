@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SOURCES = [
     "tests/kernels/gemm_sweep.c",
+    "runtime/src/failure.c",
     "runtime/src/kernel.c",
     "runtime/src/tensor.c",
     "kernels/micro/tables.c",

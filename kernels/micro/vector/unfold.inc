@@ -10,9 +10,10 @@ VEC_INLINE unsigned lanes_between(int64_t begin, int64_t end) {
 VEC_INLINE void copy_lanes(const pt_unfolding *u, float *to, int64_t offset, unsigned lanes) {
     const ptrdiff_t across = u->pitch * u->x.taps * u->y.taps;
     uintptr_t from = (uintptr_t)u->image + (uintptr_t)offset * sizeof(float);
-    for (int32_t left = u->channels; left; left--, to += across, from += (uintptr_t)u->image_channel * sizeof(float))
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        vec_store(to, lanes ? vec_load_lanes((const float *)from, lanes) : vec_splat(0));
+    for (int32_t left = u->channels; left; left--, to += across, from += (uintptr_t)u->image_channel * sizeof(float)) {
+        const float *first = (const float *)from; // NOLINT(performance-no-int-to-ptr)
+        vec_store(to, lanes ? vec_load_lanes(first, lanes) : vec_splat(0));
+    }
 }
 
 /* Where the windows lie just as the image does, a vector runs on from one row into the next. */

@@ -1,6 +1,8 @@
 #include "gemm.h"
 #include "checks.h"
 
+#include <math.h>
+
 void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t scratch_count) {
     *gemm = (pt_gemm){.groups = 1, .dtype = like->dtype, .scratch_count = scratch_count};
     for (int dim = 0; dim < PT_VOLUME_RANK; dim++) gemm->a.sizes[dim] = gemm->b.sizes[dim] = gemm->c.sizes[dim] = 1;
@@ -20,6 +22,9 @@ static bool is_zero(const pt_scalar *number) {
     return number && (number->kind == PT_FLOAT ? number->f == 0 : number->i == 0);
 }
 
+/* The float32 driver scales each block of a sum, and infinities of both signs would then meet. */
+static bool is_infinite(const pt_scalar *number) { return number && number->kind == PT_FLOAT && isinf(number->f); }
+
 /* Stand one term, zero times zero, in for a product that has none or does not count. */
 static void drop_product(pt_gemm *gemm) {
     static const pt_c128 zero = {0, 0};
@@ -33,7 +38,7 @@ void pt_gemm_run(pt_context *ctx, pt_gemm *gemm) {
     if (gemm->groups == 0 || is_empty(&gemm->c)) return;
     if (is_empty(&gemm->a) || is_zero(gemm->alpha)) drop_product(gemm);
     if (is_zero(gemm->beta)) gemm->d.data = NULL;
-    if (gemm->dtype == PT_F32 || PT_GEMM_DTYPES == PT_SET(PT_F32))
+    if ((gemm->dtype == PT_F32 && !is_infinite(gemm->alpha)) || PT_GEMM_DTYPES == PT_SET(PT_F32))
         pt_gemm_f32(ctx, gemm);
     else
         pt_gemm_any(gemm);

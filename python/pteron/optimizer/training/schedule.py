@@ -14,6 +14,7 @@ from ..analysis import Storage
 from ..options import Options
 from ..planner import lower_bound
 from ..rewriter import Rewriter
+from .early_updates import APPLY_GRADIENT
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -69,9 +70,13 @@ class _Problem:
         return sum(self.sizes[storage] for storage in self._touched(node) - self.used[node])
 
     def growing_results(self) -> set[Node]:
-        """The calls that no other call waits for, and whose results outweigh their inputs."""
-        calls = [node for node in self.nodes if all(isinstance(later, View) for later in self.after[node])]
-        return {x for x in calls if isinstance(x, Call) and self.taken(x) > sum(self.freed[y] for y in self.used[x])}
+        """The calls that at most an update waits for, and whose results outweigh their inputs."""
+        calls = [node for node in self.nodes if isinstance(node, Call) and self._is_final(node)]
+        return {call for call in calls if self.taken(call) > sum(self.freed[each] for each in self.used[call])}
+
+    def _is_final(self, call: Call) -> bool:
+        users = [user for value in writes(call) for user in self.readers[self.graph.storage(value)]]
+        return all(isinstance(user, Call) and user.op == APPLY_GRADIENT for user in users)
 
     def order(self, last: set[Node]) -> list[Node]:
         """The nodes as they were, but with those that free memory first and with `last` last."""
