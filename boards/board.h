@@ -25,8 +25,9 @@ void board_report_outputs(pt_method *method);
 /* If the status is a failure, print the method's error and exit. */
 void board_check(pt_method *method, pt_status status);
 
-/* Open a file of the host's, or give -1. */
-int board_open(const char *path, bool writing);
+/* Open a file of the host's to read it, or to write it afresh; or give -1. */
+int board_open(const char *path);
+int board_create(const char *path);
 
 /* Read or write exactly `size` bytes, or give false. */
 bool board_read(int file, void *data, size_t size);

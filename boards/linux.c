@@ -4,7 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-int board_open(const char *path, bool writing) { return open(path, writing ? O_WRONLY : O_RDONLY); }
+int board_open(const char *path) { return open(path, O_RDONLY); }
+int board_create(const char *path) { return creat(path, 0666); }
 
 bool board_read(int file, void *data, size_t size) {
     for (ssize_t count; size; size -= (size_t)count, data = (char *)data + count)

@@ -8,10 +8,12 @@ enum { READ_BINARY = 1, WRITE_BINARY = 5, APPLICATION_EXIT = 0x20026 };
 
 void board_print(const char *text) { board_semihost(WRITE_TEXT, text); }
 
-int board_open(const char *path, bool writing) {
-    const uintptr_t request[] = {(uintptr_t)path, writing ? WRITE_BINARY : READ_BINARY, strlen(path)};
-    return (int)board_semihost(OPEN, request);
+static int open_as(uintptr_t mode, const char *path) {
+    return (int)board_semihost(OPEN, (const uintptr_t[]){(uintptr_t)path, mode, strlen(path)});
 }
+
+int board_open(const char *path) { return open_as(READ_BINARY, path); }
+int board_create(const char *path) { return open_as(WRITE_BINARY, path); }
 
 /* The host answers with the bytes that are left. From a pipe, it may take several calls. */
 static bool transfer(uintptr_t operation, int file, uintptr_t address, size_t size) {

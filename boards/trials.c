@@ -89,8 +89,8 @@ static void serve(size_t request_size) {
 }
 
 int main(void) {
-    const int requests = board_open("/dev/stdin", false);
-    replies = board_open("/dev/stdout", true);
+    const int requests = board_open("/dev/stdin");
+    replies = board_create("/dev/stdout");
     for (uint32_t size; board_read(requests, &size, sizeof size) && board_read(requests, room, size);) serve(size);
     return 0;
 }

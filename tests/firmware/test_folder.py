@@ -85,3 +85,9 @@ def test_bad_options_name_their_cause(firmware, options, cause):
 def test_an_input_of_the_wrong_shape_is_refused(firmware, tmp_path):
     np.save(tmp_path / "x.npy", np.zeros((2, 4), np.float32))
     assert "dimension 1 must be 3" in firmware(unary("sin"), "--board", "virt", "-i", tmp_path / "x.npy", refused=True)
+
+
+def test_training_and_prediction_share_their_tensors(firmware, tmp_path):
+    memory = firmware(demo.TRAINING, "--predict")["memory"]
+    assert [memory[method]["planned"] for method in ("forward", "predict")] == [0, 0]
+    assert "finish with one method before" in (tmp_path / "out/model.h").read_text()

@@ -13,7 +13,7 @@ from ..runner.program import refuse_delegates
 from ..training.layout import PREFIX
 from . import c_text
 from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
-from .memory import measure
+from .memory import PLANNED_MEMORY, measure, shared_memory
 from .settings import configured, settings_for, tensor_record_bytes
 from .sources import ROOT, library_sources
 
@@ -28,6 +28,12 @@ _USAGE = """\
  *     write each input to pt_input_data(&method, index), call pt_run(&method), and read pt_output_data(&method, index).
  */
 """
+_SHARED_STATE = """
+/* The methods also share {} bytes of static memory, which has their state. Load them all before any runs. */
+"""
+_SHARED_TENSORS = (
+    "/* It has their inputs and outputs too: finish with one method before writing an input of another. */\n"
+)
 
 
 class Library:
@@ -59,14 +65,13 @@ class Library:
         self.model = format.read(program, data)
         self.settings = settings_for(self.model, messages)
         self.record_bytes = tensor_record_bytes(self.settings["PT_MAX_RANK"])
-        everything = self.summaries.values()
-        self.shared = {id_: max(x.memory.get(id_, 0) for x in everything) for one in everything for id_ in one.shared}
         notes = note_names(self.model)
         methods = [method for method in self.summaries if not (method.startswith(PREFIX) or method in notes)]
         self.stems = c_text.identifiers(methods, taken=("program", "weights", "operators"))
+        self.shared = shared_memory(self.model, self.summaries, training=len(methods) < len(self.summaries))
         self.needs = {}
         for method in methods:
-            shared = {id_: self.shared[id_] for id_ in self.summaries[method].shared}
+            shared = self.shared if self.summaries[method].shared else {}
             need = measure(program, data, method, shared, self.kernels)
             self.needs[method] = need._replace(scratch=need.scratch + scratch)
 
@@ -128,10 +133,10 @@ class Library:
         text += "".join(f'#if {need}\n#error "this model cannot run with {need}"\n#endif\n' for need in needs) + "\n"
         text += operator_table(f"{self.name}_operators", self.kernels)
         for id_, size in self.shared.items():
-            text += (
-                f"\n/* State that the methods share. */\nstatic _Alignas(PT_ALIGNMENT) uint8_t shared[{size or 1}];\n"
-                f"static const pt_buffer buffers[] = {{[{id_}] = {{shared, sizeof shared}}}};\n"
-            )
+            text += f"\nstatic _Alignas(PT_ALIGNMENT) uint8_t shared_{id_}[{size or 1}];"
+        if self.shared:
+            entries = (f"[{id_}] = {{shared_{id_}, sizeof shared_{id_}}}" for id_ in self.shared)
+            text += f"\nstatic const pt_buffer buffers[] = {c_text.braces(entries)};\n"
         for method in self.stems:
             fields = {
                 "program": f"{self.name}_program",
@@ -157,6 +162,8 @@ class Library:
             + '#ifdef __cplusplus\nextern "C" {\n#endif\n\n'
             + f"extern const uint32_t {self.name}_program[]{f', {self.name}_weights[]' if self.data else ''};\n"
             + f"extern const pt_operator_table {self.name}_operators;\n"
+            + (_SHARED_STATE.format(sum(self.shared.values())) if self.shared else "")
+            + (_SHARED_TENSORS if PLANNED_MEMORY in self.shared else "")
             + "".join(map(self._method_declarations, self.stems))
             + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n"
         )

@@ -4,8 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import native
+from ..format import MethodSummary
+from ..graph import Model
 from ..native import ffi, lib
 from .kernels import Kernel
+
+PLANNED_MEMORY = 1  # the memory id of a method's own tensors
 
 
 class Need(NamedTuple):
@@ -23,6 +27,19 @@ class Need(NamedTuple):
 
     def total(self, record_bytes: int) -> int:
         return self.fixed + self.records * record_bytes
+
+
+def shared_memory(model: Model, summaries: Mapping[str, MethodSummary], training: bool) -> dict[int, int]:
+    """The bytes that the methods with shared state all use, by memory id.
+
+    Training and prediction take turns, so they share their other tensors too, if no state lies among those.
+    """
+    sharers = [summary for summary in summaries.values() if summary.shared]
+    ids = {memory_id for summary in sharers for memory_id in summary.shared}
+    tensors = [tensor for summary in sharers for tensor in model.methods[summary.name].tensors()]
+    if training and sharers and not any(x.state and x.place and x.place.memory == PLANNED_MEMORY for x in tensors):
+        ids.add(PLANNED_MEMORY)
+    return {memory_id: max(summary.memory.get(memory_id, 0) for summary in sharers) for memory_id in sorted(ids)}
 
 
 def measure(
