@@ -3,6 +3,8 @@
 #include "drivers/gemm.h"
 #include "drivers/views.h"
 
+#include <math.h>
+
 enum { SCRATCH_FLOATS = 256 };
 
 /* A stack of matrices. Steps are in elements. */
@@ -30,6 +32,17 @@ typedef struct product {
     int32_t rows, depth, columns;
 } product;
 
+/* The driver scales each part of a sum, and infinite parts would cancel to NaN. So that `alpha` comes afterwards. */
+static void scale_sums(const product *p, float alpha, float beta) {
+    for (ptrdiff_t i = 0; i < p->rows; i++) {
+        for (ptrdiff_t j = 0; j < p->columns; j++) {
+            float *sum = (float *)p->out.data + i * p->out.row + j * p->out.column;
+            *sum *= alpha;
+            if (beta != 0) *sum += beta * ((const float *)p->addend.data)[i * p->addend.row + j * p->addend.column];
+        }
+    }
+}
+
 /* Layers are groups, unless the caller has made them the taps along PT_HEIGHT, which add up. */
 static void multiply(pt_context *ctx, pt_gemm *g, product p) {
     /* Tiles are vectors along the columns, so those should be where `out` is contiguous. */
@@ -48,7 +61,11 @@ static void multiply(pt_context *ctx, pt_gemm *g, product p) {
     g->d.data = p.addend.data;
     g->d.row = p.addend.row;
     g->d.column = p.addend.column;
+    const bool has_terms = p.depth > 0 && summed > 0;
+    const float alpha = g->dtype == PT_F32 && has_terms && g->alpha && g->alpha->kind == PT_FLOAT ? (float)g->alpha->f : 1;
+    if (isinf(alpha)) g->alpha = NULL, g->d.data = NULL;
     pt_gemm_run(ctx, g);
+    if (isinf(alpha)) scale_sums(&p, alpha, g->beta->kind == PT_FLOAT ? (float)g->beta->f : (float)g->beta->i);
 }
 
 /* Prepare and run a product of operands with `rank` dimensions. With an addend, the layers add up. */

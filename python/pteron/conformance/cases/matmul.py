@@ -33,6 +33,7 @@ CASES = [
     case("aten::addmm.out", T(5), T(3, 0), T(0, 5), beta=2),
     case("aten::addmm.out", Values([NAN, 1]), T(3, 4), T(4, 2), beta=0, only="floating"),
     case("aten::addmm.out", T(2), Values([[NAN]]), T(1, 2), alpha=0, only="float32,float64"),
+    case("aten::addmm.out", T(2), Values([[1, -2] * 300]), Values([[1, -1]] * 600), alpha=np.inf, only="float32"),
     rejects("aten::addmm.out", T(4), T(3, 4), T(4, 5), blame="self"),
     rejects("aten::addmm.out", T(1, 3, 5), T(3, 4), T(4, 5), blame="self"),
     rejects("aten::addmm.out", T(5), T(3, 4), T(3, 5), blame="mat2"),
