@@ -59,7 +59,7 @@ static void run(pt_context *ctx, chain *c) {
     size_t bytes;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
     const size_t workers = pt_workers(ctx), line = CACHE_LINE * sizeof(float);
-    const size_t each = bytes > line ? (bytes - line) / sizeof(float) / workers : 0;
+    const size_t each = bytes > line ? (bytes - line) / line / workers * CACHE_LINE : 0;
     const bool is_roomy = PT_HOSTED && each >= c->room;
     const float results = (float)c->next.images * (float)c->next.y.size * (float)c->next.y.in;
     const float terms = (float)c->first.y.kernel * (float)c->first.x.kernel * (float)c->first.depth + NEXT_COST;
@@ -70,8 +70,9 @@ static void run(pt_context *ctx, chain *c) {
         while (c->band < least(MOST_LINES, c->next.y.outputs)) {
             const size_t more = floats_for(&c->next, c->band + 1);
             if (more > each || more > BAND_FLOATS) break;
-            c->band++, c->room = more;
+            c->band++;
         }
+        c->room = each; /* so that a worker keeps its part from layer to layer */
     }
     const size_t tasks = (size_t)c->next.images * (size_t)c->pieces;
     if (is_threaded)

@@ -17,6 +17,7 @@ typedef struct plan {
     const pt_micro *micro;
     const float *weight;
     float *scratch;
+    size_t room; /* floats for each worker, which so keeps its part from layer to layer */
     size_t tile, points, width;        /* `width` is that of a whole panel */
     size_t across, down, tiles;        /* in a line, in a column, and in all images */
     size_t block, blocks, part, parts; /* tiles and panels in a task */
@@ -130,7 +131,7 @@ static void run_task(void *data, size_t task, unsigned worker) {
     const size_t channels = (size_t)p->layer->channels, tile = task / p->parts * p->block;
     const size_t count = least(p->block, p->tiles - tile), start = task % p->parts * p->part * p->width;
     const place at = place_of(p, tile);
-    float *inputs = p->scratch + worker * floats_for(p, p->block);
+    float *inputs = p->scratch + worker * p->room;
     float *products = inputs + p->points * point_step(p->block, (size_t)p->layer->depth);
     transform_inputs(p, at, count, inputs);
     for (size_t first = start; first < least(start + p->part * p->width, channels); first += p->width) {
@@ -163,8 +164,9 @@ void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
     const size_t room = find_room(ctx, w, &p), panels = divide_up((size_t)l->channels, p.width);
     const bool is_large = (float)p.tiles * (float)p.points * (float)l->depth * (float)l->channels >= PT_THREADED_WORK;
     const size_t workers = is_large && room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
+    p.room = room / workers / CACHE_LINE * CACHE_LINE;
     size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK && floats_for(&p, most) > least(room / workers, (size_t)BLOCK_FLOATS << (panels > 1)))
+    while (most > LEAST_BLOCK && floats_for(&p, most) > least(p.room, (size_t)BLOCK_FLOATS << (panels > 1)))
         most -= 6;
     p.blocks = divide_up(p.tiles, most);
     if (p.blocks > 1 || panels < workers) p.blocks = divide_up(p.blocks, workers) * workers;
