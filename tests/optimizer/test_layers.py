@@ -245,3 +245,12 @@ def test_narrow_groups_stay_planar_on_a_host():
     y = pooled(b, conv(b, b.relu(conv(b, conv(b, b.input((1, 3, 9, 9)), 16), 16, groups=8)), 16))
     (grouped,) = (call for call in calls(check_optimized(b, y, target="avx2")) if call.op == "aten::convolution.out")
     assert grouped["input"].order == grouped["out"].order == (0, 1, 2, 3)
+
+
+def test_a_dynamic_residual_is_fused_only_if_it_cannot_broadcast():
+    b = Builder()
+    x = b.relu(conv(b, b.input((2, 3, 9, 9), dynamic=True), 16))
+    x = b.add(conv(b, x, 16, stride=2, padding=1), conv(b, b.add(conv(b, x, 16, padding=1), x), 16, 1, stride=2))
+    y = b.add(conv(b, x, 16, 1), b.input(x.shape, dynamic=True))
+    small = [b.array((1, 3, 8, 5)), b.array((1, 16, 1, 2))]
+    assert operators(check_optimized(b, y, calls=[b.sample_inputs(), small])).count("add") == 1

@@ -43,6 +43,7 @@ class Shapes:
         self._count = itertools.count()
         self._shapes: dict[Value, Shape] = {}
         self._sizes: dict[Value, Size] = {}
+        self._windows: dict[tuple[Size, int, int], Size] = {}
         if flow.has_loops:  # one value would stand for many
             return
         for value in flow.inputs:
@@ -153,6 +154,15 @@ class Shapes:
     def _linear(self, call: Call) -> Shape:
         return (*self(call["input"])[:-1], *self(call["weight"])[:-1])
 
+    def _convolve(self, call: Call) -> Shape:
+        """The number of windows follows from the size, the stride, and how far the padding outreaches a window."""
+        (batch, _, *sizes), counts = self(call["input"]), []
+        for axis, size in enumerate(sizes):
+            reach = (call["kernel_size"][axis] - 1) * call["dilation"][axis]
+            key = size, call["stride"][axis], sum(call["padding"][2 * axis : 2 * axis + 2]) - reach
+            counts.append(size if key[1:] == (1, 0) else self._windows.setdefault(key, self._unknown()))
+        return (batch, self._size(call["features"]), *counts)
+
     def _attention(self, call: Call) -> Shape:
         return (*self(call["query"])[:-1], *self(call["value"])[-1:])
 
@@ -186,5 +196,6 @@ _RULES: dict[str, Callable[[Shapes, Call], Shape]] = {
     "aten::unsqueeze_copy.out": Shapes._unsqueeze,
     "executorch_prim::mul.Scalar": Shapes._multiply,
     "pteron::attention.out": Shapes._attention,
+    "pteron::fused_convolution.out": Shapes._convolve,
     "pteron::fused_linear.out": lambda shapes, call: (*shapes(call["input"])[:-1], shapes._size(call["features"])),
 }

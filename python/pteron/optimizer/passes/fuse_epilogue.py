@@ -15,6 +15,7 @@ from ...panels import Activation
 from ..layers import CONVOLUTION, LINEAR, is_float32
 from ..options import Options
 from ..rewriter import Rewriter, constant_data, with_arguments
+from ..shapes import Shapes
 
 Fusion = tuple[list[Call], dict[str, Any]]  # the calls that go, in order, and the arguments that change
 
@@ -26,20 +27,21 @@ _LARGEST = 3e38
 
 
 def run(graph: Rewriter, options: Options) -> None:
+    shapes = Shapes(graph)
     for layer in list(graph.calls(LINEAR, CONVOLUTION)):
-        while fusion := _next_fusion(graph, layer, options):
+        while fusion := _next_fusion(graph, shapes, layer, options):
             old, changes = fusion
             fused = with_arguments(layer, **changes, out=old[-1]["out"])
             graph.replace([layer, *old], fused)
             layer = fused
 
 
-def _next_fusion(graph: Rewriter, layer: Call, options: Options) -> Fusion | None:
+def _next_fusion(graph: Rewriter, shapes: Shapes, layer: Call, options: Options) -> Fusion | None:
     y = layer["out"]
     users = [user for user in graph.users[y] if isinstance(user, Call)]
     if layer["activation"] or not graph.is_temporary(y) or y in graph.outputs or len(users) != len(graph.users[y]):
         return None
-    fusion = (_addition(layer, users[0]) or _clamp(layer, users[0])) if len(users) == 1 else None
+    fusion = (_addition(shapes, layer, users[0]) or _clamp(layer, users[0])) if len(users) == 1 else None
     fusion = fusion or (_activation(graph, y, users) if options.hosted else None)
     if fusion is None:
         return None
@@ -49,12 +51,12 @@ def _next_fusion(graph: Rewriter, layer: Call, options: Options) -> Fusion | Non
     return fusion if is_alike and graph.can_delay(layer, last) else None
 
 
-def _addition(layer: Call, add: Call) -> Fusion | None:
+def _addition(shapes: Shapes, layer: Call, add: Call) -> Fusion | None:
     y = layer["out"]
     if add.op not in _ADDS or add["alpha"] != 1 or layer["min"] is not None or layer["max"] is not None:
         return None
     other = add["other"] if add["self"] is y else add["self"]
-    is_residual = is_float32(other) and other is not y and other.shape == y.shape and not (other.dynamic or y.dynamic)
+    is_residual = is_float32(other) and other is not y and other.shape == y.shape and shapes(other) == shapes(y)
     return ([add], {"residual": other}) if is_residual and layer["residual"] is None else None
 
 
