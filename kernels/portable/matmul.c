@@ -62,7 +62,8 @@ static void multiply(pt_context *ctx, pt_gemm *g, product p) {
     g->d.row = p.addend.row;
     g->d.column = p.addend.column;
     const bool has_terms = p.depth > 0 && summed > 0;
-    const float alpha = g->dtype == PT_F32 && has_terms && g->alpha && g->alpha->kind == PT_FLOAT ? (float)g->alpha->f : 1;
+    const float alpha =
+        g->dtype == PT_F32 && has_terms && g->alpha && g->alpha->kind == PT_FLOAT ? (float)g->alpha->f : 1;
     if (isinf(alpha)) g->alpha = NULL, g->d.data = NULL;
     pt_gemm_run(ctx, g);
     if (isinf(alpha)) scale_sums(&p, alpha, g->beta->kind == PT_FLOAT ? (float)g->beta->f : (float)g->beta->i);

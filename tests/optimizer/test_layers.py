@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import pteron
+from pteron import format
 from pteron.graph import Call
 from support.layers import batch_norm, conv, hardswish, linear, number
-from support.programs import Builder, check_optimized, operators
+from support.programs import Builder, assert_same, check_optimized, operators
 
 CHANNELS_LAST = (0, 2, 3, 1)
 
@@ -254,3 +255,32 @@ def test_a_dynamic_residual_is_fused_only_if_it_cannot_broadcast():
     y = b.add(conv(b, x, 16, 1), b.input(x.shape, dynamic=True))
     small = [b.array((1, 3, 8, 5)), b.array((1, 16, 1, 2))]
     assert operators(check_optimized(b, y, calls=[b.sample_inputs(), small])).count("add") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("panel", 0),
+        ("layout", 2),
+        ("groups", 0),
+        ("features", 16),
+        ("stride", [1]),
+        ("padding", []),
+        ("kernel_size", [3, 5]),
+    ],
+)
+def test_a_damaged_layer_is_left_for_its_kernel_to_refuse(name, value):
+    b = Builder()
+    model = check_optimized(b, _residual_block(b, 16), target="scalar", kernels=())
+    next(call for call in calls(model) if "convolution" in call.op and call["kernel_size"] == [3, 3])[name] = value
+    with pytest.raises(pteron.Error, match="fused_convolution"):
+        pteron.load(format.write(model)).run(*b.sample_inputs())
+
+
+def test_a_saved_file_can_be_optimized_again_for_another_target():
+    b = Builder()
+    y = linear(b, pooled(b, b.max_pool2d_with_indices(_residual_block(b, 16), [2], [2], [0], [1])[0]), 5)
+    saved = format.write(check_optimized(b, y, target="scalar", kernels=()))
+    again = pteron.optimize(saved, target="avx2")
+    assert "winograd_convolution" in operators(format.read(again))
+    assert_same(pteron.load(again).run(*b.sample_inputs()), [b.samples[y]])

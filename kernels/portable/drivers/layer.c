@@ -95,7 +95,8 @@ static bool cut_for_workers(const pt_layer *l, plan *p, int32_t workers) {
     const int64_t pixels = (int64_t)l->images * l->y.outputs * l->x.outputs,
                   channels = (int64_t)l->channels * l->groups;
     const int32_t panels = p->panels * l->groups;
-    const float terms = (float)l->y.kernel * (float)l->x.kernel * (l->channelwise ? CHANNELWISE_COST * (float)l->y.stride : (float)l->depth);
+    const float terms = (float)l->y.kernel * (float)l->x.kernel *
+                        (l->channelwise ? CHANNELWISE_COST * (float)l->y.stride : (float)l->depth);
     if (workers == 1 || (float)(pixels + LOADING_COST) * (float)channels * terms < PT_THREADED_WORK) return false;
     const bool is_heavy = !l->channelwise && terms * (float)channels > 4 * (float)pixels * (float)(l->depth + channels);
     const bool is_even = channels % ((int64_t)workers * l->panel) == 0 || panels / 6 >= workers;

@@ -17,7 +17,7 @@ typedef struct plan {
     const pt_micro *micro;
     const float *weight;
     float *scratch;
-    size_t room; /* floats for each worker, which so keeps its part from layer to layer */
+    size_t room;                       /* floats for each worker, which so keeps its part from layer to layer */
     size_t tile, points, width;        /* `width` is that of a whole panel */
     size_t across, down, tiles;        /* in a line, in a column, and in all images */
     size_t block, blocks, part, parts; /* tiles and panels in a task */
@@ -166,8 +166,7 @@ void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
     const size_t workers = is_large && room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
     p.room = room / workers / CACHE_LINE * CACHE_LINE;
     size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK && floats_for(&p, most) > least(p.room, (size_t)BLOCK_FLOATS << (panels > 1)))
-        most -= 6;
+    while (most > LEAST_BLOCK && floats_for(&p, most) > least(p.room, (size_t)BLOCK_FLOATS << (panels > 1))) most -= 6;
     p.blocks = divide_up(p.tiles, most);
     if (p.blocks > 1 || panels < workers) p.blocks = divide_up(p.blocks, workers) * workers;
     p.block = divide_up(p.tiles, p.blocks), p.blocks = divide_up(p.tiles, p.block);

@@ -1,12 +1,14 @@
 """What the passes that make and extend fused float32 layers share."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ..dtypes import Array
-from ..graph import Call, Operand, Tensor
-from ..panels import LAYOUT, pack
+from ..graph import Call, Node, Operand, Tensor, tensors_in, values_in
+from ..manifest import OPERATORS
+from ..panels import LAYOUT, SLACK, pack
 from .options import Options
 from .rewriter import constant_data, new_constant
 
@@ -71,3 +73,31 @@ def per_channel(operand: Operand, like: Tensor, dim: int) -> Array | None:
     if shape[dim] != data.size or data.size not in (1, like.shape[dim]):
         return None
     return np.broadcast_to(data.reshape(-1), like.shape[dim]).astype(np.float32)
+
+
+def is_malformed(node: Node) -> bool:
+    """Whether it is a fused layer from a file, with arguments that do not fit together. Passes assume that they do."""
+    if not isinstance(node, Call) or node.op not in (LINEAR, CONVOLUTION, MAX_POOL, AVG_POOL):
+        return False
+    given = dict(zip((argument.name for argument in OPERATORS[node.op].arguments), node.args, strict=True))
+    x, y = given["input"], given["out"]
+    if len(list(values_in(node.args))) != len(tensors_in(node.args)) or not is_float32(*tensors_in(node.args)):
+        return True
+    features, groups = given.get("features", y.shape[1] if len(y.shape) > 1 else 0), given.get("groups", 1)
+    if node.op == LINEAR:
+        shape, terms = (*x.shape[:-1], features), x.shape[-1] if x.shape else 0
+    else:
+        axes, kernel = len(x.shape) - 2, given["kernel_size"]
+        windows = kernel, given["stride"], given["padding"], given.get("dilation", [1] * axes)
+        if axes not in (1, 2) or list(map(len, windows)) != [axes, axes, 2 * axes, axes] or min(given["padding"]) < 0:
+            return True
+        if groups < 1 or x.shape[1] % groups or features % groups:
+            return True
+        shape, terms = (x.shape[0], features, *output_sizes(x, *windows)), x.shape[1] // groups * math.prod(kernel)
+    if y.shape != shape or terms * features < 1:
+        return True
+    if "weight" not in given:
+        return False
+    shapes = {"weight": (terms * features + SLACK,), "bias": (features,), "residual": shape}
+    fits = all(given[name] is None or given[name].shape == wanted for name, wanted in shapes.items())
+    return not (fits and given["layout"] == LAYOUT and 0 < given["panel"] < 2**31)

@@ -9,6 +9,7 @@ from ..errors import UnsupportedError
 from ..graph import Method, Model, Operand, Tensor, Value, is_opaque
 from . import int8, training
 from .int8.boundary import with_int8_ends
+from .layers import is_malformed
 from .options import Options
 from .passes import (
     attention,
@@ -103,6 +104,8 @@ def _optimize_method(original: Method, every_pass: list[Pass], options: Options,
     if any(map(is_opaque, original.nodes)):
         if not options.keeps_meaning:
             raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
+        return original if is_planned or original.memory else plan_method(original)
+    if any(map(is_malformed, original.nodes)):  # its kernel will say what is wrong
         return original if is_planned or original.memory else plan_method(original)
     budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
     if int8.is_quantized(original):
