@@ -73,7 +73,9 @@ def generated() -> dict[str, str]:
     if len({op.symbol for op in operators}) != len(operators):
         raise ValueError("two operators in the manifest have the same C name")
     return {
-        "runtime/src/generated/wire.h": wire.c_header(tables, unions),
+        "runtime/src/generated/wire.h": wire.c_header(
+            *wire.parse([ROOT / "schema/data.fbs", ROOT / "schema/program.fbs"])
+        ),
         "kernels/include/pteron/operators.h": operators_header(operators),
         "kernels/generated/operators.c": operators_source([op for op in operators if op.symbol in sources]),
         "python/pteron/generated/wire.py": wire.python_module(tables, unions),

@@ -4,13 +4,16 @@ import re
 from pathlib import Path
 
 Tables = dict[str, dict[str, str]]
-Unions = dict[str, list[str]]
+Unions = dict[str, dict[str, str]]
 
 
 def parse(paths: list[Path]) -> tuple[Tables, Unions]:
-    """Each table's fields in slot order, and each union's members. A union field takes two slots."""
+    """Each table's fields in slot order, and each union's members with their tables. A union takes two slots."""
     text = re.sub(r"//.*", "", "\n".join(path.read_text() for path in paths))
-    unions = {name: re.findall(r"\w+", body) for name, body in re.findall(r"union (\w+) \{(.*?)\}", text, re.S)}
+    unions = {
+        name: {member: table or member for member, table in re.findall(r"(\w+)(?:: (\w+))?", body)}
+        for name, body in re.findall(r"union (\w+) \{(.*?)\}", text, re.S)
+    }
     tables: Tables = {}
     for name, body in re.findall(r"table (\w+) \{(.*?)\}", text, re.S):
         fields = tables[name] = {}
@@ -38,5 +41,5 @@ def python_module(tables: Tables, unions: Unions) -> str:
 
     return (
         f"TABLES: dict[str, dict[str, str]] = {{\n{entries(tables)}}}\n\n"
-        f"UNIONS: dict[str, list[str]] = {{\n{entries(unions)}}}\n"
+        f"UNIONS: dict[str, dict[str, str]] = {{\n{entries(unions)}}}\n"
     )

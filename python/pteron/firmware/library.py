@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .. import format
+from .. import format, xnnpack
 from ..errors import Error
 from ..graph import Operand, Tensor
 from ..int8.ends import Quantization, note_names, recorded
@@ -55,6 +55,7 @@ class Library:
             raise Error(f"{others[0]} must be a .c or a .h file")
         if scratch < 0:
             raise Error("the extra scratch cannot be negative")
+        program = xnnpack.converted(program, data)
         self.program, self.data, self.name, self.sources = program, data, name, sources
         self.summaries = format.summary(program)
         refuse_delegates(self.summaries)

@@ -15,10 +15,13 @@ class DataFile:
         self.container = Container(buffer, DATA)
         self.entries = {entry.name or "": entry for entry in self.container.root.entries}
 
+    def content(self, name: str) -> memoryview:
+        check(name in self.entries, f"the data file has no tensor named {name!r}")
+        return self.container.segment(self.entries[name].segment)
+
     def load(self, tensor: Tensor) -> Array:
         """The data of an external tensor. A view of one has its name and size, but a shape of its own."""
-        check(tensor.name in self.entries, f"the data file has no tensor named {tensor.name!r}")
-        entry = self.entries[tensor.name]
+        content, entry = self.content(tensor.name), self.entries[tensor.name]
         if entry.layout is not None:
             found = described_tensor(entry.layout)
             same_items = (found.dtype, found.nbytes) == (tensor.dtype, tensor.nbytes)
@@ -26,7 +29,7 @@ class DataFile:
                 same_items and (found.shape != tensor.shape or _layout(found) == _layout(tensor)),
                 f"{tensor.name!r} is {_describe(found)} in the data file, but must be {_describe(tensor)}",
             )
-        return tensor_data(tensor, self.container.segment(entry.segment))
+        return tensor_data(tensor, content)
 
 
 def _layout(tensor: Tensor) -> list[int]:

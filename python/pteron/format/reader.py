@@ -1,5 +1,7 @@
 """From the tables of a .pte to the graph."""
 
+from collections.abc import Callable
+
 from ..errors import FormatError
 from ..graph import (
     Call,
@@ -25,16 +27,36 @@ from .data import DataFile
 from .operands import FileList, fits
 from .tables import Buffer, Table, check, pick
 
+NamedData = Callable[[str], memoryview]
+Expansion = Callable[[Method, NamedData], None]
+
 _SCALARS = ("Int", "Bool", "Double")
 
 
-def read(program: Buffer, data: Buffer | None = None) -> Model:
-    """The graph of a .pte, whose constants are read-only views of `program` and of `data`, its .ptd."""
+def read(program: Buffer, data: Buffer | None = None, expand: Expansion | None = None) -> Model:
+    """The graph of a .pte, whose constants are read-only views of `program` and of `data`, its .ptd.
+
+    `expand` may replace a method's delegates before its views are sought, since a delegate call does not say
+    which arguments it writes. The named data that it asks for is left out of the model.
+    """
     file = ProgramFile(program, data)
-    model = Model(find_aliases(file.methods()), optimized=bool(file.root.version))
-    for entry in file.root.named_data:
-        model.named_data[entry.name or ""] = file.blob(True, entry.segment)
-    return model
+    segments = {entry.name or "": entry.segment for entry in file.root.named_data}
+    unused = dict(segments)
+
+    def named(name: str) -> memoryview:
+        if name in segments:
+            unused.pop(name, None)
+            return file.segment(segments[name])
+        if file.data is None:
+            raise FormatError(f"it needs {name!r} from a .ptd file, which was not given")
+        return file.data.content(name)
+
+    methods = file.methods()
+    if expand:
+        for method, _ in methods:
+            expand(method, named)
+    named_data = {name: file.blob(True, segment) for name, segment in unused.items()}
+    return Model(find_aliases(methods), named_data, optimized=bool(file.root.version))
 
 
 def operator_name(operator: Table) -> str:

@@ -14,11 +14,13 @@ Item = TypeVar("Item")
 Buffer = Any  # anything with the buffer protocol
 
 _CODES = {"bool": "?", "byte": "b", "ubyte": "B", "int": "i", "uint": "I", "long": "q", "ulong": "Q", "double": "d"}
+_CODES |= {"short": "h", "ushort": "H", "float": "f"}
 _BUILDER_NAMES = {"?": "Bool", "b": "Int8", "B": "Uint8", "i": "Int32", "I": "Uint32", "q": "Int64", "Q": "Uint64"}
+_BUILDER_NAMES |= {"h": "Int16", "H": "Uint16", "f": "Float32", "d": "Float64"}
 _PREPEND = {code: getattr(flatbuffers.Builder, f"Prepend{name}") for code, name in _BUILDER_NAMES.items()}
-_PREPEND["d"] = flatbuffers.Builder.PrependFloat64
-_STRUCTS = {code: struct.Struct("<" + code) for code in [*_CODES.values(), "H"]}
-_ZEROS = {"bool": False, "double": 0.0}
+_STRUCTS = {code: struct.Struct("<" + code) for code in _CODES.values()}
+_ZEROS = {"bool": False, "float": 0.0, "double": 0.0}
+_MEMBERS = {union: list(members.values()) for union, members in UNIONS.items()}
 _FIELDS = {table: {name: (slot, fields[name]) for slot, name in enumerate(fields)} for table, fields in TABLES.items()}
 
 # Offsets can point at one object many times over, so a small file could describe an endless one.
@@ -88,7 +90,7 @@ class Table:
             return source.scalar(_CODES[kind], at) if offset else _ZEROS.get(kind, 0)
         if kind in UNIONS:
             check(offset, f"the file is damaged: a {self.kind.lower()} is empty")
-            kind = pick(UNIONS[kind], getattr(self, f"{name}_kind") - 1, f"{self.kind.lower()} kind")
+            kind = pick(_MEMBERS[kind], getattr(self, f"{name}_kind") - 1, f"{self.kind.lower()} kind")
         if not offset:
             return (memoryview(b"") if kind == "[ubyte]" else ()) if kind[0] == "[" else None
         at = source.follow(at)
@@ -130,7 +132,7 @@ class Builder:
             if content is None:
                 continue
             if field in UNIONS:
-                slots += [("B", slot - 1, UNIONS[field].index(content[0]) + 1), ("", slot, content[1])]
+                slots += [("B", slot - 1, list(UNIONS[field]).index(content[0]) + 1), ("", slot, content[1])]
             elif field not in _CODES:
                 slots.append(("", slot, content if field in TABLES else self._vector(field, content)))
             elif content or field == "double":  # zero is the default, but -0.0 is not

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .. import format
+from .. import format, xnnpack
 from ..files import Source, contents
 from ..training.layout import record_origin
 from .options import Options
@@ -16,7 +16,7 @@ def optimize(source: Source, data: Source | None = None, **options: Any) -> byte
     """
     chosen = Options(**options)
     program = contents(source)
-    model = format.read(program, None if data is None else contents(data))
+    model = xnnpack.read(program, None if data is None else contents(data))
     record_origin(model, program)
     for method in model.methods.values():
         for tensor in method.tensors():

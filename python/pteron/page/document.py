@@ -7,7 +7,7 @@ from importlib import resources
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from .. import format
+from .. import format, xnnpack
 from ..errors import Error
 from ..firmware import BOARDS, Library
 from ..firmware.image import LEAST_CODE, STACK_BYTES
@@ -27,6 +27,7 @@ def page(title: str, program: Buffer, data: Buffer | None, options: dict[str, An
     """`options` are the optimizer's."""
     versions = {"as exported": program}
     try:
+        versions["as exported"] = xnnpack.converted(program, data)
         versions["optimized"] = optimize(program, data, **options)
         refuse_unsupported(format.summary(versions["optimized"]))
         boards = _boards(program, data, options)

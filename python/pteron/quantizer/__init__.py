@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .. import format
+from .. import format, xnnpack
 from ..errors import Error
 from ..files import Source, contents
 from ..optimizer import Options
@@ -51,7 +51,7 @@ def quantize(source: Source, *samples: Any, data: Source | None = None, method: 
     """
     program = contents(source)
     refuse_unsupported(format.summary(program))
-    model = format.read(program, None if data is None else contents(data))
+    model = xnnpack.read(program, None if data is None else contents(data))
     if method not in model.methods:
         raise Error(f"the program has no method {method!r}, but has {', '.join(map(repr, model.methods))}")
     if layouts(model) or is_quantized(model.methods[method]):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import format, native, optimizer
+from .. import format, native, optimizer, xnnpack
 from ..errors import ArgumentError, Error, UnsupportedError
 from ..files import Source, contents
 from ..graph import Model
@@ -49,8 +49,9 @@ def load(
     if int8_io and not optimize:
         raise Error("it is the optimizer that drops the conversions, so `int8_io` needs optimize=True")
     if not optimize:
+        program = xnnpack.converted(program, weights)
         return Program(program, program, weights, kernels, threads, seed)
-    model = format.read(program, weights)
+    model = xnnpack.read(program, weights)
     record_origin(model, program)
     with contextlib.suppress(Error):  # Trainer.predict says why
         add_predictions(model)
@@ -75,7 +76,8 @@ def _options_for(kernels: str, train: Sequence[str], int8_io: bool = False) -> o
 
 
 def refuse_delegates(methods: dict[str, format.MethodSummary]) -> None:
-    if backends := sorted({backend for method in methods.values() for backend in method.backends}):
+    """All but XNNPACK's, which can be imported."""
+    if backends := sorted({backend for method in methods.values() for backend in method.backends} - {xnnpack.BACKEND}):
         names = ", ".join(map(repr, backends))
         raise UnsupportedError(f"the program is lowered to the delegate {names}: export it again with no partitioner")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import format
+from .. import format, xnnpack
 from ..dtypes import Array
 from ..errors import Error
 from ..graph import SHARED_MEMORY, Tensor
@@ -61,4 +61,4 @@ class Predictor:
                 for tensor in program._model.methods[self._name].tensors()
                 if tensor.state and tensor.shared and tensor.place
             }
-        return format.write(inference_model(format.read(program._source, program._data), self._trained, live))
+        return format.write(inference_model(xnnpack.read(program._source, program._data), self._trained, live))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import format
+from .. import xnnpack
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
 from ..files import Source, contents, write_atomically
@@ -144,7 +144,7 @@ class Trainer:
 
     def _as_given(self) -> dict[str, Tensor]:
         """The named tensors of the program before it was optimized."""
-        model = format.read(self.program._source, self.program._data)
+        model = xnnpack.read(self.program._source, self.program._data)
         name_state(model)
         tensors = model.methods[self._method.name].tensors()
         return {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}
