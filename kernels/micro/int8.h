@@ -44,7 +44,8 @@ typedef struct pt_i8_scaling {
 } pt_i8_scaling;
 
 /* The stored orders of a matrix of weights. python/pteron/int8/layouts.py packs them. */
-enum { PT_LAYOUT_4X4 = 1, PT_LAYOUT_4X16, PT_LAYOUT_16X4, PT_LAYOUTS = PT_LAYOUT_16X4 };
+enum { PT_LAYOUT_4X4 = 1, PT_LAYOUT_4X16, PT_LAYOUT_16X4 };
+enum { PT_LAYOUTS = PT_LAYOUT_16X4 };
 
 /* Weights lie as [column / block][term / group][block][group], and `lift` is added to each input. */
 typedef struct pt_i8_layout {
@@ -68,6 +69,14 @@ typedef struct pt_i8_product {
     int32_t *sums;             /* aligned, with rows `columns` apart */
     void *work;                /* aligned; a 4x4 product of one row has none */
 } pt_i8_product;
+
+/* Windows in a padded copy of the image, in place of a product's `a`. Row i has `runs` runs of terms, each a whole
+ * number of groups, and its first is at starts[i]. The kernel first lifts `unlifted` bytes of the band in place. */
+typedef struct pt_i8_overlaps {
+    int8_t *band;
+    const uint32_t *starts;
+    size_t runs, run_step, unlifted;
+} pt_i8_overlaps;
 
 /* out[row][column] = sums[row][column], scaled as channel `column`. Rows of sums can be read to a multiple of 4. */
 typedef struct pt_i8_sums {
@@ -107,6 +116,7 @@ static inline bool pt_is_3x3(const pt_i8_band *band) {
 
 /* Returns false, having done nothing, for a layout or an alignment that is not its own. */
 typedef bool pt_multiply_i8(const pt_i8_product *product);
+typedef void pt_convolve_i8(const pt_i8_product *product, const pt_i8_overlaps *windows); /* on the 16x4 layout */
 typedef void pt_requantize(const pt_i8_sums *block, const pt_i8_scaling *scaling);
 typedef void pt_add_i8(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition);
 typedef void pt_copy_i8(int8_t *to, const int8_t *from, size_t bytes, const pt_i8_loop loops[2]);

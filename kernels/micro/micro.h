@@ -74,14 +74,13 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
 struct pt_micro {
     const char *name;
     pt_multiply_i8 *multiply_i8;
+    pt_convolve_i8 *convolve_i8; /* NULL where gathering the windows costs little beside the product */
     PT_MICRO_KERNELS(PT_MICRO_FIELD, ) PT_INT8_KERNELS(PT_MICRO_FIELD, )
 };
 
 /* A table may borrow its float kernels and its int8 product from another instruction set. */
-#define PT_MIXED_TABLE(isa, floats, product)                                                                           \
-    {.name = #isa,                                                                                                     \
-     .multiply_i8 = pt_##product##_multiply_i8,                                                                        \
-     PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)}
+#define PT_MICRO_ENTRIES(isa, floats, product) .name = #isa, .multiply_i8 = pt_##product##_multiply_i8, PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)
+#define PT_MIXED_TABLE(isa, floats, product) {PT_MICRO_ENTRIES(isa, floats, product)}
 #define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, isa)
 
 /* The instruction sets that this compiler can build. */
@@ -108,6 +107,7 @@ PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, helium)
 PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, dsp)
 pt_multiply_i8 pt_scalar_multiply_i8, pt_avx2_multiply_i8, pt_vnni_multiply_i8, pt_neon_multiply_i8,
     pt_sdot_multiply_i8, pt_helium_multiply_i8, pt_dsp_multiply_i8;
+pt_convolve_i8 pt_vnni_convolve_i8;
 
 #if PT_HOSTED
 static inline const pt_micro *pt_micro_of(pt_context *ctx) {

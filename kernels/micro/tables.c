@@ -8,7 +8,8 @@ static const pt_micro scalar = PT_MICRO_TABLE(scalar);
 #ifdef PT_HAS_X86
 #include <cpuid.h>
 
-static const pt_micro vnni = PT_MIXED_TABLE(avx512, avx512, vnni), avx512 = PT_MIXED_TABLE(avx512, avx512, avx2);
+static const pt_micro vnni = {.convolve_i8 = pt_vnni_convolve_i8, PT_MICRO_ENTRIES(avx512, avx512, vnni)};
+static const pt_micro avx512 = PT_MIXED_TABLE(avx512, avx512, avx2);
 static const pt_micro avx2 = PT_MICRO_TABLE(avx2);
 static const pt_micro *const tables[] = {&vnni, &avx512, &avx2, &scalar};
 

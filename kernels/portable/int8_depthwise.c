@@ -27,17 +27,6 @@ typedef struct plan {
 
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
-/* Copy `count` padded rows, from padded row `first` on, as the taps of one window. */
-PT_NOINLINE static void gather_rows(const plan *p, const int8_t *image, size_t channels, size_t first, size_t count,
-                                    int8_t *band) {
-    pt_i8_windows window = p->windows;
-    window.y.kernel = (int32_t)count, window.x.kernel = (int32_t)p->band_columns;
-    window.y.dilation = window.x.dilation = 1;
-    window.y.padding -= (int32_t)first;
-    window.channels = channels, window.panel_tap = PT_SLICE;
-    pt_int8_gather(p->micro, &window, image, 0, 1, band);
-}
-
 static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scratch) {
     const pt_tensor *const input = p->a->input, *const out = p->a->out;
     const pt_i8_axis *const y = &p->windows.y, *const x = &p->windows.x;
@@ -60,12 +49,14 @@ static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scrat
         .tap_column_step = (size_t)x->dilation * PT_SLICE,
         .out_pixel = (size_t)out->strides[p->windows.width > 1 ? 3 : 2],
     };
+    pt_i8_windows windows = p->windows;
+    windows.channels = band.channels, windows.panel_tap = PT_SLICE;
     const bool is_even = (size_t)out->strides[2] == band.columns * band.out_pixel;
     for (size_t first = 0; first < height; first += p->rows) {
         const size_t rows = smaller(p->rows, height - first), kept = first && p->span > stride ? p->span - stride : 0;
         const pt_i8_loop each_row[] = {{1, 0, 0}, {kept, row_bytes, row_bytes}};
         if (kept) PT_MICRO(p->micro, copy_i8)(scratch, scratch + p->rows * stride * row_bytes, row_bytes, each_row);
-        gather_rows(p, from, band.channels, first * stride + kept, (rows - 1) * stride + p->span - kept,
+        pt_int8_gather_rows(p->micro, &windows, from, first * stride + kept, (rows - 1) * stride + p->span - kept,
                     scratch + kept * row_bytes);
         band.rows = is_even ? rows : 1;
         for (size_t row = 0; row < rows; row += band.rows) {
@@ -105,9 +96,9 @@ void pt_op_int8_depthwise(pt_context *ctx, const pt_int8_depthwise_args *a) {
     if (!check(ctx, a, &p) || !a->input->sizes[0]) return;
     const pt_i8_axis *const y = &p.windows.y, *const x = &p.windows.x;
     const size_t stride = (size_t)y->stride, height = (size_t)a->out->sizes[2];
-    p.band_columns = (p.windows.width - 1) * (size_t)x->stride + (size_t)((x->kernel - 1) * x->dilation) + 1;
-    p.span = (size_t)((y->kernel - 1) * y->dilation) + 1;
-    const size_t all_rows = (height - 1) * stride + p.span;
+    p.band_columns = pt_int8_span(x, p.windows.width);
+    p.span = pt_int8_span(y, 1);
+    const size_t all_rows = pt_int8_span(y, height);
     if (!pt_require(ctx, p.band_columns <= (1u << 26) / all_rows, a->input, "has 2^26 padded pixels or more")) return;
     const size_t row_bytes = p.band_columns * PT_SLICE, window_bytes = p.span * row_bytes;
     /* With a stride, only much padding keeps the height, and then an output row can lie ahead of its band. */

@@ -66,14 +66,14 @@ static void check_untouched(const void *from, size_t bytes, const char *kernel) 
 
 /* Mostly the numbers of a real layer, at times ones that make many ties, and at times any at all. */
 static void draw_scale(int32_t *multiplier, int32_t *shift, int32_t usual_shift) {
-    const int32_t kind = draw(0, 11);
-    *multiplier = kind == 0 ? (int32_t)bits() : kind < 4 ? 1 << 30 : draw(1 << 30, INT32_MAX);
+    const int32_t kind = draw(0, 39);
+    *multiplier = kind == 0 ? (int32_t)bits() : kind < 14 ? 1 << 30 : draw(1 << 30, INT32_MAX);
     *shift = kind == 0 ? draw(-40, 40) : kind == 1 ? draw(-2, 1) : usual_shift - draw(0, 2);
 }
 
 static pt_i8_range draw_range(void) {
     return bits() % 2 ? (pt_i8_range){draw(-128, 127), -128, 127}
-                      : (pt_i8_range){draw(-9, 9), draw(-128, 0), draw(0, 127)};
+                      : (pt_i8_range){draw(-9, 9), draw(-20, 10), draw(10, 127)};
 }
 
 static pt_i8_scaling draw_scaling(size_t channels, int32_t usual_shift) {

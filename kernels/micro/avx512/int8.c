@@ -12,6 +12,8 @@
 typedef __m512i ints, taps;
 typedef struct scales {
     ints even, odd, left, right, half;
+    ints even_nudge, odd_nudge, rest; /* for when every shift is to the right */
+    bool all_right, needs_negatives;
 } scales;
 
 VEC_INLINE ints ints_splat(int32_t x) { return _mm512_set1_epi32(x); }
@@ -33,14 +35,26 @@ VEC_INLINE void ints_narrow(int8_t *to, ints x, size_t count, const pt_i8_range 
     _mm_mask_storeu_epi8(to, first_lanes(count), _mm_min_epi8(above, _mm_set1_epi8((char)range->high)));
 }
 
-VEC_INLINE scales scales_of(ints multipliers, ints shifts) {
+VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
     const ints even = multipliers & ints_splat(INT32_MAX), left = _mm512_max_epi32(shifts, ints_splat(0));
     const ints right = _mm512_sub_epi32(left, shifts) & ints_splat(31);
     const ints half = _mm512_srli_epi32(_mm512_sllv_epi32(ints_splat(1), right), 1);
-    return (scales){even, _mm512_srli_epi64(even, 32), left & ints_splat(31), right, half};
+    const ints nudge = _mm512_set1_epi64(1 << 30), halves = _mm512_set1_epi64(UINT32_MAX);
+    return (scales){even, _mm512_srli_epi64(even, 32), left & ints_splat(31), right, half,
+        .even_nudge = _mm512_slli_epi64(half & halves, 31) + nudge, .odd_nudge = _mm512_srli_epi64(half & ~halves, 1) + nudge,
+        .rest = ints_add(right, ints_splat(-1)), .all_right = !_mm512_mask_testn_epi32_mask(first_lanes(count), right, right), .needs_negatives = needs_negatives};
+}
+
+/* Both roundings go into the 64-bit product, whose high half then lacks only the rest of the shift. */
+VEC_INLINE ints rescale_right(ints x, scales s) {
+    const ints moved = _mm512_shuffle_epi32(x, _MM_PERM_DDBB), sign = _mm512_set1_epi64(1ll << 31);
+    ints even = _mm512_mul_epi32(x, s.even) + s.even_nudge, odd = _mm512_mul_epi32(moved, s.odd) + s.odd_nudge;
+    if (s.needs_negatives) even -= x & sign, odd -= moved & sign;
+    return _mm512_srav_epi32(_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB), s.rest);
 }
 
 VEC_INLINE ints ints_rescale(ints x, scales s) {
+    if (__builtin_expect(s.all_right, true)) return rescale_right(x, s);
     const ints raised = _mm512_sllv_epi32(x, s.left), nudge = _mm512_set1_epi64(1 << 30);
     const ints even = _mm512_mul_epi32(raised, s.even) + nudge;
     const ints odd = _mm512_mul_epi32(_mm512_srli_epi64(raised, 32), s.odd) + nudge;

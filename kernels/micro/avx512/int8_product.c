@@ -18,49 +18,67 @@ VNNI_INLINE void lift(uint8_t *to, const int8_t *from, size_t count) {
     _mm512_mask_storeu_epi8(to, rest, _mm512_maskz_loadu_epi8(rest, from) ^ signs);
 }
 
-VNNI_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const size_t rows, const size_t blocks) {
-    const size_t depth = p->depth;
-    const uint8_t *a = p->work;
-    const int8_t *w = p->weights + column * depth;
+/* The rows of a tile, which are lifted already. */
+typedef struct strip {
+    const uint8_t *rows[MOST_ROWS];
+    size_t run, run_step;
+    int32_t *sums;
+} strip;
+
+VNNI_INLINE void tile(const pt_i8_product *p, const strip *s, size_t column, const size_t rows, const size_t blocks) {
+    const size_t block_bytes = BLOCK * p->depth;
+    const int8_t *w = p->weights + column * p->depth;
     __m512i sums[MOST_ROWS][MOST_BLOCKS];
 #pragma GCC unroll 32
     for (size_t i = 0; i < rows * blocks; i++) sums[i / blocks][i % blocks] = _mm512_setzero_si512();
-    for (const uint8_t *const end = a + depth; a != end; a += 4, w += 64) {
+    size_t at = 0, run_end = s->run;
+    for (const int8_t *const end = w + block_bytes; w != end; w += 64) {
         __m512i weights[MOST_BLOCKS];
 #pragma GCC unroll 4
-        for (size_t j = 0; j < blocks; j++) weights[j] = _mm512_loadu_si512(w + j * BLOCK * depth);
+        for (size_t j = 0; j < blocks; j++) weights[j] = _mm512_loadu_si512(w + j * block_bytes);
 #pragma GCC unroll 8
         for (size_t i = 0; i < rows; i++) {
             int32_t terms;
-            memcpy(&terms, a + i * depth, sizeof terms);
+            memcpy(&terms, s->rows[i] + at, sizeof terms);
             const __m512i x = _mm512_set1_epi32(terms);
             /* With the intrinsic, GCC 12 copies each sum to another register and back. */
 #pragma GCC unroll 4
-            for (size_t j = 0; j < blocks; j++)
-                __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
+            for (size_t j = 0; j < blocks; j++) __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
         }
+        at += 4;
+        if (at == run_end) run_end += s->run_step, at = run_end - s->run;
     }
 #pragma GCC unroll 32
     for (size_t i = 0; i < rows * blocks; i++)
-        _mm512_storeu_si512(p->sums + (row + i / blocks) * p->columns + column + i % blocks * BLOCK,
-                            sums[i / blocks][i % blocks]);
+        _mm512_storeu_si512(s->sums + i / blocks * p->columns + column + i % blocks * BLOCK, sums[i / blocks][i % blocks]);
 }
 
 /* Tiles of these rows, from `row` on for as long as they fit. Returns the next row. */
-VNNI_INLINE size_t strips(const pt_i8_product *p, size_t row, const size_t rows, const size_t blocks) {
+VNNI_INLINE size_t strips(const pt_i8_product *p, const pt_i8_overlaps *o, size_t row, const size_t rows, const size_t blocks) {
+    strip s = {.run = o ? p->depth / o->runs : p->depth, .run_step = o ? o->run_step : 0};
     for (; row + rows <= p->rows; row += rows) {
-        lift(p->work, p->a + row * p->depth, rows * p->depth);
+        if (!o) lift(p->work, p->a + row * p->depth, rows * p->depth);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < rows; i++)
+            s.rows[i] = o ? (uint8_t *)o->band + o->starts[row + i] : (uint8_t *)p->work + i * p->depth;
+        s.sums = p->sums + row * p->columns;
         size_t column = 0;
-        for (; column + blocks * BLOCK <= p->columns; column += blocks * BLOCK) tile(p, row, column, rows, blocks);
-        for (; column < p->columns; column += BLOCK) tile(p, row, column, rows, 1);
+        for (; column + blocks * BLOCK <= p->columns; column += blocks * BLOCK) tile(p, &s, column, rows, blocks);
+        for (; column < p->columns; column += BLOCK) tile(p, &s, column, rows, 1);
     }
     return row;
 }
 
-VNNI_TARGET bool pt_vnni_multiply_i8(const pt_i8_product *product) {
+VNNI_TARGET void pt_vnni_convolve_i8(const pt_i8_product *product, const pt_i8_overlaps *windows) {
     const pt_i8_product p = *product;
-    if (p.layout->id != PT_LAYOUT_16X4) return false;
-    strips(&p, strips(&p, strips(&p, 0, MOST_ROWS, 2), 4, MOST_BLOCKS), 1, MOST_BLOCKS);
+    if (windows && windows->unlifted) lift((uint8_t *)windows->band, windows->band, windows->unlifted);
+    const size_t eights = strips(&p, windows, 0, MOST_ROWS, 2), fours = strips(&p, windows, eights, 4, MOST_BLOCKS);
+    strips(&p, windows, fours, 1, MOST_BLOCKS);
+}
+
+bool pt_vnni_multiply_i8(const pt_i8_product *product) {
+    if (product->layout->id != PT_LAYOUT_16X4) return false;
+    pt_vnni_convolve_i8(product, NULL);
     return true;
 }
 #endif

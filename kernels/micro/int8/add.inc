@@ -5,12 +5,16 @@
  *     ints_narrow(to, x, count, range)  which adds the zero point and clamps
  *     ints_raise(x)                     shifts left by PT_ADD_HEADROOM
  *     scales, scales_of, ints_rescale   pt_scale, pt_scale_of and pt_rescale for each lane
+ *
+ * `scales_of` is also told how many lanes count, and whether a negative result must be exact or only not positive.
  */
 
 INT8_INLINE size_t lanes_of(size_t left) { return left < LANES ? left : LANES; }
 
-INT8_INLINE scales same_scales(pt_scale scale) {
-    return scales_of(ints_splat(scale.multiplier), ints_splat((int32_t)scale.left - (int32_t)scale.right));
+INT8_INLINE bool needs_negatives(const pt_i8_range *range) { return range->low < range->zero_point; }
+
+INT8_INLINE scales same_scales(pt_scale scale, bool is_exact) {
+    return scales_of(ints_splat(scale.multiplier), ints_splat((int32_t)scale.left - (int32_t)scale.right), LANES, is_exact);
 }
 
 INT8_INLINE ints addend(const int8_t *from, size_t count, int32_t zero_point, scales scale) {
@@ -25,7 +29,8 @@ INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a,
     const bool swaps = is_half(addition->scales[1]);
     const int8_t *const first = swaps ? b : a, *const second = swaps ? a : b;
     const int32_t first_zero = addition->zero_points[swaps], second_zero = addition->zero_points[!swaps];
-    const scales second_scale = same_scales(addition->scales[!swaps]), scale = same_scales(addition->scales[2]);
+    const scales second_scale = same_scales(addition->scales[!swaps], true);
+const scales scale = same_scales(addition->scales[2], needs_negatives(&addition->range));
     const pt_i8_range range = addition->range;
     size_t at = 0;
     if (is_half(addition->scales[swaps]))
@@ -34,7 +39,7 @@ INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a,
             const ints sum = ints_add(x, addend(second + at, LANES, second_zero, second_scale));
             ints_narrow(out + at, ints_rescale(sum, scale), LANES, &range);
         }
-    for (const scales first_scale = same_scales(addition->scales[swaps]); at < count; at += LANES) {
+    for (const scales first_scale = same_scales(addition->scales[swaps], true); at < count; at += LANES) {
         const size_t lanes = lanes_of(count - at);
         const ints x = addend(first + at, lanes, first_zero, first_scale);
         const ints sum = ints_add(x, addend(second + at, lanes, second_zero, second_scale));

@@ -73,7 +73,7 @@ INT8_INLINE void mul_lanes(int8_t *out, const int8_t *x, const int8_t *y, size_t
 INT8_TARGET void INT8_KERNEL(mul_i8)(size_t count, int8_t *out, const int8_t *x, const int8_t *y,
                                      const pt_i8_factors *factors) {
     const pt_i8_factors f = *factors;
-    const scales scale = same_scales(f.scale);
+    const scales scale = same_scales(f.scale, true);
     for (; count >= LANES; count -= LANES, out += LANES, x += LANES, y += LANES) mul_lanes(out, x, y, LANES, &f, scale);
     if (count) mul_lanes(out, x, y, count, &f, scale);
 }

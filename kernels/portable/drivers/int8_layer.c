@@ -3,7 +3,7 @@
 
 enum {
     SMALL_SCRATCH = 2048, /* a tile grows to this many bytes even when no scratch is spare */
-    MOST_ROWS = 48,
+    MOST_ROWS = 64,
     WORK_PER_THREAD = 1 << 20
 };
 
@@ -61,6 +61,22 @@ static const int8_t *group_of(const pt_int8_layer *l, size_t image, size_t group
     return (const int8_t *)l->input->data + offset;
 }
 
+/* Where the micro-kernels can read windows that overlap, and the rows under these are less to copy, copy those. */
+static bool gather_band(const pt_int8_layer *l, const int8_t *image, size_t first, size_t count, uint32_t *starts, pt_i8_overlaps *overlaps) {
+    const pt_i8_windows *const w = &l->windows;
+    if (l->layout->id != PT_LAYOUT_16X4 || !l->micro->convolve_i8 || w->x.dilation != 1 || (size_t)w->x.kernel * w->channels % 4) return false;
+    const size_t top = first / w->width, rows = pt_int8_span(&w->y, (first + count - 1) / w->width - top + 1);
+    const size_t row_bytes = pt_int8_span(&w->x, w->width) * w->channels;
+    if (row_bytes > count * l->depth / rows) return false;
+    pt_int8_gather_rows(l->micro, w, image, top * (size_t)w->y.stride, rows, overlaps->band);
+    for (size_t at = 0, column = first % w->width, row = 0; at < count; at++) {
+        starts[at] = (uint32_t)(row + column * (size_t)w->x.stride * w->channels);
+        if (++column == w->width) column = 0, row += (size_t)w->y.stride * row_bytes;
+    }
+    *overlaps = (pt_i8_overlaps){overlaps->band, starts, (size_t)w->y.kernel, (size_t)w->y.dilation * row_bytes, rows * row_bytes};
+    return true;
+}
+
 /* Requantize into `held`, and from there add the residual or scatter. */
 PT_NOINLINE static void store_held(const plan *p, pt_i8_sums *block, const pt_i8_scaling *scaling, size_t pixel,
                                    size_t channel, int8_t *held) {
@@ -92,16 +108,22 @@ static void run_tile(void *data, size_t index, unsigned worker) {
     int8_t *const held = panel + (p->gathers ? p->rows * l->depth : 0);
     product.a = p->gathers ? panel : (const int8_t *)l->input->data + pixel * l->depth;
     for (size_t group = 0; group < l->groups; group++) {
-        if (l->windows.width)
-            pt_int8_gather(l->micro, &l->windows, group_of(l, image, group), first, product.rows, panel);
-        else if (p->gathers)
+        uint32_t starts[PT_HOSTED ? MOST_ROWS : 1];
+        pt_i8_overlaps overlaps = {.band = panel};
+        if (l->windows.width) {
+            const int8_t *const from = group_of(l, image, group);
+            if (!PT_HOSTED || !gather_band(l, from, first, product.rows, starts, &overlaps))
+                pt_int8_gather(l->micro, &l->windows, from, first, product.rows, panel);
+        } else if (p->gathers) {
             gather_pixels(l, pixel, product.rows, panel);
+        }
         for (size_t at = start; at < end; at += p->chunk) {
             const size_t channel = group * l->channels + at;
             pt_i8_sums block = {product.rows, smaller(p->chunk, end - at), product.sums, NULL, 0, width};
             pt_i8_scaling scaling = l->scaling;
             block.sums_row = product.columns = round_up(block.columns, l->layout->block);
-            l->sum(l, group, at, &product, &scaling);
+            l->sum(l, group, at, &product, PT_HOSTED && overlaps.starts ? &overlaps : NULL, &scaling);
+overlaps.unlifted = 0;
             block.out = (int8_t *)l->out->data + pixel * width + channel;
             if (p->writes_rows && !l->residual)
                 PT_MICRO(l->micro, requantize)(&block, &scaling);

@@ -71,6 +71,7 @@ def _in_layout(layout: int) -> list[Case]:
         _convolution(layout, (1, 16, 4, 5), 18, stride=[2, 1], padding=[0, 0, 1, 1]),
         _convolution(layout, (1, 1, 13, 10), 33, kernel_size=[10, 4], stride=[2, 2], padding=[5, 1]),
         _convolution(layout, (1, 6, 7, 6), 10, 2, kernel_size=[2, 3], dilation=[3, 2], padding=[4, 0, 1, 3]),
+        _convolution(layout, (1, 8, 15, 13), 70, dilation=[2, 1], stride=[1, 2]),
         _convolution(layout, (1, 32, 3, 3), 4, 2, padding=[4, 4]),
         _convolution(layout, (1, 24, 5, 5), 12, kernel_size=[1, 1], stride=[2, 2], padding=[0, 0]),
         _convolution(layout, (2, 4, 3, 5), 9, residual=_bytes(2, 9, 3, 5), addition=ADDITION),
