@@ -1,6 +1,6 @@
 """Instructions for one int8 layer on emulated boards, as a ratio to CMSIS-NN's.
 
-python benchmarks/int8_layers.py [--boards m4 m55 m55-gcc rv32]
+python benchmarks/int8_layers.py [--boards m4 m55 m55-gcc rv32] [--keep-arguments]
 
 Each count is a whole call of a one-layer program, and each output must have the reference's bytes.
 """
@@ -78,14 +78,18 @@ def method(index: int, shape: Shape, isa: str) -> Method:
     return Method(f"layer{index}", [input], [out], [layer_call(layer, input, out, isa)])
 
 
-def count(board: str, compiler: str, folder: Path) -> list[int]:
+def count(board: str, compiler: str, folder: Path, keep_arguments: bool) -> list[int]:
     methods = [method(index, shape, BOARDS[board].target) for index, shape in enumerate(SHAPES)]
     program = format.write(plan(Model({each.name: each for each in methods}), in_place=True))
     rng = np.random.default_rng(0)
     calls = [
         Invocation([rng.integers(-128, 128, s.input, np.int8)], m.name) for s, m in zip(SHAPES, methods, strict=True)
     ]
-    results = Image(Library(program), BOARDS[board], folder, calls, compiler=compiler).run().calls
+    results = (
+        Image(Library(program, keep_arguments=keep_arguments), BOARDS[board], folder, calls, compiler=compiler)
+        .run()
+        .calls
+    )
     reference = pteron.load(program, optimize=False, kernels="reference")
     for call, result in zip(calls, results, strict=True):
         np.testing.assert_array_equal(result.outputs, reference.run(*call.inputs, method=call.method))
@@ -95,10 +99,14 @@ def count(board: str, compiler: str, folder: Path) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", nargs="+", default=list(COLUMNS), choices=COLUMNS)
-    parser.add_argument("--keep", type=Path, help="build the images in this folder, and leave them there")
+    parser.add_argument("--keep-arguments", action="store_true", help="as in `pteron firmware`")
+    parser.add_argument("--folder", type=Path, help="build the images in this folder, and leave them there")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        counts = {label: count(*COLUMNS[label], (args.keep or Path(temporary)) / label) for label in args.boards}
+        counts = {
+            label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label, args.keep_arguments)
+            for label in args.boards
+        }
     ratios: dict[str, list[float]] = {label: [] for label in counts}
     print_header("layer", "MACs", *counts)
     for index, shape in enumerate(SHAPES):

@@ -56,7 +56,7 @@ typedef struct pt_i8_layout {
 
 static const pt_i8_layout pt_i8_layouts[PT_LAYOUTS] = {
     {.id = PT_LAYOUT_4X4, .block = 4, .group = 4, .rows = 4, .work = 4},
-    {.id = PT_LAYOUT_4X16, .block = 4, .group = 16, .rows = 6},
+    {.id = PT_LAYOUT_4X16, .block = 4, .group = 16, .rows = 3},
     {.id = PT_LAYOUT_16X4, .block = 16, .group = 4, .lift = 128, .rows = 8, .work = 8},
 };
 

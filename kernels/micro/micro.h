@@ -79,7 +79,9 @@ struct pt_micro {
 };
 
 /* A table may borrow its float kernels and its int8 product from another instruction set. */
-#define PT_MICRO_ENTRIES(isa, floats, product) .name = #isa, .multiply_i8 = pt_##product##_multiply_i8, PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)
+#define PT_MICRO_ENTRIES(isa, floats, product)                                                                         \
+    .name = #isa, .multiply_i8 = pt_##product##_multiply_i8,                                                           \
+    PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)
 #define PT_MIXED_TABLE(isa, floats, product) {PT_MICRO_ENTRIES(isa, floats, product)}
 #define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, isa)
 

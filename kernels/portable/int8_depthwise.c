@@ -8,7 +8,7 @@
 #include "pteron/operators.h"
 
 enum {
-    SMALL_SCRATCH = 2048, /* a band grows to this many bytes even when no scratch is spare */
+    SMALL_SCRATCH = 3072, /* a band grows to this many bytes even when no scratch is spare */
     LARGE_SCRATCH = 16384,
     TASK_CHANNELS = 64, /* a cache line */
     WORK_PER_THREAD = 1 << 15
@@ -57,7 +57,7 @@ static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scrat
         const pt_i8_loop each_row[] = {{1, 0, 0}, {kept, row_bytes, row_bytes}};
         if (kept) PT_MICRO(p->micro, copy_i8)(scratch, scratch + p->rows * stride * row_bytes, row_bytes, each_row);
         pt_int8_gather_rows(p->micro, &windows, from, first * stride + kept, (rows - 1) * stride + p->span - kept,
-                    scratch + kept * row_bytes);
+                            scratch + kept * row_bytes);
         band.rows = is_even ? rows : 1;
         for (size_t row = 0; row < rows; row += band.rows) {
             band.band = scratch + row * band.row_step;

@@ -23,12 +23,15 @@ static void multiply_any(const pt_i8_product *p) {
     }
 }
 
-static void sum_packed(const pt_int8_layer *l, size_t group, size_t first, pt_i8_product *product, const pt_i8_overlaps *overlaps, pt_i8_scaling *scaling) {
+static void sum_packed(const pt_int8_layer *l, size_t group, size_t first, pt_i8_product *product,
+                       const pt_i8_overlaps *overlaps, pt_i8_scaling *scaling) {
     const size_t channel = group * l->channels + first;
     scaling->bias += channel, scaling->multipliers += channel, scaling->shifts += channel;
     product->weights = (const int8_t *)l->weights + (group * whole_blocks(l) + first) * l->depth;
-    if (PT_HOSTED && overlaps) l->micro->convolve_i8(product, overlaps);
-else if (!PT_MICRO(l->micro, multiply_i8)(product)) multiply_any(product);
+    if (PT_HOSTED && overlaps)
+        l->micro->convolve_i8(product, overlaps);
+    else if (!PT_MICRO(l->micro, multiply_i8)(product))
+        multiply_any(product);
 }
 
 /* `addition` is the residual's zero point; the multiplier and shift of the result, of the residual and of their sum;

@@ -11,46 +11,62 @@ static uint32_t damage(pt_reader *reader) {
     return 0;
 }
 
+/* Every argument of every call is read through these, so on a microcontroller each instruction here counts. */
+#ifdef __GNUC__
+#define READER_INLINE __attribute__((always_inline)) static inline
+#define ALIGNED(pointer, size) __builtin_assume_aligned(pointer, size)
+#else
+#define READER_INLINE static inline
+#define ALIGNED(pointer, size) (pointer)
+#endif
+
 /* Flatbuffers align every scalar, so one that is not aligned is damage too. */
-static const void *scalar_at(pt_reader *reader, uint32_t at, uint32_t size) {
-    static const uint32_t zero = 0;
-    if (at <= reader->size - size && (at & (size - 1)) == 0) return reader->bytes + at;
-    damage(reader);
-    return &zero;
+READER_INLINE bool holds(const pt_reader *reader, uint32_t at, uint32_t size) {
+    return at <= reader->size - size && (at & (size - 1)) == 0;
 }
 
-static uint16_t read_u16(pt_reader *reader, uint32_t at) {
+READER_INLINE uint32_t u16_at(const pt_reader *reader, uint32_t at) {
     uint16_t value;
-    memcpy(&value, scalar_at(reader, at, sizeof value), sizeof value);
+    memcpy(&value, ALIGNED(reader->bytes + at, 2), sizeof value);
+    return value;
+}
+
+READER_INLINE uint32_t u32_at(const pt_reader *reader, uint32_t at) {
+    uint32_t value;
+    memcpy(&value, ALIGNED(reader->bytes + at, 4), sizeof value);
     return value;
 }
 
 uint32_t pt_read_u32(pt_reader *reader, uint32_t at) {
-    uint32_t value;
-    memcpy(&value, scalar_at(reader, at, sizeof value), sizeof value);
-    return value;
+    return holds(reader, at, 4) ? u32_at(reader, at) : damage(reader);
 }
 
 uint64_t pt_read_u64(pt_reader *reader, uint32_t at) {
-    return pt_read_u32(reader, at) | (uint64_t)pt_read_u32(reader, at + 4) << 32;
+    return holds(reader, at, 4) && at <= reader->size - 8 ? u32_at(reader, at) | (uint64_t)u32_at(reader, at + 4) << 32
+                                                          : damage(reader);
 }
 
 static uint32_t follow(pt_reader *reader, uint32_t at) {
     if (!at) return 0;
-    const uint32_t offset = pt_read_u32(reader, at);
+    if (!holds(reader, at, 4)) return damage(reader);
+    const uint32_t offset = u32_at(reader, at);
     return offset && offset < reader->size - at ? at + offset : damage(reader);
 }
 
 static uint32_t field(pt_reader *reader, uint32_t table, unsigned slot) {
     if (!table) return 0;
-    const uint32_t slots = table - pt_read_u32(reader, table), entry = 4 + 2 * slot;
-    const uint32_t offset = entry < read_u16(reader, slots) ? read_u16(reader, slots + entry) : 0;
+    if (!holds(reader, table, 4)) return damage(reader);
+    const uint32_t slots = table - u32_at(reader, table), entry = 4 + 2 * slot;
+    if (!holds(reader, slots, 2)) return damage(reader);
+    if (entry >= u16_at(reader, slots)) return 0;
+    if (slots + entry > reader->size - 2) return damage(reader);
+    const uint32_t offset = u16_at(reader, slots + entry);
     return offset ? table + offset : 0;
 }
 
 uint8_t pt_field_u8(pt_reader *reader, uint32_t table, unsigned slot) {
     const uint32_t at = field(reader, table, slot);
-    return at ? *(const uint8_t *)scalar_at(reader, at, 1) : 0;
+    return !at ? 0 : at < reader->size ? reader->bytes[at] : (uint8_t)damage(reader);
 }
 
 uint32_t pt_field_u32(pt_reader *reader, uint32_t table, unsigned slot) {

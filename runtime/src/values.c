@@ -19,7 +19,9 @@ static bool decode_shape(pt_method *m, uint32_t table, pt_tensor *tensor) {
     if (sizes.count > PT_MAX_RANK)
         return pt_method_fail(m, PT_LIMIT, PT_TEXT("has %f dimensions, but the limit is %e"), PT_MAX_RANK,
                               (ptrdiff_t)sizes.count);
-    if (pt_field_u32(reader, table, FB_TENSOR_STORAGE_OFFSET) || pt_field_u8(reader, table, FB_TENSOR_LAYOUT))
+    /* Nothing else reads these two, so the loader's look at them is enough. */
+    if (!m->loaded &&
+        (pt_field_u32(reader, table, FB_TENSOR_STORAGE_OFFSET) || pt_field_u8(reader, table, FB_TENSOR_LAYOUT)))
         return pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("is sparse, or has a storage offset"));
 
     const int rank = (int)sizes.count;

@@ -40,14 +40,21 @@ VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool ne
     const ints right = _mm512_sub_epi32(left, shifts) & ints_splat(31);
     const ints half = _mm512_srli_epi32(_mm512_sllv_epi32(ints_splat(1), right), 1);
     const ints nudge = _mm512_set1_epi64(1 << 30), halves = _mm512_set1_epi64(UINT32_MAX);
-    return (scales){even, _mm512_srli_epi64(even, 32), left & ints_splat(31), right, half,
-        .even_nudge = _mm512_slli_epi64(half & halves, 31) + nudge, .odd_nudge = _mm512_srli_epi64(half & ~halves, 1) + nudge,
-        .rest = ints_add(right, ints_splat(-1)), .all_right = !_mm512_mask_testn_epi32_mask(first_lanes(count), right, right), .needs_negatives = needs_negatives};
+    return (scales){even,
+                    _mm512_srli_epi64(even, 32),
+                    left & ints_splat(31),
+                    right,
+                    half,
+                    .even_nudge = _mm512_slli_epi64(half & halves, 31) + nudge,
+                    .odd_nudge = _mm512_srli_epi64(half & ~halves, 1) + nudge,
+                    .rest = ints_add(right, ints_splat(-1)),
+                    .all_right = !_mm512_mask_testn_epi32_mask(first_lanes(count), right, right),
+                    .needs_negatives = needs_negatives};
 }
 
 /* Both roundings go into the 64-bit product, whose high half then lacks only the rest of the shift. */
 VEC_INLINE ints rescale_right(ints x, scales s) {
-    const ints moved = _mm512_shuffle_epi32(x, _MM_PERM_DDBB), sign = _mm512_set1_epi64(1ll << 31);
+    const ints moved = _mm512_shuffle_epi32(x, _MM_PERM_DDBB), sign = _mm512_set1_epi64(INT64_C(1) << 31);
     ints even = _mm512_mul_epi32(x, s.even) + s.even_nudge, odd = _mm512_mul_epi32(moved, s.odd) + s.odd_nudge;
     if (s.needs_negatives) even -= x & sign, odd -= moved & sign;
     return _mm512_srav_epi32(_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB), s.rest);

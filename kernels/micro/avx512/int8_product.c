@@ -43,18 +43,21 @@ VNNI_INLINE void tile(const pt_i8_product *p, const strip *s, size_t column, con
             const __m512i x = _mm512_set1_epi32(terms);
             /* With the intrinsic, GCC 12 copies each sum to another register and back. */
 #pragma GCC unroll 4
-            for (size_t j = 0; j < blocks; j++) __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
+            for (size_t j = 0; j < blocks; j++)
+                __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
         }
         at += 4;
         if (at == run_end) run_end += s->run_step, at = run_end - s->run;
     }
 #pragma GCC unroll 32
     for (size_t i = 0; i < rows * blocks; i++)
-        _mm512_storeu_si512(s->sums + i / blocks * p->columns + column + i % blocks * BLOCK, sums[i / blocks][i % blocks]);
+        _mm512_storeu_si512(s->sums + i / blocks * p->columns + column + i % blocks * BLOCK,
+                            sums[i / blocks][i % blocks]);
 }
 
 /* Tiles of these rows, from `row` on for as long as they fit. Returns the next row. */
-VNNI_INLINE size_t strips(const pt_i8_product *p, const pt_i8_overlaps *o, size_t row, const size_t rows, const size_t blocks) {
+VNNI_INLINE size_t strips(const pt_i8_product *p, const pt_i8_overlaps *o, size_t row, const size_t rows,
+                          const size_t blocks) {
     strip s = {.run = o ? p->depth / o->runs : p->depth, .run_step = o ? o->run_step : 0};
     for (; row + rows <= p->rows; row += rows) {
         if (!o) lift(p->work, p->a + row * p->depth, rows * p->depth);

@@ -29,7 +29,7 @@ VEC_INLINE void ints_narrow(int8_t *to, ints x, size_t count, const pt_i8_range 
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
-(void)count, (void)needs_negatives;
+    (void)count, (void)needs_negatives;
     const ints left = vmaxq_s32(shifts, ints_splat(0)), right = (ints)((uint32x4_t)left - (uint32x4_t)shifts);
     return (scales){multipliers & INT32_MAX, left & 31, -(right & 31)};
 }
@@ -64,7 +64,8 @@ VEC_INLINE void fill_bytes(int8_t *to, int8_t value, size_t count) {
 
 PT_NOINLINE static void requantize_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t at, size_t count) {
     const ints bias = ints_load(s->bias + at, count);
-    const scales scale = scales_of(ints_load(s->multipliers + at, count), ints_load(s->shifts + at, count), count, true);
+    const scales scale =
+        scales_of(ints_load(s->multipliers + at, count), ints_load(s->shifts + at, count), count, true);
     for (size_t row = 0; row < b->rows; row++) {
         const ints sum = ints_add(vldrwq_s32(b->sums + row * b->sums_row + at), bias);
         ints_narrow(b->out + row * b->out_row + at, ints_rescale(sum, scale), count, &s->range);

@@ -14,7 +14,8 @@ INT8_INLINE size_t lanes_of(size_t left) { return left < LANES ? left : LANES; }
 INT8_INLINE bool needs_negatives(const pt_i8_range *range) { return range->low < range->zero_point; }
 
 INT8_INLINE scales same_scales(pt_scale scale, bool is_exact) {
-    return scales_of(ints_splat(scale.multiplier), ints_splat((int32_t)scale.left - (int32_t)scale.right), LANES, is_exact);
+    return scales_of(ints_splat(scale.multiplier), ints_splat((int32_t)scale.left - (int32_t)scale.right), LANES,
+                     is_exact);
 }
 
 INT8_INLINE ints addend(const int8_t *from, size_t count, int32_t zero_point, scales scale) {
@@ -30,12 +31,13 @@ INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a,
     const int8_t *const first = swaps ? b : a, *const second = swaps ? a : b;
     const int32_t first_zero = addition->zero_points[swaps], second_zero = addition->zero_points[!swaps];
     const scales second_scale = same_scales(addition->scales[!swaps], true);
-const scales scale = same_scales(addition->scales[2], needs_negatives(&addition->range));
+    const scales scale = same_scales(addition->scales[2], needs_negatives(&addition->range));
     const pt_i8_range range = addition->range;
     size_t at = 0;
     if (is_half(addition->scales[swaps]))
         for (; at + LANES <= count; at += LANES) {
-            const ints x = ints_mul(ints_add(ints_widen(first + at, LANES), ints_splat(-first_zero)), ints_splat(1 << (PT_ADD_HEADROOM - 1)));
+            const ints x = ints_mul(ints_add(ints_widen(first + at, LANES), ints_splat(-first_zero)),
+                                    ints_splat(1 << (PT_ADD_HEADROOM - 1)));
             const ints sum = ints_add(x, addend(second + at, LANES, second_zero, second_scale));
             ints_narrow(out + at, ints_rescale(sum, scale), LANES, &range);
         }

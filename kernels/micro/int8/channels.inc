@@ -56,7 +56,7 @@ INT8_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *st
             s0 += (uint32_t)(x[0] * w[0]), s1 += (uint32_t)(x[1] * w[1]);
             s2 += (uint32_t)(x[2] * w[2]), s3 += (uint32_t)(x[3] * w[3]);
             w += PT_SLICE;
-if (w == end) break;
+            if (w == end) break;
         }
     }
     sums[0] = (int32_t)s0, sums[1] = (int32_t)s1, sums[2] = (int32_t)s2, sums[3] = (int32_t)s3;

@@ -13,7 +13,8 @@ typedef struct finisher {
 
 INT8_INLINE finisher finisher_of(const pt_i8_scaling *s, size_t channel, size_t count) {
     return (finisher){ints_load(s->bias + channel, count),
-                      scales_of(ints_load(s->multipliers + channel, count), ints_load(s->shifts + channel, count), count, needs_negatives(&s->range))};
+                      scales_of(ints_load(s->multipliers + channel, count), ints_load(s->shifts + channel, count),
+                                count, needs_negatives(&s->range))};
 }
 
 INT8_INLINE void finish(int8_t *to, ints sum, size_t count, const finisher *f, const pt_i8_range *range) {

@@ -11,7 +11,9 @@ typedef union registers {
     vec_ints integers[PARTS];
 } registers;
 
-INT8_INLINE vec floats_where(vec_ints mask, vec yes, vec no) { return (vec)((mask & (vec_ints)yes) | (~mask & (vec_ints)no)); }
+INT8_INLINE vec floats_where(vec_ints mask, vec yes, vec no) {
+    return (vec)((mask & (vec_ints)yes) | (~mask & (vec_ints)no));
+}
 
 INT8_INLINE void quantize_lanes(int8_t *out, const float *in, size_t count, const pt_rounding *r) {
     const vec low = vec_splat(r->low), high = vec_splat(r->high);

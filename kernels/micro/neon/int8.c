@@ -63,7 +63,7 @@ VEC_INLINE four_scales four_scales_of(int32x4_t multipliers, int32x4_t shifts) {
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
-(void)count, (void)needs_negatives;
+    (void)count, (void)needs_negatives;
     return (scales){four_scales_of(multipliers.low, shifts.low), four_scales_of(multipliers.high, shifts.high)};
 }
 

@@ -2,8 +2,9 @@
 #include "int8_layer.h"
 
 enum {
-    SMALL_SCRATCH = 2048, /* a tile grows to this many bytes even when no scratch is spare */
+    SMALL_SCRATCH = 3072, /* a tile grows to this many bytes even when no scratch is spare */
     MOST_ROWS = 64,
+    CACHE_LINE = 64,
     WORK_PER_THREAD = 1 << 20
 };
 
@@ -62,9 +63,12 @@ static const int8_t *group_of(const pt_int8_layer *l, size_t image, size_t group
 }
 
 /* Where the micro-kernels can read windows that overlap, and the rows under these are less to copy, copy those. */
-static bool gather_band(const pt_int8_layer *l, const int8_t *image, size_t first, size_t count, uint32_t *starts, pt_i8_overlaps *overlaps) {
+static bool gather_band(const pt_int8_layer *l, const int8_t *image, size_t first, size_t count, uint32_t *starts,
+                        pt_i8_overlaps *overlaps) {
     const pt_i8_windows *const w = &l->windows;
-    if (l->layout->id != PT_LAYOUT_16X4 || !l->micro->convolve_i8 || w->x.dilation != 1 || (size_t)w->x.kernel * w->channels % 4) return false;
+    if (l->layout->id != PT_LAYOUT_16X4 || !l->micro->convolve_i8 || w->x.dilation != 1 ||
+        (size_t)w->x.kernel * w->channels % 4)
+        return false;
     const size_t top = first / w->width, rows = pt_int8_span(&w->y, (first + count - 1) / w->width - top + 1);
     const size_t row_bytes = pt_int8_span(&w->x, w->width) * w->channels;
     if (row_bytes > count * l->depth / rows) return false;
@@ -73,7 +77,8 @@ static bool gather_band(const pt_int8_layer *l, const int8_t *image, size_t firs
         starts[at] = (uint32_t)(row + column * (size_t)w->x.stride * w->channels);
         if (++column == w->width) column = 0, row += (size_t)w->y.stride * row_bytes;
     }
-    *overlaps = (pt_i8_overlaps){overlaps->band, starts, (size_t)w->y.kernel, (size_t)w->y.dilation * row_bytes, rows * row_bytes};
+    *overlaps = (pt_i8_overlaps){overlaps->band, starts, (size_t)w->y.kernel, (size_t)w->y.dilation * row_bytes,
+                                 rows * row_bytes};
     return true;
 }
 
@@ -123,7 +128,7 @@ static void run_tile(void *data, size_t index, unsigned worker) {
             pt_i8_scaling scaling = l->scaling;
             block.sums_row = product.columns = round_up(block.columns, l->layout->block);
             l->sum(l, group, at, &product, PT_HOSTED && overlaps.starts ? &overlaps : NULL, &scaling);
-overlaps.unlifted = 0;
+            overlaps.unlifted = 0;
             block.out = (int8_t *)l->out->data + pixel * width + channel;
             if (p->writes_rows && !l->residual)
                 PT_MICRO(l->micro, requantize)(&block, &scaling);
@@ -162,13 +167,19 @@ void pt_int8_run(pt_context *ctx, pt_int8_layer *layer) {
     const size_t row_bytes = (!reads_rows || may_clobber || is_dynamic ? l->depth : 0) +
                              p.chunk * (sizeof(int32_t) + (!p.writes_rows || l->residual || is_dynamic));
 
-    layer->work = round_up(l->work + (p.pixels > 1 || l->layout->lift ? l->layout->work * l->depth : 0), PT_ALIGNMENT);
-    const size_t least = smaller(smaller(p.pixels, MOST_ROWS) * row_bytes, larger(tile * row_bytes, SMALL_SCRATCH));
+    layer->work = round_up(l->work + (p.pixels > 1 || l->layout->lift ? l->layout->work * l->depth : 0),
+                           l->layout->lift ? CACHE_LINE : PT_ALIGNMENT);
+    const size_t least = smaller(smaller(p.pixels, MOST_ROWS) * row_bytes,
+                                 larger(tile * row_bytes, SMALL_SCRATCH - smaller(l->work, SMALL_SCRATCH)));
     p.scratch = pt_scratch(ctx, l->work + least, 1);
     if (!pt_ready(ctx)) return;
 
     size_t room = 0;
     pt_spare_scratch(ctx, &room);
+    if (PT_HOSTED && room >= CACHE_LINE) {
+        const size_t skipped = (0 - (uintptr_t)p.scratch) % CACHE_LINE;
+        p.scratch += skipped, room -= skipped;
+    }
     room += round_up(l->work + least, PT_ALIGNMENT);
     size_t workers = pt_workers(ctx);
     if (outputs / 16 < WORK_PER_THREAD / 16 * workers / larger(l->depth, 64) ||

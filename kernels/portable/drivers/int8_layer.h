@@ -12,7 +12,8 @@ typedef struct pt_int8_layer pt_int8_layer;
 
 /* Fill in the product's sums for the output channels from `first` of a group, and say how they are scaled.
  * `overlaps` is only ever set for the 16x4 layout. */
-typedef void pt_int8_sums(const pt_int8_layer *layer, size_t group, size_t first, pt_i8_product *product, const pt_i8_overlaps *overlaps, pt_i8_scaling *scaling);
+typedef void pt_int8_sums(const pt_int8_layer *layer, size_t group, size_t first, pt_i8_product *product,
+                          const pt_i8_overlaps *overlaps, pt_i8_scaling *scaling);
 
 /* Start from zeros. */
 struct pt_int8_layer {

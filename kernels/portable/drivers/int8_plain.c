@@ -15,8 +15,9 @@ static uint32_t dot(const pt_int8_plain *w, const int8_t *a, const int8_t *weigh
     return sum;
 }
 
-static void sum_plain(const pt_int8_layer *l, size_t group, size_t first, pt_i8_product *p, const pt_i8_overlaps *overlaps, pt_i8_scaling *scaling) {
-(void)overlaps;
+static void sum_plain(const pt_int8_layer *l, size_t group, size_t first, pt_i8_product *p,
+                      const pt_i8_overlaps *overlaps, pt_i8_scaling *scaling) {
+    (void)overlaps;
     const pt_int8_plain *const w = l->weights;
     size_t rows = 1, columns = 1, run = l->windows.panel_tap;
     if (l->windows.width) rows = (size_t)l->windows.y.kernel, columns = (size_t)l->windows.x.kernel;

@@ -56,7 +56,8 @@ void pt_int8_gather(const pt_micro *micro, const pt_i8_windows *windows, const i
 }
 
 /* The rows are the taps of one large window. */
-void pt_int8_gather_rows(const pt_micro *micro, const pt_i8_windows *windows, const int8_t *image, size_t first, size_t count, int8_t *band) {
+void pt_int8_gather_rows(const pt_micro *micro, const pt_i8_windows *windows, const int8_t *image, size_t first,
+                         size_t count, int8_t *band) {
     pt_i8_windows window = *windows;
     window.y.kernel = (int32_t)count, window.x.kernel = (int32_t)pt_int8_span(&windows->x, windows->width);
     window.y.dilation = window.x.dilation = 1;

@@ -34,7 +34,8 @@ void pt_int8_gather(const pt_micro *micro, const pt_i8_windows *windows, const i
                     size_t count, int8_t *panel);
 
 /* Copy padded rows of the image, from padded row `first` on, each as far as any window reaches. */
-void pt_int8_gather_rows(const pt_micro *micro, const pt_i8_windows *windows, const int8_t *image, size_t first, size_t count, int8_t *band);
+void pt_int8_gather_rows(const pt_micro *micro, const pt_i8_windows *windows, const int8_t *image, size_t first,
+                         size_t count, int8_t *band);
 
 /* The pixels that `count` neighbouring windows cover along an axis. */
 static inline size_t pt_int8_span(const pt_i8_axis *axis, size_t count) {

@@ -48,6 +48,7 @@ class Library:
         sources: Sequence[Path] = (),
         messages: bool = False,
         scratch: int = 0,
+        keep_arguments: bool = False,
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or re.match(r"(pt|pteron|board|main|input)(_|$)", name):
             raise Error(f"the name {name!r} must be a lower-case C identifier, and not pt, board, main or input")
@@ -57,6 +58,7 @@ class Library:
             raise Error("the extra scratch cannot be negative")
         program = xnnpack.converted(program, data)
         self.program, self.data, self.name, self.sources = program, data, name, sources
+        self.keep_arguments = keep_arguments
         self.summaries = format.summary(program)
         refuse_delegates(self.summaries)
         operators = (op for summary in self.summaries.values() for op in summary.operators)
@@ -73,7 +75,7 @@ class Library:
         self.needs = {}
         for method in methods:
             shared = self.shared if self.summaries[method].shared else {}
-            need = measure(program, data, method, shared, self.kernels)
+            need = measure(program, data, method, shared, self.kernels, keep_arguments)
             self.needs[method] = need._replace(scratch=need.scratch + scratch)
 
     def config(self, method: str) -> str:
@@ -148,6 +150,8 @@ class Library:
             }
             if index := list(self.summaries).index(method):
                 fields["seed"] = f"UINT64_C({index}) << 48"  # as pteron.load seeds it
+            if self.keep_arguments:
+                fields["keep_arguments"] = "true"
             if self.summaries[method].shared:
                 fields |= {"buffers": "buffers", "buffer_count": "sizeof buffers / sizeof *buffers"}
             lines = "".join(f"    .{field} = {value},\n" for field, value in fields.items())

@@ -1,6 +1,7 @@
 """From an int8 convolution or linear layer to the call that runs it, with its weights packed for a target."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -72,19 +73,34 @@ def _scaling(layer: Layer, lift: int) -> Tensor:
     return _constant(np.concatenate(np.broadcast_arrays(bias, layer.multipliers, layer.shifts)).astype(np.int32))
 
 
+def _with_whole_runs(layer: Layer, group: int) -> Layer:
+    """Widen the kernel with zeros, if a few make each of its rows whole groups. VNNI then copies no windows."""
+    if layer.is_pointwise or layer.dilation[1] != 1:
+        return layer
+    _, channels, _, width = layer.weight.shape
+    extra = -width % (group // math.gcd(channels, group))
+    if 2 * extra > width:
+        return layer
+    top, left, bottom, right = layer.padding
+    weight = np.pad(layer.weight, ((0, 0), (0, 0), (0, 0), (0, extra)))
+    return replace(layer, weight=weight, padding=(top, left, bottom, right + extra))
+
+
 def layer_call(layer: Layer, input: Tensor, out: Tensor, isa: str, residual: Residual | None = None) -> Call:
     """The call that computes `out`. `isa` changes its speed, never its result or where it runs."""
+    layout, is_depthwise = LAYOUTS[FASTEST[isa]], layer.is_depthwise and residual is None
+    if isa == "avx512" and not is_depthwise:
+        layer = _with_whole_runs(layer, layout.group)
     weight, output = layer.weight.astype(np.int8), [int(number) for number in layer.output]
     geometry: list[Operand] = [
         [int(number) for number in numbers]
         for numbers in (weight.shape[2:], layer.stride, layer.padding, layer.dilation)
     ]
     geometry.append(int(layer.input_zero_point))
-    if layer.is_depthwise and residual is None:
+    if is_depthwise:
         packed = _constant(pack_depthwise(weight.reshape(len(weight), -1)))
         return Call("pteron::int8_depthwise.out", [input, packed, _scaling(layer, 0), output, *geometry, out])
 
-    layout = LAYOUTS[FASTEST[isa]]
     matrices = np.moveaxis(weight, 1, -1).reshape(layer.groups, len(weight) // layer.groups, -1)
     head = [input, _constant(layout.pack(matrices)), _scaling(layer, layout.lift), output, FASTEST[isa]]
     tail: list[Operand] = [None, [], out]

@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--messages", action="store_true", help="keep the text of errors, which takes flash")
     add("--scratch", type=int, default=0, metavar="BYTES", help="extra scratch memory, for speed or for your operators")
     add("--no-optimize", dest="optimize", action="store_false", help="keep the program as it is")
+    add("--keep-arguments", action="store_true", help="decode each call once, at load: more RAM, fewer instructions")
     options.add_optimizer_options(parser)
     options.add_inputs(parser)
 
@@ -60,7 +61,15 @@ def _library(args: argparse.Namespace) -> Library:
         raise Error(f"--no-optimize leaves no use for --{min(chosen).replace('_', '-')}")
     else:
         program, data = bytes(contents(args.model)), args.data and bytes(contents(args.data))
-    return Library(program, data, name=args.name, sources=args.source, messages=args.messages, scratch=args.scratch)
+    return Library(
+        program,
+        data,
+        name=args.name,
+        sources=args.source,
+        messages=args.messages,
+        scratch=args.scratch,
+        keep_arguments=args.keep_arguments,
+    )
 
 
 def _image(args: argparse.Namespace, library: Library) -> Image:
