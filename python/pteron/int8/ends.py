@@ -21,7 +21,7 @@ class Quantization(NamedTuple):
     zero_point: int
 
     def quantize(self, values: ArrayLike) -> Array:
-        """The int8 array that the program itself would have made."""
+        """It rounds as the quantize operators do."""
         with np.errstate(over="ignore"):
             levels = np.rint(np.asarray(values, np.float32) * np.float32(1 / self.scale)) + self.zero_point
         return np.asarray(np.fmin(np.fmax(levels, -128), 127)).astype(np.int8)

@@ -29,7 +29,7 @@ def run(graph: Rewriter, options: Options) -> None:
 def _is_plain(found: Found, out: Tensor) -> bool:
     layer, image = found.layer, found.input
     spread = np.subtract(image.shape[2:], 1) * layer.stride + layer.weight.shape[2:]
-    fits = tuple(spread - np.multiply(layer.padding[:2], 2) + found.output_padding) == out.shape[2:]
+    fits = tuple(spread - np.multiply(layer.padding[:2], 2) + np.asarray(found.output_padding)) == out.shape[2:]
     is_static = not (image.dynamic or out.dynamic) and image.nbytes > 0 and out.nbytes > 0
     return fits and is_static and layer.stride[0] == layer.stride[1] <= _LARGEST_STRIDE and layer.dilation == (1, 1)
 
