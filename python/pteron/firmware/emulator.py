@@ -45,7 +45,8 @@ def boot(command: list[str], directory: Path, seconds: float) -> tuple[int, str]
 
 
 def failure(console: str) -> str:
-    errors = [line.removeprefix("error ") for line in console.splitlines() if line.startswith(("error ", "qemu"))]
+    lines = (line for line in console.splitlines() if ": warning: " not in line)
+    errors = [line.removeprefix("error ") for line in lines if line.startswith(("error ", "qemu"))]
     return ", ".join(errors) or "it gave no reason"
 
 
