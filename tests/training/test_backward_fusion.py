@@ -81,6 +81,12 @@ def test_a_formula_with_another_number_is_left_alone():
     assert "tanh_backward" not in operators(optimized(net, net.squared_error(y)))
 
 
+def test_a_division_that_rounds_is_no_mean():
+    net = Network()
+    total = net.cross_entropy(net.linear(net.input((4, 6)), 3), mean=False)
+    optimized(net, net.b.call("aten::div.out_mode", total, net.b.nodes[-1].args[-1], rounding_mode="floor"))
+
+
 def test_a_relu_before_an_average_keeps_only_its_mask():
     net = Network()
     x = net.input((1, 8, 32, 32))

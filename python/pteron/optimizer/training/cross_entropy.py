@@ -14,7 +14,8 @@ from .formulas import Formula, Found, Name, Op, Reshaped, is_plain, matches
 
 _SCORES, _GRAD, _LABELS = Name("scores"), Name("grad"), Reshaped(Name("labels"))
 _COUNTS = Op("ne", _LABELS, Name("ignored"))
-_COUNT = Op("_to_dim_order_copy", Op("sum", _COUNTS, [], False, None))
+_COUNTED = Op("sum", _COUNTS, [], False, None)
+_COUNT = Name("count", Op("_to_dim_order_copy", _COUNTED) | Op("_to_copy", _COUNTED))
 _CLASSES = Op("where", _COUNTS, _LABELS, 0)
 
 _PICKED = Reshaped(Op("gather", _SCORES, 1, Name("column", Reshaped(_CLASSES))))
@@ -43,7 +44,12 @@ def run(graph: Rewriter, options: Options) -> None:
 
 def _fits(found: Found) -> bool:
     scores, labels = found["scores"], found["labels"]
-    if not is_plain(scores) or len(scores.shape) != 2 or not isinstance(labels, Tensor) or labels.dynamic:
+    if (
+        not is_plain(scores, found.get("count", scores))
+        or len(scores.shape) != 2
+        or not isinstance(labels, Tensor)
+        or labels.dynamic
+    ):
         return False
     rows, classes = scores.shape
     has_shapes = classes > 0 and labels.shape == (rows,) and found["column"].shape == (rows, 1)

@@ -9,8 +9,10 @@ and a number matches a scalar or a tensor that is filled with it. Shapes are for
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -95,7 +97,7 @@ class Op(Formula):
 
     def match(self, search: _Search, operand: Operand, found: Found) -> Iterator[Found]:
         call = search.graph.producer(operand)
-        if call and call.op.partition("::")[2].partition(".")[0] == self.name and not call.op.endswith("_mode"):
+        if call and _short_name(call.op) == self.name:
             inputs = call.args[: len(OPERATORS[call.op].inputs)]
             if len(inputs) >= len(self.parts) and search.graph.can_delay(call, search.root):
                 yield from search.match_all(self.parts, inputs, found)
@@ -127,6 +129,13 @@ class _Either(Formula):
     def match(self, search: _Search, operand: Operand, found: Found) -> Iterator[Found]:
         for choice in self.choices:
             yield from choice.match(search, operand, found)
+
+
+@cache
+def _short_name(op: str) -> str:
+    """Empty for an overload that means something else, such as a division that rounds."""
+    found = re.fullmatch(r"(?:aten|dim_order_ops)::(\w+)\.(?!.*(?:mode|reduce)).*", op)
+    return found[1] if found else ""
 
 
 def matches(graph: Rewriter, formula: Formula) -> Iterator[tuple[Call, Found]]:

@@ -37,8 +37,8 @@ _LAYER = (_RSTD / _N) * (
 
 def _layer(graph: Rewriter, found: Found) -> Fusion | None:
     x, weight = found["x"], found.get("weight")
-    outer = len(x.shape) - len(found["dims"])
-    inner, statistics = x.shape[outer:], x.shape[:outer] + (1,) * len(found["dims"])
+    outer = len(x.shape) - len(found["dims"] or ())
+    inner, statistics = x.shape[outer:], x.shape[:outer] + (1,) * (len(x.shape) - outer)
     fits = found["dims"] == list(range(outer, len(x.shape))) and is_plain(
         found["mean"], found["rstd"], shape=statistics
     )
