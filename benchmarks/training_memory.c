@@ -8,7 +8,7 @@ static pt_method method;
 static pt_trainer trainer;
 
 static void read_input(size_t index, const char *path, size_t size) {
-    if (!board_read(board_open(path, false), pt_input_data(&method, index), size)) board_exit(1);
+    if (!board_read(board_open(path), pt_input_data(&method, index), size)) board_exit(1);
 }
 
 int main(void) {
