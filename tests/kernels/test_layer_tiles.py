@@ -1,6 +1,5 @@
 """Every edge of the fused layers' tiles: on this CPU's tables, and on NEON under QEMU."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -8,9 +7,11 @@ import numpy as np
 import pytest
 
 import pteron
+from pteron.firmware.tools import find_tool
 from pteron.native.library import micro_tables
 from pteron.panels import LAYOUT, pack
 from support.programs import Builder
+from support.toolchains import skipping_without_tools
 
 ROOT = Path(__file__).parents[2]
 CHANNELS_LAST = (0, 2, 3, 1)
@@ -44,9 +45,9 @@ def test_tiles_are_exact(channels):
 
 
 def test_neon_agrees_with_its_scalar_twin(tmp_path):
-    compiler, emulator = "aarch64-linux-gnu-gcc", "qemu-aarch64"
-    if not (shutil.which(compiler) and shutil.which(emulator)):
-        pytest.skip(f"{compiler} or {emulator} is not installed")
+    with skipping_without_tools():
+        compiler = find_tool(["aarch64-linux-gnu-gcc"], "gcc-aarch64-linux-gnu libc6-dev-arm64-cross")
+        emulator = find_tool(["qemu-aarch64"], "qemu-user")
     sources = [
         ROOT / "tests/kernels/region_sweep.c",
         *(ROOT / f"kernels/micro/{x}/region.c" for x in ("neon", "scalar")),
