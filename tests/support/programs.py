@@ -30,7 +30,7 @@ from pteron.graph import (
 from pteron.manifest import OPERATORS
 from pteron.optimizer.planner import check_plan, plan
 from pteron.reference import evaluate
-from pteron.training.layout import PREFIX
+from pteron.training_layout import PREFIX
 
 _NAMES = {operator.symbol: name for name, operator in OPERATORS.items()}
 

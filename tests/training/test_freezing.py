@@ -9,7 +9,7 @@ import pteron
 from pteron import format
 from pteron.cli import main
 from pteron.graph import Call
-from pteron.training.layout import PREFIX
+from pteron.training_layout import PREFIX
 from support.backward import digit_network, random_network
 from support.programs import operators
 

@@ -12,7 +12,7 @@ from ..graph import Call, Method, Model, Node, Operand, Tensor
 from ..manifest import OPERATORS, Operator
 from ..optimizer.planner import plan
 from ..optimizer.rewriter import new_call, new_constant
-from ..training.layout import Parameter, TrainingLayout
+from ..training_layout import Parameter, TrainingLayout
 from .tracing import Trace
 
 _RENAMED = {"_native_batch_norm_legit_functional": "_native_batch_norm_legit", "_unsafe_view": "view"}

@@ -10,7 +10,7 @@ from ..errors import Error
 from ..graph import Operand, Tensor
 from ..int8.ends import Quantization, note_names, recorded
 from ..runner.program import refuse_delegates
-from ..training.layout import PREFIX
+from ..training_layout import PREFIX
 from . import c_text
 from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
 from .memory import PLANNED_MEMORY, measure, shared_memory

@@ -4,7 +4,7 @@ from typing import Any
 
 from .. import format, xnnpack
 from ..files import Source, contents
-from ..training.layout import record_origin
+from ..training_layout import record_origin
 from .options import Options
 from .pipeline import optimize as optimize_model
 

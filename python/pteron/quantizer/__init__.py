@@ -12,7 +12,7 @@ from ..optimizer.passes import attention, dead_code, fold_constants, gelu, linea
 from ..optimizer.pipeline import rewrite
 from ..optimizer.planner import plan
 from ..runner.program import refuse_unsupported
-from ..training.layout import layouts
+from ..training_layout import layouts
 from . import batch_norm
 from .calibration import calls_from, ranges
 from .errors import LayerError, layer_errors

@@ -16,7 +16,7 @@ from ..graph import (
     writes,
 )
 from ..manifest import OPERATORS
-from ..training.layout import TrainingLayout
+from ..training_layout import TrainingLayout
 
 
 def drops_imaginary(source: DType, target: DType) -> bool:

@@ -19,7 +19,7 @@ from ..manifest import OPERATORS
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
 from ..optimizer.training import add_predictions
 from ..reference.interpreter import Interpreter
-from ..training.layout import PREFIX, layouts, record_origin
+from ..training_layout import PREFIX, layouts, record_origin
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
 

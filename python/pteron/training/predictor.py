@@ -11,7 +11,7 @@ from ..graph import SHARED_MEMORY, Tensor
 from ..optimizer.training.prediction import derive, inference_model
 from ..runner.inputs import as_array
 from ..runner.program import Program
-from .layout import prediction_name
+from ..training_layout import prediction_name
 
 
 class Predictor:

@@ -17,8 +17,8 @@ from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
 from ..runner.engines import NativeEngine
 from ..runner.program import Program
+from ..training_layout import is_module_name, name_state
 from . import weights
-from .layout import is_module_name, name_state
 from .optimizers import SGD, Adam, require_setting
 from .predictor import Predictor
 

@@ -17,7 +17,7 @@ from ...int8.ends import note_names, recorded
 from ...manifest import OPERATORS
 from ...page import page
 from ...runner.inputs import declared_text
-from ...training.layout import PREFIX, TrainingLayout
+from ...training_layout import PREFIX, TrainingLayout
 from .. import options
 from ..report import print_json, print_table, say
 

@@ -1,7 +1,7 @@
 """What the optimizer does for training programs alone. docs/training-memory.md describes it."""
 
 from ...graph import Model
-from ...training.layout import layouts, name_state, prediction_name
+from ...training_layout import layouts, name_state, prediction_name
 from ..options import Options
 from ..passes import dead_code, fold_constants, repeated_work, views
 from . import activations, batch_slices, cross_entropy, norms, pooling, products, schedule, shape_only

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...errors import UnsupportedError
 from ...graph import Call, Model, Tensor
-from ...training.layout import TrainingLayout, require_layouts
+from ...training_layout import TrainingLayout, require_layouts
 from .formulas import is_plain
 
 APPLY_GRADIENT = "pteron::apply_gradient_"

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 
 from ...errors import Error, UnsupportedError
 from ...graph import SHARED_MEMORY, Model, Tensor, is_opaque, tensors_in
-from ...training.layout import TrainingLayout, require_layouts
+from ...training_layout import TrainingLayout, require_layouts
 from ..analysis import Flow
 
 

@@ -28,7 +28,7 @@ from ...graph import (
     writes,
 )
 from ...manifest import OPERATORS
-from ...training.layout import name_state, prediction_name, require_layouts
+from ...training_layout import name_state, prediction_name, require_layouts
 from ..analysis import Flow
 from ..options import Options
 from ..passes import dead_code

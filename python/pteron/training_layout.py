@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..errors import Error, FormatError
-from ..graph import Method, Model, Operand, Tensor
+from .errors import Error, FormatError
+from .graph import Method, Model, Operand, Tensor
 
 PREFIX = "__et_training_"
 
