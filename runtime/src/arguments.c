@@ -175,7 +175,8 @@ bool pt_decode_call(pt_method *m, uint32_t call, pt_frame *frame) {
     uint32_t unwanted = 0; /* bit 0 is the next argument */
     for (size_t end = 0; pt_sound(m) && codes[++position];) {
         field value;
-        memset(&value, 0, sizeof value);
+        value.ints = (pt_ints){NULL, 0}; /* with the next line, zero for any member, at less than a memset's cost */
+        value.scalar.i = 0, value.scalar.kind = PT_NONE;
         if (!(unwanted & 1))
             decode_field(m, frame, pt_item_u32(&m->reader, frame->args, (uint32_t)position), codes + position, &value);
         unwanted >>= 1;

@@ -1,7 +1,6 @@
 """Build and run int8_sweep.c: for this CPU, for NEON with and without sdot, and on the boards."""
 
 import platform
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,11 +9,11 @@ import pytest
 
 from pteron import format
 from pteron.firmware import BOARDS, Image, Library
-from pteron.firmware.tools import MissingToolError
 from pteron.graph import Method, Model, Tensor
 from pteron.int8.layers import Layer, Range, layer_call
 from pteron.native.library import micro_tables
 from pteron.optimizer.planner import plan
+from support.toolchains import need_board, need_tools
 
 ROOT = Path(__file__).parents[2]
 SWEEP = ROOT / "tests/kernels/int8_sweep.c"
@@ -35,20 +34,14 @@ def swept_tables(*command):
     return done.stdout.split()
 
 
-def require(*tools):
-    for tool in tools:
-        if not shutil.which(tool):
-            pytest.skip(f"{tool} is not installed")
-
-
 @pytest.mark.skipif(platform.system() != "Linux", reason="it needs the GNU linker")
 def test_this_cpu(tmp_path):
-    require("cc")
+    need_tools("cc")
     assert swept_tables(build("cc", tmp_path)) == list(micro_tables())
 
 
 def test_neon_with_and_without_sdot(tmp_path):
-    require("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    need_tools("aarch64-linux-gnu-gcc", "qemu-aarch64")
     sweep = build("aarch64-linux-gnu-gcc", tmp_path)
     for cpu in ("max", "cortex-a53"):
         assert swept_tables("qemu-aarch64", "-cpu", cpu, sweep) == ["neon", "scalar"]
@@ -62,8 +55,8 @@ def test_board(board, compiler, tmp_path):
     input, out = (Tensor(np.dtype(np.int8), (1,)) for _ in range(2))
     call = layer_call(Layer(np.ones((1, 1), np.int8), None, 0, 1 << 30, 0, Range(0)), input, out, "scalar")
     program = format.write(plan(Model({"forward": Method("forward", [input], [out], [call])})))
-    try:
-        run = Image(Library(program), BOARDS[board], tmp_path, main=SWEEP, compiler=compiler).run()
-    except MissingToolError as error:
-        pytest.skip(str(error))
+    need_board(board)
+    if compiler == "clang":
+        need_tools("clang-19")
+    run = Image(Library(program), BOARDS[board], tmp_path, main=SWEEP, compiler=compiler).run()
     assert run.console.split()[0] == BOARDS[board].target

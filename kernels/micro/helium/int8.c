@@ -99,13 +99,13 @@ VEC_INLINE size_t requantize_usual(const pt_i8_sums *b, const pt_i8_scaling *s, 
         "vbic.i32 q1, #0x80000000\n"
         "add r3, r3, %[at], lsl #2\n"
         "add r4, %[at]\n"
+        "movs r2, #1\n"
         "dls lr, lr\n"
         "2: vldrw.u32 q3, [r3]\n"
         "vadd.i32 q3, q3, q0\n"
         "vqrdmulh.s32 q3, q3, q1\n"
         "add r3, %[sums_row]\n"
-        "vshr.s32 q4, q3, #31\n"
-        "vadd.i32 q3, q3, q4\n"
+        "vqdmlah.s32 q3, q3, r2\n" /* less 1 if it is negative */
         "vrshl.s32 q3, q3, q2\n"
         "vadd.i32 q3, q3, %[zero_point]\n"
         "vmax.s32 q3, q3, %q[low]\n"
@@ -121,7 +121,7 @@ VEC_INLINE size_t requantize_usual(const pt_i8_sums *b, const pt_i8_scaling *s, 
         : [at] "+&r"(at)
         : [bases] "r"(state), [sums_row] "r"(sums_row), [out_row] "r"(out_row), [zero_point] "r"(zero_point),
           [low] "w"(ints_splat(s->range.low)), [high] "w"(ints_splat(s->range.high))
-        : "r0", "r1", "r2", "r3", "r4", "lr", "q0", "q1", "q2", "q3", "q4", "cc", "memory");
+        : "r0", "r1", "r2", "r3", "r4", "lr", "q0", "q1", "q2", "q3", "cc", "memory");
     return at;
 }
 
