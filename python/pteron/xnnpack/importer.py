@@ -62,9 +62,10 @@ def _within(where: str) -> Iterator[None]:
 def _calls(call: DelegateCall, source: Blob) -> list[Call]:
     emit = Emitter(source.values)
     outputs = {value.argument: id_ for id_, value in source.values.items() if value.role == OUTPUT}
-    inputs = call.args[: len(call.args) - len(outputs)]
-    is_last = outputs and sorted(outputs) == list(range(len(inputs), len(call.args)))
-    check(is_last, f"its outputs are arguments {sorted(outputs)}, but must be the last of {len(call.args)}")
+    check(outputs and max(outputs) < len(call.args), f"it writes arguments {sorted(outputs)} of {len(call.args)}")
+    inputs = call.args[: min(outputs)]
+    for position in range(len(inputs), len(call.args)):
+        check(position in outputs, f"it never writes argument {position}: export it again with no partitioner")
     for id_, value in source.values.items():
         if value.role == INPUT:
             emit.store(id_, _input(pick(inputs, value.argument, "input"), value))

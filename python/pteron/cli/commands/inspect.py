@@ -2,6 +2,7 @@
 
     pteron inspect model.pte --html model.html
 
+XNNPACK delegates are shown as the operators that they are imported as.
 The page shows the graph, the memory plan and the boards that fit, before and after optimizing with the given options.
 """
 
@@ -10,9 +11,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ... import format
+from ... import format, xnnpack
+from ...errors import Error
 from ...files import contents, write_atomically
-from ...graph import Call, DelegateCall, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
+from ...graph import Call, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
 from ...int8.ends import note_names, recorded
 from ...manifest import OPERATORS
 from ...page import page
@@ -46,7 +48,7 @@ def _listing(method: Method) -> list[str]:
     ]
 
 
-def _describe(model: Model, method: Method, listed: bool) -> dict[str, Any]:
+def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: bool) -> dict[str, Any]:
     tensors = set(tensors_in([method.outputs, *map(operands, method.nodes)]))
     counts = Counter(node.op for node in method.nodes if isinstance(node, Call))
     training = TrainingLayout.of(model, method.name)
@@ -69,7 +71,7 @@ def _describe(model: Model, method: Method, listed: bool) -> dict[str, Any]:
         "instructions": len(format.instructions(method)),
         "operators": dict(counts.most_common()),
         "missing_operators": sorted(counts.keys() - OPERATORS.keys()),
-        "delegates": sorted({node.backend for node in method.nodes if isinstance(node, DelegateCall)}),
+        "delegates": sorted(backends),
         "listing": _listing(method) if listed else [],
     }
 
@@ -99,19 +101,25 @@ def _print(name: str, facts: dict[str, Any]) -> None:
 
 def run(args: argparse.Namespace) -> int:
     program, data = contents(args.model), args.data and contents(args.data)
-    model = format.read(program, data)
+    summaries, problem = format.summary(program), None
+    try:
+        model = xnnpack.read(program, data)
+    except Error as error:  # all but the blobs can still be described
+        model, problem = format.read(program, data), str(error)
     if args.html:
         write_atomically(args.html, page(args.model.name, program, data, options.optimizer_options(args)))
     notes = note_names(model)
     methods = {
-        name: _describe(model, m, args.instructions)
+        name: _describe(model, m, summaries[name].backends, args.instructions)
         for name, m in model.methods.items()
         if not (name.startswith(PREFIX) or name in notes)
     }
     if args.json:
-        print_json({"file_bytes": len(program), "methods": methods})
+        print_json({"file_bytes": len(program), "methods": methods, **({"not_imported": problem} if problem else {})})
         return 0
     say(f"{args.model}: {len(program):,} bytes")
+    if problem:
+        say(f"It cannot be imported: {problem}")
     for name, facts in methods.items():
         _print(name, facts)
     return 0
