@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from support import blobs
-from support.blobs import NO_VALUE, BlobWriter, check_engines, patches, per_channel, per_tensor, windows
-from support.programs import operators
 
 import pteron
 from pteron.dtypes import BFLOAT16
 from pteron.graph import Tensor
+from support import blobs
+from support.blobs import NO_VALUE, BlobWriter, check_engines, patches, per_channel, per_tensor, windows
+from support.programs import operators
 
 
 @pytest.fixture
@@ -31,13 +31,17 @@ def nibbles(levels):
 
 
 def dynamic(b, x, token_rank=1, **options):
-    return b.node("Convert", x.shape, blobs.DYNAMIC, ("XnnPerToken", {"token_rank": token_rank}), input=b.input(x, **options))
+    return b.node(
+        "Convert", x.shape, blobs.DYNAMIC, ("XnnPerToken", {"token_rank": token_rank}), input=b.input(x, **options)
+    )
 
 
 @pytest.mark.parametrize("datatype", [blobs.FLOAT16, blobs.BRAIN_FLOAT])
 def test_half_precision_takes_float32_weights(rng, datatype):
     b, (x, weight), bias = BlobWriter(), rng.integers(-3, 4, (2, 4, 6)), rng.integers(-3, 4, 4)
-    y = b.node("FullyConnected", (4, 4), datatype, input=b.input(x, datatype), weight=b.constant(weight), bias=b.constant(bias))
+    y = b.node(
+        "FullyConnected", (4, 4), datatype, input=b.input(x, datatype), weight=b.constant(weight), bias=b.constant(bias)
+    )
     b.check(b.node("Add", (4, 4), datatype, left=b.constant([0.5]), right=y), x @ weight.T + bias + 0.5, tolerance=0)
 
 
@@ -91,7 +95,9 @@ def test_dynamic_int8_has_a_scale_for_each_token_of_any_number(rng):
 def test_dynamic_int8_has_a_scale_for_each_image(rng):
     b, x, levels = BlobWriter(), rng.standard_normal((2, 3, 4, 5)), rng.integers(-127, 128, (4, 1, 1, 5), np.int8)
     operands = {"input": dynamic(b, x, 3), "weight": b.constant(levels, blobs.INT8_CHANNELS, per_channel([0.5] * 4))}
-    y = b.node("Conv2d", (2, 3, 4, 4), **operands, bias=NO_VALUE, groups=1, group_inputs=5, group_outputs=4, **windows((1, 1)))
+    y = b.node(
+        "Conv2d", (2, 3, 4, 4), **operands, bias=NO_VALUE, groups=1, group_inputs=5, group_outputs=4, **windows((1, 1))
+    )
     b.check(y, by_token(x, 3) @ levels[:, 0, 0].T / 2)
 
 

@@ -5,14 +5,14 @@ import random
 
 import numpy as np
 import pytest
-from support.blobs import NO_VALUE, BlobWriter, check_engines, patches, per_tensor, windows
-from support.programs import Builder, assert_same, operators
-from support.toolchains import need_board
 
 import pteron
 from pteron import format, xnnpack
 from pteron.cli import main
 from pteron.graph import DelegateCall, Method, Model, Place, Tensor, View
+from support.blobs import NO_VALUE, BlobWriter, check_engines, patches, per_tensor, windows
+from support.programs import Builder, assert_same, operators
+from support.toolchains import need_board
 
 FLOAT32 = np.dtype(np.float32)
 NHWC, NCHW = (0, 2, 3, 1), (0, 3, 1, 2)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from support.blobs import FLOAT16, FLOAT32, NO_VALUE, BlobWriter, check_engines, patches, windows
 
 from pteron.generated.wire import UNIONS
 from pteron.graph import Tensor
+from support.blobs import FLOAT16, FLOAT32, NO_VALUE, BlobWriter, check_engines, patches, windows
 
 COVERED = set()
 
