@@ -31,24 +31,23 @@ VNNI_INLINE void tile(const pt_i8_product *p, const strip *s, size_t column, con
     __m512i sums[MOST_ROWS][MOST_BLOCKS];
 #pragma GCC unroll 32
     for (size_t i = 0; i < rows * blocks; i++) sums[i / blocks][i % blocks] = _mm512_setzero_si512();
-    size_t at = 0, run_end = s->run;
-    for (const int8_t *const end = w + block_bytes; w != end; w += 64) {
-        __m512i weights[MOST_BLOCKS];
+    const int8_t *const end = w + block_bytes;
+    for (size_t start = 0; w != end; start += s->run_step)
+        for (size_t at = start; at != start + s->run; at += 4, w += 64) {
+            __m512i weights[MOST_BLOCKS];
 #pragma GCC unroll 4
-        for (size_t j = 0; j < blocks; j++) weights[j] = _mm512_loadu_si512(w + j * block_bytes);
+            for (size_t j = 0; j < blocks; j++) weights[j] = _mm512_loadu_si512(w + j * block_bytes);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < rows; i++) {
-            int32_t terms;
-            memcpy(&terms, s->rows[i] + at, sizeof terms);
-            const __m512i x = _mm512_set1_epi32(terms);
+            for (size_t i = 0; i < rows; i++) {
+                int32_t terms;
+                memcpy(&terms, s->rows[i] + at, sizeof terms);
+                const __m512i x = _mm512_set1_epi32(terms);
             /* With the intrinsic, GCC 12 copies each sum to another register and back. */
 #pragma GCC unroll 4
-            for (size_t j = 0; j < blocks; j++)
-                __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
+                for (size_t j = 0; j < blocks; j++)
+                    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
+            }
         }
-        at += 4;
-        if (at == run_end) run_end += s->run_step, at = run_end - s->run;
-    }
 #pragma GCC unroll 32
     for (size_t i = 0; i < rows * blocks; i++)
         _mm512_storeu_si512(s->sums + i / blocks * p->columns + column + i % blocks * BLOCK,

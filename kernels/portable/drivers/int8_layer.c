@@ -3,7 +3,7 @@
 
 enum {
     SMALL_SCRATCH = 3072, /* a tile grows to this many bytes even when no scratch is spare */
-    MOST_ROWS = 64,
+    MOST_ROWS = PT_HOSTED ? 128 : 64,
     CACHE_LINE = 64,
     WORK_PER_THREAD = 1 << 20
 };
@@ -73,9 +73,12 @@ static bool gather_band(const pt_int8_layer *l, const int8_t *image, size_t firs
     const size_t row_bytes = pt_int8_span(&w->x, w->width) * w->channels;
     if (row_bytes > count * l->depth / rows) return false;
     pt_int8_gather_rows(l->micro, w, image, top * (size_t)w->y.stride, rows, overlaps->band);
-    for (size_t at = 0, column = first % w->width, row = 0; at < count; at++) {
-        starts[at] = (uint32_t)(row + column * (size_t)w->x.stride * w->channels);
-        if (++column == w->width) column = 0, row += (size_t)w->y.stride * row_bytes;
+    const uint32_t across = (uint32_t)((size_t)w->x.stride * w->channels),
+                   down = (uint32_t)((size_t)w->y.stride * row_bytes);
+    uint32_t row = 0, column = (uint32_t)(first % w->width);
+    for (size_t at = 0; at < count; column = 0, row += down) {
+        const size_t end = smaller(at + w->width - column, count);
+        for (uint32_t start = row + column * across; at < end; at++, start += across) starts[at] = start;
     }
     *overlaps = (pt_i8_overlaps){overlaps->band, starts, (size_t)w->y.kernel, (size_t)w->y.dilation * row_bytes,
                                  rows * row_bytes};
