@@ -45,7 +45,8 @@ def _calls(layer: Layer, image: Tensor, out: Tensor, isa: str) -> list[Call]:
         if sizes[axis] % step:
             kept = [*sizes[: axis + 1], *(count * step for count in counts[axis + 1 :])]
             steps.append(("aten::slice_copy.Tensor_out", [2 + axis, 0, sizes[axis]], kept))
-    results = [phases, *(Tensor(INT8, (batch, channels, *shape)) for *_, shape in steps)][:-1] + [out]
+    results = [phases, *(Tensor(INT8, (batch, channels, *shape)) for *_, shape in steps)]
+    results[-1] = out
     moves = [new_call(op, results[i], *args, out=results[i + 1]) for i, (op, args, _) in enumerate(steps)]
     return [layer_call(ordinary, image, results[0], isa), *moves]
 
