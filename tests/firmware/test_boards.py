@@ -105,3 +105,11 @@ def test_the_makefile_builds_and_runs_the_same_image(firmware, tmp_path):
     console = subprocess.check_output(["make", "-sB", "run"], cwd=folder, text=True, stdin=subprocess.DEVNULL)
     assert (folder / "firmware.bin").read_bytes() == first
     assert re.search(r"^output 2\nkind 4\nbytes 0[01]0[01]$", console, re.M)
+
+
+def test_gcc_builds_heliums_vector_math_right(firmware):
+    """The conformance run takes Clang for this board."""
+    need_board("mps3-an547")
+    b = Builder()
+    program = b.pte(b.call("aten::_softmax.out", b.input((3, 10)), -1, False))
+    assert firmware(program, "--board", "mps3-an547", "--compiler", "gcc", "--run")["compared"]

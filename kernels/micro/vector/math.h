@@ -19,8 +19,9 @@ typedef uint32_t vec_unsigned __attribute__((vector_size(sizeof(vec))));
 VEC_INLINE vec_unsigned vec_rounded_bits(vec sum) { return (vec_unsigned)sum - (vec_unsigned)vec_splat(VEC_ROUNDER); }
 
 #ifdef __ARM_FEATURE_MVE
-/* Helium's `less` holds for NaN, which Clang 19 overlooks: with it, x < bound is true for NaN and x != x never is. */
-VEC_INLINE vec_bits vec_is_nan(vec x) { return ((vec_bits)x & INT32_MAX) > 0x7F800000; }
+/* Helium's `less` holds for NaN, which Clang 19 overlooks: with it, x < bound is true for NaN and x != x never is.
+ * The mask comes from a shift, since GCC 12 miscompiles a & ~b of two comparisons there. */
+VEC_INLINE vec_bits vec_is_nan(vec x) { return (0x7F800000 - ((vec_bits)x & INT32_MAX)) >> 31; }
 VEC_INLINE vec_bits vec_is_below(vec x, float bound) { return (x < bound) & ~vec_is_nan(x); }
 #else
 VEC_INLINE vec_bits vec_is_nan(vec x) { return x != x; }
