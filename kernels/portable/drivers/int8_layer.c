@@ -3,7 +3,7 @@
 
 enum {
     SMALL_SCRATCH = 3072, /* a tile grows to this many bytes even when no scratch is spare */
-    MOST_ROWS = PT_HOSTED ? 128 : 64,
+    MOST_ROWS = 128,      /* on every target, since the scratch that a layer asks for depends on it */
     CACHE_LINE = 64,
     WORK_PER_THREAD = 1 << 20
 };
