@@ -120,7 +120,7 @@ static void rescaled_mean_row(pt_context *ctx, const pool *p, const pt_windows *
     pt_micro_of(ctx)->quantize(count, out, 1, totals, &rounding);
 }
 
-/* `ratio` is the input's scale over the output's. */
+/* `ratio` is the input's scale over the output's. An empty `kernel_size` is the whole image. */
 void pt_op_int8_avg_pool2d(pt_context *ctx, const pt_int8_avg_pool2d_args *a) {
     pool p = {
         .zero_point = (int32_t)a->zero_point, .ratio = (float)a->ratio, .mean = rescaled_mean_row, .visit = take_means};
@@ -129,5 +129,9 @@ void pt_op_int8_avg_pool2d(pt_context *ctx, const pt_int8_avg_pool2d_args *a) {
         pt_int8_range(ctx, &p.range, &a->output.items[0], &a->output.items[1], &a->output.items[2]);
     pt_window_divisor(ctx, &p.windows, a->count_include_pad, &a->divisor_override);
     pt_require(ctx, p.windows.divisor == (int32_t)p.windows.divisor, &a->divisor_override, "must be an int32");
-    run(ctx, &p, a->input, false, WINDOWS(a), a->out);
+    const int32_t *plane = a->input->sizes + (a->input->rank > 2 ? a->input->rank - 2 : 0);
+    const pt_ints whole = {(int64_t[]){plane[0], plane[1]}, 2};
+    const pt_window_arguments windows = {a->kernel_size.count ? &a->kernel_size : &whole, &a->stride, &a->padding, NULL,
+                                         a->ceil_mode};
+    run(ctx, &p, a->input, false, &windows, a->out);
 }

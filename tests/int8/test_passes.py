@@ -74,6 +74,13 @@ def test_a_linear_layer_exported_as_a_batched_product():
     assert b.check(y)[0] == ["int8_linear"]
 
 
+def test_the_mean_of_an_image_of_any_size():
+    b = QuantizedBuilder()
+    y = b.rounded(b.mean(b.given((3, 4, 6, 5), dynamic=True), [2, 3]))
+    (image,) = b.sample_inputs()
+    assert b.check(y, calls=[[image], [image[:2, :, :5]]])[0][0] == "int8_avg_pool2d"
+
+
 def test_a_dynamic_batch():
     b = QuantizedBuilder()
     image = b.rounded(b.conv(b.given((4, 3, 6, 6), dynamic=True), 5))

@@ -42,6 +42,8 @@ def _windows(call: Call, sizes: list[int | None]) -> list[Operand]:
         rank = len(call["self"].shape)
         dims = [dim - rank if isinstance(dim, int) and dim >= 0 else dim for dim in call["dim"] or [0]]
         is_valid = set(dims) <= {-2, -1} and len(set(dims)) == len(dims)
+        if is_valid and len(dims) == 2:  # the whole image, whose size need not be known
+            return [[], [], [0, 0], False, True, None]
         kernel = [size if dim in dims else 1 for dim, size in zip((-2, -1), sizes, strict=True)] if is_valid else []
     elif call.op == _ADAPTIVE:
         pairs = zip(sizes, call["output_size"], strict=False)

@@ -25,6 +25,7 @@ def avg_pool(
     x: Array, kernel: Ints, stride: Ints, padding: Ints, ceil: bool, include_pad: bool, override: int | None, zero: int,
     ratio: float, output: Ints,
 ) -> Array:  # fmt: skip
+    kernel = kernel or x.shape[-2:]
     require_int8(zero_point=zero)
     require(override is None or -(2**31) <= override < 2**31, "divisor_override", "must be an int32")
     sums = window_sums(int8(x, "input") - zero, kernel, stride, padding, ceil)
