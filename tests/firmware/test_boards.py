@@ -111,5 +111,6 @@ def test_gcc_builds_heliums_vector_math_right(firmware):
     """The conformance run takes Clang for this board."""
     need_board("mps3-an547")
     b = Builder()
-    program = b.pte(b.call("aten::_softmax.out", b.input((3, 10)), -1, False))
+    x = b.input((3, 10))
+    program = b.pte(*(b.call(op, x, -1, False) for op in ("aten::_softmax.out", "aten::_log_softmax.out")))
     assert firmware(program, "--board", "mps3-an547", "--compiler", "gcc", "--run")["compared"]

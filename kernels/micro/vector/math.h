@@ -20,7 +20,7 @@ VEC_INLINE vec_unsigned vec_rounded_bits(vec sum) { return (vec_unsigned)sum - (
 
 #ifdef __ARM_FEATURE_MVE
 /* Helium's `less` holds for NaN, which Clang 19 overlooks: with it, x < bound is true for NaN and x != x never is.
- * The mask comes from a shift, since GCC 12 miscompiles a & ~b of two comparisons there. */
+ * The mask comes from a shift, since GCC 12 miscompiles the & of two comparisons there. */
 VEC_INLINE vec_bits vec_is_nan(vec x) { return (0x7F800000 - ((vec_bits)x & INT32_MAX)) >> 31; }
 VEC_INLINE vec_bits vec_is_below(vec x, float bound) { return (x < bound) & ~vec_is_nan(x); }
 #else
@@ -121,7 +121,7 @@ VEC_INLINE vec vec_logarithm(vec x, float of_two, float of_two_rest, float of_e)
     const vec fraction = vec_fma(s, vec_fma(VEC_POLYNOMIAL(s * s, series), s * s, -f), f);
     const vec result = vec_fma(n, vec_splat(of_two), vec_fma(n, vec_splat(of_two_rest), fraction * of_e));
     const vec at_edge = vec_select(x == 0.0f, vec_splat(-INFINITY), (vec)((vec_bits)x | (x < 0.0f)));
-    return vec_select((x > 0.0f) & (x < INFINITY), result, at_edge);
+    return vec_select((vec_unsigned)x - 1 < 0x7F7FFFFF, result, at_edge); /* where x is positive and finite */
 }
 
 VEC_INLINE vec vec_log(vec x) { return vec_logarithm(x, 0.693147182f, -1.90465430e-9f, 1); }
