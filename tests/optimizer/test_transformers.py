@@ -230,3 +230,10 @@ def test_a_batch_shares_its_weight(make, expected):
     weight = b.permute_copy(getattr(b, make)((30, 20)), [1, 0])
     y = b.bmm(b.input((4, 3, 20)), b.view(b.expand_copy(weight, [4, 20, 30]), (4, 20, 30)))
     assert operators(check_optimized(b, y)) == [expected]
+
+
+def test_a_batch_of_one_is_known_though_the_length_is_not():
+    b = Builder()
+    x = b.input((1, 5, 4), dynamic=True)
+    y = b.relu(b.expand_copy(b.neg(x), [1, b.sym_size_int(x, 1), -1]))
+    assert "expand_copy" not in operators(check_optimized(b, y, calls=[[b.array((1, 3, 4))]]))

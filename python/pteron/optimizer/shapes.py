@@ -48,7 +48,7 @@ class Shapes:
             return
         for value in flow.inputs:
             if not flow.writers[value]:
-                self._learn(value, None)
+                self._learn_input(value)
         for call in flow.method.nodes:
             if isinstance(call, Call) and (outputs := OPERATORS[call.op].outputs):
                 result = call[outputs[0].name]
@@ -67,10 +67,16 @@ class Shapes:
     def _unknown(self) -> Size:
         return Size(1, (next(self._count),))
 
-    def _learn(self, value: Value, call: Call | None) -> None:
-        rule = call and (_RULES.get(call.op) or _RULES.get(OPERATORS[call.op].family))
+    def _learn_input(self, value: Value) -> None:
+        """The exporter makes no dimension dynamic whose bound is 1."""
+        if isinstance(value, Tensor):
+            pairs = zip(value.shape, self(value), strict=True)
+            self._shapes[value] = tuple(ONE if bound == 1 else size for bound, size in pairs)
+
+    def _learn(self, value: Value, call: Call) -> None:
+        rule = _RULES.get(call.op) or _RULES.get(OPERATORS[call.op].family)
         try:
-            found = rule(self, call) if rule and call else ()
+            found = rule(self, call) if rule else ()
         except ArgumentError:
             found = ()
         if isinstance(value, Symbol):
