@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format, xnnpack
+from pteron import format
 from pteron.cli import main
 from pteron.graph import DelegateCall, Method, Model, Place, Tensor, View
+from pteron.optimizer import xnnpack
 from support.blobs import NO_VALUE, BlobWriter, check_engines, patches, per_tensor, windows
 from support.programs import Builder, assert_same, operators
 from support.toolchains import need_board

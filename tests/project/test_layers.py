@@ -16,7 +16,7 @@ LAYERS = [
     "demo files manifest panels",
     "graph",
     "format int8 native training_layout",
-    "reference xnnpack",
+    "reference",
     "optimizer",
     "export runner",
     "firmware ops quantizer training",

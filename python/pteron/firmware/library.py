@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .. import format, xnnpack
+from .. import format
 from ..errors import Error
 from ..graph import Operand, Tensor
 from ..int8.ends import Quantization, note_names, recorded
+from ..optimizer import xnnpack
 from ..runner.program import refuse_delegates
 from ..training_layout import PREFIX
 from . import c_text

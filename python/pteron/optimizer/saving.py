@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from .. import format, xnnpack
+from .. import format
 from ..files import Source, contents
 from ..training_layout import record_origin
+from . import xnnpack
 from .options import Options
 from .pipeline import optimize as optimize_model
 

@@ -7,11 +7,12 @@ from importlib import resources
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from .. import format, xnnpack
+from .. import format
 from ..errors import Error
 from ..firmware import BOARDS, Library
 from ..firmware.image import LEAST_CODE, STACK_BYTES
 from ..format.tables import Buffer
+from ..optimizer import xnnpack
 from ..optimizer.costs import Cost, costs
 from ..optimizer.saving import optimize
 from ..runner.inputs import declared_text

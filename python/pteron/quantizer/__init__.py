@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .. import format, xnnpack
+from .. import format
 from ..errors import Error
 from ..files import Source, contents
-from ..optimizer import Options
+from ..optimizer import Options, xnnpack
 from ..optimizer.int8 import is_quantized
 from ..optimizer.passes import attention, dead_code, fold_constants, gelu, linears, norms, rearrangements, views
 from ..optimizer.pipeline import rewrite

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import format, native, optimizer, xnnpack
+from .. import format, native, optimizer
 from ..errors import ArgumentError, Error, UnsupportedError
 from ..files import Source, contents
 from ..graph import Model
 from ..int8.ends import Ends, recorded
 from ..manifest import OPERATORS
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
+from ..optimizer import xnnpack
 from ..optimizer.training import add_predictions
 from ..reference.interpreter import Interpreter
 from ..training_layout import PREFIX, layouts, record_origin

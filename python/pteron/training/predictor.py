@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import format, xnnpack
+from .. import format
 from ..dtypes import Array
 from ..errors import Error
 from ..graph import SHARED_MEMORY, Tensor
+from ..optimizer import xnnpack
 from ..optimizer.training.prediction import derive, inference_model
 from ..runner.inputs import as_array
 from ..runner.program import Program

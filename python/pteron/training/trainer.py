@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import xnnpack
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
 from ..files import Source, contents, write_atomically
 from ..graph import Tensor
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
+from ..optimizer import xnnpack
 from ..runner.engines import NativeEngine
 from ..runner.program import Program
 from ..training_layout import is_module_name, name_state

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import format, optimize
+from ... import format
 from ...errors import Error
 from ...files import contents
 from ...firmware import BOARDS, Image, Invocation, Library
@@ -24,6 +24,7 @@ from ...firmware.toolchain import COMPILERS
 from ...firmware.tools import ToolError
 from ...graph import Call
 from ...int8.ends import recorded
+from ...optimizer.saving import optimize
 from .. import options
 from ..arrays import made_up, write_outputs
 from ..report import print_json, print_table, printable, say

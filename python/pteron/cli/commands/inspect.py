@@ -11,12 +11,13 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ... import format, xnnpack
+from ... import format
 from ...errors import Error
 from ...files import contents, write_atomically
 from ...graph import Call, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
 from ...int8.ends import note_names, recorded
 from ...manifest import OPERATORS
+from ...optimizer import xnnpack
 from ...page import page
 from ...runner.inputs import declared_text
 from ...training_layout import PREFIX, TrainingLayout

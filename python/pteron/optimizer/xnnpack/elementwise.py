@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from ..format.tables import Table, check
-from ..graph import Operand, Tensor
+from ...format.tables import Table, check
+from ...graph import Operand, Tensor
 from .emitter import NHWC, Emitter, Held, Rule, frame_of, plain
 
 Formula = Callable[..., Tensor]

@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import format
-from ..errors import FormatError, UnsupportedError
-from ..format.reader import NamedData
-from ..format.tables import Buffer, check, pick
-from ..graph import Call, DelegateCall, Method, Model, Node, Operand, Tensor, Value, map_operand, writes
-from ..optimizer.planner import place_shared_state, plan_method
-from ..optimizer.rewriter import new_call
+from ... import format
+from ...errors import FormatError, UnsupportedError
+from ...format.reader import NamedData
+from ...format.tables import Buffer, check, pick
+from ...graph import Call, DelegateCall, Method, Model, Node, Operand, Tensor, Value, map_operand, writes
+from ..planner import place_shared_state, plan_method
+from ..rewriter import new_call
 from . import blob, elementwise, images, moves, products
 from .blob import INPUT, OUTPUT, Blob, node_kind
 from .emitter import NHWC, Axes, Emitter, Held

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dtypes import BFLOAT16, Array, DType
-from ..errors import UnsupportedError
-from ..format.reader import NamedData
-from ..format.tables import Source, Table, check, pick
-from ..generated.wire import UNIONS
+from ...dtypes import BFLOAT16, Array, DType
+from ...errors import UnsupportedError
+from ...format.reader import NamedData
+from ...format.tables import Source, Table, check, pick
+from ...generated.wire import UNIONS
 
 FLOAT32: DType = np.dtype(np.float32)
 INPUT, OUTPUT = 1, 2

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..format.tables import Table, check
-from ..graph import Call, Tensor
+from ...format.tables import Table, check
+from ...graph import Call, Tensor
 from .emitter import NHWC, Emitter, Held, Rule, image, plain
 from .moves import padded
 from .products import FLOAT32_WEIGHTS, bias_of

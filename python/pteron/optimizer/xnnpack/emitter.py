@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dtypes import CODES, DType, kind
-from ..errors import UnsupportedError
-from ..format.tables import Table, check
-from ..graph import Call, Operand, Symbol, Tensor, tensors_in
-from ..optimizer.rewriter import new_call, new_constant
+from ...dtypes import CODES, DType, kind
+from ...errors import UnsupportedError
+from ...format.tables import Table, check
+from ...graph import Call, Operand, Symbol, Tensor, tensors_in
+from ..rewriter import new_call, new_constant
 from .blob import FLOAT32, Scaling, Value
 
 Axes = tuple[int, ...]

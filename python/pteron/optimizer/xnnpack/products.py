@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ..dtypes import DType
-from ..errors import UnsupportedError
-from ..format.tables import Table, check
-from ..graph import Symbol, Tensor
-from ..optimizer.rewriter import new_constant
+from ...dtypes import DType
+from ...errors import UnsupportedError
+from ...format.tables import Table, check
+from ...graph import Symbol, Tensor
+from ..rewriter import new_constant
 from .blob import Value
 from .elementwise import broadcast, combine
 from .emitter import NO_VALUE, Emitter, Held, Rule, plain

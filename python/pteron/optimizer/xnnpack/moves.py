@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ..format.tables import Table, check, pick
-from ..graph import Tensor
+from ...format.tables import Table, check, pick
+from ...graph import Tensor
 from .emitter import Emitter, Held, Rule, frame_of, inverse, plain
 
 
