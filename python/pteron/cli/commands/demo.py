@@ -53,9 +53,8 @@ def _train(unseen: tuple[Array, Array]) -> None:
             loss = np.mean([trainer.step(images[batch], labels[batch])[0] for batch in batches])
             steps += len(batches)
             trainer.optimizer.lr *= 0.8
-            say(
-                f"  step {steps:4}  loss {loss:.3f} {'#' * min(round(loss * 20), 24):25}{_accuracy(program, *unseen):6.1%}"
-            )
+            bar = "#" * min(round(loss * 20), 24)
+            say(f"  step {steps:4}  loss {loss:.3f} {bar:25}{_accuracy(program, *unseen):6.1%}")
 
 
 def run(args: argparse.Namespace) -> int:
