@@ -24,7 +24,7 @@ typedef struct { pt_error error; const pt_micro *micro; const pt_threads *thread
 typedef struct pt_buffer { void *data; size_t size; } pt_buffer;
 typedef struct { const void *program; size_t program_size; const void *data; size_t data_size; const char *method;
                  const pt_operator_table *operators; const pt_micro *micro; const pt_threads *threads; uint64_t seed;
-                 const pt_buffer *buffers; size_t buffer_count; uint32_t max_jumps; bool keep_arguments; ...; } pt_config;
+                 const pt_buffer *buffers; size_t buffer_count; uint32_t max_repeats; bool keep_arguments; ...; } pt_config;
 typedef struct { size_t total, planned, scratch, bookkeeping, tensor_records; } pt_memory;
 typedef struct { pt_context context; uint32_t next; int32_t complex_cast; ...; } pt_method;
 

@@ -1,7 +1,7 @@
 /* Running instructions. */
 #include "method.h"
 
-enum { DEFAULT_MAX_JUMPS = 1 << 24 };
+enum { DEFAULT_MAX_REPEATS = 1 << 24 };
 
 static bool call_kernel(pt_method *m, uint32_t table) {
     pt_frame frame = {.memory = m->frame};
@@ -57,9 +57,12 @@ static PT_NOINLINE bool jump_if_false(pt_method *m, uint32_t table) {
         return true;
     }
     const uint32_t destination = pt_field_u32(&m->reader, table, FB_JUMP_FALSE_DESTINATION);
-    const uint32_t limit = m->config.max_jumps ? m->config.max_jumps : DEFAULT_MAX_JUMPS;
-    if (destination < m->next && m->jumps++ == limit)
-        return pt_method_fail(m, PT_LIMIT, PT_TEXT("has looped %e times, which is the limit"), (ptrdiff_t)limit, 0);
+    const uint32_t limit = m->config.max_repeats ? m->config.max_repeats : DEFAULT_MAX_REPEATS;
+    const uint32_t repeats = destination < m->next ? m->next - destination : 0;
+    if (repeats > limit - m->repeats)
+        return pt_method_fail(m, PT_LIMIT, PT_TEXT("loops past the limit of %e repeated instructions"),
+                              (ptrdiff_t)limit, 0);
+    m->repeats += repeats;
     m->next = destination;
     return true;
 }
@@ -89,7 +92,7 @@ pt_status pt_step(pt_method *method) {
     if (!pt_begin(method)) return ctx->error.status;
     if (!method->running) {
         method->running = true;
-        method->jumps = 0;
+        method->repeats = 0;
         method->complex_cast = -1;
     }
     const uint32_t index = method->next++;

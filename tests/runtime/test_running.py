@@ -50,9 +50,9 @@ def test_an_abandoned_run_leaves_no_trace(steps):
 
 
 def test_a_loop_ends_at_the_limit():
-    assert run(loaded(doubling(4), max_jumps=3), X) == [[16, 32, 48]]
-    with pytest.raises(pteron.Error, match="looped 2 times"):
-        run(loaded(doubling(4), max_jumps=2), X)
+    assert run(loaded(doubling(4), max_repeats=15), X) == [[16, 32, 48]]
+    with pytest.raises(pteron.Error, match="limit of 14 repeated"):
+        run(loaded(doubling(4), max_repeats=14), X)
 
 
 def test_an_endless_loop_ends_by_default():

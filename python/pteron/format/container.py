@@ -13,7 +13,7 @@ from .tables import Buffer, Builder, Source, Table, check, pick
 
 ALIGNMENT = 64
 PROGRAM, DATA = b"ET12", b"FT01"
-_MAX_RANK = 32
+MAX_RANK = 16
 BORROWED = 2  # as a tensor's `external`: its data is in the program that this one was optimized from
 
 # The exporter writes version 0. An optimized program has "PT" in the upper half, and Pteron's version in the lower.
@@ -59,7 +59,7 @@ def described_tensor(layout: Table) -> Tensor:
     """The dtype, shape and dim order in a `Tensor` or `DataLayout` table."""
     code, shape, order = layout.dtype, layout.sizes, layout.dim_order
     check(code in _DTYPES, f"a tensor has element type {code}, which is not supported")
-    check(len(shape) <= _MAX_RANK, f"a tensor has {len(shape)} dimensions, but the most is {_MAX_RANK}")
+    check(len(shape) <= MAX_RANK, f"a tensor has {len(shape)} dimensions, but the most is {MAX_RANK}")
     is_permutation = len(order) == len(shape) and sorted(order) == list(range(len(shape)))
     check(is_permutation, "the file is damaged: a dim order does not name each dimension once")
     extent = _DTYPES[code].itemsize

@@ -8,7 +8,7 @@ import numpy as np
 from ..dtypes import Array, DType, Number, kind
 from .checks import require_fits
 from .promotion import cast
-from .registry import require
+from .registry import MOST_ELEMENTS, require
 
 MAX_RANK = 16
 CONTIGUOUS, PRESERVE, CHANNELS_LAST, CHANNELS_LAST_3D = range(4)
@@ -18,7 +18,7 @@ def checked_shape(sizes: Sequence[int], argument: str = "size") -> tuple[int, ..
     """A shape that a tensor can have."""
     require(len(sizes) <= MAX_RANK, argument, f"gives more than {MAX_RANK} dimensions")
     require(all(0 <= size < 2**31 for size in sizes), argument, f"gives the shape {list(sizes)}, which is not valid")
-    require(math.prod(sizes) < 2**31, argument, "gives 2^31 elements or more")
+    require(math.prod(sizes) <= MOST_ELEMENTS.get(), argument, f"gives the shape {list(sizes)}, which is too large")
     return tuple(sizes)
 
 

@@ -1,5 +1,6 @@
 """Argument checks that many references share."""
 
+import math
 from collections.abc import Sequence
 
 import ml_dtypes
@@ -7,7 +8,7 @@ import numpy as np
 
 from ..dtypes import Array, DType, Number, kind
 from ..errors import ArgumentError
-from .registry import require
+from .registry import MOST_ELEMENTS, require
 
 
 def wrap_dim(dim: int, rank: int, argument: str = "dim") -> int:
@@ -60,6 +61,7 @@ def broadcast_shape(**operands: Array | Number) -> tuple[int, ...]:
         except ValueError:
             problem = f"has shape {list(np.shape(operand))}, which does not broadcast with {list(shape)}"
             raise ArgumentError(argument, problem) from None
+        require(math.prod(shape) <= MOST_ELEMENTS.get(), argument, f"broadcasts to {list(shape)}, which is too large")
     return shape
 
 

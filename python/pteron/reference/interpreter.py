@@ -24,9 +24,10 @@ from ..graph import (
     tensors_in,
 )
 from ..manifest import OPERATORS
-from .registry import evaluate, require
+from .registry import MOST_ELEMENTS, evaluate, require
 
-MAX_JUMPS = 2**24
+MAX_REPEATS = 2**18  # instructions that the loops of one run may go back over
+_FREE_ELEMENTS = 2**22
 
 # Gets the instruction's index, the call, and the new values of its written arguments. It may return other values.
 Observer = Callable[[int, Call, list[Any]], Sequence[Any] | None]
@@ -54,11 +55,14 @@ class Interpreter:
         """The method's outputs, as new arrays and Python values. The caller has checked the inputs."""
         method = self.model.methods[method_name]
         run = _Run(method, self._state_memory, self._rng, observer)
-        for target, value in zip(method.inputs, inputs, strict=True):
-            if isinstance(target, Tensor | Symbol):
-                run.store(target, value, "input")
-        run.execute()
-        return [_fresh(run.load(output)) for output in method.outputs]
+        try:
+            for target, value in zip(method.inputs, inputs, strict=True):
+                if isinstance(target, Tensor | Symbol):
+                    run.store(target, value, "input")
+            run.execute()
+            return [_fresh(run.load(output)) for output in method.outputs]
+        except MemoryError:
+            raise Error(f"{method_name} needs more memory on the reference than this machine can give") from None
 
     def _state_memory(self, tensor: Tensor) -> Array:
         if tensor not in self._states:
@@ -97,7 +101,11 @@ def _check_shape(tensor: Tensor, shape: tuple[int, ...], argument: str) -> None:
 def results_of(call: Call, inputs: list[Any], rng: np.random.Generator | None = None) -> list[Any]:
     """The new values of the call's written arguments, by the reference, from the values of its inputs."""
     outputs = tensors_in(call.args[len(inputs) :])
-    return evaluate(call.op, inputs, outputs[0].dtype if outputs else None, rng)
+    previous = MOST_ELEMENTS.set(max(_FREE_ELEMENTS, sum(math.prod(x.shape) for x in tensors_in(call.args))))
+    try:
+        return evaluate(call.op, inputs, outputs[0].dtype if outputs else None, rng)
+    finally:
+        MOST_ELEMENTS.reset(previous)
 
 
 class _Run:
@@ -121,7 +129,7 @@ class _Run:
                 destinations[node] = len(steps)
             elif not isinstance(node, View):
                 steps.append(node)
-        index = jumps = 0
+        index = repeats = 0
         while index < len(steps):
             step, following = steps[index], index + 1
             where = f"{self.method.name}: instruction {index}"
@@ -136,9 +144,9 @@ class _Run:
                 raise UnsupportedError(f"{where} needs the delegate {step.backend}")
             elif isinstance(step, JumpIfFalse) and not np.all(self.load(step.condition)):
                 following = destinations[step.target]
-                jumps += following <= index
-                if jumps > MAX_JUMPS:
-                    raise ArgumentError("the loop", f"has not ended after {MAX_JUMPS} rounds", where)
+                repeats += max(index + 1 - following, 0)
+                if repeats > MAX_REPEATS:
+                    raise Error(f"{where}: loops past the reference's limit of {MAX_REPEATS} repeated instructions")
             index = following
 
     def memory(self, tensor: Tensor) -> Array:

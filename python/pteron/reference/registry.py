@@ -10,6 +10,7 @@ for what PyTorch refuses. It computes in the widest type and rounds once, sharin
 """
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +22,10 @@ from ..manifest import OPERATORS
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 REFERENCES: dict[str, Callable[..., Any]] = {}
+
+# The most elements that arguments may ask for. A caller that knows the outputs lowers it, so that a damaged size is
+# refused before it takes any memory.
+MOST_ELEMENTS = ContextVar("MOST_ELEMENTS", default=2**31 - 1)
 
 
 def reference(*names: str) -> Callable[[Function], Function]:

@@ -37,8 +37,8 @@ typedef struct pt_config {
     const struct pt_buffer *buffers;
     size_t buffer_count;
 
-    uint32_t max_jumps;  /* backward jumps in one run, so that every run ends: 2^24 */
-    bool keep_arguments; /* decode each call's arguments once, at load: more RAM, less time per call */
+    uint32_t max_repeats; /* instructions that one run's loops may go back over, so that every run ends: 2^24 */
+    bool keep_arguments;  /* decode each call's arguments once, at load: more RAM, less time per call */
 } pt_config;
 
 typedef struct pt_buffer {
@@ -81,7 +81,7 @@ typedef struct pt_method {
     /* The rest is private. */
     pt_config config;
     pt_reader reader;
-    uint32_t root, plan, jumps, slot_mask;
+    uint32_t root, plan, repeats, slot_mask;
     size_t segment_base, planned_size;
     pt_span values, inputs, outputs, instructions, operators, buffer_sizes;
     uint8_t *planned, *frame, *slots, **buffers;
