@@ -45,36 +45,36 @@ VEC_INLINE void sum_3x3(int32_t *sums, size_t count, const pt_i8_band *b, const 
 VEC_INLINE void sum_any(int32_t *sums, size_t count, const pt_i8_band *b, const int8_t *at) {
     for (size_t window = 0; window < count; window++) {
         const int8_t *row = at + window * b->column_step, *w = b->weights, *x;
-        size_t rows = b->kernel_rows;
-        __asm__ volatile(
-            ".irp sum, q0, q1, q2, q3\n"
-            "vmov.i32 \\sum, #0\n"
-            ".endr\n"
-            ".macro pt_half even, odd, offset\n"
-            "vldrb.s16 q4, [%[x], #\\offset]\n"
-            "vldrb.s16 q5, [%[w]], #8\n"
-            "vmullb.s16 q6, q4, q5\n"
-            "vadd.i32 \\even, \\even, q6\n"
-            "vmullt.s16 q6, q4, q5\n"
-            "vadd.i32 \\odd, \\odd, q6\n"
-            ".endm\n"
-            "1: mov %[x], %[row]\n"
-            "dls lr, %[columns]\n"
-            "2: pt_half q0, q1, 0\n"
-            "pt_half q2, q3, 8\n"
-            "add %[x], %[across]\n"
-            "le lr, 2b\n"
-            "add %[row], %[down]\n"
-            "subs %[rows], #1\n"
-            "bne 1b\n"
-            "vst20.32 {q0, q1}, [%[sums]]\n"
-            "vst21.32 {q0, q1}, [%[sums]]!\n"
-            "vst20.32 {q2, q3}, [%[sums]]\n"
-            "vst21.32 {q2, q3}, [%[sums]]!\n"
-            ".purgem pt_half"
-            : [x] "=&l"(x), [w] "+&l"(w), [row] "+&r"(row), [rows] "+&r"(rows), [sums] "+&r"(sums)
-            : [columns] "r"(b->kernel_columns), [across] "r"(b->tap_column_step), [down] "r"(b->tap_row_step)
-            : "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "cc", "memory");
+        register size_t rows PT_IN(r8) = b->kernel_rows;
+        register const size_t across PT_IN(r9) = b->tap_column_step, down PT_IN(r10) = b->tap_row_step;
+        __asm__ volatile(".irp sum, q0, q1, q2, q3\n"
+                         "vmov.i32 \\sum, #0\n"
+                         ".endr\n"
+                         ".macro pt_half even, odd, offset\n"
+                         "vldrb.s16 q4, [%[x], #\\offset]\n"
+                         "vldrb.s16 q5, [%[w]], #8\n"
+                         "vmullb.s16 q6, q4, q5\n"
+                         "vadd.i32 \\even, \\even, q6\n"
+                         "vmullt.s16 q6, q4, q5\n"
+                         "vadd.i32 \\odd, \\odd, q6\n"
+                         ".endm\n"
+                         "1: mov %[x], %[row]\n"
+                         "dls lr, %[columns]\n"
+                         "2: pt_half q0, q1, 0\n"
+                         "pt_half q2, q3, 8\n"
+                         "add %[x], %[across]\n"
+                         "le lr, 2b\n"
+                         "add %[row], %[down]\n"
+                         "subs %[rows], #1\n"
+                         "bne 1b\n"
+                         "vst20.32 {q0, q1}, [%[sums]]\n"
+                         "vst21.32 {q0, q1}, [%[sums]]!\n"
+                         "vst20.32 {q2, q3}, [%[sums]]\n"
+                         "vst21.32 {q2, q3}, [%[sums]]!\n"
+                         ".purgem pt_half"
+                         : [x] "=&l"(x), [w] "+&l"(w), [row] "+&r"(row), [rows] "+&r"(rows), [sums] "+&r"(sums)
+                         : [columns] "r"(b->kernel_columns), [across] "r"(across), [down] "r"(down)
+                         : "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "cc", "memory");
     }
 }
 
