@@ -78,8 +78,12 @@ bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *op
         add_dim(loop, operands, other);
     }
     loop->count = (size_t)first->sizes[dim];
-    for (int k = 0; k < count; k++) loop->step[k] = stride_along(operands[k], dim, first->rank);
-    return true;
+    bool any = false;
+    for (int k = 0; k < count; k++) {
+        loop->step[k] = stride_along(operands[k], dim, first->rank);
+        any = any || pt_numel(operands[k]);
+    }
+    return any;
 }
 
 bool pt_loop_next(pt_loop *loop) {

@@ -30,7 +30,7 @@ bool pt_loop_rows(pt_loop *loop, int count, const pt_tensor *const *operands);
 /* The same in logical (row-major) order. */
 bool pt_loop_in_order(pt_loop *loop, int count, const pt_tensor *const *operands);
 
-/* One row for each line along `dim`, in logical order, even where the lines are empty. The operands have
+/* One row for each line along `dim`, in logical order, unless every operand is empty. The operands have
  * one rank, and may differ in their size along `dim`. */
 bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *operands);
 

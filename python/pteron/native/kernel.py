@@ -154,5 +154,7 @@ class KernelCall:
 def _filled(record: Any, given: Array | None) -> Array:
     if given is not None:
         return given
-    dtype = BY_CODE[record.dtype]
-    return np.ndarray(tuple(record.sizes[0 : record.rank]), dtype, aligned_bytes(record.capacity * dtype.itemsize))
+    dtype, shape = BY_CODE[record.dtype], tuple(record.sizes[0 : record.rank])
+    if not record.capacity:
+        return values.empty(shape, dtype)
+    return np.ndarray(shape, dtype, aligned_bytes(record.capacity * dtype.itemsize))

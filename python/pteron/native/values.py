@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._native import ffi, lib
-from ..dtypes import BY_CODE, CODES, Array, Number
+from ..dtypes import BY_CODE, CODES, Array, DType, Number
 from ..errors import Error
 from .library import pointer
 
@@ -29,12 +29,20 @@ def describe(array: Array, tensor: Any) -> None:
         lib.pt_restride(tensor)
 
 
+def empty(shape: tuple[int, ...], dtype: DType) -> Array:
+    """An array with no elements. C lets its other sizes be larger than NumPy does."""
+    try:
+        return np.empty(shape, dtype)
+    except ValueError:
+        raise Error(f"NumPy cannot hold the shape {list(shape)}") from None
+
+
 def view(tensor: Any) -> Array:
     """A `pt_tensor`'s memory as an array in logical order. It does not keep that memory alive."""
     dtype, rank = BY_CODE[tensor.dtype], tensor.rank
     shape = tuple(tensor.sizes[0:rank])
     if 0 in shape:
-        return np.empty(shape, dtype)
+        return empty(shape, dtype)
     if not tensor.data:
         raise Error("the program gives no memory to a tensor that it returns")
     strides = [stride * dtype.itemsize for stride in tensor.strides[0:rank]]
