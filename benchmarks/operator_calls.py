@@ -1,4 +1,4 @@
-"""One call of each operator on about a million float32 elements."""
+"""One call of each operator on about a million elements: float32, or int32 if it takes no floats."""
 
 import numpy as np
 
@@ -65,6 +65,7 @@ UNUSUAL = {
     "acosh": (T(N, N, low=1, high=9),),
     "clamp.out": (X, 0.3, 0.6),
     "clamp.Tensor_out": (X, X, X),
+    "_conj_physical": (T(N, N // 2, dtype=np.complex64),),
     "view_as_real_copy": (T(N, N // 2, dtype=np.complex64),),
     "as_strided_copy": (X, [N, N], [1, N]),
     "expand_copy": (ROW, [N, N]),
@@ -101,8 +102,9 @@ UNUSUAL = {
 
 def _call(operator: Operator) -> Case | None:
     name = operator.name.partition("::")[2]
-    if name.startswith(("bitwise", "_conj")):  # these are for other dtypes
-        return None
+    if name.startswith("bitwise"):
+        operands = (Index(N, N, below=20, dtype=np.int32) if a.type == "Tensor" else 3 for a in operator.inputs)
+        return case(operator.name, *operands)
     if arguments := UNUSUAL.get(name, UNUSUAL.get(name.partition(".")[0])):
         return case(operator.name, *arguments)
     needed = [argument for argument in operator.inputs if argument.default is ...]

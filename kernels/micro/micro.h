@@ -4,6 +4,7 @@
 #ifndef PT_MICRO_H
 #define PT_MICRO_H
 
+#include "fourier.h"
 #include "gemm.h"
 #include "int8.h"
 #include "int8_light.h"
@@ -31,6 +32,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_row, mul)                                                                                                \
     X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                                         \
     X(isa, pt_row_lookup, tuned_row)                                                                                   \
+    X(isa, pt_fourier_lookup, fourier)                                                                                 \
     X(isa, pt_gemm_width, gemm_width)                                                                                  \
     X(isa, pt_multiply, gemm)                                                                                          \
     X(isa, pt_multiply, dots)                                                                                          \

@@ -14,7 +14,7 @@
     X(LOGIT, logit) X(LT, lt) X(MAXIMUM, maximum) X(MINIMUM, minimum) X(NE, ne) X(NEG, neg) \
     X(RECIPROCAL, reciprocal) X(REMAINDER, remainder) X(ROUND, round) X(RSQRT, rsqrt) X(SIGMOID, sigmoid) \
     X(SIN, sin) X(SINH, sinh) X(SQRT, sqrt) X(SQUARE, square) X(TAN, tan) X(TANH, tanh) X(TRUNC, trunc) \
-    X(HARDSWISH, hardswish) X(SILU, silu) X(WHERE, where) \
+    X(HARDSWISH, hardswish) X(POW, pow) X(SILU, silu) X(WHERE, where) \
     X(GELU_BACKWARD, gelu_backward) X(GELU_TANH_BACKWARD, gelu_tanh_backward) \
     X(SILU_BACKWARD, silu_backward)
 /* clang-format on */

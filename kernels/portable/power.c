@@ -15,7 +15,7 @@ static int64_t integer_power(int64_t base, int64_t exponent) {
 
 PT_INTEGER_ROW(pow, 2, integer_power(x, y))
 PT_REAL_ROWS2(pow, PT_MATH(pow, x)(x, y))
-static const pt_map_op pow_op = {PT_ORDERED_SLOTS(pow), .flags = PT_MAP_NO_BOOL};
+static const pt_map_op pow_op = {PT_ORDERED_SLOTS(pow), .tuned = PT_ROW_POW, .flags = PT_MAP_NO_BOOL};
 
 void pt_op_pow_tensor_tensor(pt_context *ctx, const pt_pow_tensor_tensor_args *a) {
     pt_map2(ctx, &pow_op, NULL, a->out, a->self, a->exponent);
@@ -57,7 +57,7 @@ static const pt_map_op *shortcut(double exponent, unsigned dtype) {
 
 PT_COMPLEX_ROWS(pow, 2, PT_COMPLEX(pow, x)(x, y.re))
 void pt_op_pow_tensor_scalar(pt_context *ctx, const pt_pow_tensor_scalar_args *a) {
-    static const pt_map_op general = {PT_ORDERED_SLOTS(pow), PT_COMPLEX_SLOTS(pow)};
+    static const pt_map_op general = {PT_ORDERED_SLOTS(pow), PT_COMPLEX_SLOTS(pow), .tuned = PT_ROW_POW};
     const pt_tensor exponent = pt_number(&a->exponent);
     const pt_tensor *const in[] = {a->self, &exponent};
     const unsigned dtype = pt_result_type(2, in);

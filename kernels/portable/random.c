@@ -34,13 +34,20 @@ static void uniform_f64(size_t count, void *values, void *state) {
     for (size_t i = 0; i < count; i++) ((double *)values)[i] = unit_f64(from->counter);
 }
 
-/* The Box-Muller transform. Half a turn of the angle gives every cosine. */
+/* For |angle| <= pi / 2. Unlike libm it has no branches, which random angles would mislead. */
+static float sine_of(float angle) {
+    float series = 1;
+    for (int k = 11; k > 1; k -= 2) series = 1 - series * (angle * angle * (1 / (float)(k * (k - 1))));
+    return series * angle;
+}
+
+/* The Box-Muller transform. Half a turn of the angle gives every sine, or cosine. */
 static void normal_f32(size_t count, void *values, void *state) {
     const source *from = state;
     for (size_t i = 0; i < count; i++) {
         const uint64_t bits = draw(from->counter);
         const float tail = ((float)(uint32_t)(bits >> 32) + 0.5f) * 0x1p-32f, angle = (float)(uint32_t)bits * 0x1p-32f;
-        ((float *)values)[i] = sqrtf(-2 * from->variance * logf(tail)) * cosf(3.14159265f * angle);
+        ((float *)values)[i] = sqrtf(-2 * from->variance * logf(tail)) * sine_of(3.14159265f * (0.5f - angle));
     }
 }
 

@@ -85,13 +85,33 @@ PT_FOLD(multiply_f64, double, (total * x))
 PT_FOLD(multiply_c64, pt_c64, COMPLEX_PRODUCT(pt_c64, total, x))
 PT_FOLD(multiply_c128, pt_c128, COMPLEX_PRODUCT(pt_c128, total, x))
 
+/* Only one product in eight waits for the one before. Nothing is lost: a double has the range for eight floats. */
+static void multiply_by_eights(const pt_tile *tile, void *totals, const void *values, const void *centers) {
+    if (tile->across || tile->count < 32) {
+        multiply_f32(tile, totals, values, centers);
+        return;
+    }
+    for (size_t row = 0; row < tile->rows; row++) {
+        const float *x = (const float *)values + (ptrdiff_t)row * tile->stride, *end = x + tile->count;
+        float *total = (float *)totals + row * tile->row_totals;
+        double product = *total;
+        for (; end - x >= 8; x += 8) {
+            const double even = (double)x[0] * x[2] * ((double)x[4] * x[6]),
+                         odd = (double)x[1] * x[3] * ((double)x[5] * x[7]);
+            product *= even * odd;
+        }
+        while (x < end) product *= *x++;
+        *total = (float)product;
+    }
+}
+
 static pt_fold *multiplier(unsigned type) {
     switch (type) {
     case PT_I64: return multiply_i64;
     case PT_F64: return PT_IF_F64(multiply_f64);
     case PT_C64: return PT_IF_C64(multiply_c64);
     case PT_C128: return PT_IF_C128(multiply_c128);
-    default: return multiply_f32;
+    default: return PT_HOSTED ? multiply_by_eights : multiply_f32;
     }
 }
 

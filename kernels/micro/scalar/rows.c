@@ -24,3 +24,5 @@ pt_row *pt_scalar_tuned_row(pt_tuned_row which) {
     (void)which;
     return NULL;
 }
+
+const pt_fourier_kernels *pt_scalar_fourier(void) { return NULL; }

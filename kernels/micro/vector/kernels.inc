@@ -16,5 +16,6 @@
 #include "rows.inc"
 #include "tuned_rows.inc"
 
+#include "fourier.inc"
 #include "statistics.inc"
 #include "tiles.inc"

@@ -1,6 +1,7 @@
 /* Faster forms of the float32 rows of elementwise operators, for processors with room for all of them. The twin of each
  * is the operator's own row in kernels/portable. */
 #if PT_HOSTED
+#include "power.h"
 #include "trigonometry.h"
 
 /* Define a row that writes a bool for each pair of elements. */
@@ -110,6 +111,7 @@ TUNED_ROW(logit, 1, vec_log(x / (1.0f - x)))
 TUNED_ROW(maximum, 2, vec_select(y != y, y, vec_at_least(x, y)))
 TUNED_ROW(minimum, 2, vec_select(y != y, y, vec_at_most(x, y)))
 TUNED_ROW(neg, 1, -x)
+TUNED_ROW(pow, 2, vec_pow(x, y))
 TUNED_ROW(reciprocal, 1, 1.0f / x)
 TUNED_ROW(remainder, 2, vec_remainder(x, y))
 TUNED_ROW(round, 1, vec_rint(x))

@@ -8,7 +8,7 @@
 enum {
     LARGEST_RADIX = 31,
     MOST_LINES = PT_HOSTED ? 16 : 1, /* lines that are transformed together, so that the inner loops vectorize */
-    CACHED_POINTS = 1 << 12,
+    CACHED_POINTS = 1 << 14,
 };
 
 /* The loop's iterations touch different elements. */
@@ -62,7 +62,28 @@ void pt_fourier_reserve(pt_context *ctx, pt_fourier_space *space, uint64_t need,
     space->memory = pt_scratch(ctx, need < SIZE_MAX ? (size_t)need : SIZE_MAX, 2 * pt_dtype_size(dtype));
     pt_spare_scratch(ctx, &spare);
     space->size = ctx->scratch_used - before + spare;
+    space->tuned = PT_HOSTED && dtype == PT_F32 ? pt_micro_of(ctx)->fourier() : NULL;
 }
+
+/* Some lines of a tensor, as points. A halved signal makes a point of each two elements. */
+typedef struct side {
+    void *lines[MOST_LINES];
+    ptrdiff_t next, other; /* in reals: from a point to the next, and to its imaginary part */
+    bool has_pairs;
+} side;
+
+static side side_of(const geometry *g, bool is_complex, ptrdiff_t step) {
+    const bool has_pairs = is_complex || is_halved(g);
+    return (side){.next = has_pairs ? 2 * step : step, .other = is_complex ? 1 : step, .has_pairs = has_pairs};
+}
+
+/* Whether a micro-kernel can move the next few of the lines that are `left`. */
+static bool is_quad(const pt_fourier_kernels *tuned, const side *s, size_t left, size_t count) {
+    return PT_HOSTED && tuned && left >= PT_FOURIER_QUAD && count >= 2 && s->next == 2 && s->other == 1;
+}
+
+/* Only for float32. */
+static pt_points as_points(void *re, void *im) { return (pt_points){re, im}; }
 
 #define PT_TEMPLATE "fourier_passes.inc"
 #include "each_real.h"

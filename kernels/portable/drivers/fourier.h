@@ -2,11 +2,13 @@
 #ifndef PT_DRIVERS_FOURIER_H
 #define PT_DRIVERS_FOURIER_H
 
+#include "../../micro/micro.h"
 #include "types.h"
 
 typedef struct pt_fourier_space {
     void *memory;
-    size_t size; /* in bytes */
+    size_t size;                     /* in bytes */
+    const pt_fourier_kernels *tuned; /* or NULL */
 } pt_fourier_space;
 
 /* The complex numbers of scratch that a transform needs, and the most that any up to that length does. */

@@ -23,73 +23,86 @@ static void PT_REAL(twist)(const plan *p, bool inverse) {
     }
 }
 
-/* `step` is between elements, in reals. */
-static void PT_REAL(read_line)(const plan *p, size_t line, const real *x, ptrdiff_t step, bool is_complex, bool half) {
-    real *re = p->data.re + line, *im = p->data.im + line;
+/* Move `count` points of each line between `data` and a tensor. */
+static void PT_REAL(read_points)(const plan *p, const side *from, size_t count) {
+    size_t line = 0;
+    for (; is_quad(p->tuned, from, p->lines - line, count); line += PT_FOURIER_QUAD)
+        p->tuned->split(as_points(p->data.re + line, p->data.im + line), p->lines, from->lines + line, count);
+    for (; line < p->lines; line++) {
+        const real *x = from->lines[line];
+        for (size_t k = 0; k < count; k++) {
+            p->data.re[k * p->lines + line] = x[(ptrdiff_t)k * from->next];
+            p->data.im[k * p->lines + line] = from->has_pairs ? x[(ptrdiff_t)k * from->next + from->other] : 0;
+        }
+    }
+}
+
+static void PT_REAL(write_points)(const plan *p, const side *to, size_t count, real scale) {
+    size_t line = 0;
+    for (; is_quad(p->tuned, to, p->lines - line, count); line += PT_FOURIER_QUAD)
+        p->tuned->join(to->lines + line, as_points(p->data.re + line, p->data.im + line), p->lines, count,
+                       (float)scale);
+    for (; line < p->lines; line++) {
+        real *y = to->lines[line];
+        for (size_t k = 0; k < count; k++) {
+            y[(ptrdiff_t)k * to->next] = p->data.re[k * p->lines + line] * scale;
+            if (to->has_pairs) y[(ptrdiff_t)k * to->next + to->other] = p->data.im[k * p->lines + line] * scale;
+        }
+    }
+}
+
+/* The spectrum of a real signal mirrors its conjugate, so only its first half is read. */
+static void PT_REAL(read_half)(const plan *p, const side *from) {
     const size_t length = p->g.length, lines = p->lines;
-    const bool paired = !is_complex && is_halved(&p->g);
-    const size_t count = half ? length / 2 + 1 : p->g.points;
-    const ptrdiff_t other = paired ? step : 1, next = paired ? 2 * step : step;
-    for (size_t k = 0; k < count; k++) {
-        re[k * lines] = x[(ptrdiff_t)k * next];
-        im[k * lines] = is_complex || paired ? x[(ptrdiff_t)k * next + other] : 0;
-    }
-    if (!half) return;
-
-    /* The spectrum of a real signal mirrors its conjugate. */
-    im[0] = 0;
-    if (is_halved(&p->g)) im[p->g.points * lines] = 0;
-    for (size_t k = count; k < p->g.points; k++)
-        re[k * lines] = re[(length - k) * lines], im[k * lines] = -im[(length - k) * lines];
-}
-
-static void PT_REAL(write_signal)(const plan *p, size_t line, real *y, ptrdiff_t step, real scale) {
-    const real *re = p->data.re + line, *im = p->data.im + line;
-    const ptrdiff_t next = is_halved(&p->g) ? 2 * step : step;
-    for (size_t k = 0; k < p->g.points; k++) {
-        y[(ptrdiff_t)k * next] = re[k * p->lines] * scale;
-        if (is_halved(&p->g)) y[(ptrdiff_t)k * next + step] = im[k * p->lines] * scale;
+    PT_REAL(read_points)(p, from, length / 2 + 1);
+    for (size_t line = 0; line < lines; line++) {
+        real *re = p->data.re + line, *im = p->data.im + line;
+        im[0] = 0;
+        if (is_halved(&p->g)) im[p->g.points * lines] = 0;
+        for (size_t k = length / 2 + 1; k < p->g.points; k++)
+            re[k * lines] = re[(length - k) * lines], im[k * lines] = -im[(length - k) * lines];
     }
 }
 
-static void PT_REAL(write_spectrum)(const plan *p, size_t line, real *y, ptrdiff_t step, real scale, size_t count) {
-    const real *re = p->data.re + line, *im = p->data.im + line;
+static void PT_REAL(write_spectrum)(const plan *p, const side *to, size_t count, real scale) {
     const size_t lines = p->lines, length = p->g.length, held = count <= p->g.points ? count : p->g.points + 1;
-    size_t k = 0;
-    for (; k < held; k++)
-        y[(ptrdiff_t)k * step] = re[k * lines] * scale, y[(ptrdiff_t)k * step + 1] = im[k * lines] * scale;
-    for (; k < count; k++) {
-        y[(ptrdiff_t)k * step] = re[(length - k) * lines] * scale;
-        y[(ptrdiff_t)k * step + 1] = im[(length - k) * lines] * -scale;
+    PT_REAL(write_points)(p, to, held, scale);
+    for (size_t line = 0; line < lines; line++) {
+        real *y = to->lines[line];
+        for (size_t k = held; k < count; k++) {
+            y[(ptrdiff_t)k * to->next] = p->data.re[(length - k) * lines + line] * scale;
+            y[(ptrdiff_t)k * to->next + 1] = p->data.im[(length - k) * lines + line] * -scale;
+        }
     }
 }
 
 static void PT_REAL(transform_lines)(const pt_fourier_space *space, const pt_tensor *to, const pt_tensor *from, int dim,
                                      bool inverse, double scale) {
     const bool to_complex = pt_is(to->dtype, PT_COMPLEXES), from_complex = pt_is(from->dtype, PT_COMPLEXES);
-    plan p = {.g = geometry_of((uint32_t)(to_complex ? from : to)->sizes[dim], to_complex != from_complex)};
+    plan p = {.g = geometry_of((uint32_t)(to_complex ? from : to)->sizes[dim], to_complex != from_complex),
+              .tuned = space->tuned};
     const size_t room = PT_REAL(make_plan)(&p, space), count = (size_t)to->sizes[dim];
     pt_loop loop;
     pt_loop_lanes(&loop, dim, 2, (const pt_tensor *[]){to, from});
-    const ptrdiff_t to_step = loop.step[0] * (1 + to_complex), from_step = loop.step[1] * (1 + from_complex);
+    side target = side_of(&p.g, to_complex, loop.step[0]), source = side_of(&p.g, from_complex, loop.step[1]);
     for (size_t left = pt_numel(to) / count; left; left -= p.lines) {
-        real *targets[MOST_LINES];
         p.lines = left < room ? left : room;
-        for (size_t line = 0; line < p.lines; line++, pt_loop_next(&loop)) {
-            targets[line] = loop.at[0];
-            PT_REAL(read_line)(&p, line, loop.at[1], from_step, from_complex, !to_complex);
+        for (size_t line = 0; line < p.lines; line++, pt_loop_next(&loop))
+            target.lines[line] = loop.at[0], source.lines[line] = loop.at[1];
+        if (to_complex) {
+            PT_REAL(read_points)(&p, &source, p.g.points);
+        } else {
+            PT_REAL(read_half)(&p, &source);
         }
         if (inverse && is_halved(&p.g)) PT_REAL(twist)(&p, true);
         if (inverse) PT_REAL(mirror)(&p);
         PT_REAL(transform)(&p);
         if (inverse) PT_REAL(mirror)(&p);
         if (!inverse && is_halved(&p.g)) PT_REAL(twist)(&p, false);
-        for (size_t line = 0; line < p.lines; line++) {
-            if (to_complex) {
-                PT_REAL(write_spectrum)(&p, line, targets[line], to_step, (real)scale, count);
-            } else {
-                PT_REAL(write_signal)(&p, line, targets[line], to_step, (real)scale);
-            }
+        if (to_complex) {
+            PT_REAL(write_spectrum)(&p, &target, count, (real)scale);
+        } else {
+            PT_REAL(write_points)(&p, &target, p.g.points, (real)scale);
         }
     }
 }

@@ -14,6 +14,7 @@ typedef struct plan {
     parts twists;        /* the first roots of the whole length, for a halved signal */
     parts data, spare;
     size_t lines;
+    const pt_fourier_kernels *tuned;
 } plan;
 
 static void PT_REAL(exchange)(parts *a, parts *b) {
@@ -131,7 +132,10 @@ static void PT_REAL(run_passes)(plan *p) {
         size_t radix = rest % 4 ? 2 : 4;
         while (rest % radix) radix++;
         rest /= radix;
-        if (radix == 4) {
+        if (PT_HOSTED && p->tuned && radix <= PT_FOURIER_RADIX && done * p->lines >= PT_FOURIER_QUAD) {
+            p->tuned->pass(&(pt_fourier_pass){as_points(p->spare.re, p->spare.im), as_points(p->data.re, p->data.im),
+                                              as_points(p->roots.re, p->roots.im), radix, done, rest, p->lines});
+        } else if (radix == 4) {
             PT_REAL(pass_of_four)(p, done, rest);
         } else if (PT_HOSTED && radix == 3) {
             PT_REAL(pass_of_odd)(p, done, rest, 3);

@@ -86,6 +86,18 @@ bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *op
     return any;
 }
 
+void pt_loop_lengthen(pt_loop *loop, const pt_tensor *const *operands) {
+    enum { SHORT_ROW = 8 };
+    if (loop->rank < 2 || loop->count >= SHORT_ROW || (size_t)loop->sizes[1] < SHORT_ROW * loop->count) return;
+    const int32_t count = (int32_t)loop->count;
+    loop->count = (size_t)loop->sizes[1];
+    loop->sizes[1] = count;
+    for (int k = 0; k < loop->operands; k++) {
+        loop->step[k] = loop->strides[1][k] / (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
+        loop->strides[1][k] = loop->strides[0][k];
+    }
+}
+
 bool pt_loop_next(pt_loop *loop) {
     for (int dim = 0; dim < loop->rank; dim++) {
         const bool more = ++loop->index[dim] < loop->sizes[dim];

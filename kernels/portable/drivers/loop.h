@@ -34,6 +34,9 @@ bool pt_loop_in_order(pt_loop *loop, int count, const pt_tensor *const *operands
  * one rank, and may differ in their size along `dim`. */
 bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *operands);
 
+/* For work in any order, before the first step: if rows are very short, make them run along the next dimension. */
+void pt_loop_lengthen(pt_loop *loop, const pt_tensor *const *operands);
+
 bool pt_loop_next(pt_loop *loop);
 
 #endif

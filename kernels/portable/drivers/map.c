@@ -24,12 +24,14 @@ void pt_set_param_as(pt_params *params, int index, const pt_scalar *number, unsi
 
 /* The type that operands reach the rows in. */
 static unsigned computed_as(const pt_map_op *op, unsigned common) {
+    if (PT_HOSTED && common == PT_I32 && op->i32) return PT_I32;
     return op->flags & PT_MAP_TRUTH || (common == PT_BOOL && op->bools) ? PT_BOOL : pt_compute_type(common);
 }
 
 static pt_row *row_for(pt_context *ctx, const pt_map_op *op, unsigned common) {
     switch (computed_as(op, common)) {
     case PT_BOOL: return op->bools;
+    case PT_I32: return op->i32;
     case PT_I64: return common == PT_BOOL && op->flags & PT_MAP_NO_BOOL ? NULL : op->i64;
     case PT_F64: return op->f64;
     case PT_C64: return op->c64;
@@ -76,6 +78,7 @@ void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigne
     for (int k = 0; k < count; k++) operands[k + 1] = in[k];
     pt_loop loop;
     if (!pt_loop_rows(&loop, count + 1, operands)) return;
+    if (PT_HOSTED) pt_loop_lengthen(&loop, operands);
 
     lane lanes[PT_MAX_OPERANDS];
     bool all_direct = true;
