@@ -43,7 +43,7 @@ MORE = {
     "index_put": [(FLAT, [PLACES], FLAT, True), (X, [None, ROWS], X)],
     "index_select": [(FLAT, 0, PLACES), (TALL, 0, Index(N * N // 4, below=N * N // 4))],
     "embedding": [(noise(N, 4), Index(N * N // 4, below=N))],
-    "topk": [(X, 1), (X, N // 2), (FLAT, 10), (FLAT, N), (TALL, 2)],
+    "topk": [(X, 1), (X, 10, 0), (X, N // 2), (FLAT, 10), (FLAT, N), (TALL, 2)],
     "flip": [(X, [0, 1])],
     "roll": [(FLAT, [7], [0])],
     "repeat": [(noise(N * N // 4, 1), [1, 4])],
@@ -81,7 +81,7 @@ def variants(op: str) -> Iterator[Case]:
         yield from (case(op, X, exponent) for exponent in (2, 3, 0.5, -1))
     if name in ("gather", "scatter", "scatter_add"):
         yield _changed(call, X, 0)
-    elif names & {"dim", "dims"} and OPERATORS[op].family in ("reduction", "scan", "softmax", "sorting", "activation"):
+    elif "dim" in names and OPERATORS[op].family in ("reduction", "scan", "softmax", "activation"):
         yield from (_changed(call, *where) for where in ((X, 0), (FLAT, 0), (WIDE, 0), (TALL, 0), (TALL, 1)))
     elif name == "flip":
         yield from (_changed(call, *where) for where in ((X, 0), (TALL, 1)))

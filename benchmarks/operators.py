@@ -1,8 +1,9 @@
 """Each operator on a million contiguous float32 elements, on one thread, beside ExecuTorch on the same file.
 
-    python benchmarks/operators.py [OPERATOR ...] [--seconds S] [--show N]
+    python benchmarks/operators.py [OPERATOR ...] [--seconds S] [--show N] [--variants]
 
 It lists those where Pteron's lead is smallest. An operator that ExecuTorch lacks or gets wrong is left out.
+With --variants, it times other shapes and arguments instead.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from operator_calls import CALLS
+from operator_variants import variants
 from runtimes import executorch_file
 from timing import interleaved, print_header, print_mean, print_row
 
@@ -25,9 +27,9 @@ from pteron.format import write
 from pteron.graph import Model
 
 
-def measure(op: str, seconds: float) -> dict[str, float] | None:
+def measure(op: str, variant: int | None, seconds: float) -> tuple[str, dict[str, float]] | None:
     """Both sides copy their inputs in and their outputs out."""
-    trial = Trial(CALLS[op], np.dtype(np.float32), seed=0, as_written=True)
+    trial = Trial(CALLS[op] if variant is None else list(variants(op))[variant], np.dtype(np.float32), seed=0, as_written=True)
     built = build(trial)
     inputs = [array.copy() for array in built.inputs(trial)]
 
@@ -46,7 +48,8 @@ def measure(op: str, seconds: float) -> dict[str, float] | None:
                 return None
         except RuntimeError:
             return None
-        return interleaved({"pteron": lambda: program.run(*inputs), "executorch": theirs}, seconds)
+        times = interleaved({"pteron": lambda: program.run(*inputs), "executorch": theirs}, seconds)
+        return op if variant is None else str(trial), times
 
 
 def main() -> None:
@@ -56,22 +59,25 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*")
     parser.add_argument("--seconds", type=float, default=0.05)
     parser.add_argument("--show", type=int, default=10)
+    parser.add_argument("--variants", action="store_true")
     args = parser.parse_args()
     known, rows, left_out = set(portable_lib._get_operator_names()), [], []
-    for op in select_operators(args.patterns, [], CALLS):
+    ops = [op for op in select_operators(args.patterns, [], CALLS) if op in known]
+    for op, variant in [(op, k) for op in ops for k in (range(len(list(variants(op)))) if args.variants else [None])]:
         try:  # in a process of its own, since ExecuTorch aborts on some calls
             with ProcessPoolExecutor(1, get_context("fork")) as child:
-                times = child.submit(measure, op, args.seconds).result() if op in known else None
+                result = child.submit(measure, op, variant, args.seconds).result()
         except BrokenProcessPool:
-            times = None
-        if times:
-            rows.append((op, *times.values(), times["executorch"] / times["pteron"]))
-        elif op in known:
+            result = None
+        if result:
+            label, times = result
+            rows.append((label, *times.values(), times["executorch"] / times["pteron"]))
+        else:
             left_out.append(op)
     print_header("operator", "pteron, ms", "executorch, ms", "speed-up")
     for row in sorted(rows, key=lambda row: row[-1])[: args.show]:
         print_row(*row)
-    print_mean(f"{len(rows)} operators", [row[-1] for row in rows])
+    print_mean(f"{len(rows)} calls", [row[-1] for row in rows])
     print("ExecuTorch refuses or gets wrong:", ", ".join(left_out) or "none")
 
 

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { PT_FOURIER_RADIX = 5, PT_FOURIER_QUAD = 4 };
+enum { PT_FOURIER_RADIX = 31, PT_FOURIER_QUAD = 4 };
 
 /* Complex numbers, as two arrays. */
 typedef struct pt_points {
@@ -13,7 +13,7 @@ typedef struct pt_points {
 } pt_points;
 
 /* Split each of `done` interleaved transforms of length radix * rest into `radix`, for `lines` interleaved lines.
- * The radix is at most PT_FOURIER_RADIX. */
+ * The radix is 2, 4, or odd and at most PT_FOURIER_RADIX. */
 typedef struct pt_fourier_pass {
     pt_points to, from, roots;
     size_t radix, done, rest, lines;

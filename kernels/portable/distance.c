@@ -14,6 +14,15 @@ typedef struct norm {
     bool skips_nan;  /* in the largest difference */
 } norm;
 
+/* Whether each group is a contiguous row of reals, so short that a walk by strips would cost more than its sum. */
+static bool has_short_rows(const pt_groups *groups) {
+    const pt_tensor *const *operands = groups->operands;
+    const uint32_t *steps = groups->axes[0].strides;
+    return PT_HOSTED && groups->lanes == 1 && groups->size && groups->size <= 128 && steps[X] == 1 && steps[Y] == 1 &&
+           operands[X]->dtype == groups->type && operands[Y]->dtype == groups->type && !operands[X_IMAGINARY] &&
+           !operands[Y_IMAGINARY];
+}
+
 #define PT_TEMPLATE "../distance.inc"
 #include "drivers/each_real.h"
 

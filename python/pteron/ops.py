@@ -32,6 +32,7 @@ def _overloads() -> dict[str, list[_Operator]]:
     return table
 
 
+@functools.cache
 def __getattr__(name: str) -> Callable[..., Any]:
     if name not in _overloads():
         raise AttributeError(f"pteron.ops has no operator {name!r}")

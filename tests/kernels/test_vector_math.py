@@ -60,3 +60,22 @@ def test_fmod_is_exact(table):
         near_multiples = divisors * np.arange(POINTS.size, dtype=np.float32)
     for dividends in (POINTS, near_multiples):
         np.testing.assert_array_equal(*run("fmod.Tensor_out", table, dividends, divisors))
+
+
+@vector_tables
+def test_pow_is_off_by_under_one_place(table):
+    rng = np.random.default_rng(0)
+    with np.errstate(all="ignore"):
+        any_result = (rng.uniform(-160, 135, POINTS.size) / np.log2(np.abs(POINTS))).astype(np.float32)
+        for exponents in (any_result, np.rint(any_result), rng.permutation(POINTS)):
+            found, exact = run("pow.Tensor_Tensor_out", table, POINTS, exponents)
+            nearest = exact.astype(np.float32)
+            is_plain = np.isfinite(nearest) & (nearest != 0)
+            np.testing.assert_array_equal(found[~is_plain], nearest[~is_plain])
+            assert (np.abs(found - exact) / np.spacing(np.abs(nearest)))[is_plain].max() < 1
+
+
+@vector_tables
+def test_whole_powers_are_exact(table):
+    bases, exponents = np.arange(-15, 16, dtype=np.float32)[:, None], np.arange(7, dtype=np.float32)
+    np.testing.assert_array_equal(*run("pow.Tensor_Tensor_out", table, bases, exponents))

@@ -30,9 +30,10 @@ VEC_INLINE void butterfly(size_t radix, wave *y, const wave *x, const wave *unit
         for (size_t k = 1; k <= radix / 2; k++) {
             wave even = x[0], odd = {vec_splat(0), vec_splat(0)};
             UNROLLED
-            for (size_t t = 1; t <= radix / 2; t++) {
-                even = wave_fma(wave_add(x[t], x[radix - t]), unit[k * t % radix].re, even);
-                odd = wave_fma(wave_sub(x[t], x[radix - t]), unit[k * t % radix].im, odd);
+            for (size_t t = 1, root = k; t <= radix / 2; t++, root += k) {
+                if (root >= radix) root -= radix;
+                even = wave_fma(wave_add(x[t], x[radix - t]), unit[root].re, even);
+                odd = wave_fma(wave_sub(x[t], x[radix - t]), unit[root].im, odd);
             }
             y[0] = wave_add(y[0], wave_add(x[k], x[radix - k]));
             y[k] = wave_add(even, wave_times_i(odd)), y[radix - k] = wave_sub(even, wave_times_i(odd));
@@ -74,7 +75,8 @@ VEC_TARGET static void fourier_pass(const pt_fourier_pass *pass) {
     case 2: pass_of(2, *pass); break;
     case 3: pass_of(3, *pass); break;
     case 4: pass_of(4, *pass); break;
-    default: pass_of(5, *pass); break;
+    case 5: pass_of(5, *pass); break;
+    default: pass_of(pass->radix | 1, *pass); break; /* odd, which the compiler is told */
     }
 }
 

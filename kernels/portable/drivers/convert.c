@@ -47,7 +47,12 @@ static void move(size_t count, const run *destination, const run *source) {
     char *out = to->data;
     const char *in = from->data;
     /* A memcpy of fixed size is one load and one store, whatever the type. */
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++) {
+    ptrdiff_t i = 0;
+    for (uint32_t words[4]; PT_HOSTED && size == 4 && to->step == 1 && i + 4 <= (ptrdiff_t)count; i += 4) {
+        for (ptrdiff_t k = 0; k < 4; k++) memcpy(&words[k], in + (i + k) * from->step * 4, 4);
+        memcpy(out + i * 4, words, sizeof words);
+    }
+    for (; i < (ptrdiff_t)count; i++) {
         if (size == 4)
             memcpy(out + i * to->step * 4, in + i * from->step * 4, 4);
         else if (size == 1)

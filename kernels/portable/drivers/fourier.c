@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    LARGEST_RADIX = 31,
     MOST_LINES = PT_HOSTED ? 16 : 1, /* lines that are transformed together, so that the inner loops vectorize */
     CACHED_POINTS = 1 << 14,
 };
@@ -34,7 +33,7 @@ static uint64_t convolution_length(uint32_t points) {
 static geometry geometry_of(uint32_t length, bool real_signal) {
     const uint32_t points = real_signal && length % 2 == 0 ? length / 2 : length;
     uint32_t rest = points;
-    for (uint32_t radix = 2; radix <= LARGEST_RADIX; radix++)
+    for (uint32_t radix = 2; radix <= PT_FOURIER_RADIX; radix++)
         while (rest > 1 && rest % radix == 0) rest /= radix;
     return (geometry){length, points, rest > 1 ? convolution_length(points) : points};
 }

@@ -132,7 +132,7 @@ static void PT_REAL(run_passes)(plan *p) {
         size_t radix = rest % 4 ? 2 : 4;
         while (rest % radix) radix++;
         rest /= radix;
-        if (PT_HOSTED && p->tuned && radix <= PT_FOURIER_RADIX && done * p->lines >= PT_FOURIER_QUAD) {
+        if (PT_HOSTED && p->tuned && done * p->lines >= PT_FOURIER_QUAD) {
             p->tuned->pass(&(pt_fourier_pass){as_points(p->spare.re, p->spare.im), as_points(p->data.re, p->data.im),
                                               as_points(p->roots.re, p->roots.im), radix, done, rest, p->lines});
         } else if (radix == 4) {

@@ -4,6 +4,7 @@
 
 enum {
     SHORT_STRIP = 8,        /* below this, gathering in the other direction costs less than the calls */
+    SLIVER = 4, /* up to this, it costs less than the rows of a tile too */
     CACHED_ELEMENTS = 4096, /* a block that is walked more than once should stay in the first cache */
 };
 
@@ -100,7 +101,8 @@ static void shape_strips(pt_groups *groups) {
     const pt_group_axis *along = groups->axes, *lanes = &groups->axes[groups->lanes];
     const bool lanes_inner = lanes->size > 1 && (along->size == 1 || distance(lanes) < distance(along));
     const pt_group_axis *inner = lanes_inner ? lanes : along;
-    const bool tiled = lies_in_rows(groups, inner);
+    const bool is_sliver = PT_HOSTED && inner->size <= SLIVER && (lanes_inner ? along : lanes)->size >= 8 * SLIVER;
+    const bool tiled = !is_sliver && lies_in_rows(groups, inner);
     const uint32_t room = PT_CHUNK_BYTES / groups->type_size;
     groups->across = tiled || inner->size >= SHORT_STRIP ? lanes_inner : lanes->size > along->size;
     groups->stretch = tiled ? PT_TILE_COUNT : room;

@@ -40,6 +40,7 @@ CASES = [
     *(case(f"aten::{op}", T(3), T(*shape, dtype=np.float64)) for op in _TOTAL for shape in ((), (1,))),
     *(rejects(f"aten::{op}", T(2, 3), T(4), blame="other") for op in _TOTAL),
     *(case(f"aten::{op}", T(3, 13), number) for op in _WITH_NUMBER for number in (3, -2.5, 300)),
+    *(case("aten::sub.out", T(2, 41, 3), T(*shape)) for shape in ((3,), (41, 1))),
     case("aten::add.out", T(4, dtype=np.uint8), T(4, dtype=np.int8), only="int8"),
     case("aten::mul.out", T(4, dtype=np.float16), T(4), only="bfloat16,complex64"),
     case("aten::mul.out", Values([2**62 + 1, -(2**63)]), Values([3, -1]), only="int64"),

@@ -13,6 +13,7 @@ CASES = [
     *(case(CDIST, T(3, 19), T(4, 19), p, None) for p in ORDERS),
     case(CDIST, T(2, 1, 3, 4), T(3, 2, 4), 2.0, 2),
     case(CDIST, T(2, 600), T(2, 600), 1.0, None),
+    *(case(CDIST, T(40, length), T(3, length), 2.0, None) for length in (3, 128, 129)),
     case(CDIST, T(2, 0), T(3, 0), 2.0, None),
     case(CDIST, T(0, 3), T(2, 2, 3), 2.0, None),
     rejects(CDIST, T(2, 3), T(2, 4), 2.0, None, blame="x2"),

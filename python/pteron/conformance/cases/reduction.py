@@ -42,6 +42,8 @@ CASES = [
     case(SUM, T(2, 1, 2, 3, 2, 1, 2, 2), [0, 3, 5, 7]),
     *(case(SUM, T(3, 5, finite=True), [1], dtype=code, only="real") for code in (INT8, FLOAT16, FLOAT64, BOOL)),
     *(case(MEAN, T(3, 5), [0], dtype=code, only="real") for code in (FLOAT16, FLOAT32, COMPLEX64)),
+    *(case(PROD, T(3, length, low=0.9, high=1.1), 1, only="floating") for length in (32, 45)),
+    case(PROD, Values([[0] + [1e38] * 39, [1e30, 1e-30] * 20]), 1, only="float32"),
     *(case(PROD, T(3, 4, finite=True), 0, dtype=code, only="real") for code in (INT8, FLOAT64, BOOL)),
     case(SUM, np.array([2049, -2048], np.float32), None, dtype=FLOAT16, only="float32"),
     *(case(op, T(4, 3), [0], correction=value) for op in (VAR, VAR_MEAN) for value in (0, 1.5, -2, 7)),

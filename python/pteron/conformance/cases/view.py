@@ -47,6 +47,7 @@ CASES = [
     case(SLICE, T(5, 4), -1, None, -1, 2**40),
     case(SLICE, T(5, 4), 0, 4, 2),
     *(case(SLICE, T(5, 70), 1, 1, 1 + length) for length in (1, 2, 3, 5, 9, 17, 33, 65)),
+    case(SLICE, T(2, 41, 4), 2, 1, 3),
     case(SLICE, T(3, 75), 1, None, None, 2),
     rejects(SLICE, T(5), 0, None, None, 0, blame="step"),
     *(case("aten::squeeze_copy.dim_out", T(1, 3, 1), dim) for dim in (0, 1, -1)),
