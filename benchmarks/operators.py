@@ -29,7 +29,9 @@ from pteron.graph import Model
 
 def measure(op: str, variant: int | None, seconds: float) -> tuple[str, dict[str, float]] | None:
     """Both sides copy their inputs in and their outputs out."""
-    trial = Trial(CALLS[op] if variant is None else list(variants(op))[variant], np.dtype(np.float32), seed=0, as_written=True)
+    trial = Trial(
+        CALLS[op] if variant is None else list(variants(op))[variant], np.dtype(np.float32), seed=0, as_written=True
+    )
     built = build(trial)
     inputs = [array.copy() for array in built.inputs(trial)]
 
@@ -63,7 +65,8 @@ def main() -> None:
     args = parser.parse_args()
     known, rows, left_out = set(portable_lib._get_operator_names()), [], []
     ops = [op for op in select_operators(args.patterns, [], CALLS) if op in known]
-    for op, variant in [(op, k) for op in ops for k in (range(len(list(variants(op)))) if args.variants else [None])]:
+    calls = [(op, k) for op in ops for k in (range(len(list(variants(op)))) if args.variants else [None])]
+    for op, variant in calls:
         try:  # in a process of its own, since ExecuTorch aborts on some calls
             with ProcessPoolExecutor(1, get_context("fork")) as child:
                 result = child.submit(measure, op, variant, args.seconds).result()

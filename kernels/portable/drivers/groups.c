@@ -4,7 +4,7 @@
 
 enum {
     SHORT_STRIP = 8,        /* below this, gathering in the other direction costs less than the calls */
-    SLIVER = 4, /* up to this, it costs less than the rows of a tile too */
+    SLIVER = 4,             /* up to this, it costs less than the rows of a tile too */
     CACHED_ELEMENTS = 4096, /* a block that is walked more than once should stay in the first cache */
 };
 

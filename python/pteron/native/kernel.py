@@ -48,6 +48,10 @@ class KernelCall:
         self.context = ffi.new("pt_context *")
         self._alive: list[Any] = []
         self._records: dict[int, Any] = {}  # the C side of each wanted output
+        pairs = zip(operator.inputs, inputs, strict=True)
+        self._inputs = [field for argument, value in pairs for field in self._input_fields(argument.code, value)]
+        self._wanted = operator.wanted(inputs)
+        self._format = "".join([_FORMATS[argument.code] for argument in operator.arguments])
 
     def _address(self, cdata: Any) -> int:
         self._alive.append(cdata)
@@ -88,16 +92,10 @@ class KernelCall:
         return [self._address(self._records[index]), *([len(arrays)] if code == "W" else [])]
 
     def _call(self, preparing: bool) -> None:
-        fields = [
-            field
-            for argument, value in zip(self.operator.inputs, self.inputs, strict=True)
-            for field in self._input_fields(argument.code, value)
-        ]
-        for index, (argument, wanted) in enumerate(
-            zip(self.operator.outputs, self.operator.wanted(self.inputs), strict=True)
-        ):
+        fields = list(self._inputs)
+        for index, (argument, wanted) in enumerate(zip(self.operator.outputs, self._wanted, strict=True)):
             fields += self._output_fields(index, argument.code) if wanted else [0]
-        packed = struct.pack("".join(_FORMATS[argument.code] for argument in self.operator.arguments), *fields)
+        packed = struct.pack(self._format, *fields)
         self.context.preparing = preparing
         if lib.pt_call(self.context, _descriptors()[self.operator.name], ffi.new("char[]", packed)) != lib.PT_OK:
             error = ffi.addressof(self.context.error)

@@ -16,7 +16,8 @@ def memory_order(array: Array) -> list[int]:
 
 def is_dense(array: Array) -> bool:
     """Whether a kernel can use the array where it lies."""
-    return array.flags.aligned and array.transpose(memory_order(array)).flags.c_contiguous
+    flags = array.flags
+    return flags.aligned and (flags.c_contiguous or array.transpose(memory_order(array)).flags.c_contiguous)
 
 
 def describe(array: Array, tensor: Any) -> None:

@@ -45,6 +45,8 @@ def _choose(
             fitting.append((operator, *_bind(operator, args, kwargs)))
         except Error as error:
             problems.append(error)
+    if len(fitting) == 1:
+        return fitting[0]
     if not fitting:
         raise problems[0] if len(problems) == 1 else Error(f"no overload fits: {'; '.join(map(str, problems))}")
     return max(fitting, key=lambda choice: len(list(_arrays(choice[1]))))
