@@ -8,7 +8,7 @@ import pteron
 from pteron import format
 from pteron.dtypes import CODES
 from pteron.format import container, tables
-from pteron.graph import Call, DelegateCall, Frame, Method, Model, Place, Tensor, View
+from pteron.graph import Call, DelegateCall, Frame, JumpIfFalse, Label, Method, Model, Place, Tensor, View
 from pteron.reference.interpreter import Interpreter
 from support.programs import Builder, assert_same
 from support.random_graphs import RandomGraph
@@ -81,6 +81,19 @@ def test_what_is_read_before_any_write_is_state():
     assert reread(model).methods["forward"].nodes[0]["self"].state
     program = pteron.load(format.write(model))
     assert [program.run(np.ones(2, F32))[0][0] for _ in range(3)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("kernels", ["auto", "reference"])
+def test_a_view_keeps_its_content_if_a_copy_into_it_is_skipped(kernels):
+    b, end = Builder(), Label()
+    x, overwrite = b.input((2, 3)), b.input(True)
+    view = b.view(b.neg(x), (6,))
+    b.nodes.append(JumpIfFalse(overwrite, end))
+    b.copy_inplace(view, b.constant(np.ones(6, F32)))
+    b.nodes.append(end)
+    program, data = pteron.load(b.pte(b.abs(view)), kernels=kernels), b.array((2, 3))
+    assert_same(program.run(data, True), [np.ones(6, F32)])
+    assert_same(program.run(data, False), [np.abs(data).ravel()])
 
 
 def test_a_plan_that_overlaps_live_tensors_is_refused():

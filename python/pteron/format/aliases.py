@@ -14,6 +14,8 @@ import numpy as np
 from ..graph import (
     SHARED_MEMORY,
     Call,
+    JumpIfFalse,
+    Label,
     Method,
     Node,
     Place,
@@ -76,6 +78,22 @@ def _filled(node: Node) -> list[Tensor]:
     pairs = zip(OPERATORS[node.op].arguments, node.args, strict=True)
     scratch = [operand for argument, operand in pairs if argument.name.endswith("scratch")]
     return tensors_in(node.args[0] if node.op in _FILLING else scratch)
+
+
+def _not_always_filled(method: Method) -> set[Tensor]:
+    """The targets of `copy_` that can be read after a jump past every write to them. Their old bytes are needed."""
+    targets = {node["self"] for node in method.nodes if isinstance(node, Call) and node.op == "aten::copy_"}
+    unset, found = set(targets), set[Tensor]()
+    unset_at: dict[Label, set[Tensor]] = defaultdict(set)
+    for node in method.nodes:
+        if isinstance(node, Label):
+            unset |= unset_at[node]
+        found |= unset.intersection(tensors_in(reads(node))).difference(_filled(node))
+        unset.difference_update(writes(node))
+        if isinstance(node, JumpIfFalse):
+            unset_at[node.target] |= unset
+            unset = set() if node.condition is False else unset
+    return found | unset.intersection(tensors_in(method.outputs))
 
 
 def _layout(tensor: Tensor) -> tuple[object, ...]:
@@ -169,8 +187,9 @@ class _Replay:
     def run(self) -> Method:
         for tensor in tensors_in(self.method.inputs):
             self._write(tensor)
+        kept = _not_always_filled(self.method)
         for node in self.method.nodes:
-            filled = _filled(node)
+            filled = set(_filled(node)) - kept
             for tensor in tensors_in(reads(node)):
                 is_new = tensor in self.groups and tensor not in self.written
                 if is_new and (tensor in filled or (is_opaque(node) and not self._has_twin(tensor))):
