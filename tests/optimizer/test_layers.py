@@ -241,6 +241,14 @@ def test_a_wide_image_between_two_layers_is_not_kept(target):
     assert model.methods["forward"].memory[1] < wide.nbytes / 2
 
 
+def test_a_pointwise_convolution_stays_planar_on_a_host_if_it_is_alone():
+    b = Builder()
+    y = conv(b, b.input((1, 16, 8, 8)), 16, kernel=1)
+    assert operators(check_optimized(b, y)) == ["convolution"]
+    assert "convolution" not in operators(check_optimized(b, y, target="dsp"))
+    assert "convolution" not in operators(check_optimized(b, conv(b, y, 16, kernel=1)))
+
+
 def test_narrow_groups_stay_planar_on_a_host():
     b = Builder()
     y = pooled(b, conv(b, b.relu(conv(b, conv(b, b.input((1, 3, 9, 9)), 16), 16, groups=8)), 16))

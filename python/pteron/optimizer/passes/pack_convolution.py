@@ -14,11 +14,17 @@ from ...dtypes import Array
 from ...graph import Call, Tensor
 from ..layers import CONVOLUTION, is_float32, lanes, output_sizes, packed_arguments, panel_width, per_axis
 from ..options import Options
+from ..patterns import is_row_major
 from ..rewriter import Rewriter, constant_data, new_call
+
+_LONG_PLANE = 64  # pixels, from which the plain kernel's vectors are well filled
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    for call in graph.calls("aten::convolution.out"):
+    calls = list(graph.calls("aten::convolution.out"))
+    if options.hosted and len(calls) == 1 and _is_product_of_planes(calls[0]):
+        return
+    for call in calls:
         x, weight, y, groups = call["input"], constant_data(call["weight"]), call["out"], call["groups"]
         if weight is None or not _is_plain(call, weight):
             continue
@@ -38,6 +44,14 @@ def run(graph: Rewriter, options: Options) -> None:
         windows = {"kernel_size": kernel, "stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
         weights = packed_arguments(matrices.swapaxes(1, 2), panel)
         graph.replace(old, new_call(CONVOLUTION, x, bias=call["bias"], residual=None, **weights, **windows, out=y))
+
+
+def _is_product_of_planes(call: Call) -> bool:
+    """Such a layer gains too little from packing to pay, by itself, for copies to channels-last and back."""
+    x = call["input"]
+    is_pointwise = call["groups"] == 1 and set(call["weight"].shape[2:]) == {1}
+    is_long = x.shape[2:] == call["out"].shape[2:] and math.prod(x.shape[2:]) >= _LONG_PLANE
+    return is_pointwise and is_long and is_row_major(x)
 
 
 def _is_narrow(features: int, groups: int, is_depthwise: bool, width: int) -> bool:
