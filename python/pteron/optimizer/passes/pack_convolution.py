@@ -66,6 +66,8 @@ def _is_plain(call: Call, weight: Array) -> bool:
     tensors = [x, call["weight"], call["out"], *([] if bias is None else [bias])]
     if call["transposed"] is not False or not is_float32(*tensors) or not isinstance(groups, int) or groups < 1:
         return False
+    if bias is not None and bias.shape != weight.shape[:1]:
+        return False
     fits = weight.ndim == len(x.shape) in (3, 4) and x.shape[1] == weight.shape[1] * groups and not len(weight) % groups
     return fits and bool(weight.size and x.nbytes and np.isfinite(weight).all())
 
