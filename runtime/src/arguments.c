@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* A frame is counted as on a 64-bit target, so that one count holds for all: no field is larger than this. */
-enum { FIELD_BYTES = 16, MOST_ITEMS = 1 << 16 };
+enum { MOST_ITEMS = 1 << 16 };
 
 typedef union field {
     const void *pointer;
@@ -147,7 +146,7 @@ static bool decode_field(pt_method *m, pt_frame *frame, uint32_t index, const ch
     case 'R':
         if (!decode_number(m, index, 's', &out->scalar)) return false;
         if (frame->tally) pt_claim_slot(m, frame->tally, index);
-        out->pointer = take(frame, FIELD_BYTES, 0);
+        out->pointer = take(frame, PT_FIELD_BYTES, 0);
         return true;
     default:
         if (!decode_number(m, index, code, &out->scalar)) return false;
@@ -163,7 +162,7 @@ bool pt_decode_call(pt_method *m, uint32_t call, pt_frame *frame) {
     frame->args = pt_field_list(&m->reader, call, FB_KERNEL_CALL_ARGS, 4);
     const char *codes = frame->op->signature;
     const uint32_t count = (uint32_t)strlen(codes);
-    frame->bytes = count * FIELD_BYTES;
+    frame->bytes = count * PT_FIELD_BYTES;
     frame->records = 0;
     frame->longest = 0;
     m->used_slot = false;

@@ -1,7 +1,7 @@
 /* Running instructions. */
 #include "method.h"
 
-enum { DEFAULT_MAX_REPEATS = 1 << 24 };
+enum { DEFAULT_MAX_REPEATS = 1 << 22 };
 
 static bool call_kernel(pt_method *m, uint32_t table) {
     pt_frame frame = {.memory = m->frame};

@@ -95,6 +95,9 @@ void pt_keep_scalar(pt_slot *slot, const pt_scalar *scalar);
 
 /* arguments.c */
 
+/* A frame is counted as on a 64-bit target, so that one count holds for all: no field is larger than this. */
+enum { PT_FIELD_BYTES = 16 };
+
 /* One decoded call. With no `memory`, decoding only checks and counts. */
 typedef struct pt_frame {
     uint8_t *memory; /* starts with the kernel's argument struct */
@@ -117,6 +120,9 @@ typedef struct pt_kept_call {
 } pt_kept_call;
 
 /* scan.c */
+
+/* In one method, with the items of lists. Calls can share those, so a small file could take hours to check. */
+enum { PT_MOST_ARGUMENTS = 1 << 23 };
 
 /* Check the operators, inputs, instructions and outputs, and count or set up what they need. */
 bool pt_scan(pt_method *m, pt_tally *tally);

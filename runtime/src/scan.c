@@ -4,9 +4,6 @@
 /* The most arguments that pt_measure decodes to learn a kernel's scratch. It holds them on the stack. */
 enum { QUERY_BYTES = 1024, QUERY_RECORDS = 16 };
 
-/* Calls can share their lists, so a small file could take hours to check. This is in arguments and their items. */
-enum { MOST_ARGUMENTS = 1 << 23, ARGUMENT_BYTES = 16 };
-
 /* For a call that cannot be prepared before it runs, such as one whose sizes are computed. */
 enum { GUESSED_SCRATCH = 16384, GUESSED_SCRATCH_PER_INDEX = 192 };
 
@@ -67,7 +64,7 @@ static bool check_instruction(pt_method *m, pt_tally *tally, uint32_t index) {
         if (frame.records > tally->frame_records) tally->frame_records = frame.records;
         tally->kept_bytes += frame.bytes;
         tally->kept_records += frame.records;
-        return (uint32_t)tally->kept_bytes / ARGUMENT_BYTES + (uint32_t)tally->kept_records <= MOST_ARGUMENTS ||
+        return (uint32_t)tally->kept_bytes / PT_FIELD_BYTES + (uint32_t)tally->kept_records <= PT_MOST_ARGUMENTS ||
                pt_method_refuse(m, PT_LIMIT, PT_TEXT("passes the limit on arguments"));
     case FB_INSTRUCTION_KIND_MOVE:
         return check_value(m, tally, pt_field_u32(reader, table, FB_MOVE_SOURCE), false) &&

@@ -26,7 +26,7 @@ from ..graph import (
 from ..manifest import OPERATORS
 from .registry import MOST_ELEMENTS, evaluate, require
 
-MAX_REPEATS = 2**18  # instructions that the loops of one run may go back over
+MAX_REPEATS = 2**17  # instructions that the loops of one run may go back over
 _FREE_ELEMENTS = 2**22
 
 # Gets the instruction's index, the call, and the new values of its written arguments. It may return other values.

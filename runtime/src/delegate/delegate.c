@@ -69,10 +69,12 @@ static bool place_blob(pt_method *m, pt_tally *tally, uint32_t table, uint32_t i
     return false;
 }
 
-static bool check_call(pt_method *m, pt_tally *tally, uint32_t table, uint32_t blobs) {
+static bool check_call(pt_method *m, pt_tally *tally, uint32_t table, uint32_t blobs, uint32_t *arguments) {
     const uint32_t which = pt_field_u32(&m->reader, table, FB_DELEGATE_CALL_DELEGATE);
     const pt_span args = pt_field_list(&m->reader, table, FB_DELEGATE_CALL_ARGS, 4);
     if (which >= blobs || args.count > MOST_ARGUMENTS) return pt_damaged(m, "is no sound call of a delegate");
+    *arguments += args.count;
+    if (*arguments > PT_MOST_ARGUMENTS) return pt_method_refuse(m, PT_LIMIT, PT_TEXT("passes the limit on arguments"));
     const uint32_t outputs = m->slots ? entry_of(m, which)->outputs : 0;
     if (outputs > args.count) return pt_damaged(m, "has fewer arguments than its delegate has outputs");
     for (uint32_t at = 0; at < args.count; at++) {
@@ -90,10 +92,10 @@ bool pt_scan_delegates(pt_method *m, pt_tally *tally) {
     tally->slot_bytes = (uint64_t)blobs.count * ENTRY_BYTES;
     for (uint32_t index = 0; index < blobs.count; index++)
         if (!place_blob(m, tally, pt_item_table(&m->reader, blobs, index), index)) return false;
-    for (uint32_t index = 0; index < m->instructions.count; index++) {
+    for (uint32_t index = 0, arguments = 0; index < m->instructions.count; index++) {
         unsigned kind;
         const uint32_t table = pt_instruction(m, index, &kind);
-        if (kind != FB_INSTRUCTION_KIND_DELEGATE_CALL || check_call(m, tally, table, blobs.count)) continue;
+        if (kind != FB_INSTRUCTION_KIND_DELEGATE_CALL || check_call(m, tally, table, blobs.count, &arguments)) continue;
         m->context.error.instruction = (int32_t)index;
         return false;
     }

@@ -72,7 +72,7 @@ static void move_parameters(const pt_trainer *trainer, pt_stream *stream) {
     for (size_t index = 0, at = 0; index < trainer->count && pt_get_parameter(trainer, index, &item) == PT_OK;
          index++) {
         move_tensor(stream, &item.weight, item.weight.data);
-        for (size_t plane = 0; plane < planes_of(trainer); plane++)
+        for (size_t plane = 0; planes && plane < planes_of(trainer); plane++)
             move_tensor(stream, &item.weight, planes + plane * trainer->elements + at);
         at += item.weight.capacity;
     }
