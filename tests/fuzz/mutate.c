@@ -163,7 +163,7 @@ static void change_reference(editor *e) {
     if (one_in(8)) {
         const uint32_t at = m->instructions.at + 4 * below(m->instructions.count);
         poke(e, at, pt_item_table(&m->reader, m->instructions, index) - at, 4);
-    } else if (kind != FB_INSTRUCTION_KIND_KERNEL_CALL) {
+    } else if (kind > FB_INSTRUCTION_KIND_DELEGATE_CALL) {
         poke(e, table + 4 + 4 * below(2), below(one_in(2) ? m->values.count : m->instructions.count + 1), 4);
     } else if (span.count) {
         const uint32_t sibling = pt_item_u32(&m->reader, span, below(span.count));

@@ -15,8 +15,9 @@ from pteron import format
 from pteron.conformance import variants
 from pteron.conformance.program import build
 from pteron.conformance.trial import Trial
-from pteron.graph import Model, Place, Symbol, tensors_in
+from pteron.graph import DelegateCall, Model, Place, Symbol, tensors_in
 from pteron.manifest import OPERATORS
+from support.programs import Builder
 
 MOST_BYTES = 1 << 15
 
@@ -66,9 +67,25 @@ def operator_programs(count, random):
                 yield from filter(None, [_one_call(Trial(case, dtype, number, as_written=True), number % 4 != 3)])
 
 
+def _delegated():
+    b = Builder()
+    x = b.input((2, 3), dynamic=True)
+    y = b.neg(x)
+    b.nodes[-1] = DelegateCall("Fuzz", bytes([20, 1]), {"other": b"", "key": b"value"}, [x, b.constant((2,)), y])
+    return bundle(b.pte(b.abs(y)), b.sample_inputs())
+
+
+def _nothing_to_train():
+    """Adam, on one empty parameter, has moments but no memory for them."""
+    b = Builder()
+    weight = b.state((0,), name="weight")
+    return bundle(b.pte(b.input(()), gradients={weight: b.neg(weight)}), settings=bytes([0, 0, 0, 0, 0, 0, 1, 0]))
+
+
 def write_seeds(folder, count):
     random = Random(0)
     bundles = [bundle(*each, settings=random.randbytes(8)) for each in operator_programs(count, random)]
+    bundles += [_delegated(), _nothing_to_train()]
     for each in whole_programs():
         damage = bytes(512 * each.trains)
         bundles += [bundle(each.program, each.inputs, each.data or b"", damage, random.randbytes(8)) for _ in range(2)]

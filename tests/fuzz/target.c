@@ -38,8 +38,6 @@ static const void *read_only(const bundle *given, int part) {
     return readable[part] + MARGIN;
 }
 
-static size_t bytes_of(const pt_tensor *tensor) { return tensor->capacity * pt_dtype_size(tensor->dtype); }
-
 /* The bundle's input bytes, round and round. */
 static void fill(uint8_t *to, size_t size, const bundle *given, size_t *cursor) {
     for (size_t total = given->sizes[INPUTS], count; size && total; size -= count, to += count) {
@@ -135,6 +133,7 @@ static bool load(pt_method *method, const bundle *given) {
         .data = given->sizes[DATA] ? read_only(given, DATA) : NULL,
         .data_size = given->sizes[DATA],
         .operators = &pt_all_operators,
+        .delegates = s->workers < 224 ? &back_end : NULL,
         .micro = pt_micro_table(s->micro % 4),
         .threads = threads.workers > 1 ? &threads : NULL,
         .max_repeats = MOST_REPEATS,

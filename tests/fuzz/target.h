@@ -4,6 +4,10 @@
 
 #include "bundle.h"
 
+extern const pt_delegate back_end;
+
+static inline size_t bytes_of(const pt_tensor *tensor) { return tensor->capacity * pt_dtype_size(tensor->dtype); }
+
 /* Memory of exactly this size, with stale bytes in it. It lasts until the end of this bundle's run. */
 void *exact_memory(size_t size);
 
