@@ -8,10 +8,11 @@ static real PT_REAL(ratio)(const axis *along) {
 /* Round down, into [0, last]. */
 static int32_t PT_REAL(whole)(real x, int32_t last) { return x >= (real)last ? last : x > 0 ? (int32_t)x : 0; }
 
-/* Where an output lies in the input. */
+/* Where an output lies in the input. PyTorch rounds this once, which shows in float32. */
 static real PT_REAL(source)(const axis *along, real ratio, int32_t output) {
     if (along->align_corners) return ratio * (real)output;
-    const real scaled = ratio * ((real)output + (real)0.5), source = scaled - (real)0.5;
+    const real center = (real)output + (real)0.5, scaled = ratio * center;
+    const real source = PT_REAL_DTYPE == PT_F32 ? fmaf((float)ratio, (float)center, -0.5f) : scaled - (real)0.5;
     return source > 0 ? source : 0;
 }
 

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from ..dtypes import kind
+from ..dtypes import CODES, kind
 from ..reference.promotion import widen
 from .trial import Trial
 from .values import tensors_in
@@ -41,6 +41,31 @@ def _has_zero_d_mask(trial: Trial) -> bool:
     return any(index.ndim == 0 and index.itemsize == 1 for index in tensors_in(trial["indices"]))
 
 
+def _has_odd_mask(trial: Trial) -> bool:
+    return _has_zero_d_mask(trial) or any(index.dtype == np.uint8 for index in tensors_in(trial["indices"]))
+
+
+def _has_huge_integers(trial: Trial) -> bool:
+    return any(array.dtype == np.int64 and (abs(array / 2**53) > 1).any() for array in tensors_in(trial.inputs))
+
+
+def _raises_huge_integers_to_a_float(trial: Trial) -> bool:
+    return isinstance(trial["exponent"], float) and _has_huge_integers(trial)
+
+
+def _scales_past_the_image(trial: Trial) -> bool:
+    axes = zip(trial["self"].shape[2:], trial["output_size"], (trial["scales_h"], trial["scales_w"]), strict=True)
+    return any(scale and outputs > (size + 1) * scale for size, outputs, scale in axes)
+
+
+def _scans_a_number_as_bool(trial: Trial) -> bool:
+    return trial["self"].ndim == 0 and trial["dtype"] == CODES[np.dtype(bool)]
+
+
+def _has_mixed_dtypes(trial: Trial) -> bool:
+    return len({array.dtype for array in tensors_in(trial.inputs)}) > 1
+
+
 def _counts_from_the_end(trial: Trial) -> bool:
     return min(trial["dim"], default=0) < 0
 
@@ -51,23 +76,41 @@ _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "floor_divide": _divides_least_by_minus_one,
     "native_dropout": _is_empty,  # its mask is then not bool, though the exporter says so
     "pixel_unshuffle": _is_empty,  # it keeps the input's shape, though the exporter does not
-    "addmv": _is_empty,  # it does not broadcast `self`, though the exporter does
+    # It does not broadcast `self`, though the exporter does; and a complex product that is scaled by 0 keeps its NaNs.
+    "addmv": lambda trial: _is_empty(trial) or _is_complex_and_not_finite(trial),
+    "addmm": lambda trial: np.isinf(trial["alpha"]),  # it scales each block of a long sum
+    "addbmm": _is_empty,  # it then refuses a float `beta` for integers
+    "linear": lambda trial: np.ndim(trial["bias"]) > 2,  # whether such a bias broadcasts depends on the input's layout
+    "convolution_backward": lambda trial: (  # it believes `bias_sizes`, and refuses an `output_padding` of no effect
+        _is_empty(trial) or (not trial["transposed"] and any(trial["output_padding"]))
+    ),
+    "sum": lambda trial: trial["dtype"] is not None and _has_huge_integers(trial),  # the order decides what cancels
     "_adaptive_avg_pool2d_backward": _is_empty,  # it crashes
     "native_batch_norm_backward": _is_empty,
     "_fft_c2r": _counts_from_the_end,  # it reads outside its shapes
     "_fft_r2c": _counts_from_the_end,
-    "_upsample_bilinear2d_aa": lambda trial: trial["output_size"][1] == 1,  # it repeats the first row
-    "index_put": _has_zero_d_mask,  # it fails an internal assertion
-    "index_put_": _has_zero_d_mask,
+    # It repeats the first row, or divides by a total weight of 0.
+    "_upsample_bilinear2d_aa": lambda trial: trial["output_size"][1] == 1 or _scales_past_the_image(trial),
+    "index": _has_zero_d_mask,  # it fails an internal assertion
+    "index_put": _has_odd_mask,  # that, or it refuses a uint8 mask if `values` has one element
+    "index_put_": _has_odd_mask,
     "topk": lambda trial: not trial["sorted"],  # any order is right
     "_embedding_bag_forward_only": _leaves_indices_over,  # some of its modes add those to the last bag
-    "pow": _is_complex_and_not_finite,  # its vector and scalar loops disagree
+    # Its vector and scalar loops disagree.
+    "pow": lambda trial: _is_complex_and_not_finite(trial) or _raises_huge_integers_to_a_float(trial),
     "_cdist_forward": lambda trial: trial["compute_mode"] == 1 and _is_not_finite(trial),  # it expands the square
     "dist": _is_complex_and_not_finite,
 }
 
 # Kernels that PyTorch calls only with checked arguments. Given others, they go on, or crash.
 _TRUSTING = ("*_backward", "*_norm*", "_fft_*", "_pdist_forward", "_embedding_bag_forward_only", "grid_sampler_*")
+
+# Bad arguments that PyTorch refuses as a rule, but not on these paths.
+_OVERLOOKED: dict[str, Callable[[Trial], bool]] = {
+    "cumprod": _scans_a_number_as_bool,
+    "cumsum": _scans_a_number_as_bool,
+    "convolution": _has_mixed_dtypes,  # some of its algorithms cast the bias
+}
 
 # The mean that PyTorch keeps as it goes turns an infinity into NaN, unless that comes last.
 _RUNNING_MEAN = ("var_mean", "native_group_norm", "native_layer_norm")
@@ -83,7 +126,8 @@ def is_no_oracle(trial: Trial) -> bool:
         return True
     if trial.refusal:
         is_left_out = _has_complex(trial) and not any(kind(dtype) == "complex" for dtype in trial.operator.dtypes)
-        return is_left_out or any(fnmatchcase(name, pattern) for pattern in _TRUSTING)
+        is_overlooked = _OVERLOOKED.get(name, lambda _: False)(trial)
+        return is_left_out or is_overlooked or any(fnmatchcase(name, pattern) for pattern in _TRUSTING)
     if trial.operator.family == "normalization" and not name.endswith("backward") and trial["eps"] <= 0:
         return True  # it multiplies by an infinite scale before it centres
     return _NO_ORACLE.get(name, lambda _: False)(trial)

@@ -12,6 +12,7 @@ sides must then refuse the call, or agree.
 """
 
 import argparse
+import os
 import contextlib
 import functools
 import importlib.util
@@ -58,6 +59,7 @@ def _mode(args: argparse.Namespace, machines: Any) -> tuple[Callable[[Any], None
     if args.against:
         if not importlib.util.find_spec("torch"):
             raise Error("--against torch needs PyTorch: pip install 'pteron[torch]'")
+        os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # odd arguments make it warn by the thousand
         from ...conformance import pytorch
 
         return pytorch.check, pytorch.applies, list(OPERATORS)

@@ -72,7 +72,8 @@ def upsample_nearest2d(x: Array, output_size: Sequence[int] | None, factors: Seq
 
 def _linear_taps(size: int, outputs: int, ratio: Any, align_corners: bool) -> Taps:
     at = np.arange(outputs).astype(ratio.dtype)
-    source = at if size == outputs else ratio * at if align_corners else np.maximum(ratio * (at + 0.5) - 0.5, 0)
+    centered = (np.float64(ratio) * (at + 0.5).astype(np.float64) - 0.5).astype(ratio.dtype)  # rounded once
+    source = at if size == outputs else ratio * at if align_corners else np.maximum(centered, 0)
     low = np.minimum(source.astype(np.int64), size - 1)
     high = low if size == outputs else np.minimum(low + 1, size - 1)
     share, always = np.minimum(source - low, 1), np.ones(outputs, bool)
