@@ -1,5 +1,5 @@
-/* Float32 rows that an instruction set may have a faster form of. The micro-kernel `tuned_row` finds one, or gives
- * NULL. So the scalar twin stays with its operator, and a firmware image links it only with that operator.
+/* Rows, mostly of float32, that an instruction set may have a faster form of. The micro-kernel `tuned_row` finds one,
+ * or gives NULL. So the scalar twin stays with its operator, and a firmware image links it only with that operator.
  * Unlike other micro-kernels, these may call libm for a rare element. */
 #ifndef PT_TUNED_ROWS_H
 #define PT_TUNED_ROWS_H
@@ -16,7 +16,8 @@
     X(SIN, sin) X(SINH, sinh) X(SQRT, sqrt) X(SQUARE, square) X(TAN, tan) X(TANH, tanh) X(TRUNC, trunc) \
     X(HARDSWISH, hardswish) X(POW, pow) X(SILU, silu) X(WHERE, where) \
     X(GELU_BACKWARD, gelu_backward) X(GELU_TANH_BACKWARD, gelu_tanh_backward) \
-    X(SILU_BACKWARD, silu_backward)
+    X(SILU_BACKWARD, silu_backward) \
+    /* on int32 */ X(SHIFT_LEFT, shift_left) X(SHIFT_RIGHT, shift_right)
 /* clang-format on */
 
 #define PT_TUNED_ENUMERATOR(NAME, name) PT_ROW_##NAME,

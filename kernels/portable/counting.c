@@ -20,16 +20,24 @@ static void integers(size_t count, void *values, void *state) {
 }
 
 /* PyTorch counts in double even for float32, so that no value drifts and a range through 0 meets it. */
-#define REALS(name, Type)                                                                                              \
+#define REALS(name, Type, Wide)                                                                                        \
     static void name(size_t count, void *values, void *state) {                                                        \
         const real_range range = *(real_range *)state;                                                                 \
         for (int32_t i = 0; i < (int32_t)count; i++)                                                                   \
-            ((Type *)values)[i] = (Type)(range.start + range.step * (range.index + i));                                \
+            ((Type *)values)[i] = (Type)((Wide)range.start + (Wide)range.step * (Wide)(range.index + i));              \
         ((real_range *)state)->index += (int32_t)count;                                                                \
     }
 
-REALS(floats, float)
-REALS(doubles, double)
+REALS(floats, float, double)
+REALS(doubles, double, double)
+REALS(exact_floats, float, float)
+
+/* Whether float holds the start and every multiple of the step, so that counting in it rounds only once. */
+static bool counts_in_float(const real_range *range, int32_t size) {
+    int exponent;
+    return fabs(frexp(range->step, &exponent)) == 0.5 && exponent > -64 && exponent < 64 && size <= 1 << 24 &&
+           fabs(range->start) < 0x1p64 && (double)(float)range->start == range->start;
+}
 
 static void expect_bound(pt_context *ctx, const pt_scalar *bound, bool integer) {
     const bool valid =
@@ -79,6 +87,8 @@ static void arange(pt_context *ctx, pt_tensor *out, const pt_scalar *start, cons
     if (integer || (whole && !exact_in_double)) {
         integer_range range = {(uint64_t)truncated(start), (uint64_t)truncated(step)};
         pt_generate(out, integers, PT_I64, &range);
+    } else if (PT_HOSTED && dtype == PT_F32 && counts_in_float(&real, size)) {
+        pt_generate(out, exact_floats, PT_F32, &real);
     } else {
         pt_generate(out, dtype == PT_F64 ? doubles : floats, pt_compute_type(dtype), &real);
     }

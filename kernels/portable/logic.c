@@ -26,9 +26,15 @@ void pt_op_logical_xor(pt_context *ctx, const pt_logical_xor_args *a) {
 }
 
 PT_ROW(not_bools, uint8_t, uint8_t, 1, x == 0)
+PT_ROW(equal_f32, float, bool, 2, x == y)
 void pt_op_logical_not(pt_context *ctx, const pt_logical_not_args *a) {
     static const pt_map_op op = {.bools = not_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
-    pt_map1(ctx, &op, NULL, a->out, a->self);
+    static const pt_map_op equal = {.f32 = equal_f32, .tuned = PT_ROW_EQ, .flags = PT_MAP_TO_BOOL};
+    if (PT_HOSTED && a->self->dtype == PT_F32) {
+        pt_map_number(ctx, &equal, NULL, a->out, a->self, &(pt_scalar){.kind = PT_INT});
+    } else {
+        pt_map1(ctx, &op, NULL, a->out, a->self);
+    }
 }
 
 BITWISE_ROWS(not, 1, ~x)
@@ -68,7 +74,7 @@ void pt_op_bitwise_xor_scalar(pt_context *ctx, const pt_bitwise_xor_scalar_args 
 BITWISE_ROWS(left, 2, (uint64_t)y < BITS ? (int64_t)((uint64_t)x << y) : 0)
 BITWISE_ROWS(right, 2, x >> ((uint64_t)y < BITS ? y : (int)BITS - 1))
 
-static const pt_map_op left_op = {BITWISE_SLOTS(left), .flags = PT_MAP_NO_BOOL};
+static const pt_map_op left_op = {BITWISE_SLOTS(left), .tuned = PT_ROW_SHIFT_LEFT, .flags = PT_MAP_NO_BOOL};
 void pt_op_bitwise_left_shift_tensor(pt_context *ctx, const pt_bitwise_left_shift_tensor_args *a) {
     pt_map2(ctx, &left_op, NULL, a->out, a->self, a->other);
 }
@@ -76,7 +82,7 @@ void pt_op_bitwise_left_shift_tensor_scalar(pt_context *ctx, const pt_bitwise_le
     pt_map_number(ctx, &left_op, NULL, a->out, a->self, &a->other);
 }
 
-static const pt_map_op right_op = {BITWISE_SLOTS(right), .flags = PT_MAP_NO_BOOL};
+static const pt_map_op right_op = {BITWISE_SLOTS(right), .tuned = PT_ROW_SHIFT_RIGHT, .flags = PT_MAP_NO_BOOL};
 void pt_op_bitwise_right_shift_tensor(pt_context *ctx, const pt_bitwise_right_shift_tensor_args *a) {
     pt_map2(ctx, &right_op, NULL, a->out, a->self, a->other);
 }

@@ -105,6 +105,7 @@ void pt_op_nonzero_static(pt_context *ctx, const pt_nonzero_static_args *a) {
 }
 
 void pt_op_repeat_interleave_tensor(pt_context *ctx, const pt_repeat_interleave_tensor_args *a) {
+    enum { FEW = 8 };
     const pt_tensor *repeats = a->repeats;
     const unsigned dtype = repeats->dtype;
     if (!pt_expect_rank(ctx, repeats, 1) || !pt_expect_index_dtype(ctx, repeats)) return;
@@ -118,7 +119,14 @@ void pt_op_repeat_interleave_tensor(pt_context *ctx, const pt_repeat_interleave_
     pt_output(ctx, a->out, dtype, 1, &total);
     if (!pt_ready(ctx)) return;
     for (int32_t i = 0, at = 0; i < count; i++) {
-        for (int64_t left = pt_index_at(repeats->data, dtype, i); left > 0 && at < total; left--, at++) {
+        int64_t left = pt_index_at(repeats->data, dtype, i);
+        /* To write too many costs less than a branch on their number. Later items overwrite them. */
+        if (PT_HOSTED && dtype == PT_I64 && (uint64_t)left <= FEW && total - at >= FEW) {
+            for (int32_t k = 0; k < FEW; k++) ((int64_t *)a->out->data)[at + k] = i;
+            at += (int32_t)left;
+            continue;
+        }
+        for (; left > 0 && at < total; left--, at++) {
             if (dtype == PT_I64)
                 ((int64_t *)a->out->data)[at] = i;
             else

@@ -58,6 +58,12 @@ VEC_INLINE vec vec_div_floor(vec x, vec y) {
     return vec_select(y == 0.0f, x / y, vec_copysign(vec_select(vec_overshoots(rest, y), whole - 1.0f, whole), x / y));
 }
 
+/* On the bits of int32 elements. A count that is negative or too large shifts them all out. */
+VEC_INLINE vec vec_shift_left(vec_unsigned x, vec_unsigned by) {
+    return vec_zero_where(by > 31, (vec)(x << (by & 31)));
+}
+VEC_INLINE vec vec_shift_right(vec_bits x, vec_unsigned by) { return (vec)(x >> (((vec_bits)by | (by > 31)) & 31)); }
+
 /* The slope of x * sigmoid(u), given u and x * du/dx. */
 VEC_INLINE vec vec_gated_slope(vec u, vec stretch) {
     const vec e = vec_exp(-vec_abs(u)), large = 1.0f / (1.0f + e), small = e * large;
@@ -116,6 +122,8 @@ TUNED_ROW(reciprocal, 1, 1.0f / x)
 TUNED_ROW(remainder, 2, vec_remainder(x, y))
 TUNED_ROW(round, 1, vec_rint(x))
 TUNED_ROW(rsqrt, 1, 1.0f / vec_sqrt(x))
+TUNED_ROW(shift_left, 2, vec_shift_left((vec_unsigned)x, (vec_unsigned)y))
+TUNED_ROW(shift_right, 2, vec_shift_right((vec_bits)x, (vec_unsigned)y))
 TUNED_ROW(sigmoid, 1, vec_sigmoid(x))
 TUNED_ROW(silu, 1, vec_sigmoid(x) * x)
 TUNED_ROW(silu_backward, 2, vec_gated_slope(y, y) * x)

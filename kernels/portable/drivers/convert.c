@@ -26,6 +26,11 @@ typedef struct run {
 /* The filled part doubles, up to a size that stays in the nearest cache. */
 static void fill(char *out, const void *element, size_t size, size_t total) {
     enum { MOST_BYTES = 8192 };
+    const unsigned char *bytes = element;
+    if (!memcmp(bytes, bytes + 1, size - 1)) { /* all alike, as those of a zero are */
+        memset(out, *bytes, total);
+        return;
+    }
     memmove(out, element, size);
     for (size_t done = size, part = size; done < total; done += part) {
         if (done <= MOST_BYTES) part = done;

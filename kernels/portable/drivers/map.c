@@ -31,15 +31,15 @@ static unsigned computed_as(const pt_map_op *op, unsigned common) {
 static pt_row *row_for(pt_context *ctx, const pt_map_op *op, unsigned common) {
     switch (computed_as(op, common)) {
     case PT_BOOL: return op->bools;
-    case PT_I32: return op->i32;
     case PT_I64: return common == PT_BOOL && op->flags & PT_MAP_NO_BOOL ? NULL : op->i64;
     case PT_F64: return op->f64;
     case PT_C64: return op->c64;
     case PT_C128: return op->c128;
     default: break;
     }
-    pt_row *const tuned = PT_HOSTED && op->tuned ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned) : NULL;
-    return tuned ? tuned : op->f32;
+    pt_row *const plain = PT_HOSTED && common == PT_I32 ? op->i32 : op->f32;
+    pt_row *const tuned = PT_HOSTED && plain && op->tuned ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned) : NULL;
+    return tuned ? tuned : plain;
 }
 
 static unsigned result_of(const pt_map_op *op, unsigned dtype) {

@@ -33,7 +33,7 @@ typedef struct pt_map_op {
     pt_row *i64, *f32, *f64, *c64, *c128;
     pt_row *bools; /* optional: takes bool operands as bytes, in place of `i64` */
     pt_row *i32;   /* optional, on a host: spares int32 operands the way through `i64` */
-    uint8_t tuned; /* optional: the pt_tuned_row that can replace `f32` */
+    uint8_t tuned; /* optional: the pt_tuned_row that can replace `f32`, or `i32` if it has that */
     uint8_t flags;
 } pt_map_op;
 

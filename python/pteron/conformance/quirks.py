@@ -59,7 +59,7 @@ def _scales_past_the_image(trial: Trial) -> bool:
 
 
 def _scans_a_number_as_bool(trial: Trial) -> bool:
-    return trial["self"].ndim == 0 and trial["dtype"] == CODES[np.dtype(bool)]
+    return bool(trial["self"].ndim == 0 and trial["dtype"] == CODES[np.dtype(bool)])
 
 
 def _has_mixed_dtypes(trial: Trial) -> bool:

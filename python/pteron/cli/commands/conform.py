@@ -12,10 +12,10 @@ sides must then refuse the call, or agree.
 """
 
 import argparse
-import os
 import contextlib
 import functools
 import importlib.util
+import os
 import sys
 import tempfile
 import time

@@ -19,7 +19,7 @@ CASES = [
     *(rejects(op, T(2, 3), T(4), blame="other", only="int32") for op in _LOGICAL + _ON_BITS),
     *(case(op, T(3, dtype=np.int32), other, only="int32") for op in _ON_BITS for other in MIXED[::2]),
     *(rejects(op, T(3), T(3), blame="self") for op in _ON_BITS),
-    *(case(op, T(3, 13), number) for op in _WITH_NUMBER for number in (True, 3, -2, 300)),
+    *(case(op, T(3, 13), number) for op in _WITH_NUMBER for number in (True, 3, -2, 31, 32, 300)),
     *(rejects(op, T(3), 1.0, blame="other", only="int32") for op in _WITH_NUMBER),
     *(case(f"{name}.Tensor_out", T(4, 1), Values([0, 7, 8, 15, 16, 31, 32, 63, 64, 100])) for name in _SHIFTS),
     *(case(f"aten::{name}_not.out", T(*shape)) for name in ("logical", "bitwise") for shape in SHAPES),
