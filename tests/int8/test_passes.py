@@ -161,6 +161,24 @@ def test_moves_are_exact_and_see_no_floats():
     assert {x for x in method.tensors() if x.dtype == np.float32} == {*method.inputs, *method.outputs}
 
 
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda b, x: b.upsample_nearest2d_vec(x, None, [2.0, 1.5]),
+        lambda b, x: b.pixel_shuffle(x, 2),
+        lambda b, x: b.reflection_pad2d(x, [1, 0, 2, 1]),
+        lambda b, x: b.replication_pad2d(x, [1, 0, 2, 1]),
+        lambda b, x: b.index_select(x, 1, b.constant(np.array([3, 0]))),
+    ],
+)
+def test_a_moved_image_stays_int8(move):
+    b = QuantizedBuilder()
+    x = b.given((1, 4, 3, 4))
+    _, model = b.check(b.rounded(move(b, x), like=x), steps=0)
+    method = model.methods["forward"]
+    assert {x for x in method.tensors() if x.dtype == np.float32} == {*method.inputs, *method.outputs}
+
+
 def test_a_result_that_is_also_wanted_as_floats_is_not_rounded():
     b = QuantizedBuilder()
     sums = b.dense(b.given((2, 9)), 5)
