@@ -60,7 +60,7 @@ static void run(pt_context *ctx, chain *c) {
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
     const size_t workers = pt_workers(ctx), line = CACHE_LINE * sizeof(float);
     const size_t each = bytes > line ? (bytes - line) / line / workers * CACHE_LINE : 0;
-    const bool is_roomy = PT_HOSTED && each >= c->room;
+    const bool is_roomy = PT_HOSTED && each && each >= c->room;
     const float results = (float)c->next.images * (float)c->next.y.size * (float)c->next.y.in;
     const float terms = (float)c->first.y.kernel * (float)c->first.x.kernel * (float)c->first.depth + NEXT_COST;
     const bool is_threaded = is_roomy && results * terms >= PT_THREADED_WORK;

@@ -98,6 +98,7 @@ CASES = [
     case(CHAINED, **_chained(T(1, 2, 21, 6), 5, [3, 3], [3, 3], padding=SAME, next_stride=[2, 2], next_activation=1)),
     case(CHAINED, **_chained(T(1, 1, 20, 7), 9, [3, 2], [2, 2], pools=True, stride=[2, 1], next_stride=[3, 2])),
     case(CHAINED, **_chained(T(1, 2, 3, 3), 2, [2, 2], [2, 1], padding=[9, 9, 0, 0], next_padding=[12, 12, 0, 1])),
+    case(CHAINED, **_chained(T(0, 3, 4, 5), 2, [1, 1], [3, 3])),
     rejects(CHAINED, **_chained(T(1, 2, 3, 3), 2, [1, 1], [2, 2], pools=True, next_min=0.0), blame="next_weight"),
     rejects(CHAINED, **_chained(T(1, 2, 3), 2, [1], [2]), blame="input"),
     *(case(WINOGRAD, **_tiled(T(1, 17, 9, 10), 18, tile, min=0.0)) for tile in (2, 4)),
