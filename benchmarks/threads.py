@@ -1,24 +1,34 @@
 """Two threads beside one, in milliseconds.
 
-python benchmarks/threads.py [NETWORK ...]
+    python benchmarks/threads.py [NETWORK ...]
+
+The last column is what this machine gives two runs that share nothing, which threads can hardly beat.
 """
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import runtimes
 from timing import interleaved, print_header, print_row
 
 
-def main(names: list[str]) -> None:
-    print_header("network", "one thread", "two threads", "speed-up")
-    for name in names:
-        runs = {"one": runtimes.in_pteron(name), "two": runtimes.in_pteron(name, threads=2)}
-        runtimes.check(name, runs)
-        np.testing.assert_array_equal(runs["one"](), runs["two"]())
-        times = interleaved(runs, seconds=1.0)
-        print_row(name, times["one"], times["two"], times["one"] / times["two"])
+def measure(name: str, pool: ThreadPoolExecutor) -> None:
+    one, two, other = runtimes.in_pteron(name), runtimes.in_pteron(name, threads=2), runtimes.in_pteron(name)
+    runtimes.check(name, {"one": one, "two": two})
+    np.testing.assert_array_equal(one(), two())
+
+    def apart() -> None:
+        started = pool.submit(other)
+        one()
+        started.result()
+
+    times = interleaved({"one": one, "two": two, "apart": apart}, seconds=1.0)
+    print_row(name, times["one"], times["two"], times["one"] / times["two"], 2 * times["one"] / times["apart"])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["mobilenet_v2", "resnet18", "minilm"])
+    print_header("network", "one thread", "two threads", "speed-up", "two separate runs")
+    with ThreadPoolExecutor(1) as worker:
+        for network in sys.argv[1:] or ["mobilenet_v2", "resnet18", "minilm"]:
+            measure(network, worker)

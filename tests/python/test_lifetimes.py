@@ -2,6 +2,7 @@
 
 import _thread
 import gc
+import signal
 import subprocess
 import sys
 import threading
@@ -51,10 +52,12 @@ def test_threads_get_their_own_answers(shared):
     np.testing.assert_array_equal(results, [classify(first)] * 4)
 
 
-def test_ctrl_c_stops_a_long_run_and_the_program_stays_usable():
+def test_ctrl_c_stops_a_long_run_and_the_program_stays_usable(request):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     b = Builder()
     x, forever = b.input(np.zeros((256, 256), np.float32)), b.input(np.array(True))
-    program = pteron.load(b.pte(b.cond(forever, lambda: b.loop(2**40, x, lambda y: b.mm(y, y)), lambda: b.exp(x))))
+    program = pteron.load(b.pte(b.cond(forever, lambda: b.loop(2**15, x, lambda y: b.mm(y, y)), lambda: b.exp(x))))
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         program.run(*b.sample_inputs())
