@@ -198,7 +198,7 @@ void pt_op_convolution(pt_context *ctx, const pt_convolution_args *a) {
 }
 
 /* All but the bias's gradient. This is out of line, so that the layer is off the stack while that is summed. */
-__attribute__((noinline)) static void convolve_gradients(pt_context *ctx, const pt_convolution_backward_args *a) {
+static PT_NOINLINE void convolve_gradients(pt_context *ctx, const pt_convolution_backward_args *a) {
     const options o = {&a->stride, &a->padding, &a->dilation, &a->output_padding, &a->groups, a->transposed};
     const bool *wanted = a->output_mask.wanted;
     layer l;
@@ -217,7 +217,7 @@ __attribute__((noinline)) static void convolve_gradients(pt_context *ctx, const 
     if (wanted[0]) (a->transposed ? correlate : spread)(ctx, &l, a->out0, a->weight, a->grad_output);
 }
 
-__attribute__((noinline)) static void sum_channels(pt_context *ctx, const pt_tensor *sums, const pt_tensor *x) {
+static PT_NOINLINE void sum_channels(pt_context *ctx, const pt_tensor *sums, const pt_tensor *x) {
     pt_tensor column = *sums;
     while (column.rank < x->rank - 1) pt_insert_dim(&column, 1, 1, 0);
     pt_sum_to(ctx, &column, x);

@@ -1,8 +1,8 @@
 /* Reduce `count` columns, from `column` on, over the rows of one bag. Returns how many rows are not padding. */
 static int32_t PT_REAL(reduce_bag)(const bag_args *a, int32_t bag, int32_t begin, int32_t end, int32_t column,
                                    size_t count) {
-    real totals[PT_BATCH], converted[PT_BATCH];
-    int32_t winners[PT_BATCH], members = 0;
+    real totals[PT_BATCH_SIZE], converted[PT_BATCH_SIZE];
+    int32_t winners[PT_BATCH_SIZE], members = 0;
     memset(totals, 0, count * sizeof *totals);
     memset(winners, 0, count * sizeof *winners);
     const pt_tensor *weight = a->weight;

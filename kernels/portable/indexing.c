@@ -74,8 +74,8 @@ void pt_op_put(pt_context *ctx, const pt_put_args *a) {
 
     if (a->out->data != a->self->data) pt_copy(ctx, a->out, a->self);
     const int64_t *indices = a->index->data;
-    int32_t places[PT_BATCH];
-    for (size_t start = 0; start < total; start += PT_BATCH) {
+    int32_t places[PT_BATCH_SIZE];
+    for (size_t start = 0; start < total; start += PT_BATCH_SIZE) {
         const size_t count = pt_batch(total - start);
         for (size_t i = 0; i < count; i++) places[i] = (int32_t)(start + i);
         pt_locate(a->index, 0, a->index->rank, count, places);

@@ -32,7 +32,7 @@ static size_t count_true(const pt_tensor *mask, const pt_tensor *view) {
 /* Pair the table's first `total` masked elements with those of the list. */
 static void transfer_masked(pt_transfer *transfer, const pt_tensor *table, const pt_tensor *mask, const pt_tensor *list,
                             size_t total) {
-    int32_t places[PT_BATCH];
+    int32_t places[PT_BATCH_SIZE];
     size_t cursor = 0, count;
     for (size_t done = 0; (count = pt_find_nonzero(mask, &cursor, pt_batch(total - done), places)); done += count) {
         pt_locate(table, 0, table->rank, count, places);
@@ -63,7 +63,7 @@ void pt_op_masked_scatter(pt_context *ctx, const pt_masked_scatter_args *a) {
 
 /* Write the coordinates of a nonzero element to each row of `out`, while there are any. Returns how many. */
 static int32_t list_nonzero(const pt_tensor *self, const pt_tensor *out) {
-    int32_t positions[PT_BATCH], done = 0, count;
+    int32_t positions[PT_BATCH_SIZE], done = 0, count;
     size_t cursor = 0;
     while ((count = (int32_t)pt_find_nonzero(self, &cursor, pt_batch((size_t)(out->sizes[0] - done)), positions))) {
         const ptrdiff_t step = out->strides[0];

@@ -43,7 +43,7 @@ static void transfer_along(pt_transfer *transfer, const pt_tensor *table, int di
     starts.strides[dim] = 0;
     const pt_tensor items = cropped(list, index);
     const ptrdiff_t index_size = (ptrdiff_t)pt_dtype_size(index->dtype), size = (ptrdiff_t)pt_dtype_size(list->dtype);
-    int32_t offsets[PT_BATCH];
+    int32_t offsets[PT_BATCH_SIZE];
     pt_loop loop;
     for (bool more = pt_loop_rows(&loop, 3, (const pt_tensor *[]){index, &starts, &items}); more;
          more = pt_loop_next(&loop)) {

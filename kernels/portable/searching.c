@@ -45,7 +45,7 @@ static int32_t search_any(const edges *e, const void *value, unsigned dtype) {
 /* Many searches advance together, a level at a time, so that none waits for its own loads. */
 static void search_f32(const edges *e, size_t count, const float *values, ptrdiff_t step, int32_t *lows) {
     const edges local = *e;
-    int32_t lefts[PT_BATCH];
+    int32_t lefts[PT_BATCH_SIZE];
     for (size_t i = 0; i < count; i++) lows[i] = 0, lefts[i] = local.count;
     for (int32_t longest = local.count; longest > 0; longest /= 2) {
         for (size_t i = 0; i < count; i++) {
@@ -62,8 +62,8 @@ static void search_f32(const edges *e, size_t count, const float *values, ptrdif
 /* The loop's operands are the values and the output. */
 static void search_row(const edges *e, const pt_loop *loop, unsigned dtype, unsigned out_dtype) {
     const ptrdiff_t stride = loop->step[0] * (ptrdiff_t)pt_dtype_size(dtype);
-    int32_t found[PT_BATCH];
-    for (size_t start = 0; start < loop->count; start += PT_BATCH) {
+    int32_t found[PT_BATCH_SIZE];
+    for (size_t start = 0; start < loop->count; start += PT_BATCH_SIZE) {
         const size_t count = pt_batch(loop->count - start);
         const char *values = (const char *)loop->at[0] + (ptrdiff_t)start * stride;
         if (dtype == PT_F32 && e->dtype == PT_F32)

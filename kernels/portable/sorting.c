@@ -11,7 +11,7 @@
 #include <string.h>
 
 static void take_values(const pt_line *line, size_t count, const pt_loop *loop) {
-    int32_t offsets[PT_BATCH];
+    int32_t offsets[PT_BATCH_SIZE];
     pt_pairs pairs = {0, loop->at[0], NULL, offsets, 0, loop->step[1], line->dtype, line->dtype};
     for (size_t start = 0; start < count; start += pairs.count) {
         pairs.count = pt_batch(count - start);

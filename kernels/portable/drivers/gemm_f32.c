@@ -144,8 +144,8 @@ static void multiply(const plan *p, const pt_patches *windows, const pt_product 
 
 /* Multiply a few rows at a time into `stage`, and move them from there to their offsets in `c`. This is kept out of
  * line, so that its stack is only spent where it is needed. */
-__attribute__((noinline)) static void scatter(const plan *p, const pt_patches *windows, const pt_product *whole,
-                                              float *stage, const uint32_t *offsets) {
+static PT_NOINLINE void scatter(const plan *p, const pt_patches *windows, const pt_product *whole, float *stage,
+                                const uint32_t *offsets) {
     pt_product part = *whole;
     part.c = stage;
     part.c_row = (ptrdiff_t)p->width;

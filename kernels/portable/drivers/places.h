@@ -5,9 +5,9 @@
 #include "types.h"
 
 /* How many offsets a kernel keeps on the stack. */
-#define PT_BATCH (PT_HOSTED ? 512 : 16)
+#define PT_BATCH_SIZE (PT_HOSTED ? 512 : 16)
 
-static inline size_t pt_batch(size_t left) { return left < PT_BATCH ? left : PT_BATCH; }
+static inline size_t pt_batch(size_t left) { return left < PT_BATCH_SIZE ? left : PT_BATCH_SIZE; }
 
 /* The tensor is int32 or int64. */
 bool pt_expect_index_dtype(pt_context *ctx, const pt_tensor *index);

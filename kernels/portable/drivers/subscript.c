@@ -139,7 +139,7 @@ static size_t row_length(const pt_subscript *plan, const pt_tensor *list, int *i
 
 static void add_mask_offsets(size_t count, int32_t *offsets, const pt_tensor *mask, bool single, size_t *cursor,
                              const pt_tensor *table, int dim) {
-    int32_t found[PT_BATCH];
+    int32_t found[PT_BATCH_SIZE];
     if (single) *cursor = 0;
     const size_t known = pt_find_nonzero(mask, cursor, single ? 1 : count, found);
     if (known == 0) return;
@@ -177,7 +177,7 @@ void pt_subscript_run(const pt_subscript *plan, pt_transfer *transfer, const pt_
     const int end = plan->at + plan->depth;
     const size_t row = row_length(plan, list, &inner), total = (size_t)volume(plan->sizes + plan->at, plan->depth);
     size_t cursors[PT_MAX_RANK];
-    int32_t offsets[PT_BATCH];
+    int32_t offsets[PT_BATCH_SIZE];
     pt_pairs batch = {0, NULL, NULL, offsets, 0, stride_along(list, plan->rank, inner), table->dtype, list->dtype};
     for (size_t position = 0; position < total; position += batch.count) {
         if (position % row == 0) memset(cursors, 0, sizeof cursors);
