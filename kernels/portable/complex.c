@@ -62,7 +62,7 @@ void pt_op_view_as_complex_copy(pt_context *ctx, const pt_view_as_complex_copy_a
 
 void pt_op_view_as_real_copy(pt_context *ctx, const pt_view_as_real_copy_args *a) {
     pt_expect_kind(ctx, a->self, PT_COMPLEXES);
-    pt_require(ctx, a->self->rank < PT_MAX_RANK, a->self, "has no room for one more dimension");
+    pt_expect_room(ctx, a->self, a->self->rank);
     if (pt_failed(ctx)) return;
     const pt_tensor pairs = as_pairs(a->self);
     pt_output_like(ctx, a->out, &pairs);

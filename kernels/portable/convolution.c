@@ -22,18 +22,6 @@ typedef struct layer {
     int32_t bias_size;
 } layer;
 
-/* A list has an item for each axis, or one for all. */
-static int32_t axis_item(pt_context *ctx, const pt_ints *list, int axes, int axis, int32_t least) {
-    if (!pt_require_value(ctx, list->count == 1 || list->count == (size_t)axes, list,
-                          "has %f items, but must have 1 or %e", axes, list->count))
-        return least;
-    const int64_t item = list->items[list->count == 1 ? 0 : axis];
-    return pt_require_value(ctx, item >= least && item <= INT32_MAX, list, "must be at least %e, and below 2^31", least,
-                            0)
-               ? (int32_t)item
-               : least;
-}
-
 /* The arguments that both operators have. */
 typedef struct options {
     const pt_ints *stride, *padding, *dilation, *output_padding;
@@ -44,10 +32,10 @@ typedef struct options {
 static void prepare_axis(pt_context *ctx, const pt_tensor *input, const pt_tensor *weight, const options *o, int axis,
                          layer *l) {
     const int axes = weight->rank - 2;
-    const int32_t stride = axis_item(ctx, o->stride, axes, axis, 1),
-                  padding = axis_item(ctx, o->padding, axes, axis, 0);
-    const int32_t dilation = axis_item(ctx, o->dilation, axes, axis, 1);
-    const int32_t extra = axis_item(ctx, o->output_padding, axes, axis, 0), size = input->sizes[axis + 2];
+    const int32_t stride = pt_axis_item(ctx, o->stride, axes, axis, 1),
+                  padding = pt_axis_item(ctx, o->padding, axes, axis, 0);
+    const int32_t dilation = pt_axis_item(ctx, o->dilation, axes, axis, 1);
+    const int32_t extra = pt_axis_item(ctx, o->output_padding, axes, axis, 0), size = input->sizes[axis + 2];
     pt_require(ctx, weight->sizes[axis + 2] > 0, weight, "must not be empty");
     pt_require(ctx, size > 0 || !input->sizes[0] || !input->sizes[1], input,
                "may be empty only in its batch or channels");

@@ -1,6 +1,5 @@
 /* Distances in the p-norm: between two tensors, and between the rows of matrices. */
 #include "drivers/checks.h"
-#include "drivers/outputs.h"
 #include "drivers/real_rows.h"
 #include "drivers/views.h"
 

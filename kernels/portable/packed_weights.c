@@ -87,9 +87,7 @@ static unsigned result_dtype(pt_context *ctx, const pt_scalar *dtype, unsigned o
 
 static void embed(pt_context *ctx, packed *w, const pt_tensor *indices, const pt_scalar *dtype, pt_tensor *out) {
     const int rank = indices->rank;
-    if (!prepare(ctx, w) || !pt_expect_index_dtype(ctx, indices) ||
-        !pt_require(ctx, rank < PT_MAX_RANK, indices, "has too many dimensions"))
-        return;
+    if (!prepare(ctx, w) || !pt_expect_index_dtype(ctx, indices) || !pt_expect_room(ctx, indices, rank)) return;
     pt_require(ctx, w->columns % (uint32_t)w->scales->sizes[1] == 0, w->scales, "must cut a row into equal groups");
     pt_tensor places = *indices;
     pt_insert_dim(&places, rank, (int32_t)w->columns, 0);

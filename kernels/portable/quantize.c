@@ -3,7 +3,6 @@
 #include "drivers/checks.h"
 #include "drivers/convert.h"
 #include "drivers/map.h"
-#include "drivers/outputs.h"
 #include "drivers/views.h"
 
 enum { QUANTIZED = PT_NARROW_INTEGERS | PT_SET(PT_I32), UNQUANTIZED = PT_HALVES | PT_SET(PT_F32) };

@@ -67,6 +67,15 @@ int pt_dim(pt_context *ctx, const int64_t *dim, int rank) {
     return (int)*dim + (*dim < 0 ? count : 0);
 }
 
+bool pt_expect_room(pt_context *ctx, const void *culprit, int rank) {
+    return pt_require_value(ctx, rank < PT_MAX_RANK, culprit, "gives more than %e dimensions", PT_MAX_RANK, 0);
+}
+
+int pt_axis(pt_context *ctx, const pt_tensor *tensor, const int64_t *dim) {
+    pt_require(ctx, tensor->rank > 0, tensor, "must have at least one dimension");
+    return pt_dim(ctx, dim, tensor->rank);
+}
+
 uint32_t pt_dim_set(pt_context *ctx, const pt_ints *dims, int rank) {
     uint32_t set = 0;
     for (size_t at = 0; at < dims->count; at++) {
@@ -88,6 +97,17 @@ int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes) {
         return 0;
     for (size_t at = 0; at < list->count; at++) sizes[at] = pt_size(ctx, list, list->items[at]);
     return (int)list->count;
+}
+
+int32_t pt_axis_item(pt_context *ctx, const pt_ints *list, int axes, int axis, int32_t least) {
+    if (!pt_require_value(ctx, list->count == 1 || list->count == (size_t)axes, list,
+                          "has %f items, but must have 1 or %e", axes, list->count))
+        return least;
+    const int64_t item = list->items[list->count == 1 ? 0 : axis];
+    return pt_require_value(ctx, item >= least && item <= INT32_MAX, list, "must be at least %e, and below 2^31", least,
+                            0)
+               ? (int32_t)item
+               : least;
 }
 
 unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {

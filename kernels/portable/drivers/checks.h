@@ -22,6 +22,12 @@ bool pt_broadcast(pt_context *ctx, const pt_tensor *tensor, int *rank, int32_t *
  * the unused entries of an argument's `sizes` and `strides` are 1, so `sizes[pt_dim(...)]` is always valid. */
 int pt_dim(pt_context *ctx, const int64_t *dim, int rank);
 
+/* The same, for the operators that refuse a 0-D tensor. */
+int pt_axis(pt_context *ctx, const pt_tensor *tensor, const int64_t *dim);
+
+/* A tensor of this rank can take one more dimension. */
+bool pt_expect_room(pt_context *ctx, const void *culprit, int rank);
+
 /* Dimensions as a bit set, none of them twice. */
 uint32_t pt_dim_set(pt_context *ctx, const pt_ints *dims, int rank);
 
@@ -30,6 +36,9 @@ int32_t pt_size(pt_context *ctx, const void *culprit, int64_t size);
 
 /* A list of sizes into an array of PT_MAX_RANK. Returns the rank. */
 int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes);
+
+/* One axis's item, in [least, 2^31), of a list that has an item for each of `axes` axes or one for all. */
+int32_t pt_axis_item(pt_context *ctx, const pt_ints *list, int axes, int axis, int32_t least);
 
 /* PyTorch converts the number to this dtype, and does not call it an overflow. uint8 takes integers from -255. */
 bool pt_holds(unsigned dtype, const pt_scalar *number);

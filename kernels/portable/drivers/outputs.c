@@ -29,15 +29,6 @@ bool pt_expect_dim_order(pt_context *ctx, const pt_ints *order, int rank) {
                             "must name each of %e dimensions once", rank, 0);
 }
 
-bool pt_expect_room(pt_context *ctx, const void *culprit, int rank) {
-    return pt_require_value(ctx, rank < PT_MAX_RANK, culprit, "gives more than %e dimensions", PT_MAX_RANK, 0);
-}
-
-int pt_axis(pt_context *ctx, const pt_tensor *tensor, const int64_t *dim) {
-    pt_require(ctx, tensor->rank > 0, tensor, "must have at least one dimension");
-    return pt_dim(ctx, dim, tensor->rank);
-}
-
 int pt_infer_shape(pt_context *ctx, const pt_tensor *tensor, const pt_ints *size, int32_t *sizes) {
     if (!pt_require_value(ctx, size->count <= PT_MAX_RANK, size, "gives more than %e dimensions", PT_MAX_RANK, 0))
         return 0;

@@ -16,12 +16,6 @@ bool pt_expect_dim_order(pt_context *ctx, const pt_ints *order, int rank);
 
 enum { PT_CONTIGUOUS_FORMAT, PT_PRESERVE_FORMAT, PT_CHANNELS_LAST, PT_CHANNELS_LAST_3D };
 
-/* A tensor of this rank can take one more dimension. */
-bool pt_expect_room(pt_context *ctx, const void *culprit, int rank);
-
-/* Like pt_dim, for the operators that refuse a 0-D tensor. */
-int pt_axis(pt_context *ctx, const pt_tensor *tensor, const int64_t *dim);
-
 /* The shape that `size` gives to the tensor's elements, where one item may be -1. Returns the rank. */
 int pt_infer_shape(pt_context *ctx, const pt_tensor *tensor, const pt_ints *size, int32_t *sizes);
 

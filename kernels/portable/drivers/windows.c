@@ -49,16 +49,6 @@ static void begin(pt_pooling *pooling, const pt_tensor *image, int dims) {
     pooling->sizes[1] = image->sizes[1];
 }
 
-/* One axis's item of a list that may give one for all. */
-static uint32_t setting(pt_context *ctx, const pt_ints *list, int dims, int dim, int lowest) {
-    if (!pt_require_value(ctx, list->count == 1 || list->count == (size_t)dims, list,
-                          "has %f items, but must have 1 or %e", dims, list->count))
-        return 1;
-    const int64_t value = list->items[list->count == 1 ? 0 : dim];
-    pt_require_value(ctx, value >= lowest && value <= INT32_MAX, list, "must be from %e to 2^31 - 1", lowest, 0);
-    return (uint32_t)value;
-}
-
 static int64_t count_windows(const pt_pool_axis *axis, bool ceil_mode) {
     const int64_t room = axis->size + 2 * axis->padding - (int64_t)axis->dilation * (axis->kernel - 1) - 1;
     const int64_t whole = room < 0 ? 0 : (int64_t)((uint32_t)room / axis->stride) + 1;
@@ -75,10 +65,11 @@ bool pt_fixed_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *ima
     for (int dim = 0; dim < dims; dim++) {
         pt_pool_axis *axis = &pooling->axes[3 - dims + dim];
         axis->size = (uint32_t)image->sizes[first + dim];
-        axis->kernel = setting(ctx, arguments->kernel_size, dims, dim, 1);
-        axis->stride = arguments->stride->count ? setting(ctx, arguments->stride, dims, dim, 1) : axis->kernel;
-        axis->padding = setting(ctx, arguments->padding, dims, dim, 0);
-        axis->dilation = arguments->dilation ? setting(ctx, arguments->dilation, dims, dim, 1) : 1;
+        axis->kernel = (uint32_t)pt_axis_item(ctx, arguments->kernel_size, dims, dim, 1);
+        axis->stride =
+            arguments->stride->count ? (uint32_t)pt_axis_item(ctx, arguments->stride, dims, dim, 1) : axis->kernel;
+        axis->padding = (uint32_t)pt_axis_item(ctx, arguments->padding, dims, dim, 0);
+        axis->dilation = arguments->dilation ? (uint32_t)pt_axis_item(ctx, arguments->dilation, dims, dim, 1) : 1;
         pt_require(ctx, axis->padding <= axis->kernel / 2, arguments->padding,
                    "must be at most half of the kernel size");
         if (pt_failed(ctx)) return false;
