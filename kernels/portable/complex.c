@@ -2,6 +2,7 @@
 #include "drivers/checks.h"
 #include "drivers/complex_math.h"
 #include "drivers/copy.h"
+#include "drivers/outputs.h"
 #include "drivers/views.h"
 
 static pt_tensor part_of(const pt_tensor *tensor, int part) {
@@ -65,8 +66,7 @@ void pt_op_view_as_real_copy(pt_context *ctx, const pt_view_as_real_copy_args *a
     pt_expect_room(ctx, a->self, a->self->rank);
     if (pt_failed(ctx)) return;
     const pt_tensor pairs = as_pairs(a->self);
-    pt_output_like(ctx, a->out, &pairs);
-    if (pt_ready(ctx)) pt_copy(ctx, a->out, &pairs);
+    pt_output_copy(ctx, a->out, &pairs);
 }
 
 PT_COMPLEX_ROWS(conj, 1, PT_COMPLEX(conj, x)(x))
@@ -76,8 +76,8 @@ void pt_op_conj_copy(pt_context *ctx, const pt_conj_copy_args *a) { pt_map1(ctx,
 void pt_op_conj_physical(pt_context *ctx, const pt_conj_physical_args *a) {
     if (pt_is(a->self->dtype, PT_COMPLEXES))
         pt_map1(ctx, &conj_op, NULL, a->out, a->self);
-    else if (pt_output_like(ctx, a->out, a->self) && pt_ready(ctx))
-        pt_copy(ctx, a->out, a->self);
+    else
+        pt_output_copy(ctx, a->out, a->self);
 }
 
 PT_ROW(angle_f32, float, float, 1, isnan(x) ? x : x < 0 ? 3.14159265f : 0)

@@ -28,16 +28,8 @@ void pt_op_cortex_m_dequantize_per_tensor(pt_context *ctx, const pt_cortex_m_deq
 }
 
 void pt_op_cortex_m_transpose(pt_context *ctx, const pt_cortex_m_transpose_args *a) {
-    pt_tensor view = *a->input;
     pt_expect_dtype(ctx, a->input, PT_I8);
-    pt_require(ctx, a->perm.count == view.rank, &a->perm, "must name each dimension");
-    pt_dim_set(ctx, &a->perm, view.rank);
-    for (int dim = 0; dim < view.rank && !pt_failed(ctx); dim++) {
-        const int source = pt_dim(ctx, &a->perm.items[dim], view.rank);
-        view.sizes[dim] = a->input->sizes[source];
-        view.strides[dim] = a->input->strides[source];
-    }
-    pt_output_copy(ctx, a->out, &view);
+    pt_output_permuted(ctx, a->out, a->input, &a->perm);
 }
 
 /* As the exporter decides it, which includes the shapes that have only one layout. */

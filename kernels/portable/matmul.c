@@ -1,6 +1,7 @@
 /* Matrix products, as the GEMM driver's case of one tap. */
 #include "drivers/checks.h"
 #include "drivers/gemm.h"
+#include "drivers/rows.h"
 #include "drivers/views.h"
 
 #include <math.h>
@@ -13,15 +14,10 @@ typedef struct matrix {
     int32_t layer, row, column;
 } matrix;
 
-/* The stride of a dimension counted from the last, which is 0 where the tensor broadcasts. */
-static int32_t stride_from_end(const pt_tensor *tensor, int back) {
-    const int dim = tensor->rank - 1 - back;
-    return dim < 0 || tensor->sizes[dim] == 1 ? 0 : tensor->strides[dim];
-}
-
 /* The last three dimensions; a vector is one row. */
 static matrix as_matrix(const pt_tensor *tensor) {
-    return (matrix){tensor->data, stride_from_end(tensor, 2), stride_from_end(tensor, 1), stride_from_end(tensor, 0)};
+    return (matrix){tensor->data, pt_step_from_end(tensor, 2), pt_step_from_end(tensor, 1),
+                    pt_step_from_end(tensor, 0)};
 }
 
 static matrix transpose(matrix m) { return (matrix){m.data, m.layer, m.column, m.row}; }
@@ -32,7 +28,7 @@ typedef struct product {
     int32_t rows, depth, columns;
 } product;
 
-/* The driver scales each part of a sum, and infinite parts would cancel to NaN. So that `alpha` comes afterwards. */
+/* The driver scales each part of a sum, and infinite parts would cancel to NaN. So an infinite `alpha` comes last. */
 static void scale_sums(const product *p, float alpha, float beta) {
     for (ptrdiff_t i = 0; i < p->rows; i++) {
         for (ptrdiff_t j = 0; j < p->columns; j++) {
@@ -164,7 +160,7 @@ void pt_op_linear(pt_context *ctx, const pt_linear_args *a) {
     for (; outer > 0; outer--) {
         bool even = true;
         for (const rows *r = operands; r < end; r++) {
-            const int32_t stride = stride_from_end(r->tensor, leading - outer + r->trailing);
+            const int32_t stride = pt_step_from_end(r->tensor, leading - outer + r->trailing);
             if (p.rows == 1) r->matrix->row = stride;
             even = even && (sizes[outer - 1] == 1 || stride == (int64_t)r->matrix->row * p.rows);
         }
@@ -177,9 +173,9 @@ void pt_op_linear(pt_context *ctx, const pt_linear_args *a) {
             ptrdiff_t offset = 0;
             for (int32_t dim = outer - 1, rest = index; dim >= 0; rest /= sizes[dim--])
                 offset +=
-                    (ptrdiff_t)(rest % sizes[dim]) * stride_from_end(r->tensor, leading - 1 - (int)dim + r->trailing);
+                    (ptrdiff_t)(rest % sizes[dim]) * pt_step_from_end(r->tensor, leading - 1 - (int)dim + r->trailing);
             r->matrix->data = pt_numel(r->tensor) ? pt_at(r->tensor, offset) : NULL;
-            r->matrix->column = r->trailing ? stride_from_end(r->tensor, 0) : 0;
+            r->matrix->column = r->trailing ? pt_step_from_end(r->tensor, 0) : 0;
         }
         multiply(ctx, &g, p);
     }

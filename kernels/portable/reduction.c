@@ -1,5 +1,6 @@
 /* Sums, means, products, `any` and variances. */
 #include "drivers/checks.h"
+#include "drivers/complex_math.h"
 #include "drivers/real_rows.h"
 #include "drivers/reduce.h"
 
@@ -78,12 +79,11 @@ void pt_op_mean_dtype(pt_context *ctx, const pt_mean_dtype_args *a) {
     mean(ctx, pt_reduce_all(a->self), &a->dtype, a->out);
 }
 
-#define COMPLEX_PRODUCT(Type, a, b) ((Type){(a).re * (b).re - (a).im * (b).im, (a).re * (b).im + (a).im * (b).re})
 PT_FOLD(multiply_i64, uint64_t, (total * x))
 PT_FOLD(multiply_f32, float, (total * x))
 PT_FOLD(multiply_f64, double, (total * x))
-PT_FOLD(multiply_c64, pt_c64, COMPLEX_PRODUCT(pt_c64, total, x))
-PT_FOLD(multiply_c128, pt_c128, COMPLEX_PRODUCT(pt_c128, total, x))
+PT_FOLD(multiply_c64, pt_c64, pt_complex_mul_f32(total, x))
+PT_FOLD(multiply_c128, pt_c128, pt_complex_mul_f64(total, x))
 
 /* Only one product in eight waits for the one before. Nothing is lost: a double has the range for eight floats. */
 static void multiply_by_eights(const pt_tile *tile, void *totals, const void *values, const void *centers) {

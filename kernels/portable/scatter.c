@@ -90,17 +90,10 @@ static bool begin(pt_context *ctx, const scatter *job, const pt_tensor *work) {
     return true;
 }
 
-/* A tensor of any shape with one value. */
-static pt_tensor constant(pt_element *storage, unsigned dtype, const pt_scalar *value) {
-    const pt_tensor number = pt_number(value);
-    pt_convert(1, storage, dtype, 1, number.data, number.dtype, 1);
-    return (pt_tensor){.data = storage, .dtype = (uint8_t)dtype};
-}
-
 static pt_tensor value_source(pt_context *ctx, const scatter *job, pt_element *storage, const pt_scalar *value) {
     pt_expect_kind(ctx, job->self, PT_ALL_DTYPES);
     if (pt_numel(job->index) > 0) pt_expect_holds(ctx, value, job->self->dtype);
-    return constant(storage, job->self->dtype, value);
+    return pt_constant(storage, job->self->dtype, value);
 }
 
 void pt_op_scatter_src(pt_context *ctx, const pt_scatter_src_args *a) {
@@ -168,7 +161,7 @@ static void reduce(pt_context *ctx, const scatter *job, reduction how, bool incl
 
     if (!include_self) { /* Start from the identity. For an extreme, any of the values will do. */
         pt_element storage;
-        const pt_tensor identity = constant(&storage, work.dtype, &(pt_scalar){.i = how == PROD, .kind = PT_INT});
+        const pt_tensor identity = pt_constant(&storage, work.dtype, &(pt_scalar){.i = how == PROD, .kind = PT_INT});
         apply(job, pt_place, &work, how < AMAX ? &identity : job->src);
     }
     apply(job, folds[how], &work, job->src);

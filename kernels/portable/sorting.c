@@ -4,6 +4,7 @@
 #include "drivers/loop.h"
 #include "drivers/order.h"
 #include "drivers/places.h"
+#include "drivers/reduce.h"
 #include "drivers/transfer.h"
 #include "drivers/views.h"
 
@@ -84,15 +85,12 @@ static int expect_lanes(pt_context *ctx, const pt_tensor *self, const int64_t *d
 
 static void pick(pt_context *ctx, const pt_tensor *self, int dim, bool keepdim, int32_t which, pt_tensor *values,
                  pt_tensor *indices) {
-    int rank = 0;
-    int32_t sizes[PT_MAX_RANK];
-    for (int d = 0; d < self->rank; d++)
-        if (d != dim || keepdim) sizes[rank++] = d == dim ? 1 : self->sizes[d];
-    pt_output(ctx, values, self->dtype, rank, sizes);
-    pt_output(ctx, indices, PT_I64, rank, sizes);
+    const pt_reduction reduction = {self, 1u << dim, keepdim};
+    pt_reduction_output(ctx, &reduction, values, self->dtype);
+    pt_reduction_output(ctx, &reduction, indices, PT_I64);
     if (!pt_ready(ctx)) return;
     pt_tensor kept[] = {*values, *indices};
-    for (int i = 0; i < 2 && rank < self->rank; i++) pt_insert_dim(&kept[i], dim, 1, 0);
+    for (int i = 0; i < 2 && values->rank < self->rank; i++) pt_insert_dim(&kept[i], dim, 1, 0);
     const size_t size = pt_dtype_size(self->dtype);
     pt_loop loop;
     for (bool more = pt_loop_lanes(&loop, dim, 3, (const pt_tensor *[]){self, &kept[0], &kept[1]}); more;

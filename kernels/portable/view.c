@@ -12,17 +12,7 @@ void pt_op_view_copy(pt_context *ctx, const pt_view_copy_args *a) {
 }
 
 void pt_op_permute_copy(pt_context *ctx, const pt_permute_copy_args *a) {
-    pt_tensor view = *a->self;
-    pt_require_value(ctx, a->dims.count == view.rank, &a->dims, "has %f items, but must have %e", view.rank,
-                     a->dims.count);
-    pt_dim_set(ctx, &a->dims, view.rank);
-    if (pt_failed(ctx)) return;
-    for (int d = 0; d < view.rank; d++) {
-        const int source = pt_dim(ctx, &a->dims.items[d], view.rank);
-        view.sizes[d] = a->self->sizes[source];
-        view.strides[d] = a->self->strides[source];
-    }
-    pt_output_copy(ctx, a->out, &view);
+    pt_output_permuted(ctx, a->out, a->self, &a->dims);
 }
 
 void pt_op_transpose_copy_int(pt_context *ctx, const pt_transpose_copy_int_args *a) {

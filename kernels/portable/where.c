@@ -32,8 +32,6 @@ void pt_op_masked_fill_scalar(pt_context *ctx, const pt_masked_fill_scalar_args 
     pt_expect_kind(ctx, a->self, PT_ALL_DTYPES);
     if (!pt_expect_holds(ctx, &a->value, a->self->dtype)) return;
     pt_element element;
-    pt_tensor value = pt_number(&a->value);
-    pt_convert(1, &element, a->self->dtype, 1, value.data, value.dtype, 1);
-    pt_tensor_init(&value, &element, (pt_dtype)a->self->dtype, 0, a->self->sizes);
+    const pt_tensor value = pt_constant(&element, a->self->dtype, &a->value);
     pt_map(ctx, &where_op, NULL, a->out, 3, (const pt_tensor *[]){a->mask, &value, a->self});
 }

@@ -29,6 +29,12 @@ typedef union pt_element {
 void pt_convert(size_t count, void *to, unsigned to_dtype, ptrdiff_t to_step, const void *from, unsigned from_dtype,
                 ptrdiff_t from_step);
 
+/* The number as a 0-D tensor of this dtype, which lies in `storage`. All its strides are 0, so it fits any shape. */
+static inline pt_tensor pt_constant(pt_element *storage, unsigned dtype, const pt_scalar *number) {
+    pt_convert(1, storage, dtype, 1, &number->i, number->kind == PT_FLOAT ? PT_F64 : PT_I64, 1);
+    return (pt_tensor){.data = storage, .dtype = (uint8_t)dtype};
+}
+
 /* One element, at an offset from the tensor's first. For inner loops, convert a chunk instead. */
 int64_t pt_load_i64(const pt_tensor *tensor, ptrdiff_t offset);
 float pt_load_f32(const pt_tensor *tensor, ptrdiff_t offset);

@@ -76,11 +76,8 @@ void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t turn) {
 }
 
 void pt_fill(pt_context *ctx, const pt_tensor *to, const pt_scalar *value) {
-    pt_c128 converted;
-    pt_tensor source = pt_number(value);
-    pt_convert(1, &converted, to->dtype, 1, source.data, source.dtype, 1);
-    source.data = &converted;
-    source.dtype = to->dtype;
+    pt_element element;
+    const pt_tensor source = pt_constant(&element, to->dtype, value);
     pt_copy(ctx, to, &source);
 }
 

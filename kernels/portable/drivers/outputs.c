@@ -8,6 +8,19 @@ void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view) {
     if (pt_ready(ctx)) pt_copy(ctx, out, view);
 }
 
+void pt_output_permuted(pt_context *ctx, pt_tensor *out, const pt_tensor *tensor, const pt_ints *dims) {
+    pt_tensor view = *tensor;
+    pt_require_value(ctx, dims->count == view.rank, dims, "has %f items, but must have %e", view.rank, dims->count);
+    pt_dim_set(ctx, dims, view.rank);
+    if (pt_failed(ctx)) return;
+    for (int d = 0; d < view.rank; d++) {
+        const int source = pt_dim(ctx, &dims->items[d], view.rank);
+        view.sizes[d] = tensor->sizes[source];
+        view.strides[d] = tensor->strides[source];
+    }
+    pt_output_copy(ctx, out, &view);
+}
+
 bool pt_expect_fills(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor) {
     if (pt_failed(ctx)) return false;
     return (pt_is(tensor->dtype, PT_HALVES) && pt_numel(tensor) == 1) || pt_expect_holds(ctx, number, tensor->dtype);

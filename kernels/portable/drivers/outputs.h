@@ -7,6 +7,9 @@
 /* Prepare and run: `out` becomes a copy of the view. */
 void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view);
 
+/* The same, where dimension d of `out` is dimension dims[d] of the tensor. */
+void pt_output_permuted(pt_context *ctx, pt_tensor *out, const pt_tensor *tensor, const pt_ints *dims);
+
 /* Like pt_expect_holds for the tensor's dtype, but as in PyTorch a lone 16-bit float may become infinite. */
 bool pt_expect_fills(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor);
 

@@ -48,7 +48,7 @@ static void fold_pairs_i64(fold how, const pt_pairs *pairs) {
         if (how == SUM)
             *at = (int64_t)((uint64_t)*at + (uint64_t)next);
         else if (how == PRODUCT)
-            *at = (int64_t)((uint64_t)*at * (uint64_t)next);
+            *at = pt_wrapping_mul(*at, next);
         else if (how == MAX ? next > *at : next < *at)
             *at = next;
     }

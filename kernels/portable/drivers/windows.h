@@ -63,7 +63,7 @@ void pt_window_divisor(pt_context *ctx, pt_pooling *pooling, bool count_include_
 
 /* An integer over the tile's divisor, rounded toward zero. */
 static inline int64_t pt_window_share(const pt_windows *tile, int64_t value) {
-    return tile->divisor == -1 ? (int64_t)(0 - (uint64_t)value) : value / tile->divisor;
+    return tile->divisor == -1 ? pt_wrapping_neg(value) : value / tile->divisor;
 }
 
 /* Make every window the first element of its plane, for work that goes by the indices. */
