@@ -136,6 +136,7 @@ static void keep_phase(pt_gemm *g, int axis, const pt_gemm_axis *whole, int32_t 
     const int dim = PT_DEPTH + axis;
     const int32_t stride = whole->stride, dilation = whole->dilation, reach = phase - whole->start;
     int32_t divisor = stride, tap = 0;
+    /* Taps that reach one phase lie stride / gcd(stride, dilation) apart. `divisor` becomes that gcd. */
     for (int32_t other = dilation, rest; other; divisor = other, other = rest) rest = divisor % other;
     while (tap < g->a.sizes[dim] && (reach - tap * dilation) % stride) tap++;
     keep_every(&g->c, g->dtype, dim, phase, stride);

@@ -20,7 +20,7 @@ static void integers(size_t count, void *values, void *state) {
 }
 
 /* PyTorch counts in double even for float32, so that no value drifts and a range through 0 meets it. */
-#define REALS(name, Type, Wide)                                                                                        \
+#define REAL_SEQUENCE(name, Type, Wide)                                                                                \
     static void name(size_t count, void *values, void *state) {                                                        \
         const real_range range = *(real_range *)state;                                                                 \
         for (int32_t i = 0; i < (int32_t)count; i++)                                                                   \
@@ -28,9 +28,9 @@ static void integers(size_t count, void *values, void *state) {
         ((real_range *)state)->index += (int32_t)count;                                                                \
     }
 
-REALS(floats, float, double)
-REALS(doubles, double, double)
-REALS(exact_floats, float, float)
+REAL_SEQUENCE(floats, float, double)
+REAL_SEQUENCE(doubles, double, double)
+REAL_SEQUENCE(exact_floats, float, float)
 
 /* Whether float holds the start and every multiple of the step, so that counting in it rounds only once. */
 static bool counts_in_float(const real_range *range, int32_t size) {

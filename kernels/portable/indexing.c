@@ -74,7 +74,7 @@ void pt_op_put(pt_context *ctx, const pt_put_args *a) {
 
     if (a->out->data != a->self->data) pt_copy(ctx, a->out, a->self);
     const int64_t *indices = a->index->data;
-    int32_t places[PT_BATCH_SIZE];
+    int32_t places[PT_BATCH_SIZE]; /* in turn: positions and offsets in `index`, then positions and offsets in `out` */
     for (size_t start = 0; start < total; start += PT_BATCH_SIZE) {
         const size_t count = pt_batch(total - start);
         for (size_t i = 0; i < count; i++) places[i] = (int32_t)(start + i);

@@ -42,13 +42,13 @@ void pt_op_prim_et_view(pt_context *ctx, const pt_prim_et_view_args *a) {
     pt_tensor *out = a->out, before = *out;
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_infer_shape(ctx, self, &a->size, sizes);
-    out->capacity = self->capacity;
+    out->capacity = self->capacity; /* a view has the room of its input, and none of its own */
     out->flags &= (uint8_t)~PT_READ_ONLY;
     if (pt_output(ctx, out, self->dtype, rank, sizes) &&
         pt_require(ctx, pt_numel(self) == 0 || (steps_agree(self, out) && steps_agree(out, self)), out,
                    "has a dim order that is no view of the input")) {
         out->data = self->data;
-        out->capacity = self->capacity;
+        out->capacity = self->capacity; /* again, since shaping an unshaped output resets it */
         out->flags |= self->flags & PT_READ_ONLY;
     } else {
         *out = before;

@@ -45,7 +45,7 @@ void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
             pt_slice(&from, d, wraps ? rest : 0, count, 1);
         }
         pt_copy(ctx, &to, &from);
-        block = (block - rolled) & rolled;
+        block = (block - rolled) & rolled; /* the next subset of `rolled` */
     } while (block);
 }
 
@@ -103,8 +103,9 @@ void pt_op_tril(pt_context *ctx, const pt_tril_args *a) {
 /* Pixel (y * factor + i, x * factor + j) of channel c in the wide tensor is pixel (y, x) of channel
  * (c * factor + i) * factor + j in the deep one. */
 static void move_pixels(pt_context *ctx, pt_tensor *out, const pt_tensor *self, const int64_t *argument, bool widen) {
+    enum { MOST_FACTOR = 46340 }; /* whose square fits an int32_t */
     pt_require(ctx, self->rank >= 3, self, "must have at least 3 dimensions");
-    pt_require(ctx, *argument > 0 && *argument <= 46340, argument, "must lie in [1, 46340]");
+    pt_require_value(ctx, *argument > 0 && *argument <= MOST_FACTOR, argument, "must lie in [1, %e]", MOST_FACTOR, 0);
     if (pt_failed(ctx)) return;
     const int channel = self->rank - 3;
     const int32_t factor = (int32_t)*argument, area = factor * factor;

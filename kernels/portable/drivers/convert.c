@@ -112,6 +112,7 @@ static run advanced(const run *from, size_t count) {
     return (run){(char *)from->data + bytes, from->step, from->dtype};
 }
 
+/* Go by way of the source's compute type and then the destination's, until a direct conversion finishes the job. */
 static PT_NOINLINE void convert_in_steps(size_t count, const run *to, const run *from) {
     const unsigned through[] = {pt_compute_type(from->dtype), pt_compute_type(to->dtype)};
     pt_chunk chunks[2];

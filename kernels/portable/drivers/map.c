@@ -50,9 +50,10 @@ static unsigned result_of(const pt_map_op *op, unsigned dtype) {
 
 /* How one operand reaches the row function. */
 typedef struct lane {
-    const void *filled; /* the broadcast element that its chunk is full of */
-    uint8_t dtype, rounded, computed, size;
-    bool direct;
+    const void *filled;               /* the broadcast element that its chunk is full of */
+    uint8_t dtype, rounded, computed; /* as it is stored, as promotion casts it, and as the row takes it */
+    uint8_t size;
+    bool direct; /* the row can use it where it lies */
 } lane;
 
 /* The chunk of `count` elements from `first` on, in the compute type. `spare` is free to use. */

@@ -6,6 +6,7 @@ unsigned pt_compute_type(unsigned dtype) {
 
 unsigned pt_real_type(unsigned dtype) { return dtype == PT_C64 ? PT_F32 : dtype == PT_C128 ? PT_F64 : dtype; }
 
+/* The kinds in the order of promotion: bool, integer, float, complex. */
 static int level(unsigned dtype) {
     return pt_is(dtype, PT_COMPLEXES) ? 3 : pt_is(dtype, PT_FLOATS) ? 2 : pt_is(dtype, PT_INTEGERS);
 }

@@ -49,6 +49,7 @@ static void begin(pt_pooling *pooling, const pt_tensor *image, int dims) {
     pooling->sizes[1] = image->sizes[1];
 }
 
+/* `ceil_mode` adds a window that hangs over the end, unless it would start in the padding there. */
 static int64_t count_windows(const pt_pool_axis *axis, bool ceil_mode) {
     const int64_t room = axis->size + 2 * axis->padding - (int64_t)axis->dilation * (axis->kernel - 1) - 1;
     const int64_t whole = room < 0 ? 0 : (int64_t)((uint32_t)room / axis->stride) + 1;
