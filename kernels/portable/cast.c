@@ -27,10 +27,6 @@ void pt_op_clone_dim_order(pt_context *ctx, const pt_clone_dim_order_args *a) {
 static void convert(pt_context *ctx, pt_tensor *out, unsigned dtype, const pt_tensor *like, const pt_tensor *src) {
     pt_expect_broadcasts(ctx, src, like->rank, like->sizes);
     pt_output(ctx, out, dtype, like->rank, like->sizes);
-    if (!pt_failed(ctx) && src->dtype != dtype) {
-        pt_expect_kind(ctx, src, PT_ALL_DTYPES);
-        pt_expect_kind(ctx, out, PT_ALL_DTYPES);
-    }
     if (pt_ready(ctx)) pt_copy(ctx, out, src);
 }
 

@@ -10,7 +10,7 @@ static void shape(pt_context *ctx, pt_tensor *out, unsigned default_dtype, const
 }
 
 static void fill(pt_context *ctx, const pt_tensor *out, const pt_scalar *value) {
-    if (pt_expect_fills(ctx, value, out)) pt_expect_kind(ctx, out, PT_ALL_DTYPES);
+    pt_expect_fills(ctx, value, out);
     if (pt_ready(ctx)) pt_fill(ctx, out, value);
 }
 

@@ -1,5 +1,6 @@
 /* The loss of a classifier, on [rows, classes], and its gradient through the log-softmax before it. */
 #include "drivers/checks.h"
+#include "drivers/places.h"
 
 enum { BLOCK = 256 }; /* rows whose sum joins the total at once, so that a long sum does not drift */
 
@@ -61,6 +62,6 @@ void pt_op_cross_entropy_backward(pt_context *ctx, const pt_cross_entropy_backwa
         const float *from = (const float *)in->data + row * in->strides[0];
         float *to = (float *)out->data + row * out->strides[0];
         for (ptrdiff_t at = 0; at < classes; at++) to[at * to_step] = from[at * from_step] * share;
-        if (counts) to[(ptrdiff_t)labels[row] * to_step] -= share;
+        if (counts) to[pt_wrap_index(labels[row], in->sizes[1]) * to_step] -= share;
     }
 }

@@ -1,5 +1,6 @@
 #include "copy.h"
 
+#include "checks.h"
 #include "convert.h"
 #include "loop.h"
 
@@ -40,6 +41,9 @@ static void transpose(pt_loop *loop, int dim) {
 
 void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
     const pt_tensor *const operands[] = {to, from};
+    if (from->dtype != to->dtype &&
+        !(pt_expect_kind(ctx, from, PT_ALL_DTYPES) && pt_expect_kind(ctx, to, PT_ALL_DTYPES)))
+        return;
     if (pt_is(from->dtype, PT_COMPLEXES) && pt_is(to->dtype, PT_INTEGERS | PT_FLOATS)) ctx->dropped_imaginary = true;
     pt_loop loop;
     if (!pt_loop_rows(&loop, 2, operands)) return;
@@ -76,9 +80,13 @@ void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t turn) {
 }
 
 void pt_fill(pt_context *ctx, const pt_tensor *to, const pt_scalar *value) {
+    if (!pt_expect_kind(ctx, to, PT_ALL_DTYPES)) return;
     pt_element element;
     const pt_tensor source = pt_constant(&element, to->dtype, value);
     pt_copy(ctx, to, &source);
 }
 
-void pt_zero(pt_context *ctx, const pt_tensor *to) { pt_fill(ctx, to, &(pt_scalar){.kind = PT_BOOLEAN}); }
+void pt_zero(pt_context *ctx, const pt_tensor *to) {
+    pt_c128 zero = {0, 0}; /* its bytes are a zero of every dtype */
+    pt_copy(ctx, to, &(pt_tensor){.data = &zero, .dtype = to->dtype});
+}

@@ -1,5 +1,5 @@
 /* Data movement between views, keyed on element size where the dtypes agree. These only run: call them
- * after pt_ready. */
+ * after pt_ready. pt_copy and pt_fill fail the call if they would have to convert a dtype that the build leaves out. */
 #ifndef PT_DRIVERS_COPY_H
 #define PT_DRIVERS_COPY_H
 

@@ -1,0 +1,59 @@
+/* Calls that conformance cannot make: in a build that leaves dtypes out, and with an output laid over indices. */
+#include "pteron/operators.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static pt_context ctx;
+static int failures;
+
+static pt_tensor tensor(void *data, pt_dtype dtype, int rank, const int32_t *sizes) {
+    pt_tensor made;
+    pt_tensor_init(&made, data, dtype, rank, sizes);
+    return made;
+}
+
+/* The last call gave this status, and its results hold up. */
+static void expect(const char *what, pt_status status, bool holds) {
+    if (ctx.error.status != status || !holds) failures += printf("%s: status %d\n", what, (int)ctx.error.status) > 0;
+    ctx = (pt_context){0};
+}
+
+static void use_float16(void) {
+    uint16_t halves[] = {0x3C00, 0x3C00}, half_results[] = {1, 1, 1, 1};
+    float floats[] = {1, 1}, float_results[4];
+    pt_tensor parts[] = {tensor(halves, PT_F16, 1, (int32_t[]){2}), tensor(floats, PT_F32, 1, (int32_t[]){2})};
+    pt_tensor half_out = tensor(half_results, PT_F16, 1, (int32_t[]){4});
+    pt_tensor float_out = tensor(float_results, PT_F32, 1, (int32_t[]){4});
+
+    pt_op_zeros(&ctx, &(pt_zeros_args){.size = {(int64_t[]){4}, 1}, .out = &half_out});
+    expect("zeros", PT_OK, memcmp(half_results, (uint16_t[4]){0}, sizeof half_results) == 0);
+    pt_op_cat(&ctx, &(pt_cat_args){.tensors = {parts, 2}, .out = &float_out});
+    expect("cat that converts", PT_UNSUPPORTED, true);
+    pt_op_cat(&ctx, &(pt_cat_args){.tensors = {(pt_tensor[]){parts[0], parts[0]}, 2}, .out = &half_out});
+    expect("cat that only moves", PT_OK, half_results[3] == halves[1]);
+    const pt_scalar one = {.i = 1, .kind = PT_INT};
+    pt_op_constant_pad_nd(&ctx, &(pt_constant_pad_nd_args){parts, {(int64_t[]){1, 1}, 2}, one, &half_out});
+    expect("constant_pad_nd", PT_UNSUPPORTED, true);
+}
+
+/* The gradient's bits turn the label into one past the last class. */
+static void overwrite_a_label(void) {
+    union {
+        int64_t label;
+        uint32_t bits[3];
+        float numbers[3];
+    } memory = {.numbers = {0, 0, 5}}, probabilities = {.bits = {2, 0}};
+    const int32_t sizes[] = {1, 2};
+    const pt_tensor one = tensor(&(float){1}, PT_F32, 0, sizes), in = tensor(&probabilities, PT_F32, 2, sizes);
+    const pt_tensor target = tensor(&memory, PT_I64, 1, sizes);
+    pt_tensor out = tensor(&memory, PT_F32, 2, sizes);
+    pt_op_cross_entropy_backward(&ctx, &(pt_cross_entropy_backward_args){&one, &in, &target, -100, false, &out});
+    expect("cross_entropy_backward", PT_OK, memory.numbers[2] == 5);
+}
+
+int main(void) {
+    use_float16();
+    overwrite_a_label();
+    return failures;
+}
