@@ -139,7 +139,8 @@ static void place(const pt_pooling *pooling, const uint32_t *outputs, pt_windows
         tile->pooled += outputs[k] * unit.pooled;
         tile->index += outputs[k] * unit.index;
         tile->position += (int64_t)((uint64_t)span.first * pitch);
-        tile->divisor *= pooling->skip_padding ? span.taps : span.padded;
+        /* Only the windows of a 3-D maximum can be large enough to wrap this, and they do not use it. */
+        tile->divisor = pt_wrapping_mul(tile->divisor, pooling->skip_padding ? span.taps : span.padded);
         pitch *= axis->size;
     }
     if (pooling->divisor) tile->divisor = pooling->divisor;

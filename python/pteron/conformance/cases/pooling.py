@@ -37,6 +37,7 @@ CASES = [
     case(MAX2, Values([[[1, 1, 0, 2], [1, 1, 2, 2]]]), [2]),
     case(MAX2, Values([[[np.nan, 1, -np.inf, -np.inf, -0.0, 0.0] * 7] * 2]), [2], only="floating"),
     case(MAX3, T(1, 5, 5, 5), [2], [1], [1], [2, 1, 3], only="float32"),
+    case(MAX3, T(1, 1, 1, 1), [2**22 + 1], [1], [2**21], only="float32"),  # over 2^63 taps, with the padding
     rejects(MAX2, T(1, 4, 4), [2], dilation=[0], blame="dilation"),
     case(AVG2, T(2, 6, 6), [3], [2], [1], True, False),
     case(AVG2, T(2, 5, 6), [2, 3], [1], [1], divisor_override=-3),
