@@ -75,6 +75,17 @@ def test_optimizing_twice_is_harmless_and_never_costs_memory(seed):
         assert_same(after.run(*inputs), before.run(*inputs), 1e-3)
 
 
+def test_optimizing_again_does_not_make_a_layer_overwrite_the_state_that_it_reads():
+    b = Builder()
+    hidden = b.state((2, 200))
+    new = b.tanh(b.mm(hidden, b.constant(b.array((200, 200)) / 16)))
+    b.copy_inplace(hidden, new)
+    y = b.neg(new)
+    saved = pteron.optimize(b.pte(y), target="helium")
+    assert operators(format.read(saved)) == ["fused_linear", "tanh", "neg"]
+    assert_same(pteron.load(saved).run(), [b.samples[y]])
+
+
 def test_the_same_input_gives_the_same_file(sample):
     assert pteron.optimize(sample[0]) == pteron.optimize(sample[0])
 

@@ -92,10 +92,10 @@ class Rewriter(Flow):
         return next(iter(users)) if len(users) == 1 and value not in self.outputs else None
 
     def can_delay(self, call: Call, until: Node) -> bool:
-        """Whether the call would read the same values just before `until`."""
+        """Whether the call would read the same values as a part of `until`, which must not overwrite them either."""
         start, end = self.position[call], self.position[until]
         is_straight = start <= end and self.block(start) == self.block(end)
-        return is_straight and (start == end or not any(self.changes(x, start, end - 1) for x in reads(call)))
+        return is_straight and not any(self.changes(value, start, end) for value in reads(call))
 
     def feeder(self, user: Node, operand: Operand, *ops: str, until: Node | None = None) -> Call | None:
         """The producer of `operand`, if `user` alone needs it and it can be fused into `until` (or `user`)."""
