@@ -1,11 +1,14 @@
-"""Reading programs from wherever they are, and writing files whole or not at all."""
+"""Reading programs and arrays from wherever they are, and writing files whole or not at all."""
 
+import io
 import mmap
 import os
 import secrets
 from pathlib import Path
 
-from .dtypes import Array
+import numpy as np
+
+from .dtypes import BFLOAT16, Array
 from .errors import Error
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -29,6 +32,20 @@ def contents(source: Source) -> bytes | memoryview:
         raise Error(f"cannot read {source}: {error.strerror}") from None
 
 
+def read_numpy(path: Path) -> dict[str, Array]:
+    """The arrays of a .npz file in order, or that of a .npy file under the file's stem."""
+    content = io.BytesIO(contents(path))
+    try:
+        loaded = np.load(content)
+        members = {path.stem: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except Exception:  # NumPy, zipfile, zlib and tokenize each raise their own
+        members = {}
+    if not (arrays := {name: x for name, x in members.items() if isinstance(x, np.ndarray)}):
+        raise Error(f"{path} is not a whole .npy or .npz file of numbers")
+    # NumPy saves bfloat16 as two raw bytes.
+    return {name: x.view(BFLOAT16) if x.dtype == "V2" else x for name, x in arrays.items()}
+
+
 def read_safetensors(path: str | os.PathLike[str]) -> dict[str, Array]:
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
@@ -40,16 +57,23 @@ def read_safetensors(path: str | os.PathLike[str]) -> dict[str, Array]:
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    """A device or a pipe, such as /dev/null, cannot be replaced, and is written to instead."""
     try:
-        try:
-            with open(draft, "xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        if os.path.exists(path) and not os.path.isfile(path):
+            Path(path).write_bytes(data)
+        else:
+            _replace(Path(path).resolve(), data)
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -33,6 +33,7 @@ def test_bench_profiles_each_operator_and_writes_a_trace(cli, tmp_path):
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert (events[0]["name"], events[0]["ph"]) == ("aten::convolution.out", "X")
     assert "aten::addmm.out" in cli(*args)
+    assert "--trace times the C kernels" in cli(*args, "--kernels", "reference", status=1)
 
 
 @pytest.mark.parametrize("model", [demo.CLASSIFIER, demo.TRAINING])

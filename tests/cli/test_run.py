@@ -1,3 +1,6 @@
+import os
+import zipfile
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
@@ -50,6 +53,8 @@ def test_several_inputs_and_outputs(cli, inputs):
         (["x.npy"], "not an ExecuTorch program"),
         (["two.pte", "-i", "x.npy", "y.npy", "-o", "out.npy"], "name a .npz file"),
         (["one.pte", "-i", "x.npy", "-o", "absent/out.npy"], "cannot write"),
+        (["one.pte", "-i", "x.npy", "-o", "out.safetensors"], "must end in .npy or .npz"),
+        (["one.pte", "-i", ":x"], "cannot read ."),
     ],
 )
 def test_a_mistake_gets_one_line(cli, args, message):
@@ -63,3 +68,25 @@ def test_every_cut_of_an_input_file_gets_one_line(cli, tmp_path):
         for size in range(0, len(whole), 13):
             (tmp_path / name).write_bytes(whole[:size])
             assert name in cli("run", "one.pte", "-i", name, status=1)
+
+
+def test_a_zip_file_of_something_else_is_refused(cli):
+    with zipfile.ZipFile("x.pt", "w") as archive:
+        archive.writestr("x/data.pkl", "no array")
+    assert "x.pt is not a whole .npy or .npz file" in cli("run", "one.pte", "-i", "x.pt", status=1)
+
+
+@pytest.mark.parametrize(("field", "value"), [(8, 1), (10, 99)], ids=["encrypted", "unknown compression"])
+def test_an_archive_that_cannot_be_unpacked_gets_one_line(cli, tmp_path, field, value):
+    content = bytearray((tmp_path / "both.npz").read_bytes())
+    content[content.index(b"PK\1\2") + field] = value
+    (tmp_path / "both.npz").write_bytes(content)
+    assert "both.npz is not" in cli("run", "two.pte", "-i", "both.npz", status=1)
+
+
+def test_a_pipe_is_written_to_and_not_replaced(cli, tmp_path):
+    os.mkfifo("out.npy")
+    with open(os.open("out.npy", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        cli("run", "one.pte", "-i", "x.npy", "-o", "out.npy")
+        assert pipe.read().endswith((-X).tobytes())
+    assert (tmp_path / "out.npy").is_fifo()

@@ -60,6 +60,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, monkeypatch, capsys
         ([LABELS[:20], IMAGES[:20]], "each row must have the shape [1, 28, 28]"),
         ([IMAGES[:20], LABELS[:19]], "array 0 has 20 rows"),
         ([IMAGES[:20].astype(np.uint8), LABELS[:20]], "must be float32: convert it"),
+        ([np.zeros((20, 28, 28), "f4,f4"), LABELS[:20]], "must be float32"),
         ([IMAGES[:5], LABELS[:5]], "5 examples to train on, but a batch has 8"),
         ([IMAGES[:20], LABELS[:20] + 10], "instruction"),
         ([IMAGES[:20] * np.nan, LABELS[:20]], "not finite"),
@@ -74,5 +75,11 @@ def test_mistakes_are_found_before_the_training(cli):
     assert "must end in .pte" in cli(*TRAIN, "out.bin", status=1)
     assert "must end in one of .png" in cli(*TRAIN, "out.pte", "--plot", "loss.txt", status=1)
     assert "--optimizer sgd" in cli(*TRAIN, "out.pte", "--momentum", 0.9, status=1)
+    assert "must end in .pte" in cli(*TRAIN, ".", status=1)
+    assert "no folder absent" in cli(*TRAIN, "absent/out.pte", status=1)
+    assert "no folder absent" in cli(*TRAIN, "out.pte", "--plot", "absent/loss.png", status=1)
+    assert "--lr-decay is -1" in cli(*TRAIN, "out.pte", "--lr-decay", -1, status=1)
     Path("out.pte.checkpoint").write_bytes(b"PK\3\4")
-    assert "not a whole checkpoint" in cli(*TRAIN, "out.pte", "--resume", status=1)
+    assert "out.pte.checkpoint is not a whole" in cli(*TRAIN, "out.pte", "--resume", status=1)
+    Path("out.pte.checkpoint").write_bytes(Path("few.npz").read_bytes())
+    assert "not a checkpoint" in cli(*TRAIN, "out.pte", "--resume", status=1)

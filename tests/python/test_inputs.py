@@ -67,3 +67,14 @@ def test_arrays_are_in_logical_order_whatever_the_dim_order():
     b, image = Builder(), np.arange(24, dtype=np.float32).reshape(1, 2, 3, 4)
     program = pteron.load(b.pte(b.neg(b.input(image, order=(0, 2, 3, 1)), order=(0, 2, 3, 1))))
     np.testing.assert_array_equal(program.run(image)[0], -image)
+
+
+@pytest.mark.parametrize("kernels", ["auto", "reference"])
+def test_a_seed_counts_in_its_low_64_bits(kernels):
+    b = Builder()
+    pte = b.pte(b.rand([4]))
+    for draw in (
+        lambda seed: pteron.load(pte, kernels=kernels, seed=seed).run()[0],
+        lambda seed: pteron.ops.rand([4], kernels=kernels, seed=seed),
+    ):
+        np.testing.assert_array_equal(draw(-1), draw(2**64 - 1))

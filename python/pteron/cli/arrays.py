@@ -2,18 +2,15 @@
 
 import io
 import string
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
-from ..dtypes import BFLOAT16, Array, kind
+from ..dtypes import Array, kind
 from ..errors import Error
-from ..files import contents, read_safetensors, write_atomically
+from ..files import read_numpy, read_safetensors, write_atomically
 from ..graph import Operand, Symbol, Tensor
 
 _SAFETENSORS = ".safetensors"
@@ -23,7 +20,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
     """The arrays of a .npy, .npz or .safetensors file, in order. FILE:NAME is one of them."""
     if not path.exists() and ":" in path.name:
         file, _, name = path.name.partition(":")
-        arrays = _read(path.with_name(file))
+        arrays = _read(path.parent / file)
         if name not in arrays:
             raise Error(f"{file} has no array {name!r}, but has {', '.join(map(repr, arrays))}")
         return {name: arrays[name]}
@@ -36,23 +33,17 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 
 def _read(path: Path) -> dict[str, Array]:
-    if path.suffix.lower() == _SAFETENSORS:
-        return read_safetensors(path)
-    try:
-        loaded = np.load(io.BytesIO(contents(path)))
-        arrays = {path.stem: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (EOFError, MemoryError, TokenError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise Error(f"{path} is not a whole .npy or .npz file of numbers: {str(error).partition('.')[0]}") from None
-    # NumPy saves bfloat16 as two raw bytes.
-    return {name: x.view(BFLOAT16) if x.dtype == "V2" else x for name, x in arrays.items() if isinstance(x, np.ndarray)}
+    return read_safetensors(path) if path.suffix.lower() == _SAFETENSORS else read_numpy(path)
 
 
 def write_outputs(path: Path, outputs: Sequence[Any]) -> None:
     """One output to a .npy file, or all to a .npz file as output_0, output_1 and so on. None is left out."""
     arrays: dict[str, Any] = {f"output_{index}": np.asarray(x) for index, x in enumerate(outputs) if x is not None}
     buffer = io.BytesIO()
-    if path.suffix.lower() != ".npy":
+    if path.suffix.lower() == ".npz":
         np.savez(buffer, **arrays)
+    elif path.suffix.lower() != ".npy":
+        raise Error(f"{path} must end in .npy or .npz")
     elif len(arrays) == 1:
         np.save(buffer, *arrays.values())
     else:

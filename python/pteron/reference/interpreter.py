@@ -35,8 +35,8 @@ Observer = Callable[[int, Call, list[Any]], Sequence[Any] | None]
 
 class Interpreter:
     def __init__(self, model: Model, seed: int = 0) -> None:
-        self.model, self._seed = model, seed
-        self._rng = np.random.default_rng(seed)
+        self.model, self._seed = model, seed % 2**64
+        self._rng = np.random.default_rng(self._seed)
         self._states: dict[Tensor, Array] = {}
 
     def reset(self) -> None:

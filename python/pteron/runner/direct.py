@@ -106,7 +106,7 @@ def _run_in_c(
     pairs = zip(operator.inputs, inputs, strict=True)
     staged = [_target(value, arrays) if argument.written else _dense(value) for argument, value in pairs]
     kernel = KernelCall(operator, staged, [_target(buffer, arrays) for buffer in buffers], dtype)
-    kernel.context.micro, kernel.context.random = micro_table(kernels), seed % 2**64
+    kernel.context.micro, kernel.context.random = micro_table(kernels), seed
     results = kernel.run()
     updated = [value for argument, value in zip(operator.inputs, staged, strict=True) if argument.written]
     return updated + results, kernel.context.dropped_imaginary
@@ -139,7 +139,7 @@ def call(
     if "view" in operator.flags:
         raise Error(f"{operator.name} only rebinds memory inside a program: use view_copy")
     buffers = _buffers(operator, inputs, out)
-    seed = secrets.randbits(64) if seed is None else seed
+    seed = secrets.randbits(64) if seed is None else seed % 2**64
     if kernels == "reference":
         dtype = next((array.dtype for array in _arrays(buffers)), dtype)
         results = evaluate(operator.name, inputs, dtype, np.random.default_rng(seed))

@@ -1,16 +1,15 @@
 """Epochs over a data set, in an order that the step count fixes, so that a resumed run equals an unbroken one."""
 
 import io
-import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ..dtypes import Array, kind
+from ..dtypes import BFLOAT16, Array, kind
 from ..errors import Error
-from ..files import contents, write_atomically
+from ..files import read_numpy, write_atomically
 from ..graph import Operand, Tensor
 from ..runner.inputs import declared_text, type_text
 from .trainer import Trainer
@@ -34,7 +33,7 @@ def columns(arrays: Sequence[Array], declared: Sequence[Operand]) -> list[Array]
             raise Error(f"{found} each row must have the shape {list(tensor.shape[1:])}")
         if len(array) != len(arrays[0]):
             raise Error(f"{found} array 0 has {len(arrays[0])} rows")
-        is_alike = array.dtype.kind in "biufcV" and kind(array.dtype.newbyteorder("=")) == kind(tensor.dtype)
+        is_alike = (array.dtype.kind in "biufc" or array.dtype == BFLOAT16) and kind(array.dtype) == kind(tensor.dtype)
         if not is_alike or (kind(tensor.dtype) == "integer" and (array.astype(tensor.dtype) != array).any()):
             raise Error(f"{found} must be {tensor.dtype.name}: convert it, scaled as the model expects")
         fitted.append(array.astype(tensor.dtype, copy=False).reshape(len(array), *tensor.shape[1:]))
@@ -84,13 +83,13 @@ class Session:
         write_atomically(path, file.getvalue())
 
     def resume(self, path: Path) -> None:
+        stored = read_numpy(path)
         try:
-            stored = np.load(io.BytesIO(contents(path)))
             if stored["version"] != VERSION:
                 raise Error(f"{path} has version {stored['version']}, but the newest known is {VERSION}: update Pteron")
             if stored["settings"] != self._settings:
                 raise Error(f"{path} is of a run with {stored['settings']}, but this one has {self._settings}")
             self.trainer.load_checkpoint(stored["checkpoint"].tobytes())
             self.losses, self.accuracies = stored["losses"].tolist(), stored["accuracies"].tolist()
-        except (EOFError, LookupError, ValueError, zipfile.BadZipFile) as error:
-            raise Error(f"{path} is not a whole checkpoint of `pteron train`: {error}") from None
+        except (KeyError, ValueError):
+            raise Error(f"{path} is not a checkpoint of `pteron train`") from None

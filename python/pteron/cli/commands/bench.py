@@ -11,6 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from ...errors import Error
 from ...files import write_atomically
 from ...runner.engines import NativeEngine
 from ...runner.profile import Event, profile
@@ -52,6 +53,8 @@ def _trace(events: list[Event]) -> bytes:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.trace and args.kernels == "reference":
+        raise Error("--trace times the C kernels, so they cannot be the reference")
     program = options.loaded(args)
     inputs = options.inputs_or_made_up(args, program)
     program.run(*inputs, method=args.method)

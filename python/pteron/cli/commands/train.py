@@ -23,7 +23,7 @@ from ...errors import Error
 from ...graph import Operand, tensors_in
 from ...runner.program import load
 from ...training import weights
-from ...training.optimizers import SGD, Adam, AdamW
+from ...training.optimizers import SGD, Adam, AdamW, require_setting
 from ...training.plot import require_plotting, write_plot
 from ...training.session import Session, columns
 from ...training.trainer import Trainer
@@ -63,8 +63,12 @@ def _check(args: argparse.Namespace, checkpoint: Path) -> None:
         raise Error(f"{args.output} must end in .pte, {' or '.join(weights.SUFFIXES)}")
     if args.output.resolve() == args.model.resolve():
         raise Error("the output would replace the training program: name another file")
+    for path in args.output, args.plot:
+        if path and not path.parent.is_dir():
+            raise Error(f"cannot write {path}: there is no folder {path.parent}")
     if args.epochs < 1 or args.seed < 0:
         raise Error("--epochs must be at least 1, and --seed at least 0")
+    require_setting("--lr-decay", args.lr_decay)
     if args.momentum is not None and args.optimizer != "sgd":
         raise Error("--momentum needs --optimizer sgd")
     if checkpoint.exists() and not args.resume:
@@ -126,7 +130,7 @@ def _train(args: argparse.Namespace, session: Session, validation: list[Array], 
 
 
 def run(args: argparse.Namespace) -> int:
-    checkpoint = args.output.with_name(f"{args.output.name}.checkpoint")
+    checkpoint = Path(f"{args.output}.checkpoint")
     _check(args, checkpoint)
     program = load(args.model, args.data, threads=args.threads, seed=args.seed, train=args.train)
     given = {key: value for key in ("lr", "momentum", "weight_decay") if (value := getattr(args, key)) is not None}
