@@ -51,6 +51,11 @@ class Tensor:
     def nbytes(self) -> int:
         return math.prod(self.shape) * int(self.dtype.itemsize)
 
+    @property
+    def layout(self) -> tuple[DType, tuple[int, ...], tuple[int, ...], bool]:
+        """What two tensors must have alike for one to take the place of the other."""
+        return self.dtype, self.shape, self.order, self.dynamic
+
     def over(self, memory: Array, shape: tuple[int, ...] | None = None) -> Array:
         """The first bytes of `memory` as this tensor, indexed in logical order. Nothing is copied."""
         shape = self.shape if shape is None else shape
@@ -256,3 +261,9 @@ class Model:
     methods: dict[str, Method]
     named_data: dict[str, bytes] = field(default_factory=dict)
     optimized: bool = False  # its file then carries Pteron's format version
+
+    def embed_external_data(self) -> None:
+        """Make the tensors that were read from a .ptd the program's own."""
+        for method in self.methods.values():
+            for tensor in method.tensors():
+                tensor.external &= tensor.data is None

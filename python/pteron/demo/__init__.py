@@ -13,7 +13,6 @@ from ..dtypes import Array
 
 CLASSIFIER = Path(__file__).with_name("digits.pte")
 TRAINING = Path(__file__).with_name("digits_training.pte")
-TUNING = Path(__file__).with_name("digits_tuning.pte")
 
 
 def digits(unseen: bool = False) -> tuple[Array, Array]:

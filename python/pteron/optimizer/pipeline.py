@@ -101,11 +101,10 @@ def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
 
 def _optimize_method(original: Method, every_pass: list[Pass], options: Options, within_plan: bool) -> Method:
     is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
-    if any(map(is_opaque, original.nodes)):
-        if not options.keeps_meaning:
-            raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
-        return original if is_planned or original.memory else plan_method(original)
-    if any(map(is_malformed, original.nodes)):  # its kernel will say what is wrong
+    has_opaque = any(map(is_opaque, original.nodes))
+    if has_opaque and not options.keeps_meaning:
+        raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
+    if has_opaque or any(map(is_malformed, original.nodes)):  # the kernel of a malformed call will say what is wrong
         return original if is_planned or original.memory else plan_method(original)
     budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
     if int8.is_quantized(original):

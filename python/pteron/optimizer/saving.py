@@ -19,7 +19,5 @@ def optimize(source: Source, data: Source | None = None, **options: Any) -> byte
     program = contents(source)
     model = xnnpack.read(program, None if data is None else contents(data))
     record_origin(model, program)
-    for method in model.methods.values():
-        for tensor in method.tensors():
-            tensor.external &= tensor.data is None
+    model.embed_external_data()
     return format.write(optimize_model(model, chosen))

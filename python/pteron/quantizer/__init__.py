@@ -14,8 +14,8 @@ from ..optimizer.planner import plan
 from ..runner.program import refuse_unsupported
 from ..training_layout import layouts
 from . import batch_norm
+from .accuracy import LayerError, layer_errors
 from .calibration import calls_from, ranges
-from .errors import LayerError, layer_errors
 from .placement import choose, with_conversions
 
 # What is written out in several calls becomes one, so that no conversion lands inside it.
@@ -58,8 +58,7 @@ def quantize(source: Source, *samples: Any, data: Source | None = None, method: 
         raise Error(
             f"{method} is {'for training' if layouts(model) else 'quantized already'}: give a float model that predicts"
         )
-    for tensor in (tensor for each in model.methods.values() for tensor in each.tensors()):
-        tensor.external &= tensor.data is None
+    model.embed_external_data()
 
     original = rewrite(model.methods[method], _PREPARATION, Options())
     calls = calls_from(original, samples)

@@ -15,6 +15,7 @@ from ...manifest import OPERATORS
 from ...panels import unpack
 from ..layers import AVG_POOL, CONVOLUTION, LINEAR, MAX_POOL, packed_arguments
 from ..options import Options
+from ..patterns import is_row_major
 from ..rewriter import Rewriter, constant_data, new_call, new_constant, with_arguments
 
 INT8_LINEAR = "pteron::int8_linear.out"
@@ -43,6 +44,7 @@ _CARRYING = (
     "aten::slice_copy.Tensor_out",
     "aten::split_with_sizes_copy.out",
 )
+_ROW_FAMILIES = ("int8_rescaled", "layer", "normalization", "softmax")  # may work in place, but are not elementwise
 _COMPUTING_FAMILIES = ("activation", "arithmetic", "convolution", "normalization", "resampling", "unary")
 _PLANAR = "aten::convolution.out"  # it is slow on channels-last images
 _FEW_CHANNELS = 4  # a dense convolution reads so many planes as fast as they lie
@@ -65,12 +67,7 @@ def run(graph: Rewriter, options: Options) -> None:
 
 def _carries(call: Call) -> bool:
     operator = OPERATORS[call.op]
-    is_elementwise = "overlay" in operator.flags and operator.family not in (
-        "layer",
-        "normalization",
-        "softmax",
-        "int8_rescaled",
-    )
+    is_elementwise = "overlay" in operator.flags and operator.family not in _ROW_FAMILIES
     return is_elementwise or operator.family in _CARRYING_FAMILIES or call.op in _CARRYING or "batch_norm" in call.op
 
 
@@ -133,7 +130,7 @@ def _reorder(graph: Rewriter, image: Tensor) -> bool:
     if not graph.is_temporary(graph.root(image)[0]) or not all(_is_private(graph, x, image) for x in aliases):
         return False
     dims = {alias: _channels_of(alias, image) for alias in aliases}
-    if len(aliases) > 1 and any(alias.order != tuple(range(len(alias.shape))) for alias in aliases):
+    if len(aliases) > 1 and not all(map(is_row_major, aliases)):
         return False
     flattened = [alias for alias, dim in dims.items() if dim is None]
     if not all(_feeds_only_linears(graph, alias, image) for alias in flattened):

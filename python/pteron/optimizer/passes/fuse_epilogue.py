@@ -14,12 +14,12 @@ from ...graph import Call, Operand, Tensor
 from ...panels import Activation
 from ..layers import CONVOLUTION, LINEAR, is_float32
 from ..options import Options
+from ..patterns import ADD, DIV
 from ..rewriter import Rewriter, constant_data, with_arguments
 from ..shapes import Shapes
 
 Fusion = tuple[list[Call], dict[str, Any]]  # the calls that go, in order, and the arguments that change
 
-_ADDS = ("aten::add.out", "aten::add.Scalar_out")
 _CLAMPS = {"aten::relu.out": (), "aten::hardtanh.out": ("min_val", "max_val"), "aten::clamp.out": ("min", "max")}
 _UNARY = {"aten::sigmoid.out": Activation.SIGMOID, "aten::tanh.out": Activation.TANH}
 _GELUS = {"none": Activation.GELU, "tanh": Activation.GELU_TANH}
@@ -53,7 +53,7 @@ def _next_fusion(graph: Rewriter, shapes: Shapes, layer: Call, options: Options)
 
 def _addition(shapes: Shapes, layer: Call, add: Call) -> Fusion | None:
     y = layer["out"]
-    if add.op not in _ADDS or add["alpha"] != 1 or layer["min"] is not None or layer["max"] is not None:
+    if add.op not in ADD or add["alpha"] != 1 or layer["min"] is not None or layer["max"] is not None:
         return None
     other = add["other"] if add["self"] is y else add["self"]
     is_residual = is_float32(other) and other is not y and other.shape == y.shape and shapes(other) == shapes(y)
@@ -113,7 +113,7 @@ def _is_number(operand: Operand, number: float) -> bool:
 def _is_hardswish(gate: list[Call], rest: list[Call]) -> bool:
     """Whether these are the calls around the product in x * clamp(x + 3, 0, 6) / 6."""
     add, bounds = gate[0], [_bounds(call) for call in gate[1:]]
-    adds = add.op in _ADDS and add["alpha"] == 1 and _is_number(add["other"], 3)
+    adds = add.op in ADD and add["alpha"] == 1 and _is_number(add["other"], 3)
     clamps = bounds in ([(0, 6)], [(0, math.inf), (-math.inf, 6)])
-    divides = bool(rest) and rest[0].op in ("aten::div.out", "aten::div.Scalar_out") and _is_number(rest[0]["other"], 6)
+    divides = bool(rest) and rest[0].op in DIV and _is_number(rest[0]["other"], 6)
     return adds and clamps and divides

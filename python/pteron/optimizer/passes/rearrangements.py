@@ -29,17 +29,13 @@ def run(graph: Rewriter, options: Options) -> None:
             _drop(graph, node)
 
 
-def _layout(tensor: Tensor) -> tuple[object, ...]:
-    return tensor.dtype, tensor.shape, tensor.order, tensor.dynamic
-
-
 def _simplify_view(graph: Rewriter, view: View, known: dict[tuple[object, ...], Tensor]) -> None:
     root, offset = graph.root(view.result)
     is_plain = len(graph.writers[view.result]) == 1 and view.result not in graph.inputs
     if not is_plain or root.dynamic or view.result.dynamic or graph.is_rebound(root):
         return
-    known.setdefault((root, 0, _layout(root)), root)
-    twin = known.setdefault((root, offset, _layout(view.result)), view.result)
+    known.setdefault((root, 0, root.layout), root)
+    twin = known.setdefault((root, offset, view.result.layout), view.result)
     if twin is not view.result:
         graph.replace(view)
         graph.substitute(view.result, twin)
@@ -64,6 +60,6 @@ def _drop(graph: Rewriter, call: Call) -> None:
         is_safe = is_bound_once and not graph.changes(source, graph.position[call], graph.lifetime(result)[1])
     else:
         is_safe = graph.can_substitute(result, source)
-    if is_safe and _layout(source) == _layout(result):
+    if is_safe and source.layout == result.layout:
         graph.replace(call)
         graph.substitute(result, source)

@@ -42,13 +42,11 @@ def _input_key(graph: Rewriter, operand: Operand) -> Hashable:
     if not isinstance(operand, Tensor):
         return operand if isinstance(operand, Symbol) else repr(operand)  # repr tells 1 from 1.0, and 0.0 from -0.0
     if constant_data(operand) is not None and operand.nbytes <= _COMPARED_BYTES:
-        return _output_key(operand), operand.to_bytes().tobytes()
-    return operand if operand.dynamic else (_output_key(operand), graph.root(operand))
+        return operand.layout, operand.to_bytes().tobytes()
+    return operand if operand.dynamic else (operand.layout, graph.root(operand))
 
 
 def _output_key(operand: Operand) -> Hashable:
     if isinstance(operand, list):
         return tuple(map(_output_key, operand))
-    if isinstance(operand, Tensor):
-        return operand.dtype, operand.shape, operand.order, operand.dynamic
-    return operand is None
+    return operand.layout if isinstance(operand, Tensor) else operand is None

@@ -15,12 +15,8 @@ def run(graph: Rewriter, options: Options) -> None:
     for copy in graph.calls("aten::copy_"):
         state, new = copy["self"], copy["src"]
         call = graph.producer(new)
-        if (
-            call
-            and state.state
-            and _can_write_early(graph, call, copy)
-            and (update := _update(graph, call, state, new))
-        ):
+        is_early = call and state.state and _can_write_early(graph, call, copy)
+        if call and is_early and (update := _update(graph, call, state, new)):
             graph.replace(copy)
             graph.replace(call, update)
             graph.substitute(new, state)
@@ -30,7 +26,7 @@ def _can_write_early(graph: Rewriter, call: Call, copy: Call) -> bool:
     """Whether nothing needs the old state after the call, and the state then lasts as long as the result."""
     state, new = copy["self"], copy["src"]
     start, end, last = graph.position[call], graph.position[copy], graph.lifetime(new)[1]
-    if (state.dtype, state.shape, state.order) != (new.dtype, new.shape, new.order) or state.dynamic or new.dynamic:
+    if state.layout != new.layout or state.dynamic:
         return False
     if start >= end or last == graph.end or graph.block(start) != graph.block(last):
         return False

@@ -14,10 +14,11 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ...errors import ArgumentError
-from ...graph import Call, Tensor, View, reads
+from ...graph import Call, View, reads
 from ...reference.checks import wrap_dim, wrap_dims
 from ...reference.registry import require
 from ..options import Options
+from ..patterns import PERMUTE, RESHAPE, is_row_major
 from ..rewriter import Rewriter, new_call
 
 _PLAIN_COPIES = (
@@ -30,7 +31,6 @@ _PLAIN_COPIES = (
     "dim_order_ops::_to_dim_order_copy.out",
 )
 _SPLITS = ("aten::split_copy.Tensor_out", "aten::split_with_sizes_copy.out", "aten::unbind_copy.int_out")
-_RESHAPE = "aten::view_copy.out"
 
 
 class Axis(NamedTuple):
@@ -51,14 +51,14 @@ def run(graph: Rewriter, options: Options) -> None:
         is_dynamic = source.dynamic or result.dynamic
         start = None if is_dynamic else _start(call)
         is_whole = source.nbytes == result.nbytes and (start == 0 or (is_dynamic and call.op in _PLAIN_COPIES))
-        if is_whole and _layout(source) == _layout(result) and graph.can_substitute(result, source):
+        if is_whole and source.layout == result.layout and graph.can_substitute(result, source):
             graph.replace(call)
             graph.substitute(result, source)
         elif not graph.can_stand_for(source, result):
             continue
         elif start is not None and graph.has_fixed_address(source):
             graph.replace(call, View(source, result, start * source.dtype.itemsize))
-        elif (start == 0 and is_whole) or (is_dynamic and call.op == _RESHAPE):
+        elif (start == 0 and is_whole) or (is_dynamic and call.op == RESHAPE):
             _view_at_run_time(graph, call, call["size"] if is_dynamic else list(result.shape))
 
 
@@ -84,14 +84,9 @@ def _split(graph: Rewriter, call: Call) -> None:
 
 def _view_at_run_time(graph: Rewriter, call: Call, size: list[int]) -> None:
     source, result = call["self"], call["out"]
-    is_row_major = all(tensor.order == tuple(range(len(tensor.shape))) for tensor in (source, result))
     is_viewed = any(isinstance(user, View) for user in graph.users[result])
-    if is_row_major and not is_viewed and result not in graph.outputs:
+    if is_row_major(source) and is_row_major(result) and not is_viewed and result not in graph.outputs:
         graph.replace(call, new_call("executorch_prim::et_view.default", source, size, out=result))
-
-
-def _layout(tensor: Tensor) -> tuple[object, ...]:
-    return tensor.shape, tensor.order, tensor.dynamic
 
 
 def _start(call: Call) -> int | None:
@@ -185,10 +180,10 @@ def _slice(call: Call, axes: list[Axis]) -> Window:
 
 _WINDOWS: dict[str, Callable[[Call, list[Axis]], Window]] = {
     **dict.fromkeys(_PLAIN_COPIES, lambda call, axes: (axes, 0)),
-    _RESHAPE: _reshape,
+    RESHAPE: _reshape,
     "aten::constant_pad_nd.out": _pad,
     "aten::expand_copy.out": _expand,
-    "aten::permute_copy.out": _permute,
+    PERMUTE: _permute,
     "aten::select_copy.int_out": _select,
     "aten::slice_copy.Tensor_out": _slice,
     "aten::squeeze_copy.dim_out": _squeeze,

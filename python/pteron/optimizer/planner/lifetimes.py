@@ -27,11 +27,9 @@ def may_overlay(call: Call, source: Tensor, result: Tensor) -> bool:
     names = [x.name for x, operand in zip(operator.inputs, call.args, strict=False) if source in tensors_in(operand)]
     if not names or not set(names) <= set(allowed) or call[operator.outputs[0].name] is not result:
         return False
-    if source.dynamic or result.dynamic:  # equal bounds are equal shapes only if nothing can be broadcast
-        others = [tensor for tensor in tensors_in(reads(call)) if tensor is not source]
-        if source.dynamic != result.dynamic or any(math.prod(tensor.shape) > 1 for tensor in others):
-            return False
-    return (source.dtype, source.shape, source.order) == (result.dtype, result.shape, result.order)
+    # Equal bounds are equal shapes only if nothing can be broadcast.
+    may_broadcast = source.dynamic and any(x is not source and math.prod(x.shape) > 1 for x in tensors_in(reads(call)))
+    return source.layout == result.layout and not may_broadcast
 
 
 def find_buffers(flow: Flow, in_place: bool) -> list[Buffer]:

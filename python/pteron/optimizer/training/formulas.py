@@ -169,7 +169,8 @@ def is_plain(*operands: Operand, shape: Sequence[int] | None = None) -> bool:
     )
 
 
-def is_row_major(tensor: Tensor) -> bool:
+def lies_row_major(tensor: Tensor) -> bool:
+    """Whether its bytes do, wherever its dim order puts the dimensions of size 1."""
     long = [dim for dim in tensor.order if tensor.shape[dim] != 1]
     return long == sorted(long)
 
@@ -181,7 +182,7 @@ def is_same(graph: Rewriter, one: Operand, other: Operand) -> bool:
 
 
 def _has_same_elements(graph: Rewriter, one: Tensor, other: Tensor) -> bool:
-    if one.dtype != other.dtype or one.nbytes != other.nbytes or not (is_row_major(one) and is_row_major(other)):
+    if one.dtype != other.dtype or one.nbytes != other.nbytes or not (lies_row_major(one) and lies_row_major(other)):
         return one is other
     if constant_data(one) is not None and constant_data(other) is not None:
         return np.array_equal(one.to_bytes(), other.to_bytes())
@@ -191,4 +192,4 @@ def _has_same_elements(graph: Rewriter, one: Tensor, other: Tensor) -> bool:
 def _before_reshape(graph: Rewriter, tensor: Tensor) -> Tensor | None:
     view = next((node for node in graph.writers[tensor] if isinstance(node, View)), None)
     is_whole = view and (view.source.dtype, view.source.nbytes) == (tensor.dtype, tensor.nbytes)
-    return view.source if view and is_whole and is_row_major(view.source) and is_row_major(tensor) else None
+    return view.source if view and is_whole and lies_row_major(view.source) and lies_row_major(tensor) else None

@@ -12,7 +12,7 @@ from typing import Any
 from ...graph import Call, Node, Tensor, View
 from ..options import Options
 from ..rewriter import Rewriter, new_call
-from .formulas import Formula, Found, Name, Op, Reshaped, is_plain, is_row_major, match_call, matches, number_of
+from .formulas import Formula, Found, Name, Op, Reshaped, is_plain, lies_row_major, match_call, matches, number_of
 
 _G, _X, _MEAN, _RSTD, _WEIGHT, _N = map(Name, ("g", "x", "mean", "rstd", "weight", "n"))
 _REACH = 8  # the most calls from a norm's incoming gradient to that of its weight
@@ -119,7 +119,7 @@ def run(graph: Rewriter, options: Options) -> None:
         for call, found in matches(graph, formula):
             x, out = found["x"], call["out"]
             is_alike = is_plain(x, out) and is_plain(found["g"], shape=x.shape) and out.nbytes == x.nbytes
-            if is_alike and (out.shape == x.shape or is_row_major(out)) and (fusion := recognize(graph, found)):
+            if is_alike and (out.shape == x.shape or lies_row_major(out)) and (fusion := recognize(graph, found)):
                 _fuse(graph, call, found, *fusion)
 
 
@@ -156,6 +156,6 @@ def _weight_gradient(graph: Rewriter, after: Call, found: Found, formula: Formul
                 continue
             out = call["out"]
             is_later = graph.position[call] > graph.position[after] and graph.can_delay(after, call)
-            if is_later and is_plain(out) and is_row_major(out) and out.nbytes == found["weight"].nbytes:
+            if is_later and is_plain(out) and lies_row_major(out) and out.nbytes == found["weight"].nbytes:
                 return call
     return None

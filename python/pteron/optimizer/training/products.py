@@ -11,28 +11,23 @@ import numpy as np
 from ...graph import Call, Node, Tensor, View
 from ...manifest import OPERATORS
 from ..options import Options
+from ..patterns import PERMUTE, permutation
 from ..rewriter import Rewriter, new_call
-from .formulas import is_plain, is_row_major
+from .formulas import is_plain, lies_row_major
 from .shape_only import empty_like
-
-_PERMUTE = "aten::permute_copy.out"
 
 
 def transposes(graph: Rewriter, options: Options) -> None:
-    for call in graph.calls(_PERMUTE):
+    for call in graph.calls(PERMUTE):
         source, out = call["self"], call["out"]
-        rank = len(source.shape)
         if not is_plain(source, out) or source.constant or not graph.is_temporary(out) or out in graph.outputs:
             continue
-        dims = [dim % rank if type(dim) is int and -rank <= dim < rank else -1 for dim in call["dims"]]
-        if sorted(dims) == list(range(len(out.shape))) == list(range(rank)) and all(
-            map(_takes_any_order, graph.users[out])
-        ):
+        if (dims := permutation(call)) and all(map(_takes_any_order, graph.users[out])):
             out.order = tuple(dims.index(dim) for dim in source.order)
 
 
 def _takes_any_order(user: Node) -> bool:
-    return isinstance(user, Call) and (user.op == _PERMUTE or OPERATORS[user.op].family == "matmul")
+    return isinstance(user, Call) and (user.op == PERMUTE or OPERATORS[user.op].family == "matmul")
 
 
 def sums(graph: Rewriter, options: Options) -> None:
@@ -46,7 +41,7 @@ def sums(graph: Rewriter, options: Options) -> None:
             continue
         summed = {dim % rank for dim in dims or range(rank)}
         kept = Tensor(np.dtype(np.float32), tuple(1 if dim in summed else size for dim, size in enumerate(terms.shape)))
-        if kept.nbytes == out.nbytes < terms.nbytes and is_row_major(out) and graph.is_temporary(out):
+        if kept.nbytes == out.nbytes < terms.nbytes and lies_row_major(out) and graph.is_temporary(out):
             like = empty_like(kept)
             arguments = product["self"], like["out"], product["other"], [True, False]
             fused = new_call("pteron::mul_backward.out", *arguments, grad_self=kept, grad_other=None)
