@@ -36,6 +36,10 @@ def kind(dtype: DType) -> str:
     return {"b": "bool", "u": "integer", "i": "integer", "c": "complex"}.get(dtype.kind, "floating")
 
 
+def drops_imaginary(source: DType, target: DType) -> bool:
+    return kind(source) == "complex" and kind(target) in ("integer", "floating")
+
+
 def select(names: str) -> list[DType]:
     """The dtypes that a list such as "floating,int32" names. It may also say "all" or "real"."""
     wanted = set(names.replace("real", "bool,integer,floating").split(","))

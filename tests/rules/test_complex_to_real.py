@@ -63,6 +63,16 @@ def test_a_cast_that_feeds_only_gradients_is_silent(options):
     assert pteron.load(pte, **options).run(Z)[1].tolist() == [-1, 3]
 
 
+def test_a_harmless_cast_is_traced_once_and_not_on_each_step(monkeypatch):
+    b, traced = Builder(), []
+    weight = b.state((2,), name="weight")
+    program = pteron.load(b.pte(b.neg(weight), gradients={weight: to_real(b, b.input(Z))}))
+    monkeypatch.setattr("pteron.runner.program.loses_information", lambda *args: traced.append(args))
+    program.run(Z)
+    program.run(Z)
+    assert len(traced) == 1
+
+
 @pytest.mark.parametrize("options", ENGINES)
 def test_a_cast_that_also_feeds_the_loss_warns(options):
     b = Builder()

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..dtypes import kind
+from ..dtypes import drops_imaginary
 from ..graph import (
     Call,
     Free,
@@ -37,12 +37,11 @@ class Storage:
     read_first: bool = False  # the first touch uses the old content
 
 
-def casts_complex_to_real(call: Call) -> bool:
+def casts_complex_to_real(node: Node) -> bool:
     """Such a call raises a warning when it runs, so it has to run."""
-    if OPERATORS[call.op].family != "cast":
+    if not isinstance(node, Call) or node.op not in OPERATORS or OPERATORS[node.op].family != "cast":
         return False
-    sources, results = ({kind(x.dtype) for x in tensors_in(each(call))} for each in (reads, writes))
-    return "complex" in sources and "complex" not in results
+    return drops_imaginary(tensors_in(reads(node))[-1].dtype, tensors_in(writes(node))[0].dtype)
 
 
 def is_pure(call: Call) -> bool:

@@ -1,34 +1,9 @@
 """Whether a cast from complex to real deserves a warning. One that only feeds gradients is the right gradient."""
 
 from .. import format
-from ..dtypes import DType, kind
-from ..graph import (
-    Call,
-    JumpIfFalse,
-    Method,
-    Model,
-    Node,
-    Tensor,
-    Value,
-    reads,
-    tensors_in,
-    values_in,
-    writes,
-)
-from ..manifest import OPERATORS
+from ..graph import JumpIfFalse, Method, Model, Node, Tensor, Value, reads, values_in, writes
+from ..optimizer.analysis import casts_complex_to_real
 from ..training_layout import TrainingLayout
-
-
-def drops_imaginary(source: DType, target: DType) -> bool:
-    return kind(source) == "complex" and kind(target) in ("integer", "floating")
-
-
-def is_complex_cast(node: Node) -> bool:
-    if not isinstance(node, Call) or node.op not in OPERATORS or OPERATORS[node.op].family != "cast":
-        return False
-    *_, source = (tensor for tensor in tensors_in(node.args[: len(OPERATORS[node.op].inputs)]))
-    [target] = tensors_in(writes(node))
-    return drops_imaginary(source.dtype, target.dtype)
 
 
 def _reaches(method: Method, casts: list[Node], wanted: set[Value]) -> bool:
@@ -55,5 +30,5 @@ def loses_information(model: Model, name: str, first: int) -> bool:
     if layout is None:
         return True
     flagged, *later = format.instructions(method)[first:]
-    casts = [flagged, *filter(is_complex_cast, later)]
+    casts = [flagged, *filter(casts_complex_to_real, later)]
     return _reaches(method, casts, set(values_in(method.outputs[: layout.gradients])))

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..dtypes import CODES, Array, DType
+from ..dtypes import CODES, Array, DType, drops_imaginary
 from ..errors import ArgumentError, Error
 from ..manifest import Operator
 from ..native.kernel import KernelCall
 from ..native.library import micro_table
 from ..native.values import is_dense
 from ..reference import evaluate
-from .casts import drops_imaginary
 from .inputs import type_text
 from .operands import converted, dtype_of
 

@@ -9,8 +9,8 @@ from .. import native
 from ..dtypes import BY_CODE
 from ..graph import Call, Operand, Symbol, Tensor, reads, values_in
 from ..native import lib, values
+from ..optimizer.analysis import casts_complex_to_real
 from ..reference.interpreter import Interpreter
-from .casts import is_complex_cast
 from .inputs import checked
 
 _ARRAY = np.ndarray
@@ -89,7 +89,7 @@ class ReferenceEngine:
         casts = []
 
         def observe(index: int, call: Call, _: list[Any]) -> None:
-            if is_complex_cast(call):
+            if casts_complex_to_real(call):
                 casts.append(index)
 
         outputs = self.interpreter.run(self.name, checked(self.name, self.declared, inputs), observe)

@@ -71,7 +71,7 @@ def _joined(parts: list[Any]) -> memoryview:
     return np.concatenate(arrays, out=native.aligned_bytes(sum(map(len, arrays)))).data.toreadonly()
 
 
-def _options_for(kernels: str, train: Sequence[str], int8_io: bool = False) -> optimizer.Options:
+def _options_for(kernels: str, train: Sequence[str], int8_io: bool) -> optimizer.Options:
     target = "scalar" if kernels == "portable" else kernels
     return optimizer.Options(target if target in micro_tables() else "host", train=train, int8_io=int8_io)
 
@@ -105,6 +105,7 @@ class Program:
         self._source = source  # of a training program, as it was before the optimizer
         self._lock = threading.Lock()
         self._warned = False
+        self._harmless_casts: set[tuple[str, int]] = set()
         self._engines: dict[str, Engine]
         if kernels == "reference":
             interpreter = Interpreter(self._model, seed)
@@ -171,7 +172,11 @@ class Program:
         return ArgumentError(error.argument, f"{error.problem} (from {file!r}, line {line}: {source!r})", error.where)
 
     def _warn_of_cast(self, method: str, instruction: int) -> None:
-        if not self._warned and loses_information(self._model, method, instruction):
-            self._warned = True
-            message = f"{method}: instruction {instruction} casts complex to real, which discards the imaginary part"
-            warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=3)
+        if self._warned or (method, instruction) in self._harmless_casts:
+            return
+        if not loses_information(self._model, method, instruction):
+            self._harmless_casts.add((method, instruction))
+            return
+        self._warned = True
+        message = f"{method}: instruction {instruction} casts complex to real, which discards the imaginary part"
+        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=3)
