@@ -1,6 +1,6 @@
 """Instructions for one int8 layer on emulated boards, as a ratio to CMSIS-NN's.
 
-python benchmarks/int8_layers.py [--boards m4 m55 m55-gcc rv32] [--keep-arguments]
+python benchmarks/int8_layers.py [--boards m4 m55 m55-gcc rv32]
 
 Each count is a whole call of a one-layer program, and each output must have the reference's bytes.
 """
@@ -78,7 +78,7 @@ def method(index: int, shape: Shape, isa: str) -> Method:
     return Method(f"layer{index}", [input], [out], [layer_call(layer, input, out, isa)])
 
 
-def count(board: str, compiler: str, folder: Path, keep_arguments: bool) -> list[int]:
+def count(board: str, compiler: str, folder: Path) -> list[int]:
     methods = [method(index, shape, BOARDS[board].target) for index, shape in enumerate(SHAPES)]
     program = format.write(plan(Model({each.name: each for each in methods}), in_place=True))
     rng = np.random.default_rng(0)
@@ -86,7 +86,7 @@ def count(board: str, compiler: str, folder: Path, keep_arguments: bool) -> list
         Invocation([rng.integers(-128, 128, s.input, np.int8)], m.name) for s, m in zip(SHAPES, methods, strict=True)
     ]
     results = (
-        Image(Library(program, keep_arguments=keep_arguments), BOARDS[board], folder, calls, compiler=compiler)
+        Image(Library(program), BOARDS[board], folder, calls, compiler=compiler)
         .run()
         .calls
     )
@@ -99,12 +99,11 @@ def count(board: str, compiler: str, folder: Path, keep_arguments: bool) -> list
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", nargs="+", default=list(COLUMNS), choices=COLUMNS)
-    parser.add_argument("--keep-arguments", action="store_true", help="as in `pteron firmware`")
     parser.add_argument("--folder", type=Path, help="build the images in this folder, and leave them there")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         counts = {
-            label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label, args.keep_arguments)
+            label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label)
             for label in args.boards
         }
     ratios: dict[str, list[float]] = {label: [] for label in counts}

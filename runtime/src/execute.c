@@ -1,6 +1,8 @@
 /* Running instructions. */
 #include "method.h"
 
+#include <string.h>
+
 enum { DEFAULT_MAX_REPEATS = 1 << 22 };
 
 static bool call_kernel(pt_method *m, uint32_t table) {
@@ -8,6 +10,19 @@ static bool call_kernel(pt_method *m, uint32_t table) {
     if (!pt_decode_call(m, table, &frame) || pt_call(&m->context, frame.op, frame.memory) != PT_OK) return false;
     if (m->used_slot) pt_keep_results(m, &frame);
     return true;
+}
+
+/* The frame has room for these records and arguments, since the loader sized it to decode the same call. */
+static bool call_decoded(pt_method *m, const pt_decoded_call *call) {
+    pt_tensor *record = (pt_tensor *)(void *)m->frame;
+    uint8_t *const args = m->frame + call->planned_count * PT_TENSOR_BYTES;
+    memcpy(args, call->args, call->args_size);
+    for (const pt_planned_argument *x = call->planned; x < call->planned + call->planned_count; x++, record++) {
+        *record = *x->tensor;
+        record->data = m->buffers[x->memory_id] + x->offset;
+        *(pt_tensor **)(void *)(args + x->field) = record;
+    }
+    return pt_call(&m->context, call->op, args) == PT_OK;
 }
 
 /* A target with memory of its own gets a copy, so that static views of it see the value. */
@@ -69,6 +84,8 @@ static PT_NOINLINE bool jump_if_false(pt_method *m, uint32_t table) {
 
 static bool execute(pt_method *m, uint32_t index) {
     if (m->kept && m->kept[index].op) return pt_call(&m->context, m->kept[index].op, m->kept[index].args) == PT_OK;
+    const pt_decoded *const decoded = m->config.decoded;
+    if (decoded && index < decoded->count && decoded->calls[index]) return call_decoded(m, decoded->calls[index]);
     unsigned kind;
     const uint32_t table = pt_instruction(m, index, &kind);
     switch (kind) {

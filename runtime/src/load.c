@@ -93,6 +93,10 @@ pt_status pt_measure(pt_method *method, const pt_config *config, pt_memory *need
     return method->context.error.status;
 }
 
+static bool is_same_method(const pt_config *a, const pt_config *b) {
+    return a->program == b->program && a->data == b->data && a->method == b->method && a->operators == b->operators;
+}
+
 static bool load(pt_method *m, const pt_config *config, uint8_t *memory, size_t size) {
     const bool aligned = (uintptr_t)memory % PT_ALIGNMENT == 0;
     pt_tally tally;
@@ -107,6 +111,7 @@ static bool load(pt_method *m, const pt_config *config, uint8_t *memory, size_t 
     memset(memory + need.planned, 0, need.bookkeeping);
     uint8_t *kept = place_bookkeeping(m, &tally, &rest);
     place_buffers(m, &planned);
+    if (config->decoded && !is_same_method(config, config->decoded->config)) m->config.decoded = NULL;
     m->planned = memory;
     m->planned_size = need.planned;
     m->context.scratch = memory + (size_t)rest.used;

@@ -2,6 +2,7 @@
 #ifndef PT_METHOD_H
 #define PT_METHOD_H
 
+#include "pteron/decoded.h"
 #include "pteron/delegate.h"
 #include "reader.h"
 

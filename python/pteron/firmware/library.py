@@ -13,6 +13,7 @@ from ..optimizer import xnnpack
 from ..runner.program import refuse_delegates
 from ..training_layout import PREFIX
 from . import c_text
+from .decoded import Decoder, default_budget
 from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
 from .memory import PLANNED_MEMORY, measure, shared_memory
 from .settings import configured, settings_for, tensor_record_bytes
@@ -38,7 +39,10 @@ _SHARED_TENSORS = (
 
 
 class Library:
-    """A program as C. `sources` are the application's files, whose operators go before ours. `scratch` is extra."""
+    """A program as C. `sources` are the application's files, whose operators go before ours.
+
+    `scratch` is extra bytes of RAM, and `decoded` the bytes of flash for calls that are decoded ahead of time.
+    """
 
     def __init__(
         self,
@@ -49,17 +53,17 @@ class Library:
         sources: Sequence[Path] = (),
         messages: bool = False,
         scratch: int = 0,
-        keep_arguments: bool = False,
+        decoded: int | None = None,
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or re.match(r"(pt|pteron|board|main|input)(_|$)", name):
             raise Error(f"the name {name!r} must be a lower-case C identifier, and not pt, board, main or input")
         if others := [path for path in sources if path.suffix not in (".c", ".h")]:
             raise Error(f"{others[0]} must be a .c or a .h file")
-        if scratch < 0:
-            raise Error("the extra scratch cannot be negative")
+        if min(scratch, decoded or 0) < 0:
+            raise Error("the bytes of extra scratch, and of decoded calls, cannot be negative")
         program = xnnpack.converted(program, data)
         self.program, self.data, self.name, self.sources = program, data, name, sources
-        self.keep_arguments = keep_arguments
+        self.decoded = default_budget(self.model_bytes) if decoded is None else decoded
         self.summaries = format.summary(program)
         refuse_delegates(self.summaries)
         operators = (op for summary in self.summaries.values() for op in summary.operators)
@@ -76,7 +80,7 @@ class Library:
         self.needs = {}
         for method in methods:
             shared = self.shared if self.summaries[method].shared else {}
-            need = measure(program, data, method, shared, self.kernels, keep_arguments)
+            need = measure(program, data, method, shared, self.kernels)
             self.needs[method] = need._replace(scratch=need.scratch + scratch)
 
     def config(self, method: str) -> str:
@@ -108,8 +112,7 @@ class Library:
         return len(self.program) + len(self.data or b"")
 
     def model_files(self) -> dict[str, str]:
-        arrays = {"program": self.program, **({"weights": self.data} if self.data else {})}
-        data = "".join(c_text.aligned_array(f"{self.name}_{part}", content) for part, content in arrays.items())
+        data = "".join(c_text.aligned_array(name, content) for name, content in self._arrays().items())
         return {
             f"{self.name}.h": self._header(),
             f"{self.name}.c": self._source(),
@@ -131,8 +134,12 @@ class Library:
             raise Error(f"two source files would both be named {clashes[0]}")
         return files | application
 
+    def _arrays(self) -> dict[str, bytes]:
+        return {f"{self.name}_program": self.program, **({f"{self.name}_weights": self.data} if self.data else {})}
+
     def _source(self) -> str:
-        text = f'#include "{self.name}.h"\n#include "pteron/operators.h"\n\n'
+        text = f'#include "{self.name}.h"\n#include "pteron/decoded.h"\n#include "pteron/operators.h"\n\n'
+        text += "#include <math.h>\n\n"
         needs = [f"{name} < {int(value)}" for name, value in self.settings.items() if value and "MESSAGES" not in name]
         text += "".join(f'#if {need}\n#error "this model cannot run with {need}"\n#endif\n' for need in needs) + "\n"
         text += operator_table(f"{self.name}_operators", self.kernels)
@@ -141,6 +148,9 @@ class Library:
         if self.shared:
             entries = (f"[{id_}] = {{shared_{id_}, sizeof shared_{id_}}}" for id_ in self.shared)
             text += f"\nstatic const pt_buffer buffers[] = {c_text.braces(entries)};\n"
+        decoder = Decoder(self._arrays(), self.kernels, self.record_bytes, self.decoded)
+        tables = {method: decoder.table(self.model.methods[method], self.config(method)) for method in self.stems}
+        text += f"\n{decoder.source()}"
         for method in self.stems:
             fields = {
                 "program": f"{self.name}_program",
@@ -151,8 +161,8 @@ class Library:
             }
             if index := list(self.summaries).index(method):
                 fields["seed"] = f"UINT64_C({index}) << 48"  # as pteron.load seeds it
-            if self.keep_arguments:
-                fields["keep_arguments"] = "true"
+            if tables[method]:
+                fields["decoded"] = f"&{tables[method]}"
             if self.summaries[method].shared:
                 fields |= {"buffers": "buffers", "buffer_count": "sizeof buffers / sizeof *buffers"}
             lines = "".join(f"    .{field} = {value},\n" for field, value in fields.items())

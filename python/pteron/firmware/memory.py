@@ -47,8 +47,7 @@ def measure(
     data: bytes | None,
     method: str,
     shared: Mapping[int, int],
-    kernels: Sequence[Kernel],
-    keep_arguments: bool = False,
+    kernels: Sequence[Kernel]
 ) -> Need:
     """The application's kernels cannot run here. They are known by their signatures, and taken to need no scratch."""
     texts = [[ffi.new("char[]", x.encode()) for x in (k.name, k.signature)] for k in kernels if not k.source]
@@ -56,6 +55,6 @@ def measure(
     entries = ffi.new("pt_operator *[]", stand_ins)
     table = ffi.new("pt_operator_table *", (entries, len(stand_ins), lib.all_operators()))
     buffers = {memory_id: native.aligned_bytes(size) for memory_id, size in shared.items()}
-    need = native.Method(program, method, data, buffers, operators=table, keep_arguments=keep_arguments).need
+    need = native.Method(program, method, data, buffers, operators=table).need
     host_record = -(-ffi.sizeof("pt_tensor") // 16) * 16
     return Need(need.planned, need.scratch, need.bookkeeping - need.tensor_records * host_record, need.tensor_records)

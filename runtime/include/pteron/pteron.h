@@ -37,6 +37,8 @@ typedef struct pt_config {
     const struct pt_buffer *buffers;
     size_t buffer_count;
 
+    const struct pt_decoded *decoded; /* none; `pteron firmware` sets it */
+
     uint32_t max_repeats; /* instructions that one run's loops may go back over, so that every run ends: 2^22 */
     bool keep_arguments;  /* decode each call's arguments once, at load: more RAM, less time per call */
 } pt_config;
