@@ -42,6 +42,7 @@ def test_each_kind_of_argument_and_calls_that_change(tmp_path):
         b.call("aten::sum.IntList_out", gradient, None),
         b.call("aten::logit.out", y, 1),
         b.call("aten::_softmax.out", y, -1, False),
+        b.call("aten::unfold_copy.out", b.constant(()), 0, 1, 1),
         b.call("aten::copy_", b.state((2, 3, 4)), y),
     ]
     program = b.pte(*fixed, b.neg(b.view(varying, (-1, 1))), b.cat([y, y]))
@@ -52,7 +53,7 @@ def test_each_kind_of_argument_and_calls_that_change(tmp_path):
     )
     assert_same(decoded.outputs, plain.outputs, tolerance=0)
     is_faster = [decoded.steps[at] < plain.steps[at] - 1000 for at in range(len(b.nodes))]
-    assert is_faster == [True] * 9 + [False] * 3
+    assert is_faster == [True] * 10 + [False] * 3
 
 
 def test_the_budget_bounds_the_flash(tmp_path):
@@ -73,5 +74,5 @@ def test_a_config_that_is_given_another_program_ignores_them(tmp_path):
     assert re.search(r"\.decoded = &", (tmp_path / "first/first.c").read_text())
     (tmp_path / "main.c").write_text(OTHER_PROGRAM)
     sources = ["main.c", "second/second_data.c", *tmp_path.glob("first/**/*.c")]
-    subprocess.run(["gcc", "-Wall", "-Wextra", "-Werror", *sources, "-lm"], cwd=tmp_path, check=True)
+    subprocess.run(["gcc", "-Wall", "-Wextra", "-Werror", "-DPT_MAX_RANK=7", *sources, "-lm"], cwd=tmp_path, check=True)
     assert subprocess.run([tmp_path / "a.out"]).returncode == 12

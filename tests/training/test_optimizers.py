@@ -5,6 +5,7 @@ import pytest
 
 import pteron
 from pteron import SGD, Adam, AdamW, demo
+from pteron.native import ffi, lib
 from support.programs import Builder
 
 FIRST = np.random.default_rng(0).standard_normal((3, 5)).astype(np.float32)
@@ -111,3 +112,12 @@ def test_a_gradient_that_is_not_finite_is_reported_and_leaves_no_trace(bad):
 def test_bad_settings_are_refused(make, message):
     with pytest.raises(pteron.Error, match=message):
         make()
+
+
+def test_a_trainer_that_got_too_little_memory_neither_steps_nor_saves():
+    handle, trainer = (method := trainer_for(Adam())._method).handle, ffi.new("pt_trainer *")
+    adam = ffi.new("pt_optimizer *", {"rule": lib.PT_ADAM})
+    assert lib.pt_trainer_init(trainer, handle, adam, ffi.NULL, 0) == lib.PT_NO_MEMORY
+    assert lib.pt_checkpoint_measure(trainer, ffi.new("size_t *")) == lib.PT_BAD_INPUT
+    with pytest.raises(pteron.Error, match="has no trainer set up"):
+        method.check(lib.pt_train_step(trainer))

@@ -9,6 +9,7 @@ from ..graph import Call, Method, Operand, Symbol, Tensor, is_rebinding, values_
 from ..manifest import OPERATORS
 from . import c_text
 from .kernels import Kernel
+from .settings import MOST_RANK, tensor_record_bytes
 
 # The bytes of a field on a 32-bit processor, by its letter in a signature. A call with any other letter is left.
 _FIELD_BYTES = {
@@ -27,8 +28,8 @@ def default_budget(model_bytes: int) -> int:
 class Decoder:
     """Decodes the first calls that fit in `budget` bytes of flash. `arrays` has the model's files, by their C names."""
 
-    def __init__(self, arrays: dict[str, bytes], kernels: Sequence[Kernel], record_bytes: int, budget: int) -> None:
-        self.arrays, self.record_bytes, self.budget = arrays, record_bytes, budget
+    def __init__(self, arrays: dict[str, bytes], kernels: Sequence[Kernel], max_rank: int, budget: int) -> None:
+        self.arrays, self.max_rank, self.budget = arrays, max_rank, budget
         self.operators = {kernel.name for kernel in kernels if kernel.source}
         self.names: dict[tuple[str, str], str] = {}  # of the C definitions, by type and value, so that calls share them
         self.used = 0
@@ -55,7 +56,14 @@ class Decoder:
         return self._define("pt_decoded {}", [f"&{config}", calls, len(entries)], 0)
 
     def source(self) -> str:
-        return "".join(f"static const {kind.format(name)} = {value};\n" for (kind, value), name in self.names.items())
+        """A record has sizes and strides of 1 past its rank, as from pt_tensor_init, whatever PT_MAX_RANK is."""
+        text = ""
+        for rank in range(self.max_rank, MOST_RANK + 1) if self.names else ():
+            dims = "".join(f" {dim}," for dim in range(self.max_rank, rank))
+            ones = " 1," * (rank - self.max_rank)
+            text += f"#if PT_MAX_RANK == {rank}\n#define MORE_DIMS{dims}\n#define MORE_ONES{ones}\n#endif\n"
+        definitions = (f"static const {kind.format(name)} = {value};\n" for (kind, value), name in self.names.items())
+        return text + "".join(definitions)
 
     def _is_fixed(self, call: Call) -> bool:
         """Whether every run gives the call the same records and numbers."""
@@ -109,13 +117,13 @@ class Decoder:
         return f"{{.{'f' if isinstance(x, float) else 'i'} = {c_text.number(x)}, .kind = {_KINDS[type(x)]}}}"
 
     def _record(self, x: Tensor) -> str:
-        strides, step = [0] * len(x.shape), 1
+        rest, strides, step = range(len(x.shape), self.max_rank), [1] * self.max_rank, 1
         for dim in reversed(x.order):
             strides[dim], step = step, step * x.shape[dim]
         data, flags = ("NULL", 0) if x.place else (self._address(x), "PT_READ_ONLY")
-        shapes = (c_text.braces(each or [0]) for each in (x.order, x.shape, strides))
-        fields = data, step, c_text.dtype_constant(x.dtype), len(x.shape), flags, *shapes
-        return "&" + self._define("pt_tensor {}", fields, self.record_bytes)
+        lists = [*x.order, *rest, "MORE_DIMS"], [*x.shape, *[1] * len(rest), "MORE_ONES"], [*strides, "MORE_ONES"]
+        fields = data, step, c_text.dtype_constant(x.dtype), len(x.shape), flags, *map(c_text.braces, lists)
+        return "&" + self._define("pt_tensor {}", fields, tensor_record_bytes(self.max_rank))
 
     def _address(self, constant: Tensor) -> str:
         """A constant is a view of one of the model's files."""

@@ -148,7 +148,7 @@ class Library:
         if self.shared:
             entries = (f"[{id_}] = {{shared_{id_}, sizeof shared_{id_}}}" for id_ in self.shared)
             text += f"\nstatic const pt_buffer buffers[] = {c_text.braces(entries)};\n"
-        decoder = Decoder(self._arrays(), self.kernels, self.record_bytes, self.decoded)
+        decoder = Decoder(self._arrays(), self.kernels, self.settings["PT_MAX_RANK"], self.decoded)
         tables = {method: decoder.table(self.model.methods[method], self.config(method)) for method in self.stems}
         text += f"\n{decoder.source()}"
         for method in self.stems:

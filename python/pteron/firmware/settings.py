@@ -7,7 +7,7 @@ from ..graph import Call, Model, tensors_in
 from ..manifest import OPERATORS
 
 # Kernels see a 1-D convolution or pooling as a larger one, and some add a dimension to a view of their input.
-LEAST_RANK, _MOST_RANK = 5, 16
+LEAST_RANK, MOST_RANK = 5, 16
 
 
 def settings_for(model: Model, messages: bool) -> dict[str, int]:
@@ -19,7 +19,7 @@ def settings_for(model: Model, messages: bool) -> dict[str, int]:
     activated = [call for call, operator in known if any(x.name == "activation" for x in operator.arguments)]
     rank = max((len(tensor.shape) for tensor in tensors), default=0)
     return {
-        "PT_MAX_RANK": min(max(rank + 1, LEAST_RANK), _MOST_RANK),
+        "PT_MAX_RANK": min(max(rank + 1, LEAST_RANK), MOST_RANK),
         "PT_WITH_MESSAGES": messages,
         "PT_WITH_F64": bool(dtypes & {"float64", "complex128"}),
         "PT_WITH_HALF": bool(dtypes & {"float16", "bfloat16"}),

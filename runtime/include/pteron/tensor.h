@@ -37,7 +37,7 @@ enum {
 };
 
 /* A tensor does not own its data, and has fewer than 2^31 elements. Those that a kernel receives are
- * dense, in any dim order. */
+ * dense, in any dim order, and have sizes and strides of 1 past their rank. */
 typedef struct pt_tensor {
     void *data;
     uint32_t capacity; /* elements */

@@ -35,6 +35,7 @@ typedef struct pt_trainer {
     /* The rest is private. */
     pt_method *method;
     uint32_t names, first_gradient, count;
+    bool ready; /* pt_trainer_init has succeeded */
     bool early; /* the method hands each gradient over as soon as it exists */
     size_t elements;
     float *moments, *sums;

@@ -2,6 +2,7 @@
  * optimized: elements are in row-major order, and buffers are found by key. */
 #include "../method.h"
 #include "notes.h"
+#include "ready.h"
 #include "rules.h"
 #include "stream.h"
 
@@ -31,7 +32,7 @@ static size_t planes_of(const pt_trainer *trainer) { return pt_moment_count(&tra
 /* The header of a checkpoint made now, but for its sequence number. */
 static bool describe(const pt_trainer *trainer, header *h) {
     pt_method *m = trainer->method;
-    if (!pt_begin(m)) return false;
+    if (!pt_begin_training(trainer)) return false;
     const uint32_t origin = pt_find_plan(m, "__et_training_origin_");
     *h = (header){
         .mark = MARK,

@@ -109,6 +109,7 @@ pt_status pt_trainer_init(pt_trainer *trainer, pt_method *method, const pt_optim
             if (trainer->optimizer.accumulate > 1) trainer->sums = (float *)memory + moments * trainer->elements;
         }
     }
-    if (pt_failed(&method->context)) trainer->count = 0;
+    trainer->ready = !pt_failed(&method->context);
+    if (!trainer->ready) trainer->count = 0;
     return method->context.error.status;
 }

@@ -1,5 +1,6 @@
 /* One training step: check the gradients, accumulate or clip them, and update. */
 #include "../method.h"
+#include "ready.h"
 #include "rules.h"
 
 #include <float.h>
@@ -112,7 +113,7 @@ static PT_NOINLINE void abandon(pt_method *m) {
 static pt_status step_early(pt_trainer *trainer) {
     pt_method *m = trainer->method;
     pt_context *ctx = &m->context;
-    if (pt_begin(m) && trainer->optimizer.max_norm > 0)
+    if (trainer->optimizer.max_norm > 0)
         pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it cannot clip"));
     for (bool more = !pt_failed(ctx); more;) {
         ctx->gradient.tensor = NULL;
@@ -144,6 +145,7 @@ static PT_NOINLINE pt_status update_all(pt_trainer *trainer) {
 }
 
 pt_status pt_train_step(pt_trainer *trainer) {
+    if (!pt_begin_training(trainer)) return trainer->method->context.error.status;
     if (trainer->early) return step_early(trainer);
     const pt_status status = pt_run(trainer->method);
     return status == PT_OK ? update_all(trainer) : status;

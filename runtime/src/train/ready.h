@@ -1,0 +1,13 @@
+#ifndef PT_TRAIN_READY_H
+#define PT_TRAIN_READY_H
+
+#include "../method.h"
+#include "pteron/train.h"
+
+/* Start a public call that needs the optimizer's state. */
+static inline bool pt_begin_training(const pt_trainer *trainer) {
+    return pt_begin(trainer->method) &&
+           (trainer->ready || pt_method_refuse(trainer->method, PT_BAD_INPUT, PT_TEXT("has no trainer set up")));
+}
+
+#endif
