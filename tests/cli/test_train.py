@@ -8,6 +8,7 @@ from PIL import Image
 import pteron
 from pteron import demo
 from pteron.cli import main
+from support.programs import Builder
 
 IMAGES, LABELS = demo.digits()
 TRAIN = "train", demo.TRAINING, "few.npz", "-o"
@@ -83,3 +84,15 @@ def test_mistakes_are_found_before_the_training(cli):
     assert "out.pte.checkpoint is not a whole" in cli(*TRAIN, "out.pte", "--resume", status=1)
     Path("out.pte.checkpoint").write_bytes(Path("few.npz").read_bytes())
     assert "not a checkpoint" in cli(*TRAIN, "out.pte", "--resume", status=1)
+
+
+def test_integers_that_are_no_labels_are_only_trained_on(cli):
+    b = Builder()
+    weight, x, counts = b.state((2, 3), name="weight"), b.input((2, 3)), b.input((2, 3), np.int64)
+    guess = b.mul(x, weight)
+    miss = b.sub(guess, counts)
+    loss = b.call("aten::sum.IntList_out", b.mul(miss, miss), None)
+    Path("counts.pte").write_bytes(b.pte(loss, guess, gradients={weight: b.mul(miss, x)}))
+    np.savez("counts.npz", np.ones((40, 3), np.float32), np.full((40, 3), 5))
+    report = cli("train", "counts.pte", "counts.npz", "-o", "out.ptd", "--json")
+    assert (report["steps"], report["accuracies"]) == (20, [])

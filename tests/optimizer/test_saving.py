@@ -54,6 +54,12 @@ def test_a_version_1_file_still_runs(sample, optimize, kernels):
     assert_same(pteron.load(VERSION_1, optimize=optimize, kernels=kernels).run(*inputs), expected)
 
 
+def test_a_file_with_one_of_our_operators_has_a_version_though_it_is_not_optimized():
+    b = Builder()
+    assert not format.read(b.pte(b.neg(b.input((2,))))).optimized
+    assert format.read(b.pte(b.call("pteron::rms_norm.out", b.input((2,)), None, 0.1))).optimized
+
+
 def test_a_newer_file_is_refused():
     mark = struct.pack("<HH", 1, 0x5054)
     newer = VERSION_1.read_bytes().replace(mark, struct.pack("<HH", format.VERSION + 1, 0x5054), 1)

@@ -22,6 +22,9 @@ class Derivation(NamedTuple):
     primals: tuple[str, ...]  # the argument that each output is the gradient of
     saved: tuple[str, ...] = ()  # the arguments that are the forward's further results
     fixed: Mapping[str, Any] = {}  # turns off what makes the result no true gradient
+    derived: Callable[[Arguments], Arguments] = (
+        lambda given: {}
+    )  # a primal that it lacks, and what it takes in its place
 
 
 def _forward(op: str, **sources: str) -> Callable[[Arguments], list[Any]]:
@@ -40,6 +43,31 @@ def _added(op: str) -> Callable[[Arguments], list[Any]]:
     return lambda given: evaluate("aten::add.out", [given["self"], inner(given)[0], given["value"]])
 
 
+def _activation(op: str, **fixed: str) -> Derivation:
+    return Derivation(_forward(op), ("self",), fixed=fixed)
+
+
+def _from_output(op: str) -> Derivation:
+    def derived(given: Arguments) -> Arguments:
+        return {"self": given["output"], "output": evaluate(op, [given["output"]])[0]}
+
+    return Derivation(_forward(op), ("self",), derived=derived)
+
+
+def _cross_entropy(given: Arguments) -> list[Any]:
+    [scores] = evaluate("aten::_log_softmax.out", [given["self"], 1, False])
+    return _forward("pteron::nll_loss.out")(given | {"self": scores})
+
+
+def _logits(given: Arguments) -> Arguments:
+    logits = given["probabilities"]
+    return {"self": logits, "probabilities": evaluate("aten::_softmax.out", [logits, 1, False])[0]}
+
+
+def _untied_image(given: Arguments) -> Arguments:
+    return {"self": np.random.default_rng(0).standard_normal(given["input_size"]), "relu": False}
+
+
 _AFFINE = ("input", "weight", "bias")
 DERIVATIONS = {
     "pteron::add_backward.out": Derivation(_forward("aten::add.out"), ("self", "other")),
@@ -48,6 +76,17 @@ DERIVATIONS = {
     "pteron::copy_backward.out": Derivation(_forward("aten::copy.out", self="grad_output"), ("src",)),
     "pteron::mul_backward.out": Derivation(_forward("aten::mul.out"), ("self", "other")),
     "pteron::where_backward.out": Derivation(_forward("aten::where.self_out"), ("self", "other")),
+    "pteron::cross_entropy_backward.out": Derivation(_cross_entropy, ("self",), derived=_logits),
+    "pteron::gelu_backward.out": _activation("aten::gelu.out"),
+    "pteron::gelu_tanh_backward.out": _activation("aten::gelu.out", approximate="tanh"),
+    "pteron::max_pool_winners_backward.out": Derivation(
+        _forward("pteron::max_pool_winners.out"), ("self",), ("winners",), derived=_untied_image
+    ),
+    "pteron::sigmoid_backward.out": _from_output("aten::sigmoid.out"),
+    "pteron::silu_backward.out": Derivation(
+        lambda given: [given["self"] * evaluate("aten::sigmoid.out", [given["self"]])[0]], ("self",)
+    ),
+    "pteron::tanh_backward.out": _from_output("aten::tanh.out"),
     "aten::_adaptive_avg_pool2d_backward.out": Derivation(
         lambda given: evaluate("aten::_adaptive_avg_pool2d.out", [given["self"], [*given["grad_output"].shape[-2:]]]),
         ("self",),
@@ -98,11 +137,15 @@ def check(trial: Trial) -> None:
 
     names = [argument.name for argument in trial.operator.inputs]
     given = dict(zip(names, map_tensors(untie, trial.inputs), strict=True)) | dict(derivation.fixed)
+    given |= derivation.derived(given)
     assert trial.results is not None
     for name, gradient in zip(derivation.primals, trial.results, strict=True):
         if given.get(name) is None and gradient is not None:
             given[name] = np.ones(gradient.shape)
-    given.update(zip(derivation.saved, derivation.forward(given)[1:], strict=False))
+    value, *saved = derivation.forward(given)
+    if np.isnan(value).any():  # such as the mean loss of no rows, which has no slope
+        return
+    given.update(zip(derivation.saved, saved, strict=False))
     gradients = evaluate(trial.case.op, [given[name] for name in names])
     for name, gradient in zip(derivation.primals, gradients, strict=True):
         if gradient is None or kind(given[name].dtype) != "floating" or not np.isfinite(gradient).all():

@@ -43,11 +43,7 @@ def shared_memory(model: Model, summaries: Mapping[str, MethodSummary], training
 
 
 def measure(
-    program: bytes,
-    data: bytes | None,
-    method: str,
-    shared: Mapping[int, int],
-    kernels: Sequence[Kernel]
+    program: bytes, data: bytes | None, method: str, shared: Mapping[int, int], kernels: Sequence[Kernel]
 ) -> Need:
     """The application's kernels cannot run here. They are known by their signatures, and taken to need no scratch."""
     texts = [[ffi.new("char[]", x.encode()) for x in (k.name, k.signature)] for k in kernels if not k.source]

@@ -61,7 +61,7 @@ def write_parts(model: Model, lender: Buffer = b"") -> list[Buffer]:
 
     root = builder.table(
         "Program",
-        version=OPTIMIZED + VERSION if model.optimized else 0,
+        version=OPTIMIZED + VERSION if model.optimized or _has_own_operators(model) else 0,
         methods=methods,
         constants=items(constants),
         initial_states=[items(states)] if states.spans else None,
@@ -212,3 +212,8 @@ class _MethodWriter:
             dynamism=tensor.dynamic,
             extra=extra,
         )
+
+
+def _has_own_operators(model: Model) -> bool:
+    nodes = (node for method in model.methods.values() for node in method.nodes)
+    return any(isinstance(node, Call) and node.op.startswith("pteron::") for node in nodes)

@@ -40,6 +40,17 @@ def columns(arrays: Sequence[Array], declared: Sequence[Operand]) -> list[Array]
     return fitted
 
 
+def accuracy(trainer: Trainer, data: list[Array]) -> float:
+    """The share of the labels, which are the last array, that are predicted."""
+    *inputs, labels = data
+    scores = trainer.predict(*inputs)[0]
+    if scores.ndim > labels.ndim:
+        scores = scores.argmax(-1 if scores.shape[:-1] == labels.shape else 1)
+    if scores.shape != labels.shape or kind(scores.dtype) != "integer":
+        raise Error("the model's first output is neither classes nor their scores, so it has no accuracy")
+    return float(np.mean(scores == labels))
+
+
 class Session:
     """`settings` is text that a resumed run must have alike."""
 
@@ -63,16 +74,6 @@ class Session:
     def epoch_losses(self) -> list[float]:
         starts = range(0, len(self.losses), self.steps_per_epoch)
         return [float(np.mean(self.losses[start : start + self.steps_per_epoch])) for start in starts]
-
-    def accuracy(self, data: list[Array]) -> float:
-        """The share of the labels, which are the last array, that are predicted."""
-        *inputs, labels = data
-        scores = self.trainer.predict(*inputs)[0]
-        if scores.ndim > labels.ndim:
-            scores = scores.argmax(-1 if scores.shape[:-1] == labels.shape else 1)
-        if scores.shape != labels.shape or kind(scores.dtype) != "integer":
-            raise Error("the model's first output is neither classes nor their scores, so it has no accuracy")
-        return float(np.mean(scores == labels))
 
     def save(self, path: Path) -> None:
         checkpoint, file = np.frombuffer(self.trainer._checkpoint(), np.uint8), io.BytesIO()

@@ -40,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--messages", action="store_true", help="keep the text of errors, which takes flash")
     add("--scratch", type=int, default=0, metavar="BYTES", help="extra scratch memory, for speed or for your operators")
     add("--no-optimize", dest="optimize", action="store_false", help="keep the program as it is")
-    add("--decoded", type=int, metavar="BYTES", help="flash for calls decoded ahead of time (default: 3%% of the model)")
+    add(
+        "--decoded", type=int, metavar="BYTES", help="flash for calls decoded ahead of time (default: 3%% of the model)"
+    )
     options.add_optimizer_options(parser)
     options.add_inputs(parser)
 

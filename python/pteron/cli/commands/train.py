@@ -25,7 +25,7 @@ from ...runner.program import load
 from ...training import weights
 from ...training.optimizers import SGD, Adam, AdamW, require_setting
 from ...training.plot import require_plotting, write_plot
-from ...training.session import Session, columns
+from ...training.session import Session, accuracy, columns
 from ...training.trainer import Trainer
 from .. import options
 from ..arrays import read_arrays
@@ -77,7 +77,16 @@ def _check(args: argparse.Namespace, checkpoint: Path) -> None:
         require_plotting(args.plot)
 
 
-def _split(args: argparse.Namespace, declared: list[Operand]) -> tuple[list[Array], list[Array]]:
+def _has_accuracy(trainer: Trainer, data: list[Array]) -> bool:
+    """Integers can also be a mask, or the targets of another loss."""
+    try:
+        accuracy(trainer, [column[:1] for column in data])
+    except Error:
+        return False
+    return True
+
+
+def _split(args: argparse.Namespace, trainer: Trainer, declared: list[Operand]) -> tuple[list[Array], list[Array]]:
     """The training and the validation rows. There are none of the latter unless there are labels."""
 
     def read(paths: list[Path]) -> list[Array]:
@@ -90,7 +99,7 @@ def _split(args: argparse.Namespace, declared: list[Operand]) -> tuple[list[Arra
     if args.validation:
         return data, read(args.validation)
     order = np.random.default_rng(args.seed).permutation(len(data[0]))
-    held, rest = np.split(order, [len(order) // 10 * has_labels])
+    held, rest = np.split(order, [len(order) // 10 if has_labels and _has_accuracy(trainer, data) else 0])
     return [column[rest] for column in data], [column[held] for column in data] if len(held) else []
 
 
@@ -121,11 +130,11 @@ def _train(args: argparse.Namespace, session: Session, validation: list[Array], 
                     saved = time.monotonic()
                     if interrupted.is_set():
                         return False
-            session.accuracies += [session.accuracy(validation)] if validation else []
+            session.accuracies += [accuracy(trainer, validation)] if validation else []
             session.save(checkpoint)
             if not args.json:
-                accuracy = f", validation accuracy {session.accuracies[-1]:.1%}" if validation else ""
-                say(f"epoch {epoch + 1}: loss {session.epoch_losses()[-1]:.4f}{accuracy}")
+                measured = f", validation accuracy {session.accuracies[-1]:.1%}" if validation else ""
+                say(f"epoch {epoch + 1}: loss {session.epoch_losses()[-1]:.4f}{measured}")
     return True
 
 
@@ -137,7 +146,7 @@ def run(args: argparse.Namespace) -> int:
     optimizer = {"sgd": SGD, "adam": Adam, "adamw": AdamW}[args.optimizer](**given)
     trainer = Trainer(program, optimizer, accumulate=args.accumulate, max_norm=args.max_norm)
     declared = program._engine("forward").declared
-    data, validation = _split(args, declared)
+    data, validation = _split(args, trainer, declared)
     settings = ", ".join(f"{key} {getattr(args, key)}" for key in _SETTINGS)
     session = Session(trainer, data, tensors_in(declared)[0].shape[0], args.seed, settings)
     if checkpoint.exists():
@@ -145,7 +154,7 @@ def run(args: argparse.Namespace) -> int:
     is_program = args.output.suffix.lower() == ".pte"
     if is_program:
         trainer._predictor  # noqa: B018  (it says now, not after the training, if no prediction can be derived)
-    before = session.accuracy(validation) if validation else None
+    before = accuracy(trainer, validation) if validation else None
     if not _train(args, session, validation, checkpoint):
         Console(stderr=True, markup=False).print(f"stopped after step {trainer.steps:,}: add --resume to carry on")
         return 130
