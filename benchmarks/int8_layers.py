@@ -85,11 +85,7 @@ def count(board: str, compiler: str, folder: Path) -> list[int]:
     calls = [
         Invocation([rng.integers(-128, 128, s.input, np.int8)], m.name) for s, m in zip(SHAPES, methods, strict=True)
     ]
-    results = (
-        Image(Library(program), BOARDS[board], folder, calls, compiler=compiler)
-        .run()
-        .calls
-    )
+    results = Image(Library(program), BOARDS[board], folder, calls, compiler=compiler).run().calls
     reference = pteron.load(program, optimize=False, kernels="reference")
     for call, result in zip(calls, results, strict=True):
         np.testing.assert_array_equal(result.outputs, reference.run(*call.inputs, method=call.method))
@@ -102,10 +98,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="build the images in this folder, and leave them there")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        counts = {
-            label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label)
-            for label in args.boards
-        }
+        counts = {label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label) for label in args.boards}
     ratios: dict[str, list[float]] = {label: [] for label in counts}
     print_header("layer", "MACs", *counts)
     for index, shape in enumerate(SHAPES):

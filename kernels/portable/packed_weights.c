@@ -10,6 +10,7 @@ enum {
     REALS = PT_HALVES | PT_SET(PT_F32),
     BLOCK_ROWS = 4,
     BLOCK_COLUMNS = PT_HOSTED ? 1024 : 16,
+    SERIAL_COLUMNS = PT_HOSTED ? 32 : BLOCK_COLUMNS, /* in one running sum, whose error grows with its length */
     TASK_ROWS = 16 * BLOCK_ROWS
 };
 
@@ -75,8 +76,8 @@ static void unpack(const packed *w, uint32_t row, uint32_t column, uint32_t coun
     }
 }
 
-static uint32_t block_width(const packed *w, uint32_t column) {
-    return w->columns - column < BLOCK_COLUMNS ? w->columns - column : BLOCK_COLUMNS;
+static uint32_t block_width(const packed *w, uint32_t column, uint32_t most) {
+    return w->columns - column < most ? w->columns - column : most;
 }
 
 static unsigned result_dtype(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {
@@ -101,8 +102,9 @@ static void embed(pt_context *ctx, packed *w, const pt_tensor *indices, const pt
         for (uint32_t column = 0; column < w->columns; column += BLOCK_COLUMNS) {
             float block[BLOCK_COLUMNS];
             char *to = (char *)loop.at[0] + column * (size_t)loop.step[0] * pt_dtype_size(out->dtype);
-            unpack(w, (uint32_t)row, column, block_width(w, column), block);
-            pt_convert(block_width(w, column), to, out->dtype, loop.step[0], block, PT_F32, 1);
+            const uint32_t count = block_width(w, column, BLOCK_COLUMNS);
+            unpack(w, (uint32_t)row, column, count, block);
+            pt_convert(count, to, out->dtype, loop.step[0], block, PT_F32, 1);
         }
     }
 }
@@ -117,6 +119,7 @@ typedef struct product {
 /* Columns `first` to `end` of the result, from blocks of unpacked weights that stay in the cache. */
 static void multiply_blocks(const product *p, uint32_t first, uint32_t end) {
     float block[BLOCK_ROWS][BLOCK_COLUMNS];
+    const uint32_t most = PT_HOSTED && p->dots != pt_scalar_dots ? BLOCK_COLUMNS : SERIAL_COLUMNS;
     pt_product tile = {.rows = (size_t)p->out->sizes[0],
                        .runs = 1,
                        .b = block[0],
@@ -132,8 +135,8 @@ static void multiply_blocks(const product *p, uint32_t first, uint32_t end) {
         tile.c = (float *)p->out->data + row;
         tile.d = p->bias ? (const float *)p->bias->data + row : NULL;
         tile.d_row = 0;
-        for (uint32_t column = 0; column < p->w.columns; column += BLOCK_COLUMNS) {
-            tile.depth = block_width(&p->w, column);
+        for (uint32_t column = 0; column < p->w.columns; column += most) {
+            tile.depth = block_width(&p->w, column, most);
             tile.a = (const float *)p->input->data + column;
             for (uint32_t k = 0; k < tile.columns; k++) unpack(&p->w, row + k, column, (uint32_t)tile.depth, block[k]);
             p->dots(&tile);
@@ -145,18 +148,20 @@ static void multiply_blocks(const product *p, uint32_t first, uint32_t end) {
 
 /* The same for any dtypes and layouts, an element at a time. */
 static void multiply_elements(const product *p, uint32_t first, uint32_t end) {
-    float weights[BLOCK_COLUMNS], values[BLOCK_COLUMNS];
+    float weights[SERIAL_COLUMNS], values[SERIAL_COLUMNS];
     const int32_t *strides = p->input->strides;
     for (ptrdiff_t sample = 0; sample < p->out->sizes[0]; sample++)
         for (uint32_t row = first; row < end; row++) {
             float sum = p->bias ? pt_load_f32(p->bias, (ptrdiff_t)row) : 0;
-            for (uint32_t column = 0; column < p->w.columns; column += BLOCK_COLUMNS) {
-                const uint32_t count = block_width(&p->w, column);
+            for (uint32_t column = 0; column < p->w.columns; column += SERIAL_COLUMNS) {
+                const uint32_t count = block_width(&p->w, column, SERIAL_COLUMNS);
                 unpack(&p->w, row, column, count, weights);
                 pt_convert(count, values, PT_F32, 1,
                            pt_at(p->input, sample * strides[0] + (ptrdiff_t)column * strides[1]), p->input->dtype,
                            strides[1]);
-                for (uint32_t k = 0; k < count; k++) sum += values[k] * weights[k];
+                float part = 0;
+                for (uint32_t k = 0; k < count; k++) part += values[k] * weights[k];
+                sum += part;
             }
             pt_store_f32(p->out, sample * p->out->strides[0] + (ptrdiff_t)row * p->out->strides[1], sum);
         }

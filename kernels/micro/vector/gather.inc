@@ -26,7 +26,8 @@ VEC_INLINE unsigned live_lanes(size_t columns, size_t first) {
 
 /* The address of lane 0 of a tap that is in step. It may be padding before the image, where no pointer may go. */
 VEC_INLINE const float *first_lane(const float *image, tap t) {
-    return (const float *)((uintptr_t)image + (uintptr_t)(int32_t)(t.offsets[0] + t.shift) * sizeof(float)); // NOLINT(performance-no-int-to-ptr)
+    const uintptr_t address = (uintptr_t)image + (uintptr_t)(int32_t)(t.offsets[0] + t.shift) * sizeof(float);
+    return (const float *)address; // NOLINT(performance-no-int-to-ptr)
 }
 
 #ifdef MOST_PICKS

@@ -60,7 +60,7 @@ VEC_INLINE vec folded_part(fold_kind kind, const fold_source *s, vec center, siz
 VEC_INLINE vec fold_row(fold_kind kind, const fold_source *s, vec center, size_t row, size_t count) {
     vec total = vec_splat(identity_of(kind));
     size_t done = 0;
-    if (CHAINS > 1 && count >= 2 * ROUND) {
+    if (CHAINS > 1 && count >= (size_t)2 * ROUND) {
         vec chains[CHAINS];
 #pragma GCC unroll 4
         for (size_t k = 0; k < CHAINS; k++) chains[k] = total;

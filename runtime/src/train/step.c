@@ -113,8 +113,7 @@ static PT_NOINLINE void abandon(pt_method *m) {
 static pt_status step_early(pt_trainer *trainer) {
     pt_method *m = trainer->method;
     pt_context *ctx = &m->context;
-    if (trainer->optimizer.max_norm > 0)
-        pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it cannot clip"));
+    if (trainer->optimizer.max_norm > 0) pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it cannot clip"));
     for (bool more = !pt_failed(ctx); more;) {
         ctx->gradient.tensor = NULL;
         more = pt_step(m) == PT_MORE;
