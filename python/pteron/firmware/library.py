@@ -19,7 +19,7 @@ from .memory import PLANNED_MEMORY, measure, shared_memory
 from .settings import configured, settings_for, tensor_record_bytes
 from .sources import ROOT, library_sources
 
-_METHOD_BYTES = 288  # sizeof(pt_method)
+_METHOD_BYTES = 296  # sizeof(pt_method)
 
 _USAGE = """\
 /* The sizes and shapes of one model. To run it:
