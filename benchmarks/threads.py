@@ -23,7 +23,7 @@ def measure(name: str, pool: ThreadPoolExecutor) -> None:
         one()
         started.result()
 
-    times = interleaved({"one": one, "two": two, "apart": apart}, seconds=1.0)
+    times = interleaved({"one": one, "two": two, "apart": apart}, seconds=3.0)
     print_row(name, times["one"], times["two"], times["one"] / times["two"], 2 * times["one"] / times["apart"])
 
 

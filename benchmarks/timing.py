@@ -4,17 +4,17 @@ import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
 
-ROUNDS = 5
+ROUNDS, LEAST_CALLS = 25, 3
 
 
 def interleaved(runs: Mapping[str, Callable[[], object]], seconds: float) -> dict[str, float]:
-    """The median milliseconds of each run. Each gets `seconds` in all, and at least one call in each round."""
+    """The median milliseconds of each run. Each gets `seconds` in all, and at least a few calls."""
     times: dict[str, list[float]] = {label: [] for label in runs}
-    for _ in range(ROUNDS):
+    for turn in range(1, ROUNDS + 1):
         for label, run in runs.items():
             now = time.perf_counter()
-            end = now + seconds / ROUNDS
-            while now < end:
+            end = now + seconds * turn / ROUNDS - sum(times[label])
+            while now < end or len(times[label]) < LEAST_CALLS * turn // ROUNDS:
                 start = now
                 run()
                 now = time.perf_counter()
