@@ -59,7 +59,7 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*")
-    parser.add_argument("--seconds", type=float, default=0.05)
+    parser.add_argument("--seconds", type=float, default=0.4)
     parser.add_argument("--show", type=int, default=10)
     parser.add_argument("--variants", action="store_true")
     args = parser.parse_args()

@@ -37,10 +37,16 @@ static void PT_REAL(route_tile)(const pt_windows *tile, const pt_pooling *poolin
     const int64_t *indices = pooling->indices->data;
     const void *gradient = pooling->pooled->data;
     const unsigned dtype = pooling->pooled->dtype;
+    const bool contiguous = PT_HOSTED && even && across == 1 && lanes.image == 0 && lanes.pooled == 1 &&
+                            lanes.index == 1 && dtype == pooling->image->dtype;
     for (size_t row = 0; row < rows.count; row++) {
         real *sums = (real *)pooling->image->data + tile->image + row * rows.image;
         const size_t from = tile->pooled + row * rows.pooled, index_at = tile->index + row * rows.index;
-        for (size_t lane = 0; lane < lanes.count; lane++) {
+        size_t lane = 0;
+        if (contiguous)
+            for (; lane < lanes.count && (uint64_t)indices[index_at + lane] < area; lane++)
+                sums[indices[index_at + lane]] += ((const real *)gradient)[from + lane];
+        for (; lane < lanes.count; lane++) {
             const int64_t index = indices[index_at + lane * lanes.index];
             if ((uint64_t)index >= area) { /* -1 is PyTorch's mark for a window with no maximum */
                 pt_require_value(ctx, index == -1, pooling->indices, "holds %f, but a plane has %e elements", area,
