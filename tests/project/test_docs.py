@@ -1,0 +1,86 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pteron import demo
+from pteron.cli import _parser
+from support.toolchains import need_board, need_tools
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def examples():
+    """A block that starts with an import is a whole program."""
+    for page in PAGES:
+        for number, block in enumerate(blocks(page, "python")):
+            if block.startswith(("import", "from")):
+                yield pytest.param(block, id=f"{page.name}-{number}")
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(demo.CLASSIFIER, "model.pte")
+    np.save("image.npy", demo.digits()[0][:1])
+    for folder in "examples", "python":
+        Path(folder).symlink_to(ROOT / folder)
+
+
+@pytest.mark.parametrize("example", list(examples()))
+def test_a_python_example_runs(example):
+    if re.search(r"import .*torch", example):
+        pytest.importorskip("torch", reason="needs the torch extra")
+    exec(example, {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_parse_and_links_lead_somewhere(page):
+    assert all(_parser().parse_args(words[1:]).command for words in commands(page) if words[:1] == ["pteron"])
+    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
+
+
+def test_the_c_example_of_the_readme_builds_and_runs(capsys):
+    need_tools("gcc")
+    args = _parser().parse_args(["firmware", "model.pte", "-o", "model"])
+    assert args.command(args) == 0
+    [example] = blocks(ROOT / "README.md", "c")
+    Path("main.c").write_text(example)
+    subprocess.run(["gcc", "-Wall", "-Werror", "main.c", *Path("model").rglob("*.c"), "-lm"], check=True)
+    assert subprocess.run(["./a.out"]).returncode == 0
+
+
+def test_the_fine_tuning_tutorial_recovers_in_128_kb(capsys):
+    need_board("mps2-an386")
+    (_, *script), (_, *firmware) = commands(ROOT / "docs/fine-tuning.md")
+    subprocess.run([sys.executable, *script], check=True)
+    args = _parser().parse_args([*firmware, "--json"])
+    assert args.command(args) == 0
+    report = json.loads(capsys.readouterr().out)
+    counts = {name: int(count) for name, count in map(str.split, report["console"].splitlines())}
+    assert counts["steps"] == 400
+    assert counts["right_before"] < 40 < 160 < counts["right_after"]
+    assert report["ram_bytes"] + report["stack_bytes"] <= 128 * 1024
