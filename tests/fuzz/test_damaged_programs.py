@@ -12,7 +12,7 @@ from pteron.conformance.isolate import failures
 from support import layers
 from support.programs import Builder
 
-COPIES = 350
+COPIES = 500
 
 
 def test_damaged_copies(monkeypatch):

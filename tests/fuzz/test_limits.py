@@ -63,17 +63,17 @@ def test_items_of_a_list():
 
 
 def shared_lists():
-    """A file of 64 KB in which 2^13 calls have one list of 2^12 items."""
+    """A file of 1 MB in which 2^17 calls have one list of 2^16 items."""
     tables = Tables()
     table = tables.table
     empty = {"dtype": 6, "sizes": [0], "dim_order": [0]}
-    contents = [("Tensor", empty), ("Int", {}), ("IntList", {"items": [1] * 2**12})]
+    contents = [("Tensor", empty), ("Int", {}), ("IntList", {"items": [1] * 2**16})]
     call = table("Instruction", content=("KernelCall", table("KernelCall", args=[0, 2, 0, 0])))
     method = table(
         "Method",
         name="forward",
         values=[table("Value", content=(kind, table(kind, **fields))) for kind, fields in contents],
-        chains=[table("Chain", instructions=[call] * 2**13)],
+        chains=[table("Chain", instructions=[call] * 2**17)],
         operators=[table("Operator", name="aten::view_copy", overload="out")],
     )
     return b"".join(assemble(tables.finish(table("Program", methods=[method]), PROGRAM), Pool()))

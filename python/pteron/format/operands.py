@@ -33,7 +33,10 @@ def fits(operand: Operand, text: str) -> bool:
     if operand is None:
         return optional
     if item:
-        return isinstance(operand, list) and all(fits(each, item) for each in operand)
+        if not isinstance(operand, list):
+            return False
+        one_of_each_type = dict(zip(map(type, operand), operand, strict=True))
+        return all(fits(each, item) for each in one_of_each_type.values())
     return isinstance(operand, _CLASSES.get(name, (int, Symbol)))
 
 

@@ -131,6 +131,7 @@ class _MethodReader:
         self.delegates = table.delegates
         self.entries: list[Table] = [value.content for value in table.values]
         self.values: dict[int, Operand] = {}  # decoded on first use, so that a placeholder never is
+        self.lists: dict[tuple[str, tuple[int, ...]], list[Operand]] = {}  # any number of calls can share a long one
         self.placeholders: set[int] = set()
         self.labels: dict[int, Label] = {}
 
@@ -236,18 +237,20 @@ class _MethodReader:
         return self.values[index]
 
     def _list(self, entry: Table) -> FileList:
-        items = FileList(entry.items)
-        items.kind = entry.kind
-        if entry.kind in ("DoubleList", "BoolList"):
-            return items
-        allowed = {"IntList": ("Int",), "TensorList": ("Tensor",)}.get(entry.kind, ("Tensor", "Null"))
-        for position, index in enumerate(items):
-            if index == -1 and "Null" in allowed:
-                items[position] = None
-                continue
-            check(pick(self.entries, index, "value").kind in allowed, f"an item of a {entry.kind} is of another kind")
-            items[position] = self._value(index)
+        kind, stored = entry.kind, entry.items
+        is_inline = kind in ("DoubleList", "BoolList")
+        if not is_inline and (kind, stored) not in self.lists:
+            self.lists[kind, stored] = [self._item(kind, index) for index in stored]
+        items = FileList(stored if is_inline else self.lists[kind, stored])
+        items.kind = kind
         return items
+
+    def _item(self, list_kind: str, index: int) -> Operand:
+        allowed = {"IntList": ("Int",), "TensorList": ("Tensor",)}.get(list_kind, ("Tensor", "Null"))
+        if index == -1 and "Null" in allowed:
+            return None
+        check(pick(self.entries, index, "value").kind in allowed, f"an item of a {list_kind} is of another kind")
+        return self._value(index)
 
     def _tensor(self, entry: Table) -> Tensor:
         tensor = described_tensor(entry)
