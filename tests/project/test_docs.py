@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from pteron import demo
-from pteron.cli import _parser
+from pteron.cli import _parser, main
 from support.toolchains import need_board, need_tools
 
 ROOT = Path(__file__).parents[2]
@@ -63,10 +63,9 @@ def test_commands_parse_and_links_lead_somewhere(page):
             assert heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
 
 
-def test_the_c_example_of_the_readme_builds_and_runs(capsys):
+def test_the_c_example_of_the_readme_builds_and_runs():
     need_tools("gcc")
-    args = _parser().parse_args(["firmware", "model.pte", "-o", "model"])
-    assert args.command(args) == 0
+    assert main(["firmware", "model.pte", "-o", "model"]) == 0
     [example] = blocks(ROOT / "README.md", "c")
     Path("main.c").write_text(example)
     subprocess.run(["gcc", "-Wall", "-Werror", "main.c", *Path("model").rglob("*.c"), "-lm"], check=True)
@@ -77,8 +76,7 @@ def test_the_fine_tuning_tutorial_recovers_in_128_kb(capsys):
     need_board("mps2-an386")
     (_, *script), (_, *firmware) = commands(ROOT / "docs/fine-tuning.md")
     subprocess.run([sys.executable, *script], check=True)
-    args = _parser().parse_args([*firmware, "--json"])
-    assert args.command(args) == 0
+    assert main([*firmware, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     counts = {name: int(count) for name, count in map(str.split, report["console"].splitlines())}
     assert counts["steps"] == 400

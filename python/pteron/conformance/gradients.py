@@ -22,9 +22,7 @@ class Derivation(NamedTuple):
     primals: tuple[str, ...]  # the argument that each output is the gradient of
     saved: tuple[str, ...] = ()  # the arguments that are the forward's further results
     fixed: Mapping[str, Any] = {}  # turns off what makes the result no true gradient
-    derived: Callable[[Arguments], Arguments] = (
-        lambda given: {}
-    )  # a primal that it lacks, and what it takes in its place
+    derived: Callable[[Arguments], Arguments] = lambda given: {}  # a missing primal, and what stands in its place
 
 
 def _forward(op: str, **sources: str) -> Callable[[Arguments], list[Any]]:
@@ -41,10 +39,6 @@ def _forward(op: str, **sources: str) -> Callable[[Arguments], list[Any]]:
 def _added(op: str) -> Callable[[Arguments], list[Any]]:
     inner = _forward(op, self="tensor1", other="tensor2")
     return lambda given: evaluate("aten::add.out", [given["self"], inner(given)[0], given["value"]])
-
-
-def _activation(op: str, **fixed: str) -> Derivation:
-    return Derivation(_forward(op), ("self",), fixed=fixed)
 
 
 def _from_output(op: str) -> Derivation:
@@ -77,8 +71,8 @@ DERIVATIONS = {
     "pteron::mul_backward.out": Derivation(_forward("aten::mul.out"), ("self", "other")),
     "pteron::where_backward.out": Derivation(_forward("aten::where.self_out"), ("self", "other")),
     "pteron::cross_entropy_backward.out": Derivation(_cross_entropy, ("self",), derived=_logits),
-    "pteron::gelu_backward.out": _activation("aten::gelu.out"),
-    "pteron::gelu_tanh_backward.out": _activation("aten::gelu.out", approximate="tanh"),
+    "pteron::gelu_backward.out": Derivation(_forward("aten::gelu.out"), ("self",)),
+    "pteron::gelu_tanh_backward.out": Derivation(_forward("aten::gelu.out"), ("self",), fixed={"approximate": "tanh"}),
     "pteron::max_pool_winners_backward.out": Derivation(
         _forward("pteron::max_pool_winners.out"), ("self",), ("winners",), derived=_untied_image
     ),

@@ -15,8 +15,9 @@ def run(graph: Rewriter, options: Options) -> None:
     for copy in graph.calls("aten::copy_"):
         state, new = copy["self"], copy["src"]
         call = graph.producer(new)
-        is_early = call and state.state and _can_write_early(graph, call, copy)
-        if call and is_early and (update := _update(graph, call, state, new)):
+        if not (call and state.state and _can_write_early(graph, call, copy)):
+            continue
+        if update := _update(graph, call, state, new):
             graph.replace(copy)
             graph.replace(call, update)
             graph.substitute(new, state)
