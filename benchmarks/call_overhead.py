@@ -11,9 +11,9 @@ import runtimes
 from timing import interleaved
 
 import pteron
-from pteron import format
-from pteron.graph import Call, Method, Model, Tensor
-from pteron.optimizer.planner import plan
+from pteron import formats
+from pteron.compiler.plan import plan
+from pteron.ir.graph import Call, Method, Model, Tensor
 
 CALLS = 100
 
@@ -24,7 +24,7 @@ def main() -> None:
     a, b = np.random.default_rng(0).random((2, 8), np.float32)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "add.pte")
-        path.write_bytes(format.write(plan(Model({"forward": method}))))
+        path.write_bytes(formats.write(plan(Model({"forward": method}))))
         program, peer = pteron.load(path), runtimes.executorch_file(path, [a, b])
         np.testing.assert_array_equal([program.run(a, b)[0], peer()], [a + b] * 2)
         runs = {

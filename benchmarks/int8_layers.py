@@ -16,11 +16,11 @@ import numpy as np
 from timing import print_header, print_row
 
 import pteron
-from pteron import format
+from pteron import formats
+from pteron.compiler.pack.int8_layers import Layer, Range, layer_call
+from pteron.compiler.plan import plan
 from pteron.firmware import BOARDS, Image, Invocation, Library
-from pteron.graph import Method, Model, Tensor
-from pteron.int8.layers import Layer, Range, layer_call
-from pteron.optimizer.planner import plan
+from pteron.ir.graph import Method, Model, Tensor
 
 COLUMNS = {
     "m4": ("mps2-an386", "gcc"),
@@ -80,7 +80,7 @@ def method(index: int, shape: Shape, isa: str) -> Method:
 
 def count(board: str, compiler: str, folder: Path) -> list[int]:
     methods = [method(index, shape, BOARDS[board].target) for index, shape in enumerate(SHAPES)]
-    program = format.write(plan(Model({each.name: each for each in methods}), in_place=True))
+    program = formats.write(plan(Model({each.name: each for each in methods}), in_place=True))
     rng = np.random.default_rng(0)
     calls = [
         Invocation([rng.integers(-128, 128, s.input, np.int8)], m.name) for s, m in zip(SHAPES, methods, strict=True)

@@ -15,7 +15,7 @@ import numpy as np
 from timing import print_header, print_row
 
 import pteron
-from pteron import format
+from pteron import formats
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.programs import Builder
@@ -82,7 +82,7 @@ def measure(name: str, blocks: int) -> tuple[int, float, float]:
     pteron.optimize(program)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return len(format.instructions(format.read(program).methods["forward"])), seconds, peak / 1e6
+    return len(formats.instructions(formats.read(program).methods["forward"])), seconds, peak / 1e6
 
 
 def main(names: list[str]) -> None:

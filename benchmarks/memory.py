@@ -11,13 +11,13 @@ import numpy as np
 from timing import print_header, print_row
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.cli.arrays import made_up
-from pteron.optimizer.costs import costs
+from pteron.compiler.costs import costs
 
 
 def check(original: bytes, optimized: bytes) -> None:
-    inputs = made_up(format.read(original).methods["forward"].inputs)
+    inputs = made_up(formats.read(original).methods["forward"].inputs)
     results = (pteron.load(program, optimize=False).run(*inputs) for program in (original, optimized))
     for expected, found in zip(*results, strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max())

@@ -23,8 +23,8 @@ import pteron
 from pteron.conformance.program import build, flatten
 from pteron.conformance.selection import select_operators
 from pteron.conformance.trial import Trial
-from pteron.format import write
-from pteron.graph import Model
+from pteron.formats import write
+from pteron.ir.graph import Model
 
 
 def measure(op: str, variant: int | None, seconds: float) -> tuple[str, dict[str, float]] | None:

@@ -13,7 +13,7 @@ from exports import TRAINING, example, exported
 from timing import print_header, print_row
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.firmware import BOARDS, Image, Invocation, Library
 
 BOARD = BOARDS["mps2-an386"]
@@ -25,7 +25,7 @@ MODES: dict[str, dict[str, Any]] = {
 
 
 def planned(program: bytes) -> int:
-    return sum(format.summary(program)["forward"].memory.values())
+    return sum(formats.summary(program)["forward"].memory.values())
 
 
 def forward_instructions(source: bytes, image: np.ndarray, folder: Path) -> int:

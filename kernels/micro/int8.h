@@ -43,7 +43,7 @@ typedef struct pt_i8_scaling {
     pt_i8_range range;
 } pt_i8_scaling;
 
-/* The stored orders of a matrix of weights. python/pteron/int8/layouts.py packs them. */
+/* The stored orders of a matrix of weights. python/pteron/formats/int8_layouts.py packs them. */
 enum { PT_LAYOUT_4X4 = 1, PT_LAYOUT_4X16, PT_LAYOUT_16X4 };
 enum { PT_LAYOUTS = PT_LAYOUT_16X4 };
 

@@ -1,8 +1,8 @@
 """Run, check and train ExecuTorch programs without PyTorch."""
 
 from . import export, ops
+from .compiler.saving import optimize
 from .errors import Error
-from .optimizer.saving import optimize
 from .quantizer import quantize
 from .runner.program import Program, load
 from .training.optimizers import SGD, Adam, AdamW

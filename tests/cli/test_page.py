@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
-from pteron import demo, format
-from pteron.graph import Model
+from pteron import demo, formats
+from pteron.ir.graph import Model
 from support.programs import Builder
 
 # Added to the page, to put what the browser made of it into the title.
@@ -64,7 +64,7 @@ def test_names_stay_text_and_a_program_that_cannot_run_says_why(shown, tmp_path)
     b, name = Builder(), "</h2></svg><img src=x>é"
     method = b.model(b.neg(b.input((3,)))).methods["forward"]
     method.name, method.nodes[0].op = name, "<script>::op.out"
-    (tmp_path / "model.pte").write_bytes(format.write(Model({name: method})))
+    (tmp_path / "model.pte").write_bytes(formats.write(Model({name: method})))
     page = shown(tmp_path / "model.pte")
     assert page["foreign"] == 0
     assert name in page["text"]

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from pteron import demo, format
+from pteron import demo, formats
 from pteron.cli import main
-from pteron.graph import Method, Model
+from pteron.ir.graph import Method, Model
 from pteron.reference import interpreter
 from support.programs import Builder
 
@@ -22,7 +22,7 @@ def test_inspect_describes_a_training_program(cli):
 
 def test_names_from_a_model_stay_text(cli, tmp_path):
     name, path = "\x1b[2J[red]\n", tmp_path / "model.pte"
-    path.write_bytes(format.write(Model({name: Method(name, [], [1], [])})))
+    path.write_bytes(formats.write(Model({name: Method(name, [], [1], [])})))
     assert r"\x1b[2J[red]\n" in cli("inspect", path)
     assert "\x1b" not in cli("run", path, status=1)
 

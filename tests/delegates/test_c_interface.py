@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format, native
-from pteron.graph import DelegateCall, Method, Model, Tensor
-from pteron.optimizer.planner import plan
+from pteron import formats, native
+from pteron.compiler.plan import plan
+from pteron.ir.graph import DelegateCall, Method, Model, Tensor
 from support.toolchains import need_tools
 
 ROOT = Path(__file__).parents[2]
@@ -26,7 +26,7 @@ def program(*calls, dynamic=False, last=None):
     tensors = [Tensor(FLOAT32, (2, 3), dynamic=dynamic) for _ in range(len(calls) + 1)]
     tensors[-1] = last or tensors[-1]
     nodes = [DelegateCall(*call, tensors[at : at + 2]) for at, call in enumerate(calls)]
-    return format.write(plan(Model({"forward": Method("forward", tensors[:1], tensors[-1:], nodes)})))
+    return formats.write(plan(Model({"forward": Method("forward", tensors[:1], tensors[-1:], nodes)})))
 
 
 DOUBLE = "GainBackend", gains(2, 2, 2), {}

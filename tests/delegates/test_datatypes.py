@@ -5,7 +5,7 @@ import pytest
 
 import pteron
 from pteron.dtypes import BFLOAT16
-from pteron.graph import Tensor
+from pteron.ir.graph import Tensor
 from support import blobs
 from support.blobs import NO_VALUE, BlobWriter, check_engines, patches, per_channel, per_tensor, windows
 from support.programs import operators

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.cli import main
-from pteron.graph import DelegateCall, Method, Model, Place, Tensor, View
-from pteron.optimizer import xnnpack
+from pteron.compiler import importing
+from pteron.formats import xnnpack
+from pteron.ir.graph import DelegateCall, Method, Model, Place, Tensor, View
 from support.blobs import NO_VALUE, BlobWriter, check_engines, patches, per_tensor, windows
 from support.programs import Builder, assert_same, operators
 from support.toolchains import need_board
@@ -46,7 +47,7 @@ def test_weights_are_found_wherever_they_are_and_stored_once(storage):
 
 def test_images_are_never_transposed():
     b = BlobWriter()
-    assert operators(xnnpack.read(b.pte(network(b)))) == ["convolution", "add", "relu", "max_pool2d_with_indices"]
+    assert operators(importing.read(b.pte(network(b)))) == ["convolution", "add", "relu", "max_pool2d_with_indices"]
 
 
 def test_channels_last_arguments_are_seen_in_memory_order():
@@ -79,9 +80,9 @@ def test_an_output_in_the_bytes_of_a_dead_tensor_is_no_view_of_it():
         DelegateCall(xnnpack.BACKEND, second.blob(*pair), {}, [y, absolute, square]),
         View(absolute, folded),
     ]
-    pte = format.write(Model({"forward": Method("forward", [x], [folded, square], nodes, {1: 48})}))
+    pte = formats.write(Model({"forward": Method("forward", [x], [folded, square], nodes, {1: 48})}))
     check_engines(pte, [([OFFSETS], [np.abs(OFFSETS).reshape(2, 2), OFFSETS**2])])
-    method = xnnpack.read(pte).methods["forward"]
+    method = importing.read(pte).methods["forward"]
     assert [node.source for node in method.nodes if isinstance(node, View)] == [method.nodes[1]["out"]]
 
 
@@ -163,7 +164,7 @@ def test_a_command_writes_a_file_with_no_delegate(files, tmp_path, command, tole
     inputs = ["--input", str(tmp_path / "x.npy")] * (command == "quantize")
     assert main([command, *files, *inputs, "-o", str(tmp_path / "out.pte")]) == 0
     written = (tmp_path / "out.pte").read_bytes()
-    assert not format.summary(written)["forward"].backends
+    assert not formats.summary(written)["forward"].backends
     assert_same(pteron.load(written).run(IMAGE), [answer(IMAGE)], tolerance)
 
 

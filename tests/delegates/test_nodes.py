@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pteron.generated.wire import UNIONS
-from pteron.graph import Tensor
+from pteron.ir.graph import Tensor
 from support.blobs import FLOAT16, FLOAT32, NO_VALUE, BlobWriter, check_engines, patches, windows
 
 COVERED = set()

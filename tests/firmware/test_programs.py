@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pteron import format
+from pteron import formats
+from pteron.compiler.plan import plan
 from pteron.firmware import Image, Invocation, Library
-from pteron.graph import Call, Method, Model, Symbol, Tensor
-from pteron.optimizer.planner import plan
+from pteron.ir.graph import Call, Method, Model, Symbol, Tensor
 from support.programs import Builder, assert_same
 from support.toolchains import need_board
 
@@ -30,7 +30,7 @@ def test_methods_share_state_and_take_every_kind_of_input(tmp_path):
         Method("Store", [image, count, scale, odd_text, None], [image, more, scaled, odd_text, None, True], sums),
     ]
     model = plan(Model({method.name: method for method in methods}))
-    library = Library(format.write(model), format.write_data({"weight": weight}))
+    library = Library(formats.write(model), formats.write_data({"weight": weight}))
 
     x, small = np.arange(6, dtype=np.float32).reshape(2, 3), np.arange(18, dtype=np.float32).reshape(1, 3, 2, 3)
     calls = [([x], "store"), ([], odd_name), ([small, -(2**63), -np.inf, odd_text, None], "Store")]
@@ -42,7 +42,7 @@ def test_methods_share_state_and_take_every_kind_of_input(tmp_path):
 def sensor_program(width):
     signal, gain, kept, out = (Tensor(FLOAT32, (4, 8)) for _ in range(4))
     nodes = [Call("sensor::deadband.out", [signal, width, kept, kept]), Call("aten::mul.out", [kept, gain, out])]
-    return format.write(plan(Model({"forward": Method("forward", [signal, gain], [out], nodes)})))
+    return formats.write(plan(Model({"forward": Method("forward", [signal, gain], [out], nodes)})))
 
 
 def test_the_example_adds_one_operator_and_replaces_another(firmware, tmp_path):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from support.programs import Builder
 from support.random_graphs import RandomGraph
 
-DATA = format.write_data({"weight": np.ones((2, 3), np.float32), "blob": b"abc"})
+DATA = formats.write_data({"weight": np.ones((2, 3), np.float32), "blob": b"abc"})
 
 
 def program(seed):
@@ -27,7 +27,9 @@ def damaged(content, rng):
     return bytes(changed)
 
 
-@pytest.mark.parametrize(("content", "read"), [(program(0), format.read), (DATA, format.read_data)], ids=["pte", "ptd"])
+@pytest.mark.parametrize(
+    ("content", "read"), [(program(0), formats.read), (DATA, formats.read_data)], ids=["pte", "ptd"]
+)
 def test_every_truncation_is_refused(content, read):
     for length in range(0, len(content), 7):
         with pytest.raises(pteron.Error):
@@ -36,9 +38,9 @@ def test_every_truncation_is_refused(content, read):
 
 def test_each_kind_of_file_is_refused_as_the_other():
     with pytest.raises(pteron.Error, match=r"not an ExecuTorch program \(.pte\)"):
-        format.read(DATA)
+        formats.read(DATA)
     with pytest.raises(pteron.Error, match=r"not an ExecuTorch data file \(.ptd\)"):
-        format.read(program(0), program(0))
+        formats.read(program(0), program(0))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -64,4 +66,4 @@ def test_a_data_file_survives_changed_bytes():
     rng = random.Random(0)
     for _ in range(500):
         with contextlib.suppress(pteron.Error):
-            assert isinstance(format.read_data(damaged(DATA, rng)), dict)
+            assert isinstance(formats.read_data(damaged(DATA, rng)), dict)

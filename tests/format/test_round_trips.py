@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.dtypes import CODES
-from pteron.format import container, tables
-from pteron.graph import Call, DelegateCall, Frame, JumpIfFalse, Label, Method, Model, Place, Tensor, View
+from pteron.formats import container, tables
+from pteron.ir.graph import Call, DelegateCall, Frame, JumpIfFalse, Label, Method, Model, Place, Tensor, View
 from pteron.reference.interpreter import Interpreter
 from support.programs import Builder, assert_same
 from support.random_graphs import RandomGraph
@@ -17,7 +17,7 @@ F32 = np.dtype(np.float32)
 
 
 def reread(model):
-    return format.read(format.write(model))
+    return formats.read(formats.write(model))
 
 
 def at(offset, *shape):
@@ -32,7 +32,7 @@ def by_hand(inputs, outputs, *nodes):
 def test_a_generated_graph_keeps_its_meaning(seed):
     graph = RandomGraph(seed + 2000, steps=15)
     model = graph.builder.model(*graph.outputs)
-    interpreter, rewritten = Interpreter(model), format.write(reread(model))
+    interpreter, rewritten = Interpreter(model), formats.write(reread(model))
     programs = [pteron.load(rewritten, optimize=False, kernels=kernels) for kernels in ("reference", "auto")]
     for inputs in graph.calls:
         expected = interpreter.run("forward", inputs)
@@ -45,7 +45,7 @@ def test_constants_keep_their_values_and_dim_order_and_are_not_copied(dtype):
     b = Builder()
     data = np.arange(24).reshape(2, 3, 4).astype(dtype)
     program = b.pte(b.constant(data, order=(2, 0, 1)))
-    (found,) = format.read(program).methods["forward"].outputs
+    (found,) = formats.read(program).methods["forward"].outputs
     assert found.order == (2, 0, 1)
     assert np.array_equal(found.data, data)
     assert np.shares_memory(found.data, np.frombuffer(program, np.uint8))
@@ -64,7 +64,7 @@ def test_plain_values_keep_their_kind():
 
 def test_a_number_that_no_file_can_hold_is_refused():
     with pytest.raises(pteron.Error, match="cannot hold"):
-        format.write(by_hand([], [2**63]))
+        formats.write(by_hand([], [2**63]))
 
 
 def test_a_view_is_of_the_latest_tensor_at_its_offset():
@@ -79,7 +79,7 @@ def test_what_is_read_before_any_write_is_state():
     x, total, new = at(0, 2), at(16, 2), at(32, 2)
     model = by_hand([x], [new], Call("aten::add.out", [total, x, 1, new]), Call("aten::copy_", [total, new, False]))
     assert reread(model).methods["forward"].nodes[0]["self"].state
-    program = pteron.load(format.write(model))
+    program = pteron.load(formats.write(model))
     assert [program.run(np.ones(2, F32))[0][0] for _ in range(3)] == [1, 2, 3]
 
 
@@ -108,7 +108,7 @@ def test_what_pteron_does_not_know_survives_the_optimizer():
     custom = Call("acme::warp.out", [x, [1.5], y, y], trace)
     model = by_hand([x], [z], custom, DelegateCall("Acme", b"blob", {"level": b"3"}, [y, z]))
     model.named_data["table"] = b"abc"
-    result = format.read(pteron.optimize(format.write(model)))
+    result = formats.read(pteron.optimize(formats.write(model)))
     call, delegate = result.methods["forward"].nodes
     assert (call.op, call.args[1], call.trace) == (custom.op, [1.5], trace)
     assert (delegate.backend, delegate.blob, delegate.options) == ("Acme", b"blob", {"level": b"3"})
@@ -134,7 +134,7 @@ def test_a_data_file_keeps_arrays_and_blobs():
         "half": np.ones((), ml_dtypes.bfloat16),
         "none": np.ones((0, 2)),
     }
-    found = format.read_data(format.write_data({**arrays, "blob": b"xyz"}))
+    found = formats.read_data(formats.write_data({**arrays, "blob": b"xyz"}))
     assert found.pop("blob") == b"xyz"
     assert_same(found.values(), arrays.values(), 0)
     assert found["turned"].flags.f_contiguous
@@ -150,6 +150,6 @@ def test_a_data_file_keeps_arrays_and_blobs():
     ],
 )
 def test_a_data_file_that_does_not_fit_is_refused(entries, problem):
-    program = format.write(by_hand([], [Tensor(F32, (2, 3), name="weight", external=True)]))
+    program = formats.write(by_hand([], [Tensor(F32, (2, 3), name="weight", external=True)]))
     with pytest.raises(pteron.Error, match=problem):
-        format.read(program, format.write_data(entries))
+        formats.read(program, formats.write_data(entries))

@@ -9,9 +9,9 @@ from random import Random
 import numpy as np
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.dtypes import CODES
-from pteron.graph import Call, Symbol, Tensor
+from pteron.ir.graph import Call, Symbol, Tensor
 
 _WORDS = [0, 1, 2, 3, 4, 2**16, 2**24, 2**31 - 1, 2**31, 2**32 - 1, 2**32 - 2]
 
@@ -75,18 +75,18 @@ def _changed(operand, method, random):
 
 def inconsistent(program, random: Random):
     """A file that is well formed, but in which one call has an argument that may not fit the others."""
-    model = format.read(program)
+    model = formats.read(program)
     calls = [(method, x) for method in model.methods.values() for x in method.nodes if isinstance(x, Call)]
     for method, call in random.sample(calls, min(len(calls), 1)):
         at = random.randrange(len(call.args))
         call.args[at] = _changed(call.args[at], method, random)
-    return format.write(model)
+    return formats.write(model)
 
 
 def _use(program, data, method, inputs, **options):
     loaded = pteron.load(program, data, **options)
     loaded.run(*inputs, method=method)
-    if len(loaded.methods) < len(format.summary(program)) and options.get("kernels") != "reference":
+    if len(loaded.methods) < len(formats.summary(program)) and options.get("kernels") != "reference":
         pteron.Trainer(loaded, pteron.Adam()).step(*inputs)
 
 

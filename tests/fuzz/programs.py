@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import pteron
-from pteron import format
+from pteron import formats
 from support import layers
 from support.backward import Network
 from support.programs import Builder
@@ -47,7 +47,7 @@ def _external():
     weight, total = b.constant((3, 4), order=(1, 0)), b.state((2, 4), name="total")
     weight.name, weight.external, total.external = "weight", True, True
     b.copy_inplace(total, b.addmm(total, b.input((2, 3)), weight))
-    return Sample(b.pte(total), b.sample_inputs(), format.write_data({"weight": weight, "total": total}))
+    return Sample(b.pte(total), b.sample_inputs(), formats.write_data({"weight": weight, "total": total}))
 
 
 def _supplied():

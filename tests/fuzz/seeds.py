@@ -11,11 +11,11 @@ import numpy as np
 
 import pteron
 from fuzz.programs import whole_programs
-from pteron import format
+from pteron import formats
 from pteron.conformance import variants
 from pteron.conformance.program import build
 from pteron.conformance.trial import Trial
-from pteron.graph import DelegateCall, Model, Place, Symbol, tensors_in
+from pteron.ir.graph import DelegateCall, Model, Place, Symbol, tensors_in
 from pteron.manifest import OPERATORS
 from support.programs import Builder
 
@@ -52,7 +52,7 @@ def _one_call(trial, roomy):
     for tensor in tensors_in(call.args[len(trial.inputs) :]) if roomy else ():
         if tensor.shape and tensor.place:
             _make_room(method, tensor)
-    return (format.write(Model({"forward": method})), inputs) if method.memory[1] <= MOST_BYTES else None
+    return (formats.write(Model({"forward": method})), inputs) if method.memory[1] <= MOST_BYTES else None
 
 
 def operator_programs(count, random):

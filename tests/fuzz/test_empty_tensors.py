@@ -56,4 +56,4 @@ def test_a_shape_that_numpy_cannot_hold_is_refused():
     model = b.model(b.input((0, 1, 1, 1)))
     model.methods["forward"].inputs[0].shape = (0, HUGE, HUGE, HUGE)
     with pytest.raises(pteron.Error, match="NumPy cannot hold"):
-        pteron.load(pteron.format.write(model), optimize=False)
+        pteron.load(pteron.formats.write(model), optimize=False)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format, native
+from pteron import formats, native
 from pteron.conformance.isolate import failures
-from pteron.format.container import PROGRAM, Pool, assemble
-from pteron.format.tables import Builder as Tables
-from pteron.graph import Free, JumpIfFalse, Label
+from pteron.formats.container import PROGRAM, Pool, assemble
+from pteron.formats.tables import Builder as Tables
+from pteron.ir.graph import Free, JumpIfFalse, Label
 from support.programs import Builder
 
 X = np.float32([1, 2, 3])
@@ -41,25 +41,25 @@ def test_an_endless_loop_is_refused_however_long_its_body(options):
     assert_refused(pteron.load(b.pte(), **options).run, "repeated instructions")
 
 
-@pytest.mark.parametrize("load", [native.Method, format.read, pteron.optimize])
+@pytest.mark.parametrize("load", [native.Method, formats.read, pteron.optimize])
 def test_rank(load):
     model, method = negation()
     method.outputs[0].shape, method.outputs[0].order = (1,) * 17, tuple(range(17))
-    assert_refused(lambda: load(format.write(model)), "17 dimensions")
+    assert_refused(lambda: load(formats.write(model)), "17 dimensions")
 
 
 @pytest.mark.parametrize("shape", [(2**16, 2**15), (2**16, 2**16), (2**31 - 1,) * 4 + (4,), (-1, -3)])
 def test_sizes_whose_product_would_wrap(shape):
     model, method = negation()
     method.outputs[0].shape, method.outputs[0].order = shape, tuple(range(len(shape)))
-    assert_refused(lambda: native.Method(format.write(model)), "is too large")
+    assert_refused(lambda: native.Method(formats.write(model)), "is too large")
 
 
 def test_items_of_a_list():
     b = Builder()
     model = b.model(b.cat([b.input(X)]))
     model.methods["forward"].nodes[0]["tensors"] *= 2**16 + 1
-    assert_refused(lambda: native.Method(format.write(model)), "has 65537 items, but the limit is 65536")
+    assert_refused(lambda: native.Method(formats.write(model)), "has 65537 items, but the limit is 65536")
 
 
 def shared_lists():
@@ -79,7 +79,7 @@ def shared_lists():
     return b"".join(assemble(tables.finish(table("Program", methods=[method]), PROGRAM), Pool()))
 
 
-@pytest.mark.parametrize(("load", "message"), [(native.Method, "limit on arguments"), (format.read, "far more than")])
+@pytest.mark.parametrize(("load", "message"), [(native.Method, "limit on arguments"), (formats.read, "far more than")])
 def test_a_small_file_cannot_describe_endless_work(load, message):
     assert_refused(lambda: load(shared_lists()), message)
 
@@ -88,13 +88,13 @@ def test_a_small_file_cannot_describe_endless_work(load, message):
 def test_planned_memory_that_nothing_uses(options):
     model, method = negation()
     method.memory[1] = 2**30
-    assert_refused(lambda: pteron.load(format.write(model), **options), "far more than it uses")
+    assert_refused(lambda: pteron.load(formats.write(model), **options), "far more than it uses")
 
 
 def test_memory_that_cannot_be_addressed():
     model, method = negation()
     method.memory = {1: 2**63 - 1, 2: 2**63 - 1, 3: 64}
-    assert_refused(lambda: native.Method(format.write(model)), "more memory than can be addressed")
+    assert_refused(lambda: native.Method(formats.write(model)), "more memory than can be addressed")
 
 
 @each_engine

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.cli import main
 from support.programs import Builder, operators
 from support.quantized import QuantizedBuilder
@@ -23,7 +23,7 @@ def network():
 def test_the_results_are_those_of_the_float_ends(network):
     program, (image, shift), first, last = network
     saved = pteron.optimize(program, int8_io=True)
-    assert operators(format.read(saved)) == ["int8_convolution", "neg"]
+    assert operators(formats.read(saved)) == ["int8_convolution", "neg"]
     for loaded in (
         pteron.load(saved),
         pteron.load(program, int8_io=True),

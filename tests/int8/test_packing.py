@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
-from pteron.graph import Method, Model, Tensor
-from pteron.int8.layers import Layer, Range, layer_call
-from pteron.int8.layouts import FASTEST, LAYOUTS, pack_depthwise
+from pteron import formats
+from pteron.compiler.pack.int8_layers import Layer, Range, layer_call
+from pteron.compiler.plan import plan
+from pteron.formats.int8_layouts import FASTEST, LAYOUTS, pack_depthwise
+from pteron.ir.graph import Method, Model, Tensor
 from pteron.native.library import micro_tables
-from pteron.optimizer.planner import plan
 from pteron.reference.families.int8_layers import rescale
 
 PADDED = {"padding": (1, 1, 1, 1)}
@@ -50,7 +50,7 @@ def test_every_packing_gives_the_formula_on_every_table(name):
     for isa in FASTEST:
         input, out = (Tensor(x.dtype, sizes, (0, 2, 3, 1)) for sizes in (shape, expected.shape))
         method = Method("forward", [input], [out], [layer_call(layer, input, out, isa)])
-        program = format.write(plan(Model({"forward": method}), in_place=True))
+        program = formats.write(plan(Model({"forward": method}), in_place=True))
         assert (input.place == out.place) == name.endswith("in place")
         for table, threads in [*((table, 1) for table in micro_tables()), ("auto", 2)]:
             loaded = pteron.load(program, optimize=False, kernels=table, threads=threads)

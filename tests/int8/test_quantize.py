@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import demo, format
+from pteron import demo, formats
 from pteron.cli import main
 from support.programs import Builder, operators
 
@@ -25,7 +25,7 @@ def test_the_digit_classifier_loses_at_most_half_a_point():
     assert {layer.form for layer in result.layers} == {"int8"}
     assert min(layer.snr_db for layer in result.layers) > 30
     kernels = {"int8_convolution", "cortex_m_quantized_max_pool2d", "int8_linear"}
-    assert set(operators(format.read(pteron.optimize(result.program, int8_io=True)))) == kernels
+    assert set(operators(formats.read(pteron.optimize(result.program, int8_io=True)))) == kernels
 
 
 def test_the_table_says_what_stayed_float():
@@ -56,7 +56,7 @@ def test_each_channel_has_its_own_scale():
     y = b.mm(b.input((9, 6)), b.constant(weight))
     (call, *_) = (
         x
-        for x in format.read(pteron.quantize(b.pte(y), *b.sample_inputs()).program).methods["forward"].nodes
+        for x in formats.read(pteron.quantize(b.pte(y), *b.sample_inputs()).program).methods["forward"].nodes
         if "channel" in x.op
     )
     np.testing.assert_allclose(call["scales"].data, np.abs(weight).max(0) / 127, rtol=1e-6)

@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[2]
 SOURCES = [
     "tests/kernels/edges.c",
     *(f"runtime/src/{name}.c" for name in ("failure", "kernel", "tensor")),
-    *(f"kernels/portable/{name}.c" for name in ("creation", "cross_entropy", "join", "padding")),
+    *(f"kernels/portable/movement/{name}.c" for name in ("creation", "join", "padding")),
+    "kernels/portable/training/cross_entropy.c",
     *(f"kernels/portable/drivers/{x}.c" for x in ("checks", "convert", "copy", "loop", "outputs", "types", "views")),
 ]
 

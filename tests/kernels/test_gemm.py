@@ -14,8 +14,8 @@ SOURCES = [
     "runtime/src/tensor.c",
     "kernels/micro/tables.c",
     "kernels/micro/*/*.c",
-    "kernels/portable/convolution.c",
-    "kernels/portable/matmul.c",
+    "kernels/portable/window/convolution.c",
+    "kernels/portable/matmul/matmul.c",
     "kernels/portable/drivers/*.c",
 ]
 BUILDS = {

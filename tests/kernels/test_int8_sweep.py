@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pteron import format
+from pteron import formats
+from pteron.compiler.pack.int8_layers import Layer, Range, layer_call
+from pteron.compiler.plan import plan
 from pteron.firmware import BOARDS, Image, Library
-from pteron.graph import Method, Model, Tensor
-from pteron.int8.layers import Layer, Range, layer_call
+from pteron.ir.graph import Method, Model, Tensor
 from pteron.native.library import micro_tables
-from pteron.optimizer.planner import plan
 from support.toolchains import need_board, need_tools
 
 ROOT = Path(__file__).parents[2]
@@ -54,7 +54,7 @@ def test_board(board, compiler, tmp_path):
     """The program is only there to bring the micro-kernels into the image."""
     input, out = (Tensor(np.dtype(np.int8), (1,)) for _ in range(2))
     call = layer_call(Layer(np.ones((1, 1), np.int8), None, 0, 1 << 30, 0, Range(0)), input, out, "scalar")
-    program = format.write(plan(Model({"forward": Method("forward", [input], [out], [call])})))
+    program = formats.write(plan(Model({"forward": Method("forward", [input], [out], [call])})))
     need_board(board)
     if compiler == "clang":
         need_tools("clang-19")

@@ -8,8 +8,8 @@ import pytest
 
 import pteron
 from pteron.firmware.tools import find_tool
+from pteron.formats.panels import LAYOUT, pack
 from pteron.native.library import micro_tables
-from pteron.panels import LAYOUT, pack
 from support.programs import Builder
 from support.toolchains import skipping_without_tools
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
-from pteron.graph import Call
+from pteron import formats
+from pteron.ir.graph import Call
 from support.layers import batch_norm, conv, hardswish, linear, number
 from support.programs import Builder, assert_same, check_optimized, operators
 
@@ -282,13 +282,13 @@ def test_a_damaged_layer_is_left_for_its_kernel_to_refuse(name, value):
     model = check_optimized(b, _residual_block(b, 16), target="scalar", kernels=())
     next(call for call in calls(model) if "convolution" in call.op and call["kernel_size"] == [3, 3])[name] = value
     with pytest.raises(pteron.Error, match="fused_convolution"):
-        pteron.load(format.write(model)).run(*b.sample_inputs())
+        pteron.load(formats.write(model)).run(*b.sample_inputs())
 
 
 def test_a_saved_file_can_be_optimized_again_for_another_target():
     b = Builder()
     y = linear(b, pooled(b, b.max_pool2d_with_indices(_residual_block(b, 16), [2], [2], [0], [1])[0]), 5)
-    saved = format.write(check_optimized(b, y, target="scalar", kernels=()))
+    saved = formats.write(check_optimized(b, y, target="scalar", kernels=()))
     again = pteron.optimize(saved, target="avx2")
-    assert "winograd_convolution" in operators(format.read(again))
+    assert "winograd_convolution" in operators(formats.read(again))
     assert_same(pteron.load(again).run(*b.sample_inputs()), [b.samples[y]])

@@ -7,12 +7,12 @@ import random
 import pytest
 
 import pteron
-from pteron import format
-from pteron.graph import Place
-from pteron.optimizer.planner import check_plan, lower_bound, plan
-from pteron.optimizer.planner.checker import PlanError
-from pteron.optimizer.planner.lifetimes import Buffer
-from pteron.optimizer.planner.packing import pack, peak
+from pteron import formats
+from pteron.compiler.plan import check_plan, lower_bound, plan
+from pteron.compiler.plan.checker import PlanError
+from pteron.compiler.plan.lifetimes import Buffer
+from pteron.compiler.plan.packing import pack, peak
+from pteron.ir.graph import Place
 from support.programs import Builder, assert_same
 from support.random_graphs import RandomGraph
 
@@ -79,7 +79,7 @@ def test_a_plan_that_the_checker_accepts_gives_the_right_answers(seed):
     """Tensors are moved onto each other at random, for as long as the checker lets them."""
     graph, rng = RandomGraph(seed, steps=12), random.Random(seed)
     model = graph.builder.model(*graph.outputs)
-    method, reference = model.methods["forward"], pteron.load(format.write(model), optimize=False)
+    method, reference = model.methods["forward"], pteron.load(formats.write(model), optimize=False)
     placed = [tensor for tensor in method.tensors() if tensor.place]
     for _ in range(40):
         tensor, place = rng.choice(placed), rng.choice(placed).place
@@ -88,6 +88,6 @@ def test_a_plan_that_the_checker_accepts_gives_the_right_answers(seed):
             check_plan(method)
             continue
         tensor.place = place
-    moved = pteron.load(format.write(model), optimize=False)
+    moved = pteron.load(formats.write(model), optimize=False)
     for inputs in graph.calls:
         assert_same(moved.run(*inputs), reference.run(*inputs), 0)

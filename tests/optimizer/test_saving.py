@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import files, format, native
+from pteron import files, formats, native
 from pteron.cli import main
-from pteron.optimizer.options import TARGETS
+from pteron.compiler.options import TARGETS
 from support.programs import Builder, assert_same, operators
 from support.random_graphs import RandomGraph
 
@@ -50,21 +50,21 @@ def test_a_file_for_any_target_runs_here(sample, target):
 @pytest.mark.parametrize("kernels", ["auto", "portable", "reference"])
 def test_a_version_1_file_still_runs(sample, optimize, kernels):
     _, inputs, expected = sample
-    assert {"attention", "fused_convolution", "fused_linear"} <= set(operators(format.read(VERSION_1.read_bytes())))
+    assert {"attention", "fused_convolution", "fused_linear"} <= set(operators(formats.read(VERSION_1.read_bytes())))
     assert_same(pteron.load(VERSION_1, optimize=optimize, kernels=kernels).run(*inputs), expected)
 
 
 def test_a_file_with_one_of_our_operators_has_a_version_though_it_is_not_optimized():
     b = Builder()
-    assert not format.read(b.pte(b.neg(b.input((2,))))).optimized
-    assert format.read(b.pte(b.call("pteron::rms_norm.out", b.input((2,)), None, 0.1))).optimized
+    assert not formats.read(b.pte(b.neg(b.input((2,))))).optimized
+    assert formats.read(b.pte(b.call("pteron::rms_norm.out", b.input((2,)), None, 0.1))).optimized
 
 
 def test_a_newer_file_is_refused():
     mark = struct.pack("<HH", 1, 0x5054)
-    newer = VERSION_1.read_bytes().replace(mark, struct.pack("<HH", format.VERSION + 1, 0x5054), 1)
+    newer = VERSION_1.read_bytes().replace(mark, struct.pack("<HH", formats.VERSION + 1, 0x5054), 1)
     for opener in pteron.load, pteron.optimize, native.Method:
-        with pytest.raises(pteron.Error, match=f"format version {format.VERSION + 1}, .* update Pteron"):
+        with pytest.raises(pteron.Error, match=f"format version {formats.VERSION + 1}, .* update Pteron"):
             opener(newer)
 
 
@@ -74,7 +74,7 @@ def test_optimizing_twice_is_harmless_and_never_costs_memory(seed):
     original = graph.builder.pte(*graph.outputs)
     once = pteron.optimize(original)
     twice = pteron.optimize(once)
-    sizes = [sum(format.summary(each)["forward"].memory.values()) for each in (original, once, twice)]
+    sizes = [sum(formats.summary(each)["forward"].memory.values()) for each in (original, once, twice)]
     assert sizes == sorted(sizes, reverse=True)
     before, after = (pteron.load(each, optimize=False) for each in (original, twice))
     for inputs in graph.calls:
@@ -88,7 +88,7 @@ def test_optimizing_again_does_not_make_a_layer_overwrite_the_state_that_it_read
     b.copy_inplace(hidden, new)
     y = b.neg(new)
     saved = pteron.optimize(b.pte(y), target="helium")
-    assert operators(format.read(saved)) == ["fused_linear", "tanh", "neg"]
+    assert operators(formats.read(saved)) == ["fused_linear", "tanh", "neg"]
     assert_same(pteron.load(saved).run(), [b.samples[y]])
 
 
@@ -106,7 +106,7 @@ def test_load_lays_weights_out_for_its_kernels(sample):
         return [node["panel"] for node in model.methods["forward"].nodes if "linear" in getattr(node, "op", "")]
 
     for kernels in native.library.micro_tables():
-        saved = format.read(pteron.optimize(sample[0], target=kernels))
+        saved = formats.read(pteron.optimize(sample[0], target=kernels))
         assert panels(pteron.load(sample[0], kernels=kernels)._model) == panels(saved)
 
 
@@ -136,7 +136,7 @@ def test_external_weights_move_in_only_if_they_are_given():
     weight = b.constant((3, 4))
     weight.name, weight.external = "weight", True
     y = b.mm(b.input((2, 4)), b.permute_copy(weight, [1, 0]))
-    program, data = b.pte(y), format.write_data({"weight": weight})
+    program, data = b.pte(y), formats.write_data({"weight": weight})
     assert_same(pteron.load(pteron.optimize(program, data)).run(*b.sample_inputs()), [b.samples[y]])
     assert_same(pteron.load(pteron.optimize(program), data).run(*b.sample_inputs()), [b.samples[y]])
     with pytest.raises(pteron.Error, match="weight"):
@@ -152,6 +152,6 @@ def test_weights_that_no_pass_changes_stay_in_the_mapped_file(tmp_path, monkeypa
     program = pteron.load(path, kernels=kernels)
     assert len(program._program) < 20_000
     assert_same(program.run(*b.sample_inputs()), [b.samples[y]])
-    for opener in native.Method, format.read:
+    for opener in native.Method, formats.read:
         with pytest.raises(pteron.Error, match="data"):
             opener(program._program)

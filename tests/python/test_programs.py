@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import demo, format
-from pteron.graph import Call, DelegateCall, Frame, Method, Model
-from pteron.optimizer.planner import plan
+from pteron import demo, formats
+from pteron.compiler.plan import plan
+from pteron.ir.graph import Call, DelegateCall, Frame, Method, Model
 from support.programs import Builder
 
 X = np.float32([1, 2, 3])
@@ -53,7 +53,7 @@ def test_methods_share_state(load):
     adding = Method("add", b.inputs, [updated], list(b.nodes))
     negated = b.neg(total)
     model = plan(Model({"add": adding, "peek": Method("peek", [], [negated], b.nodes[-1:])}))
-    program = load(format.write(model))
+    program = load(formats.write(model))
     assert program.methods == ["add", "peek"]
     program.run(X, method="add")
     assert program.run(method="peek")[0].tolist() == [-11, -22, -33]
@@ -61,7 +61,7 @@ def test_methods_share_state(load):
 
 def test_a_constant_method_returns_plain_values(load):
     values = [3, 0.5, True, "name", None]
-    outputs = load(format.write(Model({"facts": Method("facts", [], values, [])}))).run(method="facts")
+    outputs = load(formats.write(Model({"facts": Method("facts", [], values, [])}))).run(method="facts")
     assert [(type(x), x) for x in outputs] == [(type(x), x) for x in values]
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
-from pteron.graph import Place, Tensor
+from pteron import formats
+from pteron.ir.graph import Place, Tensor
 from pteron.manifest import OPERATORS
 from support.programs import Builder, assert_same
 
@@ -62,7 +62,7 @@ def test_a_program_may_hold_anything_for_a_masked_output(op, mask, junk):
     [node] = model.methods["forward"].nodes
     node.args[-len(mask) :] = [x if keep else JUNK[junk]() for x, keep in zip(gradients, mask, strict=True)]
     for kernels, optimize in ("auto", False), ("auto", True), ("reference", False):
-        outputs = pteron.load(format.write(model), optimize=optimize, kernels=kernels).run(*b.sample_inputs())
+        outputs = pteron.load(formats.write(model), optimize=optimize, kernels=kernels).run(*b.sample_inputs())
         assert_same(outputs, [*wanted(all_gradients(op), mask), CALLS[op][0]])
 
 

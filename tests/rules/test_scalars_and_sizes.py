@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from support.programs import Builder
 
 pytestmark = pytest.mark.parametrize("kernels", ["auto", "reference"])
@@ -49,7 +49,7 @@ def test_sizes_are_computed_with_no_tensor(kernels, optimize):
         outputs = program.run(np.zeros((count, 4), np.float32))
         assert outputs == [count * (2**53 + 1), count // 2]
         assert list(map(type, outputs)) == [int, int]
-    assert len(format.read(program._program).methods["forward"].tensors()) == 1
+    assert len(formats.read(program._program).methods["forward"].tensors()) == 1
 
 
 def test_a_size_from_pteron_ops_is_an_int(kernels):

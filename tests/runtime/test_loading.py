@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import demo, format, native
-from pteron.graph import Call, Place
+from pteron import demo, formats, native
+from pteron.ir.graph import Call, Place
 from pteron.native import ffi, lib
 from support.programs import Builder
 
@@ -59,7 +59,7 @@ def test_a_buffer_of_the_callers_holds_the_plan():
 def test_every_missing_operator_is_listed():
     with pytest.raises(pteron.Error, match="the table lacks") as caught:
         native.Method(DIGITS, operators=ffi.new("pt_operator_table *"))
-    assert all(name in str(caught.value) for name in format.summary(DIGITS)["forward"].operators)
+    assert all(name in str(caught.value) for name in formats.summary(DIGITS)["forward"].operators)
 
 
 def test_an_unknown_method_is_named():
@@ -74,7 +74,7 @@ def test_a_foreign_file_is_refused(content):
 
 
 def test_every_truncation_is_refused():
-    whole = format.write(sum_program()[1])
+    whole = formats.write(sum_program()[1])
     for size in range(len(whole)):
         with pytest.raises(pteron.Error):
             native.Method(whole[:size])
@@ -85,7 +85,7 @@ def test_a_tensor_outside_its_memory_or_askew_is_refused(place):
     _, model = sum_program()
     model.methods["forward"].outputs[0].place = place
     with pytest.raises(pteron.Error, match=r"instruction 0, aten::add\.out: out "):
-        native.Method(format.write(model))
+        native.Method(formats.write(model))
 
 
 def test_no_kernel_may_write_to_a_constant():
@@ -100,7 +100,7 @@ def test_an_argument_of_the_wrong_kind_is_refused_at_load():
     _, model = sum_program()
     model.methods["forward"].nodes[0]["other"] = "text"
     with pytest.raises(pteron.Error, match=r"aten::add\.out: other "):
-        native.Method(format.write(model))
+        native.Method(formats.write(model))
 
 
 def test_explain_cuts_its_text_to_the_buffer():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format, native
-from pteron.graph import JumpIfFalse, Label
+from pteron import formats, native
+from pteron.ir.graph import JumpIfFalse, Label
 from pteron.native import lib
 from support.programs import Builder
 
@@ -98,7 +98,7 @@ def test_inputs_and_outputs_may_have_no_planned_memory():
     y = b.neg(x)
     x.supplied = y.supplied = True
     pte = b.pte(y)
-    assert all(tensor.place is None for tensor in format.read(pte).methods["forward"].tensors())
+    assert all(tensor.place is None for tensor in formats.read(pte).methods["forward"].tensors())
     method = loaded(pte)
     with pytest.raises(pteron.Error, match="self"):
         method.run()

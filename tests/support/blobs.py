@@ -11,12 +11,12 @@ import struct
 import numpy as np
 
 import pteron
-from pteron import format
+from pteron import formats
+from pteron.compiler.plan import plan
 from pteron.dtypes import BFLOAT16
-from pteron.format.tables import Builder
+from pteron.formats.tables import Builder
 from pteron.generated.wire import UNIONS
-from pteron.graph import DelegateCall, Method, Model, Tensor
-from pteron.optimizer.planner import plan
+from pteron.ir.graph import DelegateCall, Method, Model, Tensor
 
 from .programs import assert_same
 
@@ -104,10 +104,10 @@ class BlobWriter:
         inputs = list(map(copy.copy, self.inputs))  # since a plan places them
         call = DelegateCall("XnnpackBackend", self.blob(*outputs) if blob is None else blob, {}, inputs + results)
         named = self._named() if self.storage == "named" else {}
-        return format.write(plan(Model({"forward": Method("forward", inputs, results, [call])}, named)))
+        return formats.write(plan(Model({"forward": Method("forward", inputs, results, [call])}, named)))
 
     def ptd(self):
-        return format.write_data(self._named()) if self.storage == "ptd" else None
+        return formats.write_data(self._named()) if self.storage == "ptd" else None
 
     def check(self, output, expected, tolerance=1e-5):
         """Run it with each engine. Returns the optimized model."""
@@ -124,7 +124,7 @@ def check_engines(pte, calls, tolerance=1e-5, data=None):
         program = pteron.load(pte, data, **engine)
         for inputs, outputs in calls:
             assert_same(program.run(*inputs), outputs, tolerance)
-    return format.read(pteron.optimize(pte, data))
+    return formats.read(pteron.optimize(pte, data))
 
 
 def per_tensor(scale, zero_point=0):

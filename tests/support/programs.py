@@ -13,24 +13,12 @@ running the reference on those. `check_optimized` runs on the samples unless it 
 import numpy as np
 
 import pteron
-from pteron import format, optimizer
-from pteron.graph import (
-    Call,
-    JumpIfFalse,
-    Label,
-    Method,
-    Model,
-    Move,
-    Symbol,
-    Tensor,
-    View,
-    map_operand,
-    values_in,
-)
+from pteron import compiler, formats
+from pteron.compiler.plan import check_plan, plan
+from pteron.formats.training_layout import PREFIX
+from pteron.ir.graph import Call, JumpIfFalse, Label, Method, Model, Move, Symbol, Tensor, View, map_operand, values_in
 from pteron.manifest import OPERATORS
-from pteron.optimizer.planner import check_plan, plan
 from pteron.reference import evaluate
-from pteron.training_layout import PREFIX
 
 _NAMES = {operator.symbol: name for name, operator in OPERATORS.items()}
 
@@ -126,7 +114,7 @@ class Builder:
         return plan(Model({method.name: method for method in methods}))
 
     def pte(self, *outputs, gradients=None):
-        return format.write(self.model(*outputs, gradients=gradients))
+        return formats.write(self.model(*outputs, gradients=gradients))
 
     def sample_inputs(self):
         return [self.samples[value] for value in self.inputs]
@@ -170,9 +158,9 @@ def check_optimized(
     is dropped here for its memory.
     """
     original = builder.pte(*outputs, gradients=gradients)
-    optimized = optimizer.optimize(format.read(original), optimizer.Options(**options), within_plan=False)
-    saved = format.write(optimized)
-    for method in (*optimized.methods.values(), *format.read(saved).methods.values()):
+    optimized = compiler.optimize(formats.read(original), compiler.Options(**options), within_plan=False)
+    saved = formats.write(optimized)
+    for method in (*optimized.methods.values(), *formats.read(saved).methods.values()):
         check_plan(method)
     calls = calls or [builder.sample_inputs()] * 2
     reference = pteron.load(original, optimize=False, kernels="reference")

@@ -3,7 +3,7 @@
 import numpy as np
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.dtypes import CODES
 from support.programs import Builder, check_optimized, operators
 
@@ -68,4 +68,4 @@ def same_bytes_when_optimized(builder, y, targets=("scalar", "helium", "avx2")):
     for target in targets:
         optimized = pteron.optimize(program, target=target)
         np.testing.assert_array_equal(pteron.load(optimized, optimize=False).run(*inputs)[0], builder.samples[y])
-    return operators(format.read(optimized))
+    return operators(formats.read(optimized))

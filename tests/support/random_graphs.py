@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-from pteron.graph import Call, Tensor
+from pteron.ir.graph import Call, Tensor
 from pteron.manifest import OPERATORS
 from support.programs import Builder
 

@@ -9,7 +9,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 import pteron
-from pteron import SGD, Adam, format
+from pteron import SGD, Adam, formats
 from pteron.native import ffi, lib
 from support.backward import Network
 
@@ -192,7 +192,7 @@ def test_weights_go_both_ways_with_the_frozen_ones(name, tmp_path):
     trainer, whole, path = train(trainer_for(train="2.*"), 4), trainer_for(), tmp_path / name
     expected = whole.parameters() | trainer.parameters()
     trainer.save_weights(path)
-    np.testing.assert_equal(format.read_data(path.read_bytes()) if name.endswith("ptd") else load_file(path), expected)
+    np.testing.assert_equal(formats.read_data(path.read_bytes()) if name.endswith("ptd") else load_file(path), expected)
     train(whole, 2).load_weights(path)
     np.testing.assert_equal(whole.parameters(), expected)
 

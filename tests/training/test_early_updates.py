@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from support.backward import Network, random_network
 
 OPTIMIZERS = [pteron.SGD(0.01), pteron.SGD(0.01, momentum=0.9, dampening=0.1), pteron.AdamW(0.01)]
@@ -34,7 +34,7 @@ def test_the_weights_are_those_of_ordinary_steps_bit_for_bit(seed):
 
 def test_the_gradients_share_one_buffer():
     program, layer = deep_network()[0], 64 * 64 * 4
-    late, early = (format.summary(pteron.optimize(program, early_updates=each))["forward"] for each in (False, True))
+    late, early = (formats.summary(pteron.optimize(program, early_updates=each))["forward"] for each in (False, True))
     assert late.memory[1] > 12 * layer
     assert early.memory[1] < 7.5 * layer
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from pteron.cli import main
-from pteron.graph import Call
-from pteron.training_layout import PREFIX
+from pteron.formats.training_layout import PREFIX
+from pteron.ir.graph import Call
 from support.backward import digit_network, random_network
 from support.programs import operators
 
@@ -44,7 +44,7 @@ def test_any_parameters_get_the_gradients_of_the_full_program(seed):
 
 
 def test_only_the_head_leaves_inference_layers_and_one_product(digits):
-    model = format.read(pteron.optimize(digits[0], train="2.*", target="dsp"))
+    model = formats.read(pteron.optimize(digits[0], train="2.*", target="dsp"))
     method = model.methods["forward"]
     assert {tensor.name for tensor in method.tensors() if tensor.state} == {"2.weight", "2.bias"}
     assert not [name for name in operators(model) if name.startswith(("convolution", "max_pool"))]
@@ -52,7 +52,7 @@ def test_only_the_head_leaves_inference_layers_and_one_product(digits):
 
 
 def test_a_frozen_weight_has_its_gradient_masked_off(digits):
-    method = format.read(pteron.optimize(digits[0], train=["0.weight", "1.bias"])).methods["forward"]
+    method = formats.read(pteron.optimize(digits[0], train=["0.weight", "1.bias"])).methods["forward"]
     calls = [node for node in method.nodes if isinstance(node, Call) and "convolution_backward" in node.op]
     assert {tuple(call["output_mask"]) for call in calls} == {(True, False, True), (False, True, False)}
 
@@ -73,7 +73,7 @@ def test_an_optimized_file_can_be_frozen_further(digits):
     once = pteron.optimize(program, train=["1.*", "2.*"], predict=True)
     twice = pteron.optimize(once, train="2.bias")
     np.testing.assert_allclose(gradients(twice, inputs)["2.bias"], gradients(program, inputs)["2.bias"], atol=1e-5)
-    assert format.summary(twice)["predict"].memory[2] < 100
+    assert formats.summary(twice)["predict"].memory[2] < 100
 
 
 def test_a_pattern_that_matches_nothing_lists_the_names(digits):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron import format
+from pteron import formats
 from support.backward import Network
 
 
@@ -95,11 +95,11 @@ def test_the_saved_program_is_plain_and_has_the_trained_weights(train, tmp_path)
     trainer, x, _ = trained(net, net.cross_entropy(net.linear(net.dropout(net.flatten(x)), 3)), train=train)
     trainer.save_inference(tmp_path / "saved.pte")
     saved = (tmp_path / "saved.pte").read_bytes()
-    model = format.read(saved)
+    model = formats.read(saved)
     assert list(model.methods) == ["forward"]
     assert not model.optimized
     assert not any(tensor.state for tensor in model.methods["forward"].tensors())
-    assert all(op.startswith("aten::") for op in format.summary(saved)["forward"].operators)
+    assert all(op.startswith("aten::") for op in formats.summary(saved)["forward"].operators)
     np.testing.assert_allclose(pteron.load(saved, optimize=False).run(x), trainer.predict(x), atol=1e-5)
 
 

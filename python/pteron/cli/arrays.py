@@ -11,7 +11,7 @@ import numpy as np
 from ..dtypes import Array, kind
 from ..errors import Error
 from ..files import read_numpy, read_safetensors, write_atomically
-from ..graph import Operand, Symbol, Tensor
+from ..ir.graph import Operand, Symbol, Tensor
 
 _SAFETENSORS = ".safetensors"
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..dtypes import Array, kind
 from ..errors import Error
 from ..files import contents
-from ..graph import Operand, Tensor
+from ..ir.graph import Operand, Tensor
 from ..runner.inputs import declared_text
 from .report import printable
 

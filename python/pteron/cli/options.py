@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler.options import TARGETS, Options
 from ..errors import Error
-from ..graph import Operand
-from ..int8.ends import Ends
-from ..optimizer.options import TARGETS, Options
+from ..formats.int8_ends import Ends
+from ..ir.graph import Operand
 from ..runner.program import Program, load
 from . import images
 from .arrays import made_up, read_arrays

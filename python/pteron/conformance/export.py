@@ -9,8 +9,8 @@ import numpy as np
 
 from ..dtypes import BFLOAT16, Array, kind
 from ..files import write_atomically
-from ..format import write
-from ..graph import Model
+from ..formats import write
+from ..ir.graph import Model
 from .program import build, flatten
 from .tolerance import allowed_error
 from .trial import Trial

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dtypes import Array
-from ..format import write
-from ..graph import Model, Place, Tensor, values_in
+from ..formats import write
+from ..ir.graph import Model, Place, Tensor, values_in
 from .compare import compare
 from .program import Program, build
 from .trial import Mismatch, Trial

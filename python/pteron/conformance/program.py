@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import graph
 from ..dtypes import CODES
-from ..graph import Place, Symbol, Tensor, values_in
+from ..ir import graph
+from ..ir.graph import Place, Symbol, Tensor, values_in
 from .shapes import outputs_by_kernel
 from .trial import Trial
 from .values import tensors_in

@@ -4,7 +4,7 @@ import contextlib
 from typing import Any
 
 from ..errors import Error
-from ..graph import Symbol, Tensor
+from ..ir.graph import Symbol, Tensor
 from ..native.kernel import KernelCall
 from .trial import Trial, fits
 

@@ -39,11 +39,11 @@ def training(module: Any, loss: Callable[..., Any], inputs: Any, targets: Any = 
     module's output. Each layer keeps the mode that it is in, and a parameter that requires no gradient is frozen.
     """
     _require("torch")
-    from .. import format
+    from .. import formats
     from .lowering import lower
     from .tracing import trace
 
-    return _saved(format.write(lower(trace(module, loss, _tuple(inputs), _tuple(targets)))), path)
+    return _saved(formats.write(lower(trace(module, loss, _tuple(inputs), _tuple(targets)))), path)
 
 
 def _require(*packages: str) -> None:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..compiler.plan import plan
 from ..dtypes import CODES, DType
 from ..errors import UnsupportedError
-from ..graph import Call, Method, Model, Node, Operand, Tensor
+from ..formats.training_layout import Parameter, TrainingLayout
+from ..ir.graph import Call, Method, Model, Node, Operand, Tensor
+from ..ir.rewriter import new_call, new_constant
 from ..manifest import OPERATORS, Operator
-from ..optimizer.planner import plan
-from ..optimizer.rewriter import new_call, new_constant
-from ..training_layout import Parameter, TrainingLayout
 from .tracing import Trace
 
 _RENAMED = {"_native_batch_norm_legit_functional": "_native_batch_norm_legit", "_unsafe_view": "view"}

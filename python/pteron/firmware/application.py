@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..graph import Operand, Tensor
+from ..ir.graph import Operand, Tensor
 from . import c_text
 from .library import Library
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import format
-from ..graph import Call, Method, Operand, Symbol, Tensor, is_rebinding, values_in, writes
+from .. import formats
+from ..ir.graph import Call, Method, Operand, Symbol, Tensor, is_rebinding, values_in, writes
 from ..manifest import OPERATORS
 from . import c_text
 from .kernels import Kernel
@@ -38,7 +38,7 @@ class Decoder:
         """Decode what fits of a method, and give the C name of its pt_decoded if anything does."""
         rebound = {value for node in method.nodes if is_rebinding(node) for value in writes(node)}
         entries: list[str] = []
-        for index, node in enumerate(format.instructions(method)):
+        for index, node in enumerate(formats.instructions(method)):
             if not (isinstance(node, Call) and self._is_fixed(node) and rebound.isdisjoint(values_in(node.args))):
                 continue
             definitions, used = len(self.names), self.used

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import Error
-from ..graph import Method, Operand
+from ..ir.graph import Method, Operand
 from ..native import lib
 from .boards import Board
 from .tools import find_tool

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .. import format
+from .. import formats
+from ..compiler import importing
 from ..errors import Error
-from ..graph import Operand, Tensor
-from ..int8.ends import Quantization, note_names, recorded
-from ..optimizer import xnnpack
+from ..formats.int8_ends import Quantization, note_names, recorded
+from ..formats.training_layout import PREFIX
+from ..ir.graph import Operand, Tensor
 from ..runner.program import refuse_delegates
-from ..training_layout import PREFIX
 from . import c_text
 from .decoded import Decoder, default_budget
 from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
@@ -61,16 +61,16 @@ class Library:
             raise Error(f"{others[0]} must be a .c or a .h file")
         if min(scratch, decoded or 0) < 0:
             raise Error("the bytes of extra scratch, and of decoded calls, cannot be negative")
-        program = xnnpack.converted(program, data)
+        program = importing.converted(program, data)
         self.program, self.data, self.name, self.sources = program, data, name, sources
         self.decoded = default_budget(self.model_bytes) if decoded is None else decoded
-        self.summaries = format.summary(program)
+        self.summaries = formats.summary(program)
         refuse_delegates(self.summaries)
         operators = (op for summary in self.summaries.values() for op in summary.operators)
         offered = application_kernels(sources)
         self.kernels = choose_kernels(operators, offered)
         self.unused = [name for name, kernel in offered.items() if kernel not in self.kernels]
-        self.model = format.read(program, data)
+        self.model = formats.read(program, data)
         self.settings = settings_for(self.model, messages)
         self.record_bytes = tensor_record_bytes(self.settings["PT_MAX_RANK"])
         notes = note_names(self.model)

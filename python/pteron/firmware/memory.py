@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import native
-from ..format import MethodSummary
-from ..graph import Model
+from ..formats import MethodSummary
+from ..ir.graph import Model
 from ..native import ffi, lib
 from .kernels import Kernel
 

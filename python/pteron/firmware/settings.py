@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..dtypes import kind
-from ..graph import Call, Model, tensors_in
+from ..ir.graph import Call, Model, tensors_in
 from ..manifest import OPERATORS
 
 # Kernels see a 1-D convolution or pooling as a larger one, and some add a dimension to a view of their input.

@@ -28,6 +28,8 @@ def flat_name(path: Path) -> str:
     parts = path.relative_to(ROOT).parts
     if "include" in parts:
         return path.name
+    if parts[1] == "portable" and parts[2] != "drivers":
+        parts = parts[:2] + parts[3:]  # a user's list of files stays true when a kernel changes its family
     return "_".join(part for part in parts if part not in ("kernels", "src"))
 
 

@@ -7,14 +7,14 @@ from importlib import resources
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from .. import format
+from .. import formats
+from ..compiler import importing
+from ..compiler.costs import Cost, costs
+from ..compiler.saving import optimize
 from ..errors import Error
 from ..firmware import BOARDS, Library
 from ..firmware.image import LEAST_CODE, STACK_BYTES
-from ..format.tables import Buffer
-from ..optimizer import xnnpack
-from ..optimizer.costs import Cost, costs
-from ..optimizer.saving import optimize
+from ..formats.tables import Buffer
 from ..runner.inputs import declared_text
 from ..runner.program import refuse_unsupported
 from . import pictures
@@ -28,16 +28,16 @@ def page(title: str, program: Buffer, data: Buffer | None, options: dict[str, An
     """`options` are the optimizer's."""
     versions = {"as exported": program}
     try:
-        versions["as exported"] = xnnpack.converted(program, data)
+        versions["as exported"] = importing.converted(program, data)
         versions["optimized"] = optimize(program, data, **options)
-        refuse_unsupported(format.summary(versions["optimized"]))
+        refuse_unsupported(formats.summary(versions["optimized"]))
         boards = _boards(program, data, options)
     except Error as error:
         versions.pop("optimized", None)
         boards = [tag("p", f"It cannot run: {error}", class_="no")]
     sizes = "; ".join(f"{len(each):,} bytes {label}" for label, each in versions.items())
     body = tag("body", tag("h1", title), tag("p", sizes, class_="faint"), tag("h2", "Boards"), *boards)
-    models = {label: format.read(each, data) for label, each in versions.items()}
+    models = {label: formats.read(each, data) for label, each in versions.items()}
     all_costs = {label: costs(each, data) for label, each in versions.items()}
     for name, method in models["as exported"].methods.items():
         steps = {label: usage(model.methods[name]) for label, model in models.items()}

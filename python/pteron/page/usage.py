@@ -3,10 +3,10 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
-from .. import format
-from ..graph import Call, DelegateCall, Method, Node, Tensor, Value, View, reads, tensors_in, writes
-from ..optimizer.analysis import Flow
-from ..optimizer.planner.lifetimes import find_buffers
+from .. import formats
+from ..compiler.plan.lifetimes import find_buffers
+from ..ir.flow import Flow
+from ..ir.graph import Call, DelegateCall, Method, Node, Tensor, Value, View, reads, tensors_in, writes
 from ..runner.inputs import declared_text
 
 
@@ -37,7 +37,7 @@ class Usage(NamedTuple):
 
 
 def usage(method: Method) -> Usage:
-    blocks, nodes = _blocks(method), format.instructions(method)
+    blocks, nodes = _blocks(method), formats.instructions(method)
     numbers = {node: number for number, node in enumerate(nodes)}
     live = _live_bytes(blocks, len(nodes))
     makers: dict[Value, int] = {}
@@ -68,7 +68,7 @@ def _label(tensor: Tensor, otherwise: str) -> str:
 
 
 def _blocks(method: Method) -> list[Block]:
-    flow, nodes = Flow(method), format.instructions(method)
+    flow, nodes = Flow(method), formats.instructions(method)
     positions = [flow.position[node] for node in nodes]
 
     def step(position: int) -> int:

@@ -3,16 +3,17 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .. import format
+from .. import formats
+from ..compiler import Options, importing
+from ..compiler.canonicalize import dead_code, fold_constants, gelu, linears, rearrangements, views
+from ..compiler.fuse import attention, norms
+from ..compiler.pipeline import rewrite
+from ..compiler.plan import plan
+from ..compiler.quantize import is_quantized
 from ..errors import Error
 from ..files import Source, contents
-from ..optimizer import Options, xnnpack
-from ..optimizer.int8 import is_quantized
-from ..optimizer.passes import attention, dead_code, fold_constants, gelu, linears, norms, rearrangements, views
-from ..optimizer.pipeline import rewrite
-from ..optimizer.planner import plan
+from ..formats.training_layout import layouts
 from ..runner.program import refuse_unsupported
-from ..training_layout import layouts
 from . import batch_norm
 from .accuracy import LayerError, layer_errors
 from .calibration import calls_from, ranges
@@ -50,8 +51,8 @@ def quantize(source: Source, *samples: Any, data: Source | None = None, method: 
     stacked, or joined along their first dimension. The result holds the weights of `data` itself.
     """
     program = contents(source)
-    refuse_unsupported(format.summary(program))
-    model = xnnpack.read(program, None if data is None else contents(data))
+    refuse_unsupported(formats.summary(program))
+    model = importing.read(program, None if data is None else contents(data))
     if method not in model.methods:
         raise Error(f"the program has no method {method!r}, but has {', '.join(map(repr, model.methods))}")
     if layouts(model) or is_quantized(model.methods[method]):
@@ -69,4 +70,4 @@ def quantize(source: Source, *samples: Any, data: Source | None = None, method: 
     quantized = with_conversions(original, choice, seen)
     layers = layer_errors(original, quantized, choice, calls[:: -(-len(calls) // _COMPARED_CALLS)])
     methods = model.methods | {method: quantized}
-    return Result(format.write(plan(replace(model, methods=methods, optimized=False))), layers)
+    return Result(formats.write(plan(replace(model, methods=methods, optimized=False))), layers)

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compiler import Options, quantize
+from ..compiler.quantize.affine import DEQUANTIZE, QUANTIZE
+from ..compiler.quantize.moves import MAX_POOL, moved
 from ..dtypes import Array
-from ..graph import Call, Method, Tensor, tensors_in, writes
-from ..optimizer import Options, int8
-from ..optimizer.int8.affine import DEQUANTIZE, QUANTIZE
-from ..optimizer.int8.moves import MAX_POOL, moved
-from ..optimizer.rewriter import Rewriter
+from ..ir.graph import Call, Method, Tensor, tensors_in, writes
+from ..ir.rewriter import Rewriter
 from .calibration import Watcher
 from .placement import Choice
 
@@ -87,7 +87,7 @@ def _compare(
 def _float_results(quantized: Method) -> set[Tensor]:
     """The tensors that float kernels still compute after the int8 passes. Those edit nodes, so they get copies."""
     method = quantized.map_values(lambda value: value)
-    for run in int8.PASSES:
+    for run in quantize.PASSES:
         run(graph := Rewriter(method), Options())
         method.nodes = graph.nodes()
     floats = [

@@ -5,9 +5,9 @@ y = batch_norm(convolution(x, w, b))    ->      y = convolution(x, w * factor, (
 
 import numpy as np
 
-from ..optimizer import Options
-from ..optimizer.patterns import number
-from ..optimizer.rewriter import Rewriter, constant_data, new_constant, with_arguments
+from ..compiler import Options
+from ..compiler.patterns import number
+from ..ir.rewriter import Rewriter, constant_data, new_constant, with_arguments
 
 # Each layer's weight and bias.
 _LAYERS = {"aten::convolution.out": ("weight", "bias"), "aten::addmm.out": ("mat2", "self")}

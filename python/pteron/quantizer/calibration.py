@@ -8,7 +8,7 @@ import numpy as np
 
 from ..dtypes import Array
 from ..errors import Error
-from ..graph import Call, Method, Model, Operand, Tensor, View
+from ..ir.graph import Call, Method, Model, Operand, Tensor, View
 from ..manifest import OPERATORS
 from ..reference.interpreter import Interpreter
 from ..runner.inputs import as_array, checked, declared_text

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..compiler.patterns import number
+from ..compiler.quantize.affine import DEQUANTIZE, INT8, QUANTIZE, Affine, int8_like
+from ..compiler.quantize.hoist import CLAMPS
+from ..compiler.quantize.moves import moved
+from ..compiler.quantize.tables import is_elementwise
 from ..dtypes import CODES
-from ..graph import Call, Method, Node, Operand, Tensor, Value, map_node, map_operand, reads, tensors_in, writes
-from ..optimizer.int8.affine import DEQUANTIZE, INT8, QUANTIZE, Affine, int8_like
-from ..optimizer.int8.hoist import CLAMPS
-from ..optimizer.int8.moves import moved
-from ..optimizer.int8.tables import is_elementwise
-from ..optimizer.patterns import number
-from ..optimizer.rewriter import Rewriter, constant_data, new_call, new_constant, with_arguments
+from ..ir.graph import Call, Method, Node, Operand, Tensor, Value, map_node, map_operand, reads, tensors_in, writes
+from ..ir.rewriter import Rewriter, constant_data, new_call, new_constant, with_arguments
 from .calibration import Ranges
 
 # The names of each layer's input, weight and bias, and the dimension of the weight that has a scale for each index.

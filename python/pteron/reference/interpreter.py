@@ -8,7 +8,7 @@ import numpy as np
 
 from ..dtypes import Array
 from ..errors import ArgumentError, Error, UnsupportedError
-from ..graph import (
+from ..ir.graph import (
     Call,
     DelegateCall,
     JumpIfFalse,

@@ -1,9 +1,9 @@
 """Whether a cast from complex to real deserves a warning. One that only feeds gradients is the right gradient."""
 
-from .. import format
-from ..graph import JumpIfFalse, Method, Model, Node, Tensor, Value, reads, values_in, writes
-from ..optimizer.analysis import casts_complex_to_real
-from ..training_layout import TrainingLayout
+from .. import formats
+from ..formats.training_layout import TrainingLayout
+from ..ir.flow import casts_complex_to_real
+from ..ir.graph import JumpIfFalse, Method, Model, Node, Tensor, Value, reads, values_in, writes
 
 
 def _reaches(method: Method, casts: list[Node], wanted: set[Value]) -> bool:
@@ -29,6 +29,6 @@ def loses_information(model: Model, name: str, first: int) -> bool:
     method, layout = model.methods[name], TrainingLayout.of(model, name)
     if layout is None:
         return True
-    flagged, *later = format.instructions(method)[first:]
+    flagged, *later = formats.instructions(method)[first:]
     casts = [flagged, *filter(casts_complex_to_real, later)]
     return _reaches(method, casts, set(values_in(method.outputs[: layout.gradients])))

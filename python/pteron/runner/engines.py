@@ -7,9 +7,9 @@ import numpy as np
 
 from .. import native
 from ..dtypes import BY_CODE
-from ..graph import Call, Operand, Symbol, Tensor, reads, values_in
+from ..ir.flow import casts_complex_to_real
+from ..ir.graph import Call, Operand, Symbol, Tensor, reads, values_in
 from ..native import lib, values
-from ..optimizer.analysis import casts_complex_to_real
 from ..reference.interpreter import Interpreter
 from .inputs import checked
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dtypes import CODES, KINDS, Array, DType, kind
 from ..errors import Error
-from ..graph import Operand, Symbol, Tensor
+from ..ir.graph import Operand, Symbol, Tensor
 
 
 def type_text(dtype: DType, shape: Sequence[int]) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..dtypes import kind
 from ..errors import Error
-from ..graph import Call
+from ..ir.graph import Call
 from ..manifest import OPERATORS
 from ..reference.interpreter import Interpreter
 from ..reference.promotion import widen

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .. import format
-from ..graph import Call, Method, operands, tensors_in
+from .. import formats
+from ..ir.graph import Call, Method, operands, tensors_in
 from ..native import lib
 from .engines import NativeEngine
 from .inputs import declared_text
@@ -31,7 +31,7 @@ def _timed_run(engine: NativeEngine, inputs: Sequence[Any]) -> list[tuple[int, f
 
 def profile(engine: NativeEngine, method: Method, inputs: Sequence[Any], repeats: int) -> list[Event]:
     """The instructions of one run in order, each with its best time. That includes the call from Python."""
-    nodes = format.instructions(method)
+    nodes = formats.instructions(method)
     runs = [_timed_run(engine, inputs) for _ in range(repeats if nodes else 0)]
     alike = [steps for steps in runs if [step[0] for step in steps] == [step[0] for step in runs[0]]]
     events = []

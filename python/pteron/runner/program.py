@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from .. import format, native, optimizer
+from .. import compiler, formats, native
+from ..compiler import importing
+from ..compiler.differentiate import add_predictions
 from ..errors import ArgumentError, Error, UnsupportedError
 from ..files import Source, contents
-from ..graph import Model
-from ..int8.ends import Ends, recorded
+from ..formats import xnnpack
+from ..formats.int8_ends import Ends, recorded
+from ..formats.training_layout import PREFIX, layouts, record_origin
+from ..ir.graph import Model
 from ..manifest import OPERATORS
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
-from ..optimizer import xnnpack
-from ..optimizer.training import add_predictions
 from ..reference.interpreter import Interpreter
-from ..training_layout import PREFIX, layouts, record_origin
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
 
@@ -44,22 +45,22 @@ def load(
     freezes the rest. `int8_io` makes an int8 model take and give int8: see `Program.quantization`.
     """
     program, weights = contents(source), None if data is None else contents(data)
-    refuse_unsupported(format.summary(program))
+    refuse_unsupported(formats.summary(program))
     if train and not optimize:
         raise Error("it is the optimizer that freezes parameters, so `train` needs optimize=True")
     if int8_io and not optimize:
         raise Error("it is the optimizer that drops the conversions, so `int8_io` needs optimize=True")
     if not optimize:
-        program = xnnpack.converted(program, weights)
+        program = importing.converted(program, weights)
         return Program(program, program, weights, kernels, threads, seed)
-    model = xnnpack.read(program, weights)
+    model = importing.read(program, weights)
     record_origin(model, program)
     with contextlib.suppress(Error):  # Trainer.predict says why
         add_predictions(model)
     trains = bool(layouts(model))
     lender = program if isinstance(program, memoryview) and weights is None and not trains else b""  # it is mapped
-    parts = format.write_parts(
-        optimizer.optimize(model, _options_for(kernels, train, int8_io), within_plan=False), lender
+    parts = formats.write_parts(
+        compiler.optimize(model, _options_for(kernels, train, int8_io), within_plan=False), lender
     )
     optimized = _joined(parts)
     return Program(optimized, program if trains else optimized, lender or weights, kernels, threads, seed)
@@ -71,19 +72,19 @@ def _joined(parts: list[Any]) -> memoryview:
     return np.concatenate(arrays, out=native.aligned_bytes(sum(map(len, arrays)))).data.toreadonly()
 
 
-def _options_for(kernels: str, train: Sequence[str], int8_io: bool) -> optimizer.Options:
+def _options_for(kernels: str, train: Sequence[str], int8_io: bool) -> compiler.Options:
     target = "scalar" if kernels == "portable" else kernels
-    return optimizer.Options(target if target in micro_tables() else "host", train=train, int8_io=int8_io)
+    return compiler.Options(target if target in micro_tables() else "host", train=train, int8_io=int8_io)
 
 
-def refuse_delegates(methods: dict[str, format.MethodSummary]) -> None:
+def refuse_delegates(methods: dict[str, formats.MethodSummary]) -> None:
     """All but XNNPACK's, which can be imported."""
     if backends := sorted({backend for method in methods.values() for backend in method.backends} - {xnnpack.BACKEND}):
         names = ", ".join(map(repr, backends))
         raise UnsupportedError(f"the program is lowered to the delegate {names}: export it again with no partitioner")
 
 
-def refuse_unsupported(methods: dict[str, format.MethodSummary]) -> None:
+def refuse_unsupported(methods: dict[str, formats.MethodSummary]) -> None:
     refuse_delegates(methods)
     if missing := sorted({op for method in methods.values() for op in method.operators} - OPERATORS.keys()):
         raise UnsupportedError(f"the program needs operators that Pteron lacks: {', '.join(map(repr, missing))}")
@@ -114,7 +115,7 @@ class Program:
             self._engines = self._load_native(kernels, threads, seed)
 
     def _load_native(self, kernels: str, threads: int, seed: int) -> dict[str, Engine]:
-        summaries = format.summary(self._program).values()
+        summaries = formats.summary(self._program).values()
         sizes = {id_: max(each.memory.get(id_, 0) for each in summaries) for one in summaries for id_ in one.shared}
         self._shared = {id_: native.aligned_bytes(size) for id_, size in sizes.items()}
         options = {"micro": micro_table(kernels), "threads": native.thread_pool(threads), "keep_arguments": True}
@@ -129,7 +130,7 @@ class Program:
 
     @functools.cached_property
     def _model(self) -> Model:
-        return format.read(self._program, self._data)
+        return formats.read(self._program, self._data)
 
     @property
     def methods(self) -> list[str]:
@@ -165,7 +166,7 @@ class Program:
 
     def _with_source_line(self, error: ArgumentError, method: str) -> ArgumentError:
         instruction = re.search(r"instruction (\d+)", error.where.removeprefix(method))
-        frames = format.trace(self._program, method, int(instruction[1])) if instruction else ()
+        frames = formats.trace(self._program, method, int(instruction[1])) if instruction else ()
         if not frames:
             return error
         file, line, _, source = frames[-1]

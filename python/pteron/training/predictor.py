@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from .. import format
+from .. import formats
+from ..compiler import importing
+from ..compiler.differentiate.prediction import derive, inference_model
 from ..dtypes import Array
 from ..errors import Error
-from ..graph import SHARED_MEMORY, Tensor
-from ..optimizer import xnnpack
-from ..optimizer.training.prediction import derive, inference_model
+from ..formats.training_layout import prediction_name
+from ..ir.graph import SHARED_MEMORY, Tensor
 from ..runner.inputs import as_array
 from ..runner.program import Program
-from ..training_layout import prediction_name
 
 
 class Predictor:
@@ -62,4 +62,4 @@ class Predictor:
                 for tensor in program._model.methods[self._name].tensors()
                 if tensor.state and tensor.shared and tensor.place
             }
-        return format.write(inference_model(xnnpack.read(program._source, program._data), self._trained, live))
+        return formats.write(inference_model(importing.read(program._source, program._data), self._trained, live))

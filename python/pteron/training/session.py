@@ -10,7 +10,7 @@ import numpy as np
 from ..dtypes import BFLOAT16, Array, kind
 from ..errors import Error
 from ..files import read_numpy, write_atomically
-from ..graph import Operand, Tensor
+from ..ir.graph import Operand, Tensor
 from ..runner.inputs import declared_text, type_text
 from .trainer import Trainer
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler import importing
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
 from ..files import Source, contents, write_atomically
-from ..graph import Tensor
+from ..formats.training_layout import is_module_name, name_state
+from ..ir.graph import Tensor
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
-from ..optimizer import xnnpack
 from ..runner.engines import NativeEngine
 from ..runner.program import Program
-from ..training_layout import is_module_name, name_state
 from . import weights
 from .optimizers import SGD, Adam, require_setting
 from .predictor import Predictor
@@ -144,7 +144,7 @@ class Trainer:
 
     def _as_given(self) -> dict[str, Tensor]:
         """The named tensors of the program before it was optimized."""
-        model = xnnpack.read(self.program._source, self.program._data)
+        model = importing.read(self.program._source, self.program._data)
         name_state(model)
         tensors = model.methods[self._method.name].tensors()
         return {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import format
+from .. import formats
 from ..dtypes import Array
 from ..errors import Error
 from ..files import contents, read_safetensors, write_atomically
-from ..graph import Tensor
+from ..ir.graph import Tensor
 from ..runner.inputs import type_text
 
 SUFFIXES = (".ptd", ".safetensors")
@@ -29,14 +29,14 @@ def save(path: str | os.PathLike[str], live: Mapping[str, Array], given: Mapping
 
     now = {name: replace(tensor, data=live.get(name, tensor.data)) for name, tensor in sorted(given.items())}
     if _is_ptd(path):
-        write_atomically(path, format.write_data(now))
+        write_atomically(path, formats.write_data(now))
     else:
         write_atomically(path, safetensors_bytes({name: np.asarray(x.data, order="C") for name, x in now.items()}))
 
 
 def load(path: str | os.PathLike[str], live: Mapping[str, Array], given: Mapping[str, Tensor]) -> None:
     """Fill `live`, or else change nothing."""
-    entries = format.read_data(contents(path)) if _is_ptd(path) else read_safetensors(path)
+    entries = formats.read_data(contents(path)) if _is_ptd(path) else read_safetensors(path)
     stored = {name: entry for name, entry in entries.items() if isinstance(entry, np.ndarray)}
     if missing := [name for name in live if name not in stored]:
         raise Error(f"{path} lacks {', '.join(map(repr, missing))}; it has {', '.join(map(repr, stored))}")

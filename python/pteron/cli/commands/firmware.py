@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ... import format
+from ... import formats
+from ...compiler.saving import optimize
 from ...errors import Error
 from ...files import contents
 from ...firmware import BOARDS, Image, Invocation, Library
@@ -22,9 +23,8 @@ from ...firmware.packages import FORMATS
 from ...firmware.sources import MICROCONTROLLERS
 from ...firmware.toolchain import COMPILERS
 from ...firmware.tools import ToolError
-from ...graph import Call
-from ...int8.ends import recorded
-from ...optimizer.saving import optimize
+from ...formats.int8_ends import recorded
+from ...ir.graph import Call
 from .. import options
 from ..arrays import made_up, write_outputs
 from ..report import print_json, print_table, printable, say
@@ -112,7 +112,7 @@ def _results(args: argparse.Namespace, library: Library, ran: Run) -> dict[str, 
     paths = {at: args.output / f"output_{at}.npy" for at, output in enumerate(call.outputs) if output is not None}
     for at, path in paths.items():
         write_outputs(path, [np.asarray(call.outputs[at])])
-    nodes = format.instructions(library.model.methods[args.method])
+    nodes = formats.instructions(library.model.methods[args.method])
     names = [node.op if isinstance(node, Call) else type(node).__name__ for node in nodes]
     steps = [{"index": at, "operator": name, "instructions": call.steps[at]} for at, name in enumerate(names)]
     return {

@@ -11,16 +11,16 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ... import format
+from ... import formats
+from ...compiler import importing
 from ...errors import Error
 from ...files import contents, write_atomically
-from ...graph import Call, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
-from ...int8.ends import note_names, recorded
+from ...formats.int8_ends import note_names, recorded
+from ...formats.training_layout import PREFIX, TrainingLayout
+from ...ir.graph import Call, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
 from ...manifest import OPERATORS
-from ...optimizer import xnnpack
 from ...page import page
 from ...runner.inputs import declared_text
-from ...training_layout import PREFIX, TrainingLayout
 from .. import options
 from ..report import print_json, print_table, say
 
@@ -45,7 +45,7 @@ def _listing(method: Method) -> list[str]:
     text(method.inputs)
     return [
         f"{node.op}({text(node.args)[1:-1]})" if isinstance(node, Call) else type(node).__name__ + text(operands(node))
-        for node in format.instructions(method)
+        for node in formats.instructions(method)
     ]
 
 
@@ -69,7 +69,7 @@ def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: b
         "constant_bytes": sum(tensor.nbytes for tensor in tensors if tensor.constant),
         "state_bytes": sum(tensor.nbytes for tensor in tensors if tensor.state),
         "external_tensors": sum(tensor.external for tensor in tensors),
-        "instructions": len(format.instructions(method)),
+        "instructions": len(formats.instructions(method)),
         "operators": dict(counts.most_common()),
         "missing_operators": sorted(counts.keys() - OPERATORS.keys()),
         "delegates": sorted(backends),
@@ -102,11 +102,11 @@ def _print(name: str, facts: dict[str, Any]) -> None:
 
 def run(args: argparse.Namespace) -> int:
     program, data = contents(args.model), args.data and contents(args.data)
-    summaries, problem = format.summary(program), None
+    summaries, problem = formats.summary(program), None
     try:
-        model = xnnpack.read(program, data)
+        model = importing.read(program, data)
     except Error as error:  # all but the blobs can still be described
-        model, problem = format.read(program, data), str(error)
+        model, problem = formats.read(program, data), str(error)
     if args.html:
         write_atomically(args.html, page(args.model.name, program, data, options.optimizer_options(args)))
     notes = note_names(model)

@@ -6,10 +6,10 @@ pteron optimize model.pte -o fast.pte --target helium
 import argparse
 from pathlib import Path
 
-from ... import format
+from ... import formats
+from ...compiler.costs import costs
+from ...compiler.saving import optimize
 from ...files import contents, write_atomically
-from ...optimizer.costs import costs
-from ...optimizer.saving import optimize
 from .. import options
 from ..report import print_json, print_table, say
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         methods = {name: cost._asdict() for name, cost in after.items()}
         originals = {name: cost._asdict() for name, cost in before.items()}
         original = {"file_bytes": len(program), "methods": originals}
-        print_json({"version": format.VERSION, "file_bytes": len(optimized), "methods": methods, "original": original})
+        print_json({"version": formats.VERSION, "file_bytes": len(optimized), "methods": methods, "original": original})
         return 0
     say(f"{args.output}: {len(optimized):,} bytes, from {len(program):,}")
     for name, cost in after.items():

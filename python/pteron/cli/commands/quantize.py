@@ -12,10 +12,10 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ... import format
+from ... import formats
 from ...errors import Error
 from ...files import contents, write_atomically
-from ...graph import Method
+from ...ir.graph import Method
 from ...quantizer import quantize
 from ...quantizer.calibration import calls_from
 from .. import options
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.input:
         raise Error("quantizing needs typical inputs, to learn the range of each tensor: give them with --input")
     program = contents(args.model)
-    method = format.read(program).methods.get(args.method)
+    method = formats.read(program).methods.get(args.method)
     result = quantize(program, *(_samples(args, method) if method else ()), data=args.data, method=args.method)
     write_atomically(args.output, result.program)
     if args.json:

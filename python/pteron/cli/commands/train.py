@@ -20,7 +20,7 @@ from rich.progress import Progress
 
 from ...dtypes import Array, kind
 from ...errors import Error
-from ...graph import Operand, tensors_in
+from ...ir.graph import Operand, tensors_in
 from ...runner.program import load
 from ...training import weights
 from ...training.optimizers import SGD, Adam, AdamW, require_setting

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...dtypes import Array
-from ...int8.layouts import LAYOUTS, SLICE
+from ...formats.int8_layouts import LAYOUTS, SLICE
 from ..case import Case, T, case, rejects
 
 CONVOLUTION, DEPTHWISE = "pteron::int8_convolution.out", "pteron::int8_depthwise.out"

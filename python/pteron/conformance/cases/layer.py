@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...panels import LAYOUT, SLACK, Activation
+from ...formats.panels import LAYOUT, SLACK, Activation
 from ..case import Case, T, Values, case, rejects
 
 LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...dtypes import Array
-from ...int8.layouts import LAYOUTS, SLICE, unpack_depthwise
+from ...formats.int8_layouts import LAYOUTS, SLICE, unpack_depthwise
 from ..checks import require_shape, wrap_dim
 from ..registry import reference, require
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...dtypes import Array
-from ...panels import LAYOUT, SLACK, WINOGRAD_LIMIT, WINOGRAD_POINTS, Activation, unpack
+from ...formats.panels import LAYOUT, SLACK, WINOGRAD_LIMIT, WINOGRAD_POINTS, Activation, unpack
 from ..checks import require_dtype, require_shape
 from ..promotion import widen
 from ..registry import reference, require

@@ -1,0 +1,72 @@
+/* Average pooling. */
+#include "../drivers/checks.h"
+#include "../drivers/element.h"
+#include "../drivers/windows.h"
+
+#include <math.h>
+
+enum { RUN = 32, BLOCK = 8 }; /* the most terms in a run, and runs in a block */
+
+#define PT_TEMPLATE "../window/avg_pool.inc"
+#include "../drivers/each_real.h"
+
+static void average_tile_i64(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+    const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, *taps = tile->taps;
+    const uint64_t *image = pooling->image->data;
+    int64_t *pooled = pooling->pooled->data;
+    (void)ctx;
+    for (size_t row = 0; row < rows->count; row++)
+        for (size_t lane = 0; lane < lanes->count; lane++) {
+            const size_t from = tile->image + row * rows->image + lane * lanes->image;
+            uint64_t sum = 0;
+            for (size_t z = 0; z < taps[0].count; z++)
+                for (size_t y = 0; y < taps[1].count; y++)
+                    for (size_t x = 0; x < taps[2].count; x++)
+                        sum += image[from + z * taps[0].image + y * taps[1].image + x * taps[2].image];
+            pooled[tile->pooled + row * rows->pooled + lane * lanes->pooled] = pt_window_share(tile, (int64_t)sum);
+        }
+}
+
+static void average(pt_context *ctx, pt_pooling *pooling, pt_tensor *out) {
+    const unsigned dtype = pooling->image->dtype;
+    pt_output(ctx, out, dtype, pooling->image->rank, pooling->sizes);
+    if (!pt_ready(ctx)) return;
+    pooling->pooled = out;
+    pt_each_window(ctx, pooling, dtype == PT_I64 ? average_tile_i64 : PT_FOR_REAL(average_tile, dtype));
+}
+
+void pt_op_avg_pool2d(pt_context *ctx, const pt_avg_pool2d_args *a) {
+    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, NULL, a->ceil_mode};
+    pt_pooling pooling = {0};
+    pt_expect_kind(ctx, a->self, PT_FLOATS | PT_SET(PT_I64));
+    pt_window_divisor(ctx, &pooling, a->count_include_pad, &a->divisor_override);
+    if (pt_fixed_windows(ctx, &pooling, a->self, 2, &windows)) average(ctx, &pooling, a->out);
+}
+
+void pt_op_avg_pool3d(pt_context *ctx, const pt_avg_pool3d_args *a) {
+    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, NULL, a->ceil_mode};
+    pt_pooling pooling = {0};
+    pt_expect_kind(ctx, a->self, (PT_FLOATS & ~PT_HALVES) | PT_SET(PT_I64));
+    pt_window_divisor(ctx, &pooling, a->count_include_pad, &a->divisor_override);
+    if (!pt_fixed_windows(ctx, &pooling, a->self, 3, &windows)) return;
+    for (int k = 0; k < 3; k++)
+        pt_require(ctx, pooling.axes[k].kernel <= pooling.axes[k].size, &a->kernel_size, "is larger than the input");
+    average(ctx, &pooling, a->out);
+}
+
+static void adaptive_avg_pool(pt_context *ctx, const pt_tensor *self, int dims, const pt_ints *output_size,
+                              pt_tensor *out) {
+    const int filled = dims == 2 ? self->rank - 2 : 1; /* PyTorch takes a batch with no channels in 2-D alone */
+    pt_pooling pooling = {0};
+    pt_expect_kind(ctx, self, PT_FLOATS);
+    if (pt_expect_image(ctx, self, dims, filled) && pt_adaptive_windows(ctx, &pooling, self, dims, output_size))
+        average(ctx, &pooling, out);
+}
+
+void pt_op_adaptive_avg_pool2d(pt_context *ctx, const pt_adaptive_avg_pool2d_args *a) {
+    adaptive_avg_pool(ctx, a->self, 2, &a->output_size, a->out);
+}
+
+void pt_op_adaptive_avg_pool3d(pt_context *ctx, const pt_adaptive_avg_pool3d_args *a) {
+    adaptive_avg_pool(ctx, a->self, 3, &a->output_size, a->out);
+}

@@ -1,0 +1,21 @@
+/* Winograd's method for a dense 3 x 3 convolution of stride 1: each square tile of the output costs one product for
+ * each of (tile + 2)^2 points, in place of 9 for each pixel. */
+#ifndef PT_DRIVERS_WINOGRAD_H
+#define PT_DRIVERS_WINOGRAD_H
+
+#include "../../drivers/layer.h"
+
+typedef struct pt_winograd {
+    const float *weight; /* in the layer's panels, with points for taps */
+    int32_t tile;        /* 2 or 4 */
+    float *scratch;
+    size_t scratch_count;
+} pt_winograd;
+
+/* Prepare: take the scratch for a layer whose `tile` is set. */
+void pt_winograd_scratch(pt_context *ctx, const pt_layer *layer, pt_winograd *winograd);
+
+/* Only run. The result depends on neither the number of threads nor the scratch. */
+void pt_winograd_run(pt_context *ctx, const pt_layer *layer, const pt_winograd *winograd);
+
+#endif

@@ -1,0 +1,69 @@
+"""Drop what no output depends on, and mask off gradients that nothing uses.
+
+    a = sin(x)
+    b = cos(x)      ->      b = cos(x)
+    return b                return b
+
+Writes to state and to inputs stay. So do random draws, so that later draws are the same, and casts from
+complex to real, which warn.
+"""
+
+from ...ir.flow import Storage, casts_complex_to_real
+from ...ir.graph import Call, JumpIfFalse, Label, Node, Value, is_rebinding, reads, writes
+from ...ir.rewriter import Rewriter
+from ...manifest import OPERATORS
+from ..options import Options
+
+
+def run(graph: Rewriter, options: Options) -> None:
+    needed = _needed(graph)
+    for node in graph.walk():
+        if node not in needed:
+            graph.replace(node)
+    for call in graph.calls():
+        _mask_unused(graph, call)
+
+
+def _needed(graph: Rewriter) -> set[Node]:
+    visible = {graph.storage(value) for value in graph.inputs}
+    needed = {node for node in graph.walk() if _has_effect(graph, node, visible)}
+    pending = [*graph.outputs, *(value for node in needed for value in (*reads(node), *writes(node)))]
+    seen: set[Value | Storage] = set()
+    while pending:
+        value = pending.pop()
+        if value in seen:
+            continue
+        storage = graph.storage(value)
+        aliases = [] if storage in seen else storage.members
+        seen |= {value, storage}
+        updates = [node for alias in aliases for node in graph.writers[alias] if _writes_bytes(node)]
+        for node in {*graph.writers[value], *updates} - needed:
+            needed.add(node)
+            pending += [*reads(node), *writes(node)]
+    return needed
+
+
+def _writes_bytes(node: Node) -> bool:
+    return isinstance(node, Call) and not is_rebinding(node)
+
+
+def _has_effect(graph: Rewriter, node: Node, visible: set[Storage]) -> bool:
+    if not isinstance(node, Call) or is_rebinding(node):
+        return isinstance(node, Label | JumpIfFalse)
+    if any(storage.has_state or storage in visible for storage in map(graph.storage, writes(node))):
+        return True
+    return "random" in OPERATORS[node.op].flags or casts_complex_to_real(node)
+
+
+def _mask_unused(graph: Rewriter, call: Call) -> None:
+    operator = OPERATORS[call.op]
+    mask = next((argument.name for argument in operator.arguments if argument.code == "M"), None)
+    if mask is None:
+        return
+    masked = Call(call.op, list(call.args))
+    for argument, is_wanted in zip(operator.outputs, call[mask], strict=True):
+        result = call[argument.name]
+        if not is_wanted or (graph.is_temporary(result) and not graph.is_used(result)):
+            masked[argument.name] = None
+    masked[mask] = [masked[argument.name] is not None for argument in operator.outputs]
+    graph.replace(call, masked)

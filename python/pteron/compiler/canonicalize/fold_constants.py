@@ -1,0 +1,78 @@
+"""Compute now what does not depend on the inputs.
+
+    t = permute_copy(weight, [1, 0])
+    y = addmm(bias, x, t)               ->      y = addmm(bias, x, transposed_weight)
+
+Dequantization stays, and so does any call whose result is much larger than its inputs: both would trade
+a little time for a lot of flash.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ...errors import Error
+from ...ir.flow import casts_complex_to_real, is_pure
+from ...ir.graph import Call, Operand, Tensor, Value, View, map_operand, reads, tensors_in, values_in, writes
+from ...ir.rewriter import Rewriter, constant_data, new_constant
+from ...manifest import OPERATORS
+from ...reference.interpreter import check_result, results_of
+from ..options import Options
+from ..patterns import PERMUTE, permutation
+
+_SHAPE_QUERIES = ("aten::sym_size.int", "aten::sym_numel")
+_GROWTH, _FREE_BYTES = 1.5, 1024
+
+
+def run(graph: Rewriter, options: Options) -> None:
+    for node in graph.walk():
+        if isinstance(node, View) and constant_data(node.source) is not None:
+            if graph.storage(node.source).writes:
+                continue
+            graph.replace(node)
+            data = node.result.over(node.source.to_bytes()[node.offset :])
+            graph.substitute(node.result, new_constant(data, node.result.order))
+        elif isinstance(node, Call) and _is_foldable(graph, node) and (results := _evaluate(node)):
+            graph.replace(node)
+            for value, result in results:
+                graph.substitute(value, result)
+
+
+def _is_foldable(graph: Rewriter, call: Call) -> bool:
+    sources, results = reads(call), writes(call)
+    if call.op in _SHAPE_QUERIES:
+        is_known = sources == [call["self"]] and not call["self"].dynamic and not graph.is_rebound(call["self"])
+    else:
+        is_known = all(constant_data(value) is not None for value in sources)
+    if not is_known or not is_pure(call) or "dequantize" in call.op or casts_complex_to_real(call):
+        return False
+    source_bytes, result_bytes = (sum(x.nbytes for x in tensors_in(each)) for each in (sources, results))
+    return result_bytes <= _GROWTH * source_bytes + _FREE_BYTES and all(map(graph.is_temporary, results))
+
+
+def _evaluate(call: Call) -> list[tuple[Value, Operand]]:
+    """Each result with its constant. There are none if the reference refuses: the error is then raised at run time."""
+    outputs = OPERATORS[call.op].outputs
+    count = len(call.args) - len(outputs)
+    pairs: list[tuple[Value, Operand]] = []
+    try:
+        if call.op == PERMUTE and (dims := permutation(call)):  # no copy: most weights are packed from here
+            results = [call["self"].data.transpose(dims)]
+        else:
+            results = results_of(call, map_operand(call.args[:count], _known))
+        for argument, target, result in zip(outputs, call.args[count:], results, strict=True):
+            items = [] if target is None else result if isinstance(target, list) else [result]
+            for value, item in zip(values_in(target), items, strict=True):
+                if isinstance(value, Tensor):
+                    check_result(value, item, argument.name)
+                pairs.append((value, new_constant(item, value.order) if isinstance(value, Tensor) else item))
+    except (Error, ValueError, OverflowError, MemoryError):
+        return []
+    return pairs
+
+
+def _known(value: Value) -> Any:
+    """A constant's data, or for a question about a shape, any array of that shape."""
+    assert isinstance(value, Tensor)
+    data = constant_data(value)
+    return np.broadcast_to(np.zeros((), value.dtype), value.shape) if data is None else data

@@ -1,0 +1,149 @@
+"""Derive a forward-only method from a training method. It shares the weights, and behaves as in evaluation.
+
+forward(x, labels):                             predict(x):
+    h = dropout(batch_norm(x, training))            h = batch_norm(x, running statistics)
+    scores = linear(h, w)                   ->      return linear(h, w)
+    return cross_entropy(scores, labels), ...
+"""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...dtypes import Array
+from ...errors import Error, UnsupportedError
+from ...formats.training_layout import name_state, prediction_name, require_layouts
+from ...ir.flow import Flow
+from ...ir.graph import (
+    SHARED_MEMORY,
+    Call,
+    Method,
+    Model,
+    Operand,
+    Tensor,
+    Value,
+    View,
+    is_opaque,
+    reads,
+    tensors_in,
+    values_in,
+    writes,
+)
+from ...ir.rewriter import Rewriter, new_call
+from ...manifest import OPERATORS
+from ..canonicalize import dead_code
+from ..options import Options
+from ..plan import plan
+from .early_updates import APPLY_GRADIENT
+from .scores import find_scores
+
+_BATCH_NORMS = ("aten::_native_batch_norm_legit.out", "aten::native_batch_norm.out")
+
+
+def add_predictions(model: Model) -> None:
+    """For each training method that has none. All their state becomes shared, so the rest of their memory can be."""
+    for name in require_layouts(model):
+        if prediction_name(name) in model.methods:
+            continue
+        tensors = model.methods[name].tensors()
+        if SHARED_MEMORY in model.methods[name].memory and not any(tensor.shared for tensor in tensors):
+            raise UnsupportedError(f"{name} is planned in several memories, so it cannot share its weights")
+        model.methods[prediction_name(name)] = derive(model, name)
+        for tensor in tensors:
+            if tensor.state and not tensor.shared:
+                tensor.shared, tensor.place = True, None
+
+
+def inference_model(model: Model, name: str, state: Mapping[str, Array]) -> Model:
+    """A program whose `forward` predicts, with its state made constant. Where `state` has a name, that is its value."""
+    name_state(model)
+    method = model.methods.get(prediction_name(name)) or derive(model, name)
+    for tensor in method.tensors():
+        if tensor.state:
+            tensor.data = state.get(tensor.name, tensor.data)
+        if not tensor.supplied:
+            tensor.state, tensor.shared, tensor.place = False, False, None
+        tensor.external &= tensor.data is None
+    return plan(Model({"forward": replace(method, name="forward", memory={})}, optimized=model.optimized))
+
+
+def derive(model: Model, name: str) -> Method:
+    """The method is not planned, and has only its state in common with the original."""
+    original, layout = model.methods[name], require_layouts(model).get(name)
+    if layout is None:
+        raise Error(f"{name} was not exported for training")
+    if not all(isinstance(node, Call | View) and not is_opaque(node) for node in original.nodes):
+        raise UnsupportedError(f"{name} has control flow or a delegate, so no prediction can be derived from it")
+    method = _unplanned_copy(original)
+    method.outputs = find_scores(method, method.outputs[: layout.gradients])
+    effects = _evaluation_behaviour(method)
+    whole, graph = Flow(method), Rewriter(method)
+    dead_code.run(graph, Options())
+    method.nodes = graph.nodes()
+    used = {*values_in(method.outputs), *(value for node in method.nodes for value in reads(node))}
+    inputs = [value for value in values_in(method.inputs) if value in used]
+    batches = {tensor.shape[:1] for tensor in tensors_in(inputs)}
+    for call in effects:
+        _check_droppable(whole, call, used, batches)
+    return Method(prediction_name(name), list(inputs), method.outputs, method.nodes)
+
+
+def _unplanned_copy(method: Method) -> Method:
+    copies: dict[Value, Value] = {}
+
+    def change(value: Value) -> Operand:
+        if isinstance(value, Tensor) and value.state:
+            return value
+        if value not in copies:
+            copies[value] = replace(value, place=None) if isinstance(value, Tensor) else copy.copy(value)
+        return copies[value]
+
+    return method.map_values(change)
+
+
+def _evaluation_behaviour(method: Method) -> list[Call]:
+    """Turn off dropout and batch statistics. Other calls that draw or that write state are taken out, and returned."""
+    graph = Rewriter(method)
+    for call in graph.calls("aten::native_dropout.out"):
+        mask = new_call("aten::full.out", call["out1"].shape, True, out=call["out1"])
+        graph.replace(call, new_call("aten::clone.out", call["input"], out=call["out0"]), mask)
+    for call in graph.calls(*_BATCH_NORMS):
+        if call["running_mean"] is not None and call["running_var"] is not None:
+            graph.replace(call, _with_running_statistics(call))
+    effects = [
+        call
+        for call in graph.calls()
+        if "random" in OPERATORS[call.op].flags
+        or (any(graph.storage(value).has_state for value in writes(call)) and "view" not in OPERATORS[call.op].flags)
+    ]
+    for call in effects:
+        graph.replace(call)
+    method.nodes = graph.nodes()
+    return [call for call in effects if call.op != APPLY_GRADIENT]
+
+
+def _with_running_statistics(call: Call) -> Call:
+    inputs = [call[name] for name in ("input", "weight", "bias", "running_mean", "running_var", "momentum", "eps")]
+    mean, invstd = (Tensor(call["input"].dtype, (0,)) for _ in range(2))
+    return Call("aten::_native_batch_norm_legit_no_training.out", [*inputs, call["out"], mean, invstd])
+
+
+def _check_droppable(flow: Flow, call: Call, used: set[Value], batches: set[tuple[int, ...]]) -> None:
+    """The prediction must not need what the call sets, nor a statistic of the batch that the call keeps track of."""
+    name, results = flow.method.name, tensors_in(writes(call))
+    if "random" in OPERATORS[call.op].flags:
+        if used.intersection(results):
+            raise UnsupportedError(f"{name} draws from {call.op}, and what takes its place in evaluation is not known")
+    elif used.intersection(results) or any(x.shape[:1] not in batches for x in _shared_sources(flow, call, used)):
+        state = flow.root(results[0])[0].name
+        raise UnsupportedError(f"{name} updates {state!r}, and what it does in evaluation is not known")
+
+
+def _shared_sources(flow: Flow, call: Call, used: set[Value]) -> list[Tensor]:
+    """The nearest results that both the call and the prediction come from."""
+    pending, seen = reads(call), set[Value]()
+    while pending:
+        if (value := pending.pop()) not in seen:
+            seen.add(value)
+            pending += [] if value in used else [source for node in flow.writers[value] for source in reads(node)]
+    return [x for x in tensors_in(list(seen & used)) if flow.writers[x] and not flow.storage(x).has_state]

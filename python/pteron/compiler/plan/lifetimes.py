@@ -1,0 +1,90 @@
+"""Which blocks of memory a method needs, and for how long."""
+
+import math
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ...ir.flow import Flow, Storage
+from ...ir.graph import Call, Tensor, is_opaque, is_rebinding, reads, tensors_in, writes
+from ...manifest import OPERATORS
+
+
+@dataclass(eq=False)
+class Buffer:
+    """The memory of one tensor, or of a chain of them that each overwrite the one before."""
+
+    tensors: list[Tensor]
+    memory: int
+    size: int
+    first: int
+    last: int
+
+
+def may_overlay(call: Call, source: Tensor, result: Tensor) -> bool:
+    """Whether the manifest lets the call write `result` over its input `source`."""
+    operator = OPERATORS[call.op]
+    allowed = operator.flags.get("overlay", "").split(",")
+    names = [x.name for x, operand in zip(operator.inputs, call.args, strict=False) if source in tensors_in(operand)]
+    if not names or not set(names) <= set(allowed) or call[operator.outputs[0].name] is not result:
+        return False
+    # Equal bounds are equal shapes only if nothing can be broadcast.
+    may_broadcast = source.dynamic and any(x is not source and math.prod(x.shape) > 1 for x in tensors_in(reads(call)))
+    return source.layout == result.layout and not may_broadcast
+
+
+def find_buffers(flow: Flow, in_place: bool) -> list[Buffer]:
+    method = flow.method
+    is_known = not any(map(is_opaque, method.nodes))
+    viewing = {x for node in method.nodes if isinstance(node, Call) and is_rebinding(node) for x in writes(node)}
+    buffers: dict[Storage, list[Buffer]] = {}
+    for tensor in method.tensors():
+        if (
+            tensor.constant
+            or tensor.supplied
+            or tensor.shared
+            or tensor in viewing
+            or flow.root(tensor)[0] is not tensor
+        ):
+            continue
+        first, last = flow.lifetime(tensor) if is_known else (-1, flow.end)
+        buffer = Buffer([tensor], tensor.place.memory if tensor.place else 1, tensor.nbytes, min(first, last), last)
+        buffers.setdefault(flow.storage(tensor), []).append(buffer)
+    if in_place and is_known:
+        for node in method.nodes:
+            if isinstance(node, Call) and "overlay" in OPERATORS[node.op].flags:
+                _overlay(flow, node, buffers)
+    return list(dict.fromkeys(buffer for group in buffers.values() for buffer in group))
+
+
+def _overlay(flow: Flow, call: Call, buffers: dict[Storage, list[Buffer]]) -> None:
+    """Hand the buffer of an input that dies in this call on to its first output."""
+
+    def sole_buffer(tensor: Tensor) -> Buffer | None:
+        group = buffers.get(flow.storage(tensor), [])
+        is_moved = any(flow.is_rebound(each) for buffer in group for each in buffer.tensors[-1:])
+        return group[0] if len(group) == 1 and not is_moved and group[0].size == tensor.nbytes else None
+
+    result, position = call[OPERATORS[call.op].outputs[0].name], flow.position[call]
+    new = sole_buffer(result) if isinstance(result, Tensor) else None
+    if new is None or new.first != position:
+        return
+    sources = tensors_in(reads(call))
+    for source in sources:
+        old = sole_buffer(source)
+        if old is None or old is new or old.last != position or old.memory != new.memory:
+            continue
+        is_alone = all(other is source or flow.storage(other) is not flow.storage(source) for other in sources)
+        if is_alone and may_overlay(call, source, result):
+            old.tensors += new.tensors
+            old.last = new.last
+            buffers[flow.storage(result)] = [old]
+            return
+
+
+def live_bytes(flow: Flow) -> list[int]:
+    """The memory in use at each position, working in place."""
+    changes = [0] * (flow.end + 2)
+    for buffer in find_buffers(flow, in_place=True):
+        changes[max(buffer.first, 0)] += buffer.size
+        changes[buffer.last + 1] -= buffer.size
+    return list(accumulate(changes))

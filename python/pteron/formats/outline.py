@@ -1,0 +1,57 @@
+"""Facts about a program that cost little to learn: no graph is built, and no constant is touched."""
+
+import math
+from typing import NamedTuple
+
+from ..ir.graph import SHARED_MEMORY, Frame
+from .aliases import may_share_state
+from .container import MAX_RANK
+from .reader import ProgramFile, operator_name, planned_memory
+from .tables import Buffer, Table, check
+
+_FREE_BYTES, _LARGEST_ELEMENT = 1 << 28, 16
+
+
+class MethodSummary(NamedTuple):
+    name: str
+    memory: dict[int, int]  # planned bytes by memory id
+    operators: tuple[str, ...]
+    backends: tuple[str, ...]  # of its delegates
+    shared: tuple[int, ...]  # the memory ids for which all methods must be given the same buffer
+
+
+def _check_used(methods: list[Table], memories: list[dict[int, int]]) -> None:
+    """Loading clears all planned memory, so a damaged size must not be taken at its word."""
+    planned = sum(size for memory in memories for size in memory.values())
+    if planned > _FREE_BYTES:
+        values = [value.content for method in methods for value in method.values]
+        sizes = [x.sizes for x in values if x.kind == "Tensor" and x.allocation]
+        most = _FREE_BYTES + _LARGEST_ELEMENT * len(methods) * sum(math.prod(each[:MAX_RANK]) for each in sizes)
+        check(planned <= most, f"the file is damaged: it plans {planned:,} bytes of memory, far more than it uses")
+
+
+def summary(program: Buffer) -> dict[str, MethodSummary]:
+    """Each method, by name. Instructions are decoded only if the memory sizes hint at shared state."""
+    file = ProgramFile(program)
+    tables = file.root.methods
+    memories = [planned_memory(table) for table in tables]
+    _check_used(tables, memories)
+    shares = may_share_state(memories) and file.shares_state()
+    methods = [
+        MethodSummary(
+            table.name or "",
+            memory,
+            tuple(map(operator_name, table.operators)),
+            tuple(dict.fromkeys(delegate.backend or "" for delegate in table.delegates)),
+            (SHARED_MEMORY,) if shares and len(memory) == SHARED_MEMORY else (),
+        )
+        for table, memory in zip(tables, memories, strict=True)
+    ]
+    return {method.name: method for method in methods}
+
+
+def trace(program: Buffer, method: str, instruction: int) -> tuple[Frame, ...]:
+    """The lines of the model's source behind an instruction. It is empty unless the exporter kept them."""
+    file = ProgramFile(program)
+    traces = [each for table in file.root.methods if table.name == method for c in table.chains for each in c.traces]
+    return file.trace(traces[instruction]) if 0 <= instruction < len(traces) else ()

@@ -1,1 +1,0 @@
-"""Int8 layers as Pteron's kernels take them."""

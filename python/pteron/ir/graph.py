@@ -1,0 +1,269 @@
+"""A program as passes, the planner and the reference see it: values and nodes, with no bytes or indices.
+
+Values are compared by identity. What the file leaves implicit is explicit here: a static view is a
+`View` node, and state has `state=True`.
+"""
+
+import copy
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..dtypes import Array, DType, Number
+from ..manifest import OPERATORS
+
+SHARED_MEMORY = 2  # the memory id of state that several methods share
+
+
+class Place(NamedTuple):
+    """Where the memory plan puts a tensor."""
+
+    memory: int
+    offset: int
+
+
+@dataclass(eq=False)
+class Tensor:
+    dtype: DType
+    shape: tuple[int, ...]  # upper bounds, when dynamic
+    order: tuple[int, ...] = ()  # dimensions from outermost to innermost in memory; row-major if left out
+    dynamic: bool = False
+    data: Array | None = None  # a constant's value or a state's first value, indexed in logical order
+    state: bool = False  # keeps its value between calls, as trainable weights do; zero at first if it has no data
+    place: Place | None = None  # None for constants, placeholders, and memory that the caller supplies
+    name: str = ""
+    external: bool = False  # its data is kept in a .ptd, under `name`
+    shared: bool = False  # state that lies in the memory that all methods share
+    supplied: bool = False  # an input or output whose memory the caller supplies, so that no plan places it
+
+    def __post_init__(self) -> None:
+        self.order = self.order or tuple(range(len(self.shape)))
+
+    @property
+    def constant(self) -> bool:
+        return (self.data is not None or self.external) and not self.state
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * int(self.dtype.itemsize)
+
+    @property
+    def layout(self) -> tuple[DType, tuple[int, ...], tuple[int, ...], bool]:
+        """What two tensors must have alike for one to take the place of the other."""
+        return self.dtype, self.shape, self.order, self.dynamic
+
+    def over(self, memory: Array, shape: tuple[int, ...] | None = None) -> Array:
+        """The first bytes of `memory` as this tensor, indexed in logical order. Nothing is copied."""
+        shape = self.shape if shape is None else shape
+        items = memory[: math.prod(shape) * self.dtype.itemsize].view(self.dtype)
+        inverse = sorted(range(len(shape)), key=self.order.__getitem__)
+        return items.reshape([shape[dim] for dim in self.order]).transpose(inverse)
+
+    def to_bytes(self) -> Array:
+        """Its data as it lies in memory. This copies only data that is held in another order."""
+        return np.ascontiguousarray(np.asarray(self.data, self.dtype).transpose(self.order)).reshape(-1).view(np.uint8)
+
+
+@dataclass(eq=False)
+class Symbol:
+    """A number that is set while the method runs: a size, a loop counter, a scalar input."""
+
+    initial: Number = 0
+
+
+Value = Tensor | Symbol
+
+# A Value, a Python constant (None, bool, int, float, str), or a list of those.
+Operand = Any
+
+
+def values_in(operand: Operand) -> Iterator[Value]:
+    if isinstance(operand, list):
+        for item in operand:
+            if isinstance(item, list):
+                yield from values_in(item)
+            elif isinstance(item, Value):
+                yield item
+    elif isinstance(operand, Value):
+        yield operand
+
+
+class Frame(NamedTuple):
+    """A line of the model's source."""
+
+    file: str
+    line: int
+    function: str
+    source: str
+
+
+@dataclass(eq=False)
+class Call:
+    """A kernel call. `args` follows the manifest, outputs included; an output that is masked off is None.
+
+    For an operator that the manifest does not have, `args` is what the file lists.
+    """
+
+    op: str
+    args: list[Operand]
+    trace: tuple[Frame, ...] = ()
+
+    def __getitem__(self, name: str) -> Operand:
+        return self.args[OPERATORS[self.op].position(name)]
+
+    def __setitem__(self, name: str, operand: Operand) -> None:
+        self.args[OPERATORS[self.op].position(name)] = operand
+
+
+@dataclass(eq=False)
+class View:
+    """`result` is the bytes of `source` from `offset` on, under another shape. It is no instruction."""
+
+    source: Tensor
+    result: Tensor
+    offset: int = 0
+
+
+@dataclass(eq=False)
+class Move:
+    source: Operand
+    target: Value
+
+
+@dataclass(eq=False)
+class Label:
+    """Where a jump lands. It is no instruction."""
+
+
+@dataclass(eq=False)
+class JumpIfFalse:
+    condition: Operand
+    target: Label
+
+
+@dataclass(eq=False)
+class DelegateCall:
+    """A subgraph that another back end compiled. `args` has its inputs, then its outputs."""
+
+    backend: str
+    blob: bytes
+    options: dict[str, bytes]
+    args: list[Operand]
+    trace: tuple[Frame, ...] = ()
+
+
+@dataclass(eq=False)
+class Free:
+    """An instruction that older exporters put after the last use of a tensor. It changes no value."""
+
+    value: Operand
+
+
+Node = Call | View | Move | Label | JumpIfFalse | DelegateCall | Free
+
+_OPERAND_FIELDS: dict[type, tuple[str, ...]] = {
+    Call: ("args",),
+    DelegateCall: ("args",),
+    View: ("source", "result"),
+    Move: ("source", "target"),
+    JumpIfFalse: ("condition",),
+    Free: ("value",),
+    Label: (),
+}
+
+
+def operands(node: Node) -> list[Operand]:
+    return [getattr(node, name) for name in _OPERAND_FIELDS[type(node)]]
+
+
+def tensors_in(operand: Operand) -> list[Tensor]:
+    return [value for value in values_in(operand) if isinstance(value, Tensor)]
+
+
+def map_operand(operand: Operand, change: Callable[[Value], Operand]) -> Operand:
+    if isinstance(operand, list):
+        mapped = copy.copy(operand)
+        mapped[:] = [map_operand(item, change) for item in operand]
+        return mapped
+    return change(operand) if isinstance(operand, Tensor | Symbol) else operand
+
+
+def map_node(node: Node, change: Callable[[Value], Operand]) -> Node:
+    """A copy of the node with each of its values changed. A label stays itself, since jumps point at it."""
+    fields = {name: map_operand(getattr(node, name), change) for name in _OPERAND_FIELDS[type(node)]}
+    return replace(node, **fields) if fields else node
+
+
+def is_opaque(node: Node) -> bool:
+    """Whether it is unknown what the node does to its arguments."""
+    return isinstance(node, DelegateCall) or (isinstance(node, Call) and node.op not in OPERATORS)
+
+
+def is_rebinding(node: Node) -> bool:
+    """Whether the node points a value at another's memory while the method runs: a move or `et_view`."""
+    if isinstance(node, Call):
+        return node.op in OPERATORS and "view" in OPERATORS[node.op].flags
+    return isinstance(node, Move)
+
+
+def reads(node: Node) -> list[Value]:
+    """The values that a node uses, those that it updates in place included."""
+    if isinstance(node, View | Move):
+        return list(values_in(node.source))
+    if isinstance(node, Call) and node.op in OPERATORS:
+        return list(values_in(node.args[: len(OPERATORS[node.op].inputs)]))
+    if isinstance(node, Call | DelegateCall):
+        results = set(writes(node))
+        return [value for value in values_in(node.args) if value not in results]
+    return [] if isinstance(node, Free) else list(values_in(operands(node)))
+
+
+def writes(node: Node) -> list[Value]:
+    """The values that a node sets or updates. Of an opaque node, only the last argument is known to be one."""
+    if isinstance(node, Call) and node.op in OPERATORS:
+        operator = OPERATORS[node.op]
+        results = zip_longest(node.args[len(operator.inputs) :], operator.wanted(node.args), fillvalue=True)
+        updated = [node.args[position] for position in operator.updated]
+        return list(values_in([*updated, *(result for result, is_wanted in results if is_wanted)]))
+    if isinstance(node, Call | DelegateCall):
+        return list(values_in(node.args[-1:]))
+    if isinstance(node, View):
+        return [node.result]
+    return [node.target] if isinstance(node, Move) else []
+
+
+@dataclass(eq=False)
+class Method:
+    name: str
+    inputs: list[Operand]
+    outputs: list[Operand]
+    nodes: list[Node]
+    memory: dict[int, int] = field(default_factory=dict)  # planned bytes by memory id
+    containers: tuple[str, str] = ("", "")  # how PyTorch nested the inputs and the outputs
+
+    def tensors(self) -> list[Tensor]:
+        """Every tensor that the method names, once."""
+        return list(dict.fromkeys(tensors_in([self.inputs, *map(operands, self.nodes), self.outputs])))
+
+    def map_values(self, change: Callable[[Value], Operand]) -> "Method":
+        """A copy of the method with each of its values changed."""
+        inputs, outputs = map_operand([self.inputs, self.outputs], change)
+        nodes = [map_node(node, change) for node in self.nodes]
+        return replace(self, inputs=inputs, outputs=outputs, nodes=nodes, memory=dict(self.memory))
+
+
+@dataclass(eq=False)
+class Model:
+    methods: dict[str, Method]
+    named_data: dict[str, bytes] = field(default_factory=dict)
+    optimized: bool = False  # its file then carries Pteron's format version
+
+    def embed_external_data(self) -> None:
+        """Make the tensors that were read from a .ptd the program's own."""
+        for method in self.methods.values():
+            for tensor in method.tensors():
+                tensor.external &= tensor.data is None

@@ -1,1 +1,0 @@
-"""Each module has `run(graph, options)`, which rewrites one method. pipeline.py gives their order."""
