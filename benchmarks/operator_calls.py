@@ -3,7 +3,7 @@
 import numpy as np
 
 from pteron.conformance.case import Case, Index, Mask, T, case
-from pteron.manifest import OPERATORS, Operator
+from pteron.manifest import RUNNABLE, Operator
 
 N = 1000
 
@@ -114,6 +114,6 @@ def _call(operator: Operator) -> Case | None:
 
 CALLS = {
     name: call
-    for name, operator in OPERATORS.items()
+    for name, operator in RUNNABLE.items()
     if name.startswith(("aten::", "dim_order_ops::")) and not operator.is_primitive and (call := _call(operator))
 }

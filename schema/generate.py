@@ -11,6 +11,7 @@ import wire
 from manifest import KINDS, Operator
 
 ROOT = Path(__file__).resolve().parent.parent
+MANIFEST = ROOT / "schema/operators.txt"
 NOTICE = "Written by schema/generate.py. Do not edit."
 
 
@@ -64,23 +65,25 @@ def operators_module(operators: list[Operator], sources: dict[str, str]) -> str:
         arguments = tuple((a.name, a.type, KINDS[a.type][0], a.length, a.keyword, a.default) for a in op.arguments)
         return f"    {(op.name, op.family, op.symbol, sources.get(op.symbol, ''), op.flags, arguments)!r},\n"
 
-    return f"from typing import Any\n\nROWS: list[Any] = [\n{''.join(map(row, operators))}]\n"
+    flags, rows = tuple(manifest.flag_names(MANIFEST)), "".join(map(row, operators))
+    return f"from typing import Any\n\nFLAGS = {flags!r}\n\nROWS: list[Any] = [\n{rows}]\n"
 
 
 def generated() -> dict[str, str]:
     tables, unions = wire.parse(sorted((ROOT / "schema").glob("*.fbs")))
-    operators, sources = manifest.parse(ROOT / "schema/operators.txt"), kernel_sources()
-    if len({op.symbol for op in operators}) != len(operators):
+    operators, sources = manifest.parse(MANIFEST), kernel_sources()
+    runnable = [op for op in operators if "internal" not in op.flags]
+    if len({op.symbol for op in runnable}) != len(runnable):
         raise ValueError("two operators in the manifest have the same C name")
     return {
         "runtime/src/generated/wire.h": wire.c_header(
             *wire.parse([ROOT / "schema/data.fbs", ROOT / "schema/program.fbs"])
         ),
-        "kernels/include/pteron/operators.h": operators_header(operators),
-        "kernels/generated/operators.c": operators_source([op for op in operators if op.symbol in sources]),
+        "kernels/include/pteron/operators.h": operators_header(runnable),
+        "kernels/generated/operators.c": operators_source([op for op in runnable if op.symbol in sources]),
         "python/pteron/generated/wire.py": wire.python_module(tables, unions),
         "python/pteron/generated/operators.py": operators_module(operators, sources),
-        "docs/operators.md": support.page([op for op in operators if op.symbol in sources]),
+        "docs/operators.md": support.page([op for op in runnable if op.symbol in sources]),
     }
 
 

@@ -70,22 +70,40 @@ def _argument(text: str, keyword: bool) -> Argument:
     return Argument(name, kind, int(length[1]) if length else 0, keyword, ast.literal_eval(default) if default else ...)
 
 
-def _operator(line: str, family: str) -> Operator:
-    signature, _, flags = line.partition(" | ")
+def _flags(words: list[str]) -> dict[str, str]:
+    flags: dict[str, str] = {}
+    for word in words:
+        name, _, value = word.partition("=")
+        if name.startswith("-"):
+            del flags[name[1:]]
+        else:
+            flags[name] = value
+    return flags
+
+
+def _operator(signature: str, family: str, flags: dict[str, str]) -> Operator:
     name, _, rest = signature.partition("(")
     items = re.split(r", (?![^\[]*\])", rest[: rest.index(") -> ")])
     star = items.index("*") if "*" in items else len(items)
     arguments = [_argument(item, at > star) for at, item in enumerate(items) if at != star]
     if not any("!" in argument.type for argument in arguments):
         arguments.append(Argument("out", "Scalar!", 0, True, ...))
-    return Operator(name, family, tuple(arguments), dict(flag.partition("=")[::2] for flag in flags.split()))
+    return Operator(name, family, tuple(arguments), flags)
+
+
+def flag_names(path: Path) -> list[str]:
+    """The flags that the head of the file explains. No other may be used."""
+    return re.findall(r"^#   (\w+)", path.read_text(), re.M)
 
 
 def parse(path: Path) -> list[Operator]:
-    operators, family = [], ""
+    operators, family, family_flags = [], "", ""
     for line in path.read_text().splitlines():
+        text, _, flags = line.partition(" | ")
         if line.startswith("["):
-            family = line.strip("[]")
+            family, family_flags = text.strip("[]"), flags
         elif line and not line.startswith("#"):
-            operators.append(_operator(line, family))
+            operators.append(_operator(text, family, _flags([*family_flags.split(), *flags.split()])))
+    if unknown := {flag for op in operators for flag in op.flags} - set(flag_names(path)):
+        raise ValueError(f"the head of {path.name} does not explain these flags: {', '.join(sorted(unknown))}")
     return operators

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .dtypes import DType, select
 from .errors import Error
-from .generated.operators import ROWS
+from .generated.operators import FLAGS, ROWS
 
 
 class Argument(NamedTuple):
@@ -61,6 +61,12 @@ class Operator:
         """The dtypes that it must take."""
         return select(self.flags.get("dtypes", "all"))
 
+    def has(self, flag: str) -> bool:
+        """Whether it has a flag or a trait, such as "elementwise"."""
+        if flag not in FLAGS:
+            raise ValueError(f"the manifest has no flag {flag!r}")
+        return flag in self.flags
+
     def position(self, name: str) -> int:
         return self._names.index(name)
 
@@ -95,3 +101,6 @@ OPERATORS: dict[str, Operator] = {
     name: Operator(name, family, symbol, source, flags, tuple(map(Argument._make, arguments)))
     for name, family, symbol, source, flags, arguments in ROWS
 }
+
+# Those that a file may name. The others exist only between the compiler's stages.
+RUNNABLE = {name: operator for name, operator in OPERATORS.items() if not operator.has("internal")}

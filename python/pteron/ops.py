@@ -16,7 +16,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from .manifest import OPERATORS as _OPERATORS
+from .manifest import RUNNABLE as _RUNNABLE
 from .manifest import Operator as _Operator
 from .runner import direct as _direct
 
@@ -25,7 +25,7 @@ from .runner import direct as _direct
 def _overloads() -> dict[str, list[_Operator]]:
     """Operators by full name, by base name, and by base name less a leading underscore. ATen's come first."""
     table: dict[str, list[_Operator]] = {}
-    for operator in sorted(_OPERATORS.values(), key=lambda each: not each.name.startswith("aten::")):
+    for operator in sorted(_RUNNABLE.values(), key=lambda each: not each.name.startswith("aten::")):
         base = operator.name.partition("::")[2].partition(".")[0]
         for name in {operator.name, base, base.lstrip("_")}:
             table.setdefault(name, []).append(operator)

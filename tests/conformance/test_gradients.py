@@ -4,11 +4,11 @@ from pteron.conformance import gradients
 from pteron.conformance.case import T, case
 from pteron.conformance.trial import Mismatch, Trial
 from pteron.conformance.variants import FLOAT32, trials
-from pteron.manifest import OPERATORS
+from pteron.manifest import RUNNABLE
 from pteron.reference import REFERENCES
 
 
-@pytest.mark.parametrize("op", [op for op in OPERATORS if "_backward" in op])
+@pytest.mark.parametrize("op", [op for op in RUNNABLE if "_backward" in op])
 def test_gradients_match_finite_differences(op):
     chosen = {id(trial.case): trial for trial in trials(op) if gradients.applies(trial)}
     assert chosen

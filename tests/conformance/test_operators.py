@@ -8,7 +8,7 @@ import pytest
 from pteron.conformance import host, isolate, kernels, report
 from pteron.conformance.program import build
 from pteron.conformance.variants import cases_by_operator, trials
-from pteron.manifest import OPERATORS
+from pteron.manifest import RUNNABLE
 from pteron.native import ffi, lib
 from pteron.reference import REFERENCES
 
@@ -22,7 +22,7 @@ TOTAL = """
 """
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", RUNNABLE)
 def test_the_kernel_agrees_with_the_reference(op):
     chosen = trials(op)
     found = isolate.failures(functools.partial(kernels.check, host.run), chosen)
@@ -32,15 +32,15 @@ def test_the_kernel_agrees_with_the_reference(op):
 
 def test_every_operator_has_a_kernel_and_a_reference():
     table = lib.all_operators()
-    assert {ffi.string(op.name).decode() for op in table.operators[0 : table.count]} == set(OPERATORS)
-    assert set(REFERENCES) == set(OPERATORS)
+    assert {ffi.string(op.name).decode() for op in table.operators[0 : table.count]} == set(RUNNABLE)
+    assert set(REFERENCES) == set(RUNNABLE)
 
 
 def test_every_operator_has_a_case_in_each_of_its_dtypes():
     missing = {
-        op: set(OPERATORS[op].dtypes) - {dtype for case in cases if not case.blame for dtype in case.dtypes}
+        op: set(RUNNABLE[op].dtypes) - {dtype for case in cases if not case.blame for dtype in case.dtypes}
         for op, cases in cases_by_operator().items()
-        if not cases or any(argument.type.startswith("Tensor") for argument in OPERATORS[op].arguments)
+        if not cases or any(argument.type.startswith("Tensor") for argument in RUNNABLE[op].arguments)
     }
     assert {op: dtypes for op, dtypes in missing.items() if dtypes} == {}
 

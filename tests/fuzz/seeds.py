@@ -16,7 +16,7 @@ from pteron.conformance import variants
 from pteron.conformance.program import build
 from pteron.conformance.trial import Trial
 from pteron.ir.graph import DelegateCall, Model, Place, Symbol, tensors_in
-from pteron.manifest import OPERATORS
+from pteron.manifest import RUNNABLE
 from support.programs import Builder
 
 MOST_BYTES = 1 << 15
@@ -57,7 +57,7 @@ def _one_call(trial, roomy):
 
 def operator_programs(count, random):
     """Up to `count` of each operator's valid conformance cases, with their inputs."""
-    for op in OPERATORS:
+    for op in RUNNABLE:
         cases = [x for x in variants.cases_by_operator()[op] if not x.blame and variants.elements(x) <= variants.SMALL]
         for number, case in enumerate(random.sample(cases, min(count, len(cases)))):
             dtype = (

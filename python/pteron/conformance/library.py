@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Error
-from ..manifest import OPERATORS
+from ..manifest import RUNNABLE
 from ..native import ffi, lib
 
 
@@ -25,9 +25,9 @@ def load_operators(path: Path) -> tuple[Any, list[str]]:
         ffi.string(op.name).decode(errors="replace"): ffi.string(op.signature).decode(errors="replace")
         for op in table.operators[0 : table.count]
     }
-    names = [name for name in OPERATORS if name in signatures]
+    names = [name for name in RUNNABLE if name in signatures]
     for name in names:
-        if signatures[name] != (wanted := "".join(argument.code for argument in OPERATORS[name].arguments)):
+        if signatures[name] != (wanted := "".join(argument.code for argument in RUNNABLE[name].arguments)):
             raise Error(f"{path} gives {name} the signature {signatures[name]}, but it must be {wanted}")
     if not names:
         raise Error(f"{path} has no operator that the suite has cases for")

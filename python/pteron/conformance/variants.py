@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..dtypes import CODES, DType
-from ..manifest import OPERATORS
+from ..manifest import RUNNABLE
 from . import cases
 from .case import Case
 from .mutate import SHAPE_CHANGES, elements, fixed_dtypes, make_extreme, mutate, resize
@@ -25,7 +25,7 @@ SMALL = 5000  # elements in a case that is cheap enough to vary freely
 
 @cache
 def cases_by_operator() -> dict[str, list[Case]]:
-    found: dict[str, list[Case]] = {name: [] for name in OPERATORS}
+    found: dict[str, list[Case]] = {name: [] for name in RUNNABLE}
     for module in pkgutil.iter_modules(cases.__path__):
         for case in importlib.import_module(f"{cases.__name__}.{module.name}").CASES:
             found[case.op].append(case)
@@ -57,7 +57,7 @@ def _as_written(written: list[Case], random: Random, draws: int) -> Iterator[Tri
 
 
 def _masks(case: Case, random: Random) -> Iterator[Trial]:
-    for position, argument in enumerate(OPERATORS[case.op].inputs):
+    for position, argument in enumerate(RUNNABLE[case.op].inputs):
         for mask in itertools.product((False, True), repeat=argument.length) if argument.code == "M" else ():
             inputs = (*case.inputs[:position], list(mask), *case.inputs[position + 1 :])
             yield _trial(replace(case, inputs=inputs), random, shuffled=random.random() < 0.5)
@@ -73,7 +73,7 @@ def _properties(valid: list[Case], small: list[Case], random: Random) -> Iterato
         same_size = random.getrandbits(32)
         resized = tuple(resize(case, Random(same_size), sizes) for sizes in ((1, 2), (7, 9, 17), (0,), (3, 4)))
         yield _trial(case, random, resized=resized, shuffled=random.random() < 0.3)
-    for name in filter(None, OPERATORS[valid[0].op].flags.get("overlay", "").split(",")):
+    for name in filter(None, RUNNABLE[valid[0].op].flags.get("overlay", "").split(",")):
         for case in random.sample(valid, min(len(valid), 4)):
             yield _trial(case, random, overlay=name, shuffled=random.random() < 0.3)
     for case in random.choices(small, k=2):

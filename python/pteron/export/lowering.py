@@ -12,7 +12,7 @@ from ..errors import UnsupportedError
 from ..formats.training_layout import Parameter, TrainingLayout
 from ..ir.graph import Call, Method, Model, Node, Operand, Tensor
 from ..ir.rewriter import new_call, new_constant
-from ..manifest import OPERATORS, Operator
+from ..manifest import RUNNABLE, Operator
 from .tracing import Trace
 
 _RENAMED = {"_native_batch_norm_legit_functional": "_native_batch_norm_legit", "_unsafe_view": "view"}
@@ -72,7 +72,7 @@ def _find(schema: Any) -> Operator:
     base = schema.name.partition("::")[2]
     names = [f"aten::{_RENAMED.get(base, base)}{ending}" for ending in ("", "_copy")]
     wanted = [_outline(x.name, str(x.type)) for x in schema.arguments if x.name not in _IMPLIED]
-    for op in OPERATORS.values():
+    for op in RUNNABLE.values():
         taken = [_outline(x.name, x.type) for x in op.inputs if x.name not in _IMPLIED]
         if op.name.partition(".")[0] in names and taken == wanted and not op.is_primitive and base != "as_strided":
             return op

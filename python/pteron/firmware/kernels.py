@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import Error, UnsupportedError
 from ..files import contents
-from ..manifest import OPERATORS
+from ..manifest import RUNNABLE
 
 _DESCRIPTOR = re.compile(r'^PT_OPERATOR\(\s*(\w+),\s*"([^"\\]+)",\s*"([A-Za-z]*)",[^;]*;', re.M)
 
@@ -30,16 +30,16 @@ def application_kernels(paths: Sequence[Path]) -> dict[str, Kernel]:
     for path in paths:
         for match in _DESCRIPTOR.finditer(read_text(path)):
             symbol, name, signature = match.groups()
-            if any(symbol == operator.symbol for operator in OPERATORS.values()):
+            if any(symbol == operator.symbol for operator in RUNNABLE.values()):
                 raise Error(f"{path}: Pteron has a kernel with the C name {symbol}, so give this one another")
-            if name in OPERATORS and signature != (wanted := own_kernel(name).signature):
+            if name in RUNNABLE and signature != (wanted := own_kernel(name).signature):
                 raise Error(f"{path}: {name} has the signature {signature!r}, but must have {wanted!r}")
             kernels[name] = Kernel(name, symbol, signature, "", match[0])
     return kernels
 
 
 def own_kernel(name: str) -> Kernel:
-    operator = OPERATORS[name]
+    operator = RUNNABLE[name]
     signature = "".join(argument.code for argument in operator.arguments)
     names = "\\0".join(argument.name for argument in operator.arguments)
     flags = " | ".join(f"PT_OP_{flag.upper()}" for flag in ("scratch", "view") if flag in operator.flags) or "0"
@@ -49,7 +49,7 @@ def own_kernel(name: str) -> Kernel:
 
 def choose_kernels(operators: Iterable[str], application: dict[str, Kernel]) -> list[Kernel]:
     names = sorted(set(operators))
-    if missing := [x for x in names if x not in application and not (x in OPERATORS and OPERATORS[x].source)]:
+    if missing := [x for x in names if x not in application and not (x in RUNNABLE and RUNNABLE[x].source)]:
         listed = ", ".join(map(repr, missing))
         raise UnsupportedError(f"the program needs operators that Pteron lacks: {listed}. Add them with --source")
     return [application.get(name) or own_kernel(name) for name in names]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ..manifest import OPERATORS
+from ..manifest import RUNNABLE
 from .boards import BOARDS, MB, Board, Family, Region
 from .emulator import QUIET, require_emulator
 from .folder import write_folder
@@ -65,7 +65,7 @@ PROCESSORS = {
 
 def build_server(build: Build, directory: Path) -> None:
     board, hosted = build.board, build.board is _LINUX
-    kernels = list(map(own_kernel, OPERATORS))
+    kernels = list(map(own_kernel, RUNNABLE))
     sources = library_sources({kernel.source for kernel in kernels}, None if hosted else board.target)
     sources["config.h"] = configured(sources["config.h"], {"PT_MAX_RANK": build.max_rank, "PT_WITH_MESSAGES": 0})
     sources["operators.c"] = descriptors(kernels) + operator_table("pt_all_operators", kernels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..errors import FormatError
+from ..errors import FormatError, UnsupportedError
 from ..ir.graph import (
     Call,
     DelegateCall,
@@ -205,6 +205,8 @@ class _MethodReader:
         if name not in OPERATORS:
             return [self._value(index) for index in indices]
         operator = OPERATORS[name]
+        if operator.has("internal"):
+            raise UnsupportedError(f"there is no kernel for {name}")
         count = len(operator.arguments) + (not operator.is_primitive)
         check(len(indices) == count, f"{name} has {len(indices)} arguments, but must have {count}")
         args: list[Operand] = []

@@ -19,7 +19,7 @@ from ..formats import xnnpack
 from ..formats.int8_ends import Ends, recorded
 from ..formats.training_layout import PREFIX, layouts, record_origin
 from ..ir.graph import Model
-from ..manifest import OPERATORS
+from ..manifest import RUNNABLE
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
 from ..reference.interpreter import Interpreter
 from .casts import loses_information
@@ -86,7 +86,7 @@ def refuse_delegates(methods: dict[str, formats.MethodSummary]) -> None:
 
 def refuse_unsupported(methods: dict[str, formats.MethodSummary]) -> None:
     refuse_delegates(methods)
-    if missing := sorted({op for method in methods.values() for op in method.operators} - OPERATORS.keys()):
+    if missing := sorted({op for method in methods.values() for op in method.operators} - RUNNABLE.keys()):
         raise UnsupportedError(f"the program needs operators that Pteron lacks: {', '.join(map(repr, missing))}")
 
 

@@ -30,7 +30,7 @@ from ...dtypes import select
 from ...errors import Error
 from ...files import write_atomically
 from ...firmware.trials import PROCESSORS
-from ...manifest import OPERATORS
+from ...manifest import RUNNABLE
 from ..report import print_json, say
 
 
@@ -55,18 +55,18 @@ def _mode(args: argparse.Namespace, machines: Any) -> tuple[Callable[[Any], None
     from ...conformance import export, host, kernels, library
 
     if machines:
-        return functools.partial(kernels.check, machines), bool, list(OPERATORS)
+        return functools.partial(kernels.check, machines), bool, list(RUNNABLE)
     if args.against:
         if not importlib.util.find_spec("torch"):
             raise Error("--against torch needs PyTorch: pip install 'pteron[torch]'")
         os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # odd arguments make it warn by the thousand
         from ...conformance import pytorch
 
-        return pytorch.check, pytorch.applies, list(OPERATORS)
+        return pytorch.check, pytorch.applies, list(RUNNABLE)
     if args.export:
         args.export.mkdir(parents=True, exist_ok=True)
-        return functools.partial(export.export, args.export), export.applies, list(OPERATORS)
-    table, names = library.load_operators(args.library) if args.library else (None, list(OPERATORS))
+        return functools.partial(export.export, args.export), export.applies, list(RUNNABLE)
+    table, names = library.load_operators(args.library) if args.library else (None, list(RUNNABLE))
     return functools.partial(kernels.check, functools.partial(host.run, operators=table)), bool, names
 
 
@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
 
     if not args.board:
         return _run(args)
-    selection.select_operators(args.patterns, args.family, list(OPERATORS))  # a bad name fails before the long build
+    selection.select_operators(args.patterns, args.family, list(RUNNABLE))  # a bad name fails before the long build
     with tempfile.TemporaryDirectory() as folder:
         machines = board.Machines([PROCESSORS[name] for name in args.board], Path(folder))
         with contextlib.closing(machines):
