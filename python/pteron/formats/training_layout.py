@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import Error, FormatError
@@ -13,7 +13,7 @@ PREFIX = "__et_training_"
 
 class Parameter(NamedTuple):
     name: str
-    gradient: Operand
+    gradient: Operand  # None if the loss does not depend on the parameter, which the optimizer then skips
     weight: Operand
 
 
@@ -61,6 +61,22 @@ def require_layouts(model: Model) -> dict[str, TrainingLayout]:
     if not (found := layouts(model)):
         raise Error("the program was not exported for training")
     return found
+
+
+def store_aliases(model: Model, method: str, names: Mapping[str, str]) -> None:
+    """Record the further names of tied tensors. `names` maps each to the name that the tensor has in the program."""
+    if names:
+        key = f"{PREFIX}aliases_{method}"
+        model.methods[key] = Method(key, [], [name for pair in names.items() for name in pair], [])
+
+
+def aliases(model: Model, method: str) -> dict[str, str]:
+    """What `store_aliases` recorded."""
+    note = model.methods.get(f"{PREFIX}aliases_{method}")
+    names = note.outputs if note else []
+    if len(names) % 2 or not all(isinstance(name, str) for name in names):
+        raise FormatError(f"{method}: the names of its tied tensors are not pairs of strings")
+    return dict(zip(names[::2], names[1::2], strict=True))
 
 
 def prediction_name(method: str) -> str:

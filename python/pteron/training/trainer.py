@@ -12,15 +12,14 @@ from ..compiler import importing
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
 from ..files import Source, contents, write_atomically
-from ..formats.training_layout import is_module_name, name_state
-from ..ir.graph import Tensor
+from ..formats.training_layout import aliases, is_module_name, name_state
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
 from ..runner.engines import NativeEngine
 from ..runner.program import Program
-from . import weights
 from .optimizers import SGD, Adam, require_setting
 from .predictor import Predictor
+from .weights import Weights
 
 
 class Trainer:
@@ -103,12 +102,12 @@ class Trainer:
     def save_weights(self, path: str | os.PathLike[str]) -> None:
         """Write a .ptd or a .safetensors file of every tensor that has a name, frozen ones and buffers too."""
         with self.program._lock:
-            weights.save(path, self._live_state(), self._as_given())
+            self._weights().save(path)
 
     def load_weights(self, path: str | os.PathLike[str]) -> None:
         """Take the weights and buffers from a .ptd or a .safetensors file. The optimizer's state stays."""
         with self.program._lock:
-            weights.load(path, self._live_state(), self._as_given())
+            self._weights().load(path)
 
     def save_checkpoint(self, path: str | os.PathLike[str]) -> None:
         """Write all that it takes to carry on bit for bit. Firmware loads the same bytes from its flash."""
@@ -142,12 +141,13 @@ class Trainer:
             found.setdefault(_name(buffer), values.view(buffer.weight))
         return {name: view for name, view in found.items() if is_module_name(name)}
 
-    def _as_given(self) -> dict[str, Tensor]:
-        """The named tensors of the program before it was optimized."""
+    def _weights(self) -> Weights:
+        """Frozen tensors come from the program as it was before it was optimized."""
         model = importing.read(self.program._source, self.program._data)
         name_state(model)
         tensors = model.methods[self._method.name].tensors()
-        return {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}
+        given = {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}
+        return Weights(self._live_state(), given, aliases(model, self._method.name))
 
 
 def _name(parameter: Any) -> str:

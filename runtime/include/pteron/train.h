@@ -41,6 +41,7 @@ typedef struct pt_trainer {
     float *moments, *sums;
 } pt_trainer;
 
+/* A parameter that the step does not use has a gradient whose `data` is NULL. The optimizer skips it. */
 typedef struct pt_parameter {
     const char *name; /* as in the PyTorch module */
     pt_tensor weight;

@@ -46,12 +46,12 @@ static bool describe(const pt_trainer *trainer, header *h) {
         .random_low = (uint32_t)m->context.random,
         .random_high = (uint32_t)(m->context.random >> 32),
     };
-    uint64_t size =
-        sizeof *h + (uint64_t)trainer->elements * sizeof(float) * (1 + planes_of(trainer)) + sizeof(uint32_t);
+    uint64_t size = sizeof *h + (uint64_t)trainer->elements * sizeof(float) * planes_of(trainer) + sizeof(uint32_t);
     pt_parameter item;
     for (size_t index = 0; index < trainer->count; index++) {
         if (pt_get_parameter(trainer, index, &item) != PT_OK) return false;
         h->tensors = h->tensors * 31 + key_of(&item);
+        size += bytes_of(&item.weight);
     }
     for (size_t cursor = 0; pt_next_buffer(trainer, &cursor, &item); size += sizeof(uint32_t) + bytes_of(&item.weight))
         h->tensors += key_of(&item);
@@ -73,6 +73,7 @@ static void move_parameters(const pt_trainer *trainer, pt_stream *stream) {
     for (size_t index = 0, at = 0; index < trainer->count && pt_get_parameter(trainer, index, &item) == PT_OK;
          index++) {
         move_tensor(stream, &item.weight, item.weight.data);
+        if (!pt_is_updated(&item)) continue;
         for (size_t plane = 0; planes && plane < planes_of(trainer); plane++)
             move_tensor(stream, &item.weight, planes + plane * trainer->elements + at);
         at += item.weight.capacity;

@@ -1,9 +1,33 @@
 /* Finding a training method's parameters, and laying out the optimizer's state. */
 #include "../method.h"
 #include "notes.h"
+#include "ready.h"
 #include "rules.h"
 
 #include <string.h>
+
+static bool read_gradient(pt_method *m, uint32_t output, pt_tensor *gradient) {
+    unsigned kind;
+    const uint32_t index = pt_item_u32(&m->reader, m->outputs, output);
+    pt_value_table(m, index, &kind);
+    if (kind == FB_VALUE_KIND_NULL) {
+        *gradient = (pt_tensor){0};
+        return pt_sound(m);
+    }
+    return pt_current_tensor(m, index, gradient) &&
+           (gradient->dtype == PT_F32 ||
+            pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("trains %n, which is not float32")));
+}
+
+static bool read_weight(pt_method *m, uint32_t output, pt_parameter *parameter) {
+    pt_tensor *weight = &parameter->weight;
+    if (!pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, output), weight)) return false;
+    if (weight->dtype != PT_F32 && pt_is_updated(parameter))
+        return pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("trains %n, which is not float32"));
+    if (weight->flags & (PT_READ_ONLY | PT_DYNAMIC) || !weight->data)
+        return pt_damaged(m, "trains %n, which has no writable memory");
+    return true;
+}
 
 pt_status pt_get_parameter(const pt_trainer *trainer, size_t index, pt_parameter *parameter) {
     pt_method *m = trainer->method;
@@ -13,15 +37,8 @@ pt_status pt_get_parameter(const pt_trainer *trainer, size_t index, pt_parameter
     const uint32_t gradient = trainer->first_gradient + (uint32_t)index;
     parameter->name =
         pt_field_string(&m->reader, pt_note(m, trainer->names, (uint32_t)index, FB_VALUE_KIND_STRING), FB_STRING_VALUE);
-    const pt_tensor *weight = &parameter->weight;
-    if (!pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, gradient), &parameter->gradient) ||
-        !pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, gradient + trainer->count), &parameter->weight))
-        return m->context.error.status;
-    if (weight->dtype != PT_F32 || parameter->gradient.dtype != PT_F32)
-        pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("trains %n, which is not float32"));
-    else if (weight->flags & (PT_READ_ONLY | PT_DYNAMIC) || !weight->data)
-        pt_damaged(m, "trains %n, which has no writable memory");
-    if (pt_failed(&m->context)) m->context.error.name = parameter->name;
+    if (!read_gradient(m, gradient, &parameter->gradient) || !read_weight(m, gradient + trainer->count, parameter))
+        m->context.error.name = parameter->name;
     return m->context.error.status;
 }
 
@@ -78,6 +95,7 @@ static bool open_trainer(pt_trainer *trainer, pt_method *m, const pt_optimizer *
     for (uint32_t index = 0; index < trainer->count; index++) {
         pt_parameter parameter;
         if (pt_get_parameter(trainer, index, &parameter) != PT_OK) return false;
+        if (!pt_is_updated(&parameter)) continue;
         if (parameter.weight.capacity > PTRDIFF_MAX / 16 - trainer->elements)
             return pt_method_refuse(m, PT_LIMIT, PT_TEXT("has more parameters than can be addressed"));
         trainer->elements += parameter.weight.capacity;

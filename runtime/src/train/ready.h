@@ -10,4 +10,7 @@ static inline bool pt_begin_training(const pt_trainer *trainer) {
            (trainer->ready || pt_method_refuse(trainer->method, PT_BAD_INPUT, PT_TEXT("has no trainer set up")));
 }
 
+/* Whether the step has a gradient for the parameter. One with none is never updated, and has no optimizer state. */
+static inline bool pt_is_updated(const pt_parameter *parameter) { return parameter->gradient.dtype == PT_F32; }
+
 #endif

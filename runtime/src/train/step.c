@@ -84,8 +84,9 @@ static bool visit(const pt_trainer *trainer, pass *p, phase which) {
     p->phase = which;
     for (size_t index = 0, at = 0; index < trainer->count; index++) {
         pt_parameter parameter;
-        if (pt_get_parameter(trainer, index, &parameter) != PT_OK || !visit_parameter(trainer, p, &parameter, at))
-            return false;
+        if (pt_get_parameter(trainer, index, &parameter) != PT_OK) return false;
+        if (!pt_is_updated(&parameter)) continue;
+        if (!visit_parameter(trainer, p, &parameter, at)) return false;
         at += parameter.weight.capacity;
     }
     return true;
@@ -96,7 +97,7 @@ static PT_NOINLINE bool update_early(const pt_trainer *trainer, const pt_early_g
     pt_parameter parameter;
     pass p = {CHECK, .finite = true, .update = pt_plan_update(&trainer->optimizer, trainer->updates + 1, 1)};
     if (pt_get_parameter(trainer, gradient->index, &parameter) != PT_OK) return false;
-    if (gradient->offset > trainer->elements - parameter.weight.capacity)
+    if (!pt_is_updated(&parameter) || gradient->offset > trainer->elements - parameter.weight.capacity)
         return pt_damaged(trainer->method, "puts a parameter outside the optimizer's state");
     parameter.gradient = *gradient->tensor;
     if (!visit_parameter(trainer, &p, &parameter, gradient->offset)) return false;

@@ -25,14 +25,15 @@ def update_early(model: Model) -> None:
             continue
         parameters = layout.split(method)
         for index, (parameter, gradient, weight) in enumerate(parameters):
+            if gradient is None:
+                continue
             if not is_plain(weight) or not weight.state or not is_plain(gradient, shape=weight.shape):
                 raise UnsupportedError(f"{name}: {parameter!r} is no float32 weight, so it cannot be updated early")
             method.nodes.append(Call(APPLY_GRADIENT, [weight, gradient, index, offset]))
             offset += math.prod(weight.shape)
         nothing = Tensor(np.dtype(np.float32), (0,))
-        TrainingLayout.store(
-            model, name, method.outputs[: layout.gradients], [x._replace(gradient=nothing) for x in parameters]
-        )
+        emptied = [each if each.gradient is None else each._replace(gradient=nothing) for each in parameters]
+        TrainingLayout.store(model, name, method.outputs[: layout.gradients], emptied)
 
 
 def update_late(model: Model) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ...errors import Error, UnsupportedError
-from ...formats.training_layout import TrainingLayout, require_layouts
+from ...formats.training_layout import TrainingLayout, aliases, require_layouts
 from ...ir.flow import Flow
 from ...ir.graph import SHARED_MEMORY, Model, Tensor, is_opaque, tensors_in
 
@@ -17,7 +17,8 @@ from ...ir.graph import SHARED_MEMORY, Model, Tensor, is_opaque, tensors_in
 def freeze(model: Model, patterns: Sequence[str]) -> None:
     layouts = require_layouts(model)
     names = list(dict.fromkeys(name for layout in layouts.values() for name in layout.names))
-    chosen = {name for pattern in patterns for name in _matches(pattern, names)}
+    tied = {alias: name for method in layouts for alias, name in aliases(model, method).items() if name in names}
+    chosen = {tied.get(name, name) for pattern in patterns for name in _matches(pattern, [*names, *tied])}
     frozen: set[Tensor] = set()
     trained: set[Tensor] = set()
     for name, layout in layouts.items():
