@@ -1,0 +1,100 @@
+"""Sizes that are not known until the method runs, and arithmetic on them.
+
+A size is a whole number times some unknowns. Equal sizes are equal in every run that does not fail. Sizes that
+differ here may still turn out equal.
+"""
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+UNBOUNDED = 2**63
+_MOST_UNKNOWNS = 16  # in one product, so that repeated squaring stays cheap
+
+# Arithmetic gives a plain int wherever the result is known.
+Dim: TypeAlias = "int | Size"
+
+
+@dataclass(eq=False)
+class Unknown:
+    bound: int
+    derived: dict[Any, "Size"] = field(default_factory=dict, repr=False)  # by function and operands
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    factor: int
+    unknowns: tuple[Unknown, ...] = ()
+
+    @property
+    def number(self) -> int | None:
+        return None if self.unknowns else self.factor
+
+    @property
+    def bound(self) -> int:
+        """The most that it can be."""
+        return min(self.factor * math.prod(each.bound for each in self.unknowns), UNBOUNDED)
+
+    def __repr__(self) -> str:
+        return f"<={self.bound}" if self.unknowns else str(self.factor)
+
+    def __add__(self, other: Dim) -> Dim:
+        return self if other == 0 else derive(operator.add, self, other)
+
+    def __mul__(self, other: Dim) -> Dim:
+        other = as_size(other)
+        factor, unknowns = self.factor * other.factor, tuple(sorted(self.unknowns + other.unknowns, key=id))
+        if len(unknowns) > _MOST_UNKNOWNS or factor >= UNBOUNDED:
+            return unknown(self.bound * other.bound)
+        return Size(factor, unknowns) if factor and unknowns else factor
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        """The divisor must be positive."""
+        divisor = as_size(other)
+        above, below = Counter(self.unknowns), Counter(divisor.unknowns)
+        if self.factor % divisor.factor == 0 and below <= above:
+            return Size(1, tuple((above - below).elements())) * (self.factor // divisor.factor)
+        return derive(operator.floordiv, self, other, most=self.bound // divisor.factor)
+
+    def __rfloordiv__(self, other: int) -> Dim:
+        return derive(operator.floordiv, other, self, most=other // self.factor)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+ONE = Size(1)
+
+
+def as_size(size: Dim) -> Size:
+    return size if isinstance(size, Size) else Size(size)
+
+
+def bound(size: Dim) -> int:
+    return size.bound if isinstance(size, Size) else size
+
+
+def unknown(most: int = UNBOUNDED) -> Size:
+    """A size that equals no other."""
+    return Size(1, (Unknown(min(max(most, 0), UNBOUNDED)),))
+
+
+def derive(function: Callable[..., int], *operands: Any, most: int | None = None) -> Dim:
+    """A function of sizes, which is the same size whenever it is given the same operands.
+
+    `most` bounds the result. A function that never falls as a size grows needs none.
+    """
+    source = next((each for each in operands if isinstance(each, Size) and each.unknowns), None)
+    if source is None or most is None:
+        most = function(*map(bound, operands))
+    return most if source is None else source.unknowns[0].derived.setdefault((function, operands), unknown(most))
+
+
+def may_equal(one: Dim, other: Dim) -> bool:
+    """Whether some run can give the two sizes the same value."""
+    if isinstance(one, Size):
+        return isinstance(other, Size) or other <= one.bound
+    return one <= other.bound if isinstance(other, Size) else one == other
