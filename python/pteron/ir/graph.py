@@ -15,6 +15,7 @@ import numpy as np
 
 from ..dtypes import Array, DType, Number
 from ..manifest import OPERATORS
+from .quantization import Quantization
 
 SHARED_MEMORY = 2  # the memory id of state that several methods share
 
@@ -39,6 +40,7 @@ class Tensor:
     external: bool = False  # its data is kept in a .ptd, under `name`
     shared: bool = False  # state that lies in the memory that all methods share
     supplied: bool = False  # an input or output whose memory the caller supplies, so that no plan places it
+    quantization: Quantization | None = None  # what its integers stand for. A file says that in its calls instead.
 
     def __post_init__(self) -> None:
         self.order = self.order or tuple(range(len(self.shape)))
