@@ -4,6 +4,7 @@
 #ifndef PT_MICRO_H
 #define PT_MICRO_H
 
+#include "counts.h"
 #include "fourier.h"
 #include "gemm.h"
 #include "int8.h"
@@ -88,9 +89,9 @@ struct pt_micro {
 #define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, isa)
 
 /* The instruction sets that this compiler can build. */
-#if defined(__x86_64__) && defined(__GNUC__) && PT_HOSTED
+#if defined(__x86_64__) && PT_GNU_C && PT_HAS_DISPATCH
 #define PT_HAS_X86 1
-#elif defined(__aarch64__) && defined(__ARM_NEON) && PT_HOSTED
+#elif defined(__aarch64__) && defined(__ARM_NEON) && PT_HAS_DISPATCH
 #define PT_HAS_NEON 1
 #elif defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
 #define PT_HAS_HELIUM 1
@@ -113,7 +114,7 @@ pt_multiply_i8 pt_scalar_multiply_i8, pt_avx2_multiply_i8, pt_vnni_multiply_i8, 
     pt_sdot_multiply_i8, pt_helium_multiply_i8, pt_dsp_multiply_i8;
 pt_convolve_i8 pt_vnni_convolve_i8;
 
-#if PT_HOSTED
+#if PT_HAS_DISPATCH
 static inline const pt_micro *pt_micro_of(pt_context *ctx) {
     if (!ctx->micro) ctx->micro = pt_micro_table(0);
     return ctx->micro;
@@ -121,7 +122,7 @@ static inline const pt_micro *pt_micro_of(pt_context *ctx) {
 #else
 /* On a microcontroller the table is fixed. Where it is read in place, as in pt_micro_of(ctx)->add, the compiler
  * folds the lookup, and the linker drops the micro-kernels that no operator uses. */
-__attribute__((always_inline)) static inline const pt_micro *pt_micro_of(pt_context *ctx) {
+PT_ALWAYS_INLINE const pt_micro *pt_micro_of(pt_context *ctx) {
 #ifdef PT_HAS_HELIUM
     static const pt_micro fixed = PT_MICRO_TABLE(helium);
 #elif defined(PT_HAS_DSP)
@@ -135,7 +136,7 @@ __attribute__((always_inline)) static inline const pt_micro *pt_micro_of(pt_cont
 #endif
 
 /* For tasks, which have no context: keep pt_micro_for(ctx), and later call PT_MICRO(kept, name). */
-static inline const pt_micro *pt_micro_for(pt_context *ctx) { return PT_HOSTED ? pt_micro_of(ctx) : NULL; }
-#define PT_MICRO(kept, name) ((PT_HOSTED ? (kept) : pt_micro_of(NULL))->name)
+static inline const pt_micro *pt_micro_for(pt_context *ctx) { return PT_HAS_DISPATCH ? pt_micro_of(ctx) : NULL; }
+#define PT_MICRO(kept, name) ((PT_HAS_DISPATCH ? (kept) : pt_micro_of(NULL))->name)
 
 #endif

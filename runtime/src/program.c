@@ -183,7 +183,7 @@ const void *pt_stored_data(pt_method *m, uint32_t table, const pt_tensor *tensor
     const uint32_t extra = pt_field_table(reader, table, FB_TENSOR_EXTRA);
     bytes stored;
     const unsigned location = pt_field_u8(reader, extra, FB_TENSOR_EXTRA_EXTERNAL);
-    if (PT_HOSTED && location == BORROWED) {
+    if (PT_HAS_LARGE_CODE && location == BORROWED) {
         stored = borrowed(m, pt_field_u64(reader, extra, FB_TENSOR_EXTRA_INITIAL_STATE));
     } else if (location) {
         stored = external(m, pt_field_string(reader, extra, FB_TENSOR_EXTRA_NAME), tensor);

@@ -12,28 +12,21 @@ static uint32_t damage(pt_reader *reader) {
 }
 
 /* Every argument of every call is read through these, so on a microcontroller each instruction here counts. */
-#ifdef __GNUC__
-#define READER_INLINE __attribute__((always_inline)) static inline
-#define ALIGNED(pointer, size) __builtin_assume_aligned(pointer, size)
-#else
-#define READER_INLINE static inline
-#define ALIGNED(pointer, size) (pointer)
-#endif
 
 /* Flatbuffers align every scalar, so one that is not aligned is damage too. */
-READER_INLINE bool holds(const pt_reader *reader, uint32_t at, uint32_t size) {
+PT_ALWAYS_INLINE bool holds(const pt_reader *reader, uint32_t at, uint32_t size) {
     return at <= reader->size - size && (at & (size - 1)) == 0;
 }
 
-READER_INLINE uint32_t u16_at(const pt_reader *reader, uint32_t at) {
+PT_ALWAYS_INLINE uint32_t u16_at(const pt_reader *reader, uint32_t at) {
     uint16_t value;
-    memcpy(&value, ALIGNED(reader->bytes + at, 2), sizeof value);
+    memcpy(&value, PT_ASSUME_ALIGNED(reader->bytes + at, 2), sizeof value);
     return value;
 }
 
-READER_INLINE uint32_t u32_at(const pt_reader *reader, uint32_t at) {
+PT_ALWAYS_INLINE uint32_t u32_at(const pt_reader *reader, uint32_t at) {
     uint32_t value;
-    memcpy(&value, ALIGNED(reader->bytes + at, 4), sizeof value);
+    memcpy(&value, PT_ASSUME_ALIGNED(reader->bytes + at, 4), sizeof value);
     return value;
 }
 

@@ -12,7 +12,7 @@
 enum { SLOT = 1 << 16, SLOTS = 6, GUARD = 64, STALE = 0x5A };
 enum { A, B, OUT, WORK, NUMBERS, SUMS };
 
-#if PT_HOSTED
+#if PT_HAS_DISPATCH
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -217,7 +217,10 @@ static void copy(size_t bytes, size_t gap) {
 
 int main(void) {
     for (int slot = 0; slot < SLOTS; slot++) slots[slot] = new_slot();
-    for (size_t index = 0; (table = PT_HOSTED ? pt_micro_table(index) : index ? NULL : pt_micro_of(NULL)); index++) {
+    for (size_t index = 0; (table = PT_HAS_DISPATCH ? pt_micro_table(index)
+                                    : index         ? NULL
+                                                    : pt_micro_of(NULL));
+         index++) {
         sweep_products();
         for (size_t count = 1; count <= 140; count++) {
             requantize(1 + count % 7, 1 + count % 37);

@@ -22,14 +22,14 @@ VEC_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const si
     __m256i low[MOST_ROWS] = {0}, high[MOST_ROWS] = {0};
     for (size_t term = 0; term < p->depth; term += 4) {
         const __m256i first = widen(w + term * BLOCK), second = widen(w + term * BLOCK + 16);
-#pragma GCC unroll 4
+        PT_UNROLL(4)
         for (size_t i = 0; i < rows; i++) {
             const __m256i x = _mm256_broadcastq_epi64(_mm_loadu_si64(a + i * p->depth + term));
             low[i] = _mm256_add_epi32(low[i], _mm256_madd_epi16(x, first));
             high[i] = _mm256_add_epi32(high[i], _mm256_madd_epi16(x, second));
         }
     }
-#pragma GCC unroll 4
+    PT_UNROLL(4)
     for (size_t i = 0; i < rows; i++)
         _mm256_storeu_si256((void *)(p->sums + (row + i) * p->columns + column),
                             _mm256_permute4x64_epi64(_mm256_hadd_epi32(low[i], high[i]), _MM_SHUFFLE(3, 1, 2, 0)));

@@ -7,7 +7,7 @@
 #define VEC_LANES 8
 #define VEC_REGISTERS 16
 #define VEC_TARGET __attribute__((target("avx2,fma,f16c")))
-#define VEC_INLINE VEC_TARGET __attribute__((always_inline)) static inline
+#define VEC_INLINE VEC_TARGET PT_ALWAYS_INLINE
 #define VEC_KERNEL(name) pt_avx2_##name
 
 typedef __m256 vec;

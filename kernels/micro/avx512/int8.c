@@ -61,7 +61,7 @@ VEC_INLINE ints rescale_right(ints x, scales s) {
 }
 
 VEC_INLINE ints ints_rescale(ints x, scales s) {
-    if (__builtin_expect(s.all_right, true)) return rescale_right(x, s);
+    if (PT_LIKELY(s.all_right)) return rescale_right(x, s);
     const ints raised = _mm512_sllv_epi32(x, s.left), nudge = _mm512_set1_epi64(1 << 30);
     const ints even = _mm512_mul_epi32(raised, s.even) + nudge;
     const ints odd = _mm512_mul_epi32(_mm512_srli_epi64(raised, 32), s.odd) + nudge;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define VNNI_TARGET __attribute__((target("avx512f,avx512bw,avx512vnni")))
-#define VNNI_INLINE VNNI_TARGET __attribute__((always_inline)) static inline
+#define VNNI_INLINE VNNI_TARGET PT_ALWAYS_INLINE
 
 enum { BLOCK = 16, MOST_ROWS = 8, MOST_BLOCKS = 4 };
 
@@ -29,26 +29,26 @@ VNNI_INLINE void tile(const pt_i8_product *p, const strip *s, size_t column, con
     const size_t block_bytes = BLOCK * p->depth;
     const int8_t *w = p->weights + column * p->depth;
     __m512i sums[MOST_ROWS][MOST_BLOCKS];
-#pragma GCC unroll 32
+    PT_UNROLL(32)
     for (size_t i = 0; i < rows * blocks; i++) sums[i / blocks][i % blocks] = _mm512_setzero_si512();
     const int8_t *const end = w + block_bytes;
     for (size_t start = 0; w != end; start += s->run_step)
         for (size_t at = start; at != start + s->run; at += 4, w += 64) {
             __m512i weights[MOST_BLOCKS];
-#pragma GCC unroll 4
+            PT_UNROLL(4)
             for (size_t j = 0; j < blocks; j++) weights[j] = _mm512_loadu_si512(w + j * block_bytes);
-#pragma GCC unroll 8
+            PT_UNROLL(8)
             for (size_t i = 0; i < rows; i++) {
                 int32_t terms;
                 memcpy(&terms, s->rows[i] + at, sizeof terms);
                 const __m512i x = _mm512_set1_epi32(terms);
-            /* With the intrinsic, GCC 12 copies each sum to another register and back. */
-#pragma GCC unroll 4
+                /* With the intrinsic, GCC 12 copies each sum to another register and back. */
+                PT_UNROLL(4)
                 for (size_t j = 0; j < blocks; j++)
                     __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(x), "v"(weights[j]));
             }
         }
-#pragma GCC unroll 32
+    PT_UNROLL(32)
     for (size_t i = 0; i < rows * blocks; i++)
         _mm512_storeu_si512(s->sums + i / blocks * p->columns + column + i % blocks * BLOCK,
                             sums[i / blocks][i % blocks]);
@@ -60,7 +60,7 @@ VNNI_INLINE size_t strips(const pt_i8_product *p, const pt_i8_overlaps *o, size_
     strip s = {.run = o ? p->depth / o->runs : p->depth, .run_step = o ? o->run_step : 0};
     for (; row + rows <= p->rows; row += rows) {
         if (!o) lift(p->work, p->a + row * p->depth, rows * p->depth);
-#pragma GCC unroll 8
+        PT_UNROLL(8)
         for (size_t i = 0; i < rows; i++)
             s.rows[i] = o ? (uint8_t *)o->band + o->starts[row + i] : (uint8_t *)p->work + i * p->depth;
         s.sums = p->sums + row * p->columns;

@@ -7,7 +7,7 @@
 #define VEC_LANES 16
 #define VEC_REGISTERS 32
 #define VEC_TARGET __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c")))
-#define VEC_INLINE VEC_TARGET __attribute__((always_inline)) static inline
+#define VEC_INLINE VEC_TARGET PT_ALWAYS_INLINE
 #define VEC_KERNEL(name) pt_avx512_##name
 
 typedef __m512 vec;

@@ -33,7 +33,7 @@ INT8_TARGET void INT8_KERNEL(quantize)(size_t count, int8_t *out, size_t step, c
     size_t at = 0;
     for (; count >= LANES; count -= LANES, in += LANES) {
         quantize_lanes(part, in, LANES, &r);
-#pragma GCC unroll 16
+        PT_UNROLL(16)
         for (size_t i = 0; i < LANES; i++, at += step) out[at] = part[i];
     }
     if (count) quantize_lanes(part, in, count, &r);
@@ -60,7 +60,7 @@ INT8_TARGET void INT8_KERNEL(dequantize_4bit)(size_t count, float *out, const vo
         const int32_t word =
             (int32_t)(from[0] | (uint32_t)from[1] << 8 | (uint32_t)from[2] << 16 | (uint32_t)from[3] << 24);
         const eight_floats values = (__builtin_convertvector(word >> shifts & 15, eight_floats) - zero) * scale;
-        memcpy(__builtin_assume_aligned(out, sizeof *out), &values, sizeof values);
+        memcpy(PT_ASSUME_ALIGNED(out, sizeof *out), &values, sizeof values);
     }
     pt_dequantize_pairs(count, out, from, zero, scale);
 }

@@ -47,7 +47,7 @@ INT8_INLINE int32_t larger(int32_t a, int32_t b) { return a > b ? a : b; }
 #ifdef OWN_LARGER_BYTES
 INT8_INLINE uint32_t word_at(const int8_t *from) {
     uint32_t word;
-    memcpy(&word, WORD_AT(from), 4);
+    memcpy(&word, PT_ASSUME_ALIGNED(from, 4), 4);
     return word;
 }
 
@@ -64,7 +64,7 @@ static void four_maxima(int8_t *out, const int8_t *first, const pt_i8_maxima *m)
         } else {
             EACH_TAP(at, t) most = larger_bytes(most, word_at(window + at));
         }
-        memcpy(WORD_AT(out + pixel * m->out_pixel), &most, 4);
+        memcpy(PT_ASSUME_ALIGNED(out + pixel * m->out_pixel, 4), &most, 4);
     }
 }
 #endif

@@ -2,20 +2,18 @@
 #ifndef PT_MICRO_INT8_WORDS_H
 #define PT_MICRO_INT8_WORDS_H
 
+#include "pteron/config.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 #define INT8_TARGET
-#ifdef __GNUC__
-#define INT8_INLINE __attribute__((always_inline)) static inline
-#define WORD_AT(pointer) __builtin_assume_aligned(pointer, 4)
-#else
-#define INT8_INLINE static inline
-#define WORD_AT(pointer) (pointer)
-#endif
+#define INT8_INLINE PT_ALWAYS_INLINE
 
-INT8_INLINE void copy_word(int8_t *to, const int8_t *from) { memcpy(WORD_AT(to), WORD_AT(from), 4); }
+INT8_INLINE void copy_word(int8_t *to, const int8_t *from) {
+    memcpy(PT_ASSUME_ALIGNED(to, 4), PT_ASSUME_ALIGNED(from, 4), 4);
+}
 
 INT8_INLINE void copy_bytes(int8_t *to, const int8_t *from, size_t count) {
     const int8_t *const end = from + count;
@@ -43,7 +41,7 @@ static inline void fill_bytes(int8_t *to, int8_t value, size_t count) {
         do *to++ = value;
         while (to != end);
     } else {
-        do memcpy(WORD_AT(to), &word, 4);
+        do memcpy(PT_ASSUME_ALIGNED(to, 4), &word, 4);
         while ((to += 4) != end);
     }
 }

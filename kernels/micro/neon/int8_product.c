@@ -23,22 +23,22 @@ VEC_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const si
     const size_t depth = p->depth;
     const int8_t *a = p->a + row * depth, *w = p->weights + column * depth;
     int32x4_t sums[MOST_ROWS * MOST_BLOCKS][2];
-#pragma GCC unroll 16
+    PT_UNROLL(16)
     for (size_t i = 0; i < rows * blocks; i++) sums[i][0] = sums[i][1] = vdupq_n_s32(0);
     for (const int8_t *const end = a + depth; a != end; a += 4, w += 16) {
         int8x16_t weights[MOST_BLOCKS];
-#pragma GCC unroll 4
+        PT_UNROLL(4)
         for (size_t j = 0; j < blocks; j++) weights[j] = vld1q_s8(w + j * BLOCK * depth);
-#pragma GCC unroll 4
+        PT_UNROLL(4)
         for (size_t i = 0; i < rows; i++) {
             int32_t terms;
             memcpy(&terms, a + i * depth, sizeof terms);
-#pragma GCC unroll 4
+            PT_UNROLL(4)
             for (size_t j = 0; j < blocks; j++)
                 add_terms(sums[i * blocks + j], (int8x16_t)vdupq_n_s32(terms), weights[j], has_dot);
         }
     }
-#pragma GCC unroll 16
+    PT_UNROLL(16)
     for (size_t i = 0; i < rows * blocks; i++)
         vst1q_s32(p->sums + (row + i / blocks) * p->columns + column + i % blocks * BLOCK,
                   has_dot ? sums[i][0] : vpaddq_s32(sums[i][0], sums[i][1]));

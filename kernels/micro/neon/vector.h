@@ -7,7 +7,7 @@
 #define VEC_LANES 4
 #define VEC_REGISTERS 32
 #define VEC_TARGET
-#define VEC_INLINE __attribute__((always_inline)) static inline
+#define VEC_INLINE PT_ALWAYS_INLINE
 #define VEC_KERNEL(name) pt_neon_##name
 
 typedef float32x4_t vec;

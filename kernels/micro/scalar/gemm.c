@@ -3,7 +3,7 @@
 #include "vector.h"
 
 /* 24 sums, 6 columns and a factor fill an Arm FPU's 32 registers. x86 has 16. */
-#define TILE_VECTORS (PT_HOSTED ? 4 : 6)
+#define TILE_VECTORS (PT_HAS_LARGE_CODE ? 4 : 6)
 #define TILE_ROWS(vectors) 4
 #define DOT_ROWS 4
 #define DEPTHWISE_ROWS 8

@@ -20,10 +20,8 @@ INT8_INLINE four load(const int8_t *w) {
 INT8_INLINE void add_term(four *sums, int8_t input, four w) {
     const uint32_t x = (uint32_t)input;
     sums->a += x * w.a, sums->b += x * w.b, sums->c += x * w.c, sums->d += x * w.d;
-#if defined(__GNUC__) && !PT_HOSTED
     /* Left alone, GCC loads a whole group before it adds anything, and runs out of registers. */
-    __asm__ volatile("" : "+r"(sums->a), "+r"(sums->b), "+r"(sums->c), "+r"(sums->d) : : "memory");
-#endif
+    if (!PT_HAS_LARGE_CODE) PT_SETTLE(sums->a, sums->b, sums->c, sums->d);
 }
 
 INT8_INLINE void store(int32_t *to, four sums) {

@@ -3,7 +3,7 @@
 #include "vector.h"
 
 /* clang-format off */
-#if PT_HOSTED || defined(__FP_FAST_FMAF) || defined(__ARM_FP)
+#if PT_HAS_LARGE_CODE || defined(__FP_FAST_FMAF) || defined(__ARM_FP)
 #define DENSE_TILES(X, work) \
     X(work, 4, 4) X(work, 4, 1) \
     X(work, 1, 4) X(work, 1, 1)
@@ -21,15 +21,16 @@
 
 VEC_INLINE vec vec_larger(vec a, vec b) { return b > a || b != b ? b : a; }
 
-#if !PT_HOSTED
+#if !PT_HAS_LARGE_CODE
 /* Four terms for each step of the loop, to a tile of 4 x 4. */
 VEC_INLINE size_t four_terms(vec *sums, const float *const *in, ptrdiff_t at, const float **weight, ptrdiff_t step,
                              size_t terms) {
     const float *rows[] = {in[0] + at, in[1] + at, in[2] + at, in[3] + at};
     for (size_t left = terms / 4; left > 0; left--) {
-        _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++, *weight += step) {
-            _Pragma("GCC unroll 16") for (int i = 0; i < 16; i++) sums[i] =
-                vec_fma((*weight)[i % 4], rows[i / 4][k], sums[i]);
+        PT_UNROLL(4)
+        for (int k = 0; k < 4; k++, *weight += step) {
+            PT_UNROLL(16)
+            for (int i = 0; i < 16; i++) sums[i] = vec_fma((*weight)[i % 4], rows[i / 4][k], sums[i]);
         }
         rows[0] += 4, rows[1] += 4, rows[2] += 4, rows[3] += 4;
     }

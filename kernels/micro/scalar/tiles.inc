@@ -1,11 +1,6 @@
 /* The kernels on a pt_tile, for the type `real`. TILE_KERNEL(name) names each, and EXP is libm's function. */
 
 /* Folding the kind keeps libm's exp out of an image that does not need it. */
-#ifdef __GNUC__
-#define SPECIALIZED __attribute__((always_inline)) static inline
-#else
-#define SPECIALIZED static inline
-#endif
 
 typedef enum { DEVIATION, SQUARE, POWER, WEIGHTED, BY_NORMAL } summand;
 
@@ -24,11 +19,11 @@ static inline cursor cursor_on(const pt_term *term, size_t line, bool column, co
                     column ? term->stride : step};
 }
 
-SPECIALIZED real item(cursor c, size_t k) { return c.at[(ptrdiff_t)k * c.step]; }
+PT_ALWAYS_INLINE real item(cursor c, size_t k) { return c.at[(ptrdiff_t)k * c.step]; }
 
 /* The sum of a row or column. It is a sum of sums of a few elements, so that rounding errors stay small. */
-SPECIALIZED real sum_line(summand kind, size_t length, cursor x, real center, const pt_gradient *t, size_t line,
-                          bool column) {
+PT_ALWAYS_INLINE real sum_line(summand kind, size_t length, cursor x, real center, const pt_gradient *t, size_t line,
+                               bool column) {
     cursor grad = x, weight = x, centers = x, scale = x;
     if (kind >= WEIGHTED)
         grad = cursor_on(&t->grad, line, column, &one), weight = cursor_on(&t->weight, line, column, &one);
@@ -50,8 +45,8 @@ SPECIALIZED real sum_line(summand kind, size_t length, cursor x, real center, co
     return sum;
 }
 
-SPECIALIZED void add_up(summand kind, const pt_tile *tile, real *totals, const real *x, const real *centers,
-                        const pt_gradient *t) {
+PT_ALWAYS_INLINE void add_up(summand kind, const pt_tile *tile, real *totals, const real *x, const real *centers,
+                             const pt_gradient *t) {
     const size_t lines = tile->across ? tile->count : tile->rows, length = tile->across ? tile->rows : tile->count;
     const bool across = tile->across, own_totals = across || tile->row_totals;
     const ptrdiff_t step = across ? tile->stride : 1;
@@ -103,8 +98,8 @@ void TILE_KERNEL(min)(const pt_tile *tile, void *totals, const void *x, const vo
     pick(tile, totals, x, false);
 }
 
-SPECIALIZED void transform(const pt_tile *tile, real *y, ptrdiff_t stride, const real *x, const pt_affine *t,
-                           bool power) {
+PT_ALWAYS_INLINE void transform(const pt_tile *tile, real *y, ptrdiff_t stride, const real *x, const pt_affine *t,
+                                bool power) {
     for (size_t row = 0; row < tile->rows; row++) {
         const real *xs = x + (ptrdiff_t)row * tile->stride;
         real *ys = y + (ptrdiff_t)row * stride;

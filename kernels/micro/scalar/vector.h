@@ -2,9 +2,11 @@
 #ifndef PT_SCALAR_VECTOR_H
 #define PT_SCALAR_VECTOR_H
 
+#include <math.h>
+
 #define VEC_LANES 1
 #define VEC_TARGET
-#define VEC_INLINE __attribute__((always_inline)) static inline
+#define VEC_INLINE PT_ALWAYS_INLINE
 #define VEC_KERNEL(name) pt_scalar_##name
 
 typedef float vec;
@@ -22,7 +24,7 @@ VEC_INLINE vec vec_mul(vec a, vec b) { return a * b; }
 VEC_INLINE float vec_sum(vec x) { return x; }
 
 #if defined(__FP_FAST_FMAF) || defined(__ARM_FEATURE_FMA)
-VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return __builtin_fmaf(a, b, c); }
+VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return PT_FMAF(a, b, c); }
 #else
 VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return a * b + c; }
 #endif

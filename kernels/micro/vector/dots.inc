@@ -59,7 +59,7 @@ VEC_INLINE ptrdiff_t dot_tiles(const pt_product *t, ptrdiff_t row, const int row
 VEC_TARGET void VEC_KERNEL(dots)(const pt_product *t) {
     ptrdiff_t row = 0;
     if (DOT_ROWS > 1) row = dot_tiles(t, row, DOT_ROWS, 3);
-    if (PT_HOSTED && DOT_ROWS > 4) row = dot_tiles(t, row, 4, 3);
-    if (PT_HOSTED && DOT_ROWS > 2) row = dot_tiles(t, row, 2, 3);
+    if (PT_HAS_LARGE_CODE && DOT_ROWS > 4) row = dot_tiles(t, row, 4, 3);
+    if (PT_HAS_LARGE_CODE && DOT_ROWS > 2) row = dot_tiles(t, row, 2, 3);
     dot_tiles(t, row, 1, MOST_DOT_COLUMNS);
 }

@@ -1,8 +1,8 @@
 /* The loops of a Fourier transform, on a host. */
 #include "parts.h"
 
-#if PT_HOSTED
-#define UNROLLED _Pragma("GCC unroll 5")
+#if PT_HAS_LARGE_CODE
+#define UNROLLED PT_UNROLL(5)
 
 /* Complex numbers, one in each lane. */
 typedef struct wave {

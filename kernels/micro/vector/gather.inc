@@ -38,7 +38,7 @@ typedef struct pick {
 } pick;
 
 VEC_INLINE pick next_pick(tap *t, uint32_t extent) {
-    const uint32_t first = t->offsets[__builtin_ctz(t->inside)], start = first + t->shift, room = extent - start;
+    const uint32_t first = t->offsets[PT_TRAILING_ZEROS(t->inside)], start = first + t->shift, room = extent - start;
     const unsigned lanes = t->inside & lanes_below(t->offsets, 0 - first, VEC_LANES);
     t->inside &= ~lanes;
     return (pick){start, 0 - first, room < VEC_LANES ? room : VEC_LANES, lanes};
@@ -91,7 +91,7 @@ INLINE_ON_HOSTS void gather_tap(const pt_patches *p, float *to, reading how, con
 }
 
 VEC_TARGET void VEC_KERNEL(gather)(const pt_patches *patches, float *panel) {
-    const pt_patches copy = *patches, *p = PT_HOSTED ? &copy : patches; /* which stores cannot change */
+    const pt_patches copy = *patches, *p = PT_HAS_LARGE_CODE ? &copy : patches; /* which stores cannot change */
     const pt_taps *zs = &p->taps[0], *ys = &p->taps[1], *xs = &p->taps[2];
     for (size_t j = 0; j < vectors_read(p->columns) * VEC_LANES; j += VEC_LANES) {
         const unsigned live = live_lanes(p->columns, j);

@@ -9,16 +9,16 @@
  * whole tile, and one row of it. An optional TILE_HEAD adds the first terms of a whole tile, and returns how many.
  */
 
-#define UNROLLED _Pragma("GCC unroll 8")
-#if PT_HOSTED
+#define UNROLLED PT_UNROLL(8)
+#if PT_HAS_LARGE_CODE
 #define UNROLLED_ON_HOSTS UNROLLED
 #define INLINE_ON_HOSTS VEC_INLINE
 #else
 #define UNROLLED_ON_HOSTS
-#define INLINE_ON_HOSTS __attribute__((noinline)) static
+#define INLINE_ON_HOSTS PT_NOINLINE static
 #endif
 
-enum { MOST_ROWS = PT_HOSTED ? 8 : TILE_ROWS(TILE_VECTORS) };
+enum { MOST_ROWS = PT_HAS_LARGE_CODE ? 8 : TILE_ROWS(TILE_VECTORS) };
 _Static_assert(TILE_VECTORS *VEC_LANES <= PT_MAX_GEMM_WIDTH, "the driver has no room for such a tile");
 
 uint32_t VEC_KERNEL(gemm_width)(void) { return TILE_VECTORS * VEC_LANES; }
@@ -26,7 +26,7 @@ uint32_t VEC_KERNEL(gemm_width)(void) { return TILE_VECTORS * VEC_LANES; }
 /* How many vectors of each row of `b` the tiles read. */
 VEC_INLINE size_t vectors_read(size_t columns) {
     const size_t vectors = (columns + VEC_LANES - 1) / VEC_LANES;
-    return PT_HOSTED && vectors <= 3 ? vectors : TILE_VECTORS;
+    return PT_HAS_LARGE_CODE && vectors <= 3 ? vectors : TILE_VECTORS;
 }
 
 /* The epilogue: scale the sums, whose rows are `pitch` apart, add `d`, and store them, with only `last` lanes of
@@ -87,7 +87,7 @@ VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const i
         UNROLLED for (int i = 0; i < rows; i++) {
             UNROLLED for (int v = 0; v < vectors; v++) results[i * TILE_VECTORS + v] = sums[i][v];
         }
-        const size_t used = PT_HOSTED ? (size_t)vectors : (t->columns + VEC_LANES - 1) / VEC_LANES;
+        const size_t used = PT_HAS_LARGE_CODE ? (size_t)vectors : (t->columns + VEC_LANES - 1) / VEC_LANES;
         finish(t, row, rows, 0, (int)used, t->columns - (used - 1) * VEC_LANES, results, TILE_VECTORS);
     }
     return row;
@@ -95,8 +95,8 @@ VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const i
 
 VEC_INLINE void all_rows(const pt_product *t, const int vectors) {
     size_t row = tiles(t, 0, TILE_ROWS(vectors), vectors);
-    if (PT_HOSTED && TILE_ROWS(vectors) > 4) row = tiles(t, row, 4, vectors);
-    if (PT_HOSTED) row = tiles(t, row, 2, vectors);
+    if (PT_HAS_LARGE_CODE && TILE_ROWS(vectors) > 4) row = tiles(t, row, 4, vectors);
+    if (PT_HAS_LARGE_CODE) row = tiles(t, row, 2, vectors);
     tiles(t, row, 1, vectors);
 }
 

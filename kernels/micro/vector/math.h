@@ -55,7 +55,7 @@ VEC_INLINE vec vec_trunc(vec x) { return vec_copysign(vec_floor(vec_abs(x)), x);
 #define VEC_POLYNOMIAL(x, coefficients) vec_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
 VEC_INLINE vec vec_polynomial(vec x, const float *coefficients, size_t count) {
     vec sum = vec_splat(coefficients[0]);
-#pragma GCC unroll 16
+    PT_UNROLL(16)
     for (size_t i = 1; i < count; i++) sum = vec_fma(sum, x, vec_splat(coefficients[i]));
     return sum;
 }

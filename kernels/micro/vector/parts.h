@@ -13,7 +13,7 @@
         if (part) __VA_ARGS__;                                                                                         \
     } while (0)
 
-VEC_INLINE bool is_whole(size_t part) { return __builtin_constant_p(part) && part == VEC_LANES; }
+VEC_INLINE bool is_whole(size_t part) { return PT_IS_CONSTANT(part) && part == VEC_LANES; }
 VEC_INLINE vec load_part(const float *from, size_t part) {
     return is_whole(part) ? vec_load(from) : vec_load_first(from, part);
 }

@@ -17,7 +17,7 @@ VEC_INLINE vec vec_pow(vec x, vec y) {
     /* log(m) = 2 * atanh((m - 1) / (m + 1)) */
     const vec_doubles m = __builtin_convertvector(near_one, vec_doubles), s = (m - 1) / (m + 1), square = s * s;
     vec_doubles series = square * (1.0 / 13) + 1.0 / 11;
-#pragma GCC unroll 5
+    PT_UNROLL(5)
     for (int k = 9; k > 0; k -= 2) series = series * square + 1.0 / k;
     const vec_doubles logarithm = series * s * 2.8853900817779268 + __builtin_convertvector(exponent, vec_doubles);
     const vec_doubles product = logarithm * __builtin_convertvector(y, vec_doubles);
@@ -26,7 +26,7 @@ VEC_INLINE vec vec_pow(vec x, vec y) {
     const vec_doubles rest =
         (product - __builtin_convertvector(shifted - VEC_ROUNDER, vec_doubles)) * 0.6931471805599453;
     series = rest * (1.0 / 9) + 1;
-#pragma GCC unroll 8
+    PT_UNROLL(8)
     for (int k = 8; k > 0; k--) series = series * (rest * (1.0 / k)) + 1;
     const vec fraction = __builtin_convertvector(series, vec);
 

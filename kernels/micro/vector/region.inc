@@ -31,7 +31,7 @@ static const tiling *choose_width(const tiling *t, size_t vectors, bool is_one_p
     for (;;) {
         const tiling *next = t;
         while (next->pixels > 1) next++;
-        if (t->vectors <= vectors && (!PT_HOSTED || t->pixels > 1 || is_one_pixel || !next[1].pixels)) return t;
+        if (t->vectors <= vectors && (!PT_HAS_LARGE_CODE || t->pixels > 1 || is_one_pixel || !next[1].pixels)) return t;
         t = next + 1;
     }
 }

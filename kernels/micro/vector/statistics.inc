@@ -3,7 +3,7 @@
 
 VEC_TARGET void VEC_KERNEL(inverse_std)(size_t count, float *y, const float *variances, const float *weights,
                                         float eps) {
-#if PT_HOSTED
+#if PT_HAS_LARGE_CODE
     EACH_PART(count, {
         const vec weight = weights ? load_part(weights + i, part) : vec_splat(1);
         store_part(y + i, weight / vec_sqrt(load_part(variances + i, part) + eps), part);

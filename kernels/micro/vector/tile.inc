@@ -1,15 +1,12 @@
 /* One tile of a channels-last layer: sums in registers, for a few pixels by a few vectors of channels. */
 #include <math.h>
 
-#define UNROLLED _Pragma("GCC unroll 24")
+#define UNROLLED PT_UNROLL(24)
 
-/* Hide how a variable changes. Compilers otherwise give each pixel a running address, and run out of registers. */
-#define OPAQUE(variable) __asm__("" : "+r"(variable))
+/* Two habits of compilers would use up the registers of the sums. PT_OPAQUE keeps them from giving each pixel a
+ * running address, and PT_FORGET_MEMORY from holding every field at hand. */
 
-/* Have the compiler read fields again from here on. It would keep them all at hand, in the registers of the sums. */
-#define FORGET_FIELDS() __asm__ volatile("" ::: "memory")
-
-enum { MOST_PIXELS = PT_HOSTED ? 8 : 4, MOST_VECTORS = 8, MOST_SUMS = 24, CACHE_LINE_FLOATS = 16 };
+enum { MOST_PIXELS = PT_HAS_LARGE_CODE ? 8 : 4, MOST_VECTORS = 8, MOST_SUMS = 24 };
 
 typedef enum work { DENSE, CHANNELWISE, AVERAGE, LARGEST } work;
 
@@ -34,11 +31,12 @@ VEC_INLINE void next_pixels(const pt_region *r, strip *p, int pixels) {
     const ptrdiff_t in_pixel = r->in_pixel, out_pixel = r->out_pixel;
     ptrdiff_t in = p->in, out = p->out;
     size_t left = p->left_in_line;
-    if (PT_HOSTED && left >= (size_t)pixels) {
+    if (PT_HAS_LARGE_CODE && left >= (size_t)pixels) {
         UNROLLED for (int i = 0; i < pixels; i++, in += in_pixel, out += out_pixel) p->ins[i] = in, p->outs[i] = out;
         left -= (size_t)pixels;
     } else {
-        _Pragma("GCC unroll 1") for (int i = 0; i < pixels; i++, left--, in += in_pixel, out += out_pixel) {
+        PT_UNROLL(1)
+        for (int i = 0; i < pixels; i++, left--, in += in_pixel, out += out_pixel) {
             if (left == 0) {
                 left = r->pixels;
                 in += r->in_line - (ptrdiff_t)left * in_pixel;
@@ -121,7 +119,7 @@ VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdi
 /* Add `terms` of the innermost loop, which is not 0, from these offsets on. */
 VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *sums, const float *const *in,
                         ptrdiff_t at, ptrdiff_t tap, size_t terms) {
-    if (PT_HOSTED && s.work == DENSE) FORGET_FIELDS();
+    if (PT_HAS_LARGE_CODE && s.work == DENSE) PT_FORGET_MEMORY();
     const ptrdiff_t in_step = r->terms[2].in, weight_step = r->terms[2].weight;
     const float *weight = s.work <= CHANNELWISE ? r->weight + p->channel + tap : NULL;
 #ifdef HEAD_OF_RUN
@@ -132,18 +130,18 @@ VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *
     }
 #endif
     for (;;) {
-        OPAQUE(at);
+        PT_OPAQUE(at);
         add_term(s, sums, in, at, weight, p->count);
         if (--terms == 0) break;
         at += in_step;
         if (s.work <= CHANNELWISE) weight += weight_step;
     }
-    if (PT_HOSTED && s.work == DENSE) FORGET_FIELDS();
+    if (PT_HAS_LARGE_CODE && s.work == DENSE) PT_FORGET_MEMORY();
 }
 
 VEC_INLINE void fetch_ahead(pt_upcoming *upcoming) {
     const size_t count = upcoming->left < upcoming->burst ? upcoming->left : upcoming->burst;
-    for (size_t at = 0; at < count; at += CACHE_LINE_FLOATS) __builtin_prefetch(upcoming->weight + at, 0, 2);
+    for (size_t at = 0; at < count; at += PT_CACHE_LINE_FLOATS) PT_PREFETCH(upcoming->weight + at);
     upcoming->weight += count, upcoming->left -= count;
 }
 
@@ -185,7 +183,7 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
         next_pixels(r, p, s.pixels);
         UNROLLED for (int i = 0; i < s.pixels; i++) {
             in[i] = r->in + p->ins[i];
-            OPAQUE(in[i]);
+            PT_OPAQUE(in[i]);
         }
         UNROLLED for (int v = 0; v < s.vectors; v++) {
             const vec start = s.work <= CHANNELWISE && r->bias
@@ -197,7 +195,7 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
         const size_t last_lanes = lanes_of_last(s, p);
         if (s.work <= CHANNELWISE && r->residual) add_residual(s, r, p, sums, last_lanes);
         if (s.work <= CHANNELWISE) clamp_sums(s, r, sums);
-        if (last_lanes == VEC_LANES && (PT_HOSTED || is_whole(s)))
+        if (last_lanes == VEC_LANES && (PT_HAS_LARGE_CODE || is_whole(s)))
             store_sums(s, r, p, sums, VEC_LANES);
         else
             store_sums(s, r, p, sums, last_lanes);
@@ -205,7 +203,7 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
 }
 
 VEC_INLINE void run_tiling(const shape s, const pt_region *r, strip *p, size_t count) {
-    const bool is_large = PT_HOSTED && VEC_LANES > 1 && s.pixels * s.vectors >= 8 && s.pixels > 1;
+    const bool is_large = PT_HAS_LARGE_CODE && VEC_LANES > 1 && s.pixels * s.vectors >= 8 && s.pixels > 1;
     const bool is_dense = is_large && s.work == DENSE;
     const size_t terms = r->terms[2].count;
     if (is_dense && r->upcoming && terms > 0)

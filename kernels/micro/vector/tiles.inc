@@ -1,7 +1,10 @@
 /* The kernels on a pt_tile. */
 #include "parts.h"
 
-enum { CHAINS = PT_HOSTED ? 4 : 1, ROUND = CHAINS * VEC_LANES }; /* independent totals hide the latency of a step */
+enum {
+    CHAINS = PT_HAS_LARGE_CODE ? 4 : 1,
+    ROUND = CHAINS * VEC_LANES
+}; /* independent totals hide the latency of a step */
 
 /* A term that is left out becomes a constant, so that loops need not ask. */
 VEC_INLINE pt_term or_constant(pt_term term, const float *constant) {
@@ -62,15 +65,15 @@ VEC_INLINE vec fold_row(fold_kind kind, const fold_source *s, vec center, size_t
     size_t done = 0;
     if (CHAINS > 1 && count >= (size_t)2 * ROUND) {
         vec chains[CHAINS];
-#pragma GCC unroll 4
+        PT_UNROLL(4)
         for (size_t k = 0; k < CHAINS; k++) chains[k] = total;
         for (; done + ROUND <= count; done += ROUND) {
-#pragma GCC unroll 4
+            PT_UNROLL(4)
             for (size_t k = 0; k < CHAINS; k++)
                 chains[k] =
                     combine(kind, chains[k], folded_part(kind, s, center, row, done + k * VEC_LANES, VEC_LANES));
         }
-#pragma GCC unroll 4
+        PT_UNROLL(4)
         for (size_t k = 0; k < CHAINS; k++) total = combine(kind, total, chains[k]);
     }
     EACH_PART(count - done, {

@@ -1,6 +1,6 @@
 /* Faster forms of the float32 rows of elementwise operators, for processors with room for all of them. The twin of each
  * is the operator's own row in kernels/portable. */
-#if PT_HOSTED
+#if PT_HAS_LARGE_CODE
 #include "power.h"
 #include "trigonometry.h"
 

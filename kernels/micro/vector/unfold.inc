@@ -72,9 +72,9 @@ VEC_INLINE void unfold_elements(const pt_unfolding *u, float *panel, int32_t y, 
 }
 
 VEC_TARGET void VEC_KERNEL(unfold)(const pt_unfolding *unfolding, float *panel) {
-    const pt_unfolding copy = *unfolding, *u = PT_HOSTED ? &copy : unfolding; /* which stores cannot change */
+    const pt_unfolding copy = *unfolding, *u = PT_HAS_LARGE_CODE ? &copy : unfolding; /* which stores cannot change */
     const bool in_step = VEC_LANES > 1 && u->x.stride == 1 && u->x.step == 1;
-    if (PT_HOSTED && in_step && u->y.stride == 1 && u->y.step == u->row_length && u->x.size == u->row_length) {
+    if (PT_HAS_LARGE_CODE && in_step && u->y.stride == 1 && u->y.step == u->row_length && u->x.size == u->row_length) {
         unfold_flat(u, panel);
         return;
     }

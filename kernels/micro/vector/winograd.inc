@@ -55,7 +55,7 @@ VEC_INLINE void transform_input(const int tile, const pt_winograd_tile *t, size_
         const bool has_row = is_whole || (t->rows >> y & 1);
         ptrdiff_t at = t->corner + y * line + (ptrdiff_t)channel;
         UNROLLED for (int x = 0; x < points; x++, at += pixel) {
-            OPAQUE(at);
+            PT_OPAQUE(at);
             rows[y][x] =
                 is_whole || (has_row && (t->columns >> x & 1)) ? load_channels(t->in + at, count) : vec_splat(0);
         }
@@ -69,7 +69,7 @@ VEC_INLINE void transform_input(const int tile, const pt_winograd_tile *t, size_
         UNROLLED for (int y = 0; y < points; y++) {
             store_channels(to, column[y], count);
             if (x + y < 2 * points - 2) to += step;
-            OPAQUE(to);
+            PT_OPAQUE(to);
         }
     }
 }
@@ -84,7 +84,7 @@ VEC_INLINE void transform_output(const int tile, const pt_winograd_tile *t, size
         UNROLLED for (int y = 0; y < points; y++) {
             columns[x][y] = load_channels(from, count);
             if (x + y < 2 * points - 2) from += step;
-            OPAQUE(from);
+            PT_OPAQUE(from);
         }
         from_points(tile, columns[x]);
     }
@@ -99,7 +99,7 @@ VEC_INLINE void transform_output(const int tile, const pt_winograd_tile *t, size
         ptrdiff_t at = t->corner + y * line + (ptrdiff_t)channel;
         UNROLLED for (int x = 0; x < tile; x++, at += pixel) {
             if (!is_whole && !(t->columns >> x & 1)) break;
-            OPAQUE(at);
+            PT_OPAQUE(at);
             vec sum = vec_add(row[x], bias);
             if (residual) sum = vec_add(sum, load_channels(residual + at, count));
             store_channels(out + at, vec_at_most(vec_at_least(sum, low), high), count);

@@ -16,7 +16,7 @@ typedef struct run {
 
 /* `count` assignments of an expression in x. A host gets a second loop, which vectorizes. */
 #define EACH(To, From, expression)                                                                                     \
-    for (ptrdiff_t i = 0, dense = PT_HOSTED && to->step == 1 && from->step == 1; i < (ptrdiff_t)count; i++) {          \
+    for (ptrdiff_t i = 0, dense = PT_HAS_LARGE_CODE && to->step == 1 && from->step == 1; i < (ptrdiff_t)count; i++) {  \
         const From x = ((const From *)from->data)[dense ? i : i * from->step];                                         \
         ((To *)to->data)[dense ? i : i * to->step] = (To)(expression);                                                 \
     }
@@ -45,7 +45,7 @@ static void move(size_t count, const run *destination, const run *source) {
         memmove(to->data, from->data, count * size);
         return;
     }
-    if (PT_HOSTED && to->step == 1 && from->step == 0 && count >= 64) {
+    if (PT_HAS_LARGE_CODE && to->step == 1 && from->step == 0 && count >= 64) {
         fill(to->data, from->data, size, count * size);
         return;
     }
@@ -53,7 +53,7 @@ static void move(size_t count, const run *destination, const run *source) {
     const char *in = from->data;
     /* A memcpy of fixed size is one load and one store, whatever the type. */
     ptrdiff_t i = 0;
-    for (uint32_t words[4]; PT_HOSTED && size == 4 && to->step == 1 && i + 4 <= (ptrdiff_t)count; i += 4) {
+    for (uint32_t words[4]; PT_HAS_LARGE_CODE && size == 4 && to->step == 1 && i + 4 <= (ptrdiff_t)count; i += 4) {
         for (ptrdiff_t k = 0; k < 4; k++) memcpy(&words[k], in + (i + k) * from->step * 4, 4);
         memcpy(out + i * 4, words, sizeof words);
     }
@@ -62,9 +62,9 @@ static void move(size_t count, const run *destination, const run *source) {
             memcpy(out + i * to->step * 4, in + i * from->step * 4, 4);
         else if (size == 1)
             out[i * to->step] = in[i * from->step];
-        else if (PT_HOSTED && size == 8)
+        else if (PT_HAS_LARGE_CODE && size == 8)
             memcpy(out + i * to->step * 8, in + i * from->step * 8, 8);
-        else if (PT_HOSTED && size == 2)
+        else if (PT_HAS_LARGE_CODE && size == 2)
             memcpy(out + i * to->step * 2, in + i * from->step * 2, 2);
         else
             memmove(out + i * to->step * (ptrdiff_t)size, in + i * from->step * (ptrdiff_t)size, size);

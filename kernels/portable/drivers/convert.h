@@ -7,7 +7,7 @@
 #include "types.h"
 
 /* The bytes of one operand that a driver converts at a time, on the stack. */
-#define PT_CHUNK_BYTES (PT_HOSTED ? 2048 : 64)
+#define PT_CHUNK_BYTES (PT_HAS_LARGE_STACK ? 2048 : 64)
 
 typedef union pt_chunk {
     int64_t i64[PT_CHUNK_BYTES / 8];

@@ -47,8 +47,8 @@ void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
     if (pt_is(from->dtype, PT_COMPLEXES) && pt_is(to->dtype, PT_INTEGERS | PT_FLOATS)) ctx->dropped_imaginary = true;
     pt_loop loop;
     if (!pt_loop_rows(&loop, 2, operands)) return;
-    if (PT_HOSTED) pt_loop_lengthen(&loop, operands);
-    if (PT_HOSTED && to->dtype == from->dtype && pt_dtype_size(to->dtype) == WORD && loop.step[0] == 1 &&
+    if (PT_HAS_LARGE_CODE) pt_loop_lengthen(&loop, operands);
+    if (PT_HAS_LARGE_CODE && to->dtype == from->dtype && pt_dtype_size(to->dtype) == WORD && loop.step[0] == 1 &&
         loop.step[1] > 1)
         for (int dim = 1; dim < loop.rank; dim++)
             if (loop.strides[dim][1] == WORD && loop.sizes[dim] >= TILE / 2) {

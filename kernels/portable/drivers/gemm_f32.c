@@ -1,19 +1,19 @@
 /* The GEMM driver for float32. A task owns a strip of columns of `c`, as wide as a tile. It gathers a block of
  * the strip's windows into a panel, multiplies all rows of `a` by that, and goes on to the next block. */
+#include "../../micro/counts.h"
 #include "../../micro/micro.h"
 #include "gemm.h"
 
 enum {
-    BLOCK_DEPTH = 256,                  /* terms summed in registers; the sums of blocks then add up accurately */
-    DEPTHWISE_PLANES = 32,              /* that a task works across; more would thrash the first cache */
-    LEAST_CHANNELS = 16,                /* that share the work of finding a tap, where a block cannot hold all taps */
-    FEW_ROWS = 4,                       /* up to here, dot products beat transposing `b` */
-    TERMS_PER_ROW = PT_HOSTED ? 6 : 1,  /* and beyond, if the products are this much longer than the rows are many */
-    UNPACKED_ROWS = 16,                 /* up to here, packing `b` costs a cached processor more than it saves */
-    SCATTER_ROWS = PT_HOSTED ? 24 : 4,  /* that are staged at once, for a `c` that is not contiguous */
-    PLACED_AT_ONCE = PT_HOSTED ? 4 : 1, /* columns; a fixed count lets the compiler use vectors */
-    CACHE_LINE = 64,
-    THREADED_WORK = 1 << 18 /* multiply-accumulates that are worth waking threads for */
+    BLOCK_DEPTH = 256,     /* terms summed in registers; the sums of blocks then add up accurately */
+    DEPTHWISE_PLANES = 32, /* that a task works across; more would thrash the first cache */
+    LEAST_CHANNELS = 16,   /* that share the work of finding a tap, where a block cannot hold all taps */
+    FEW_ROWS = 4,          /* up to here, dot products beat transposing `b` */
+    TERMS_PER_ROW = PT_HAS_CACHES ? 6 : 1, /* and beyond, if the products are this much longer than the rows are many */
+    UNPACKED_ROWS = 16,                    /* up to here, packing `b` costs a cached processor more than it saves */
+    SCATTER_ROWS = PT_HAS_LARGE_STACK ? 24 : 4, /* that are staged at once, for a `c` that is not contiguous */
+    PLACED_AT_ONCE = PT_HAS_LARGE_CODE ? 4 : 1, /* columns; a fixed count lets the compiler use vectors */
+    THREADED_WORK = 1 << 18                     /* multiply-accumulates that are worth waking threads for */
 };
 
 typedef struct plan {
@@ -44,10 +44,7 @@ typedef struct strip {
 } strip;
 
 /* On a microcontroller, calls through this fold into direct ones. */
-#define micro(p) (PT_HOSTED ? (p)->micro : pt_micro_of(NULL))
-
-static uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
-static uint32_t divide_up(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
+#define micro(p) (PT_HAS_DISPATCH ? (p)->micro : pt_micro_of(NULL))
 
 /* Find the window and the output of each column. Entries past `columns`, up to `width`, mean nothing. */
 static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
@@ -65,7 +62,7 @@ static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
             b += origin[axis] * (uint32_t)g->b.strides[PT_DEPTH + axis];
             c += at[axis] * (uint32_t)g->c.strides[PT_DEPTH + axis];
         }
-        const uint32_t run = least(row_length - at[2], width - j);
+        const uint32_t run = pt_min(row_length - at[2], width - j);
         for (size_t i = 0; i < run; i += PLACED_AT_ONCE) {
             for (size_t k = i; k < i + PLACED_AT_ONCE; k++) {
                 s->origins[0][j + k] = origin[0];
@@ -84,15 +81,15 @@ static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
 
 /* Start at the first of the largest blocks with at most so many terms and channels. */
 static void first_block(const pt_volume *a, uint32_t depth, uint32_t channels, block *k) {
-    const uint32_t room = depth / least(least(channels, LEAST_CHANNELS), depth);
+    const uint32_t room = depth / pt_min(pt_min(channels, LEAST_CHANNELS), depth);
     uint32_t taps = 1;
     k->tap_step = 0;
     for (int dim = PT_WIDTH; dim >= PT_CHANNELS; dim--) {
         if (taps == 1) k->tap_step = dim > PT_CHANNELS ? a->strides[dim] : 0;
-        uint32_t fit = dim > PT_CHANNELS ? room / taps : least(depth / taps, channels);
+        uint32_t fit = dim > PT_CHANNELS ? room / taps : pt_min(depth / taps, channels);
         if (dim > PT_CHANNELS && a->strides[dim] != (int64_t)k->tap_step * taps) fit = 1;
         k->first[dim] = 0;
-        k->count[dim] = k->most[dim] = least((uint32_t)a->sizes[dim], fit);
+        k->count[dim] = k->most[dim] = pt_min((uint32_t)a->sizes[dim], fit);
         taps *= k->count[dim];
     }
 }
@@ -101,7 +98,7 @@ static bool next_block(const pt_volume *a, block *k) {
     for (int dim = PT_WIDTH; dim >= PT_CHANNELS; dim--) {
         k->first[dim] += k->count[dim];
         if (k->first[dim] == (uint32_t)a->sizes[dim]) k->first[dim] = 0;
-        k->count[dim] = least(k->most[dim], (uint32_t)a->sizes[dim] - k->first[dim]);
+        k->count[dim] = pt_min(k->most[dim], (uint32_t)a->sizes[dim] - k->first[dim]);
         if (k->first[dim] > 0) return true;
     }
     return false;
@@ -151,7 +148,7 @@ static PT_NOINLINE void scatter(const plan *p, const pt_patches *windows, const 
     part.c_row = (ptrdiff_t)p->width;
     part.d = NULL;
     for (ptrdiff_t row = 0; (size_t)row < whole->rows; row += (ptrdiff_t)part.rows) {
-        part.rows = least((uint32_t)(whole->rows - (size_t)row), p->staged);
+        part.rows = pt_min((uint32_t)(whole->rows - (size_t)row), p->staged);
         part.a = whole->a + row * whole->a_row;
         if (p->depthwise) part.b = whole->b + row * windows->image_channel;
         multiply(p, windows, &part);
@@ -180,8 +177,8 @@ static void run_strip(void *data, size_t task, unsigned worker) {
     const float *a = (const float *)g->a.data + group * g->a.group + in_group * g->a.strides[PT_BATCH];
     const float *b = (const float *)g->b.data + group * g->b.group, *d = g->d.data;
     pt_product t = {
-        .rows = least(p->part, p->rows - (uint32_t)row),
-        .columns = least(p->width, p->span - column),
+        .rows = pt_min(p->part, p->rows - (uint32_t)row),
+        .columns = pt_min(p->width, p->span - column),
         .c = (float *)g->c.data + group * g->c.group + in_group * g->c.strides[PT_CHANNELS],
         .d = d ? d + group * g->d.group + in_group * g->d.row + (ptrdiff_t)column * g->d.column : NULL,
         .a_row = p->depthwise ? g->a.group : g->a.strides[PT_BATCH],
@@ -264,20 +261,20 @@ static size_t find_panels(const pt_context *ctx, plan *p) {
     size_t bytes, count = p->g->scratch_count;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
     p->panels = p->g->scratch;
-    if (bytes > count * sizeof(float) + CACHE_LINE) {
-        p->panels = (float *)(void *)(spare + (0 - (uintptr_t)spare) % CACHE_LINE);
-        count = (bytes - CACHE_LINE) / sizeof(float);
+    if (bytes > count * sizeof(float) + PT_CACHE_LINE_BYTES) {
+        p->panels = (float *)(void *)(spare + (0 - (uintptr_t)spare) % PT_CACHE_LINE_BYTES);
+        count = (bytes - PT_CACHE_LINE_BYTES) / sizeof(float);
     }
     count /= p->width;
     const uint32_t rows = count < BLOCK_DEPTH + SCATTER_ROWS ? (uint32_t)count : BLOCK_DEPTH + SCATTER_ROWS;
-    p->staged = p->direct ? 0 : least(SCATTER_ROWS, rows / 2);
-    p->depth = least(rows - p->staged, BLOCK_DEPTH);
+    p->staged = p->direct ? 0 : pt_min(SCATTER_ROWS, rows / 2);
+    p->depth = pt_min(rows - p->staged, BLOCK_DEPTH);
     return count / (p->depth + p->staged);
 }
 
 void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
     plan p = {.g = g,
-              .micro = PT_HOSTED ? pt_micro_of(ctx) : NULL,
+              .micro = PT_HAS_DISPATCH ? pt_micro_of(ctx) : NULL,
               .width = pt_micro_of(ctx)->gemm_width(),
               .alpha = factor(g->alpha),
               .beta = factor(g->beta)};
@@ -285,7 +282,7 @@ void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
     const bool fold_batch = plane < width / 2 || column_step(&g->c, true) == 1;
     p.spans = fold_batch ? 1 : (uint32_t)g->c.sizes[PT_BATCH];
     p.span = fold_batch ? plane * (uint32_t)g->c.sizes[PT_BATCH] : plane;
-    p.strips = divide_up(p.span, width);
+    p.strips = pt_divide_up(p.span, width);
     p.direct = column_step(&g->c, fold_batch) == 1 && (g->d.column == 0 || g->d.column == 1);
     p.depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && (taps > 1 || g->a.sizes[PT_CHANNELS] == 1);
     p.rows = (uint32_t)(p.depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
@@ -300,9 +297,9 @@ void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
     const uint32_t strips = p.strips * p.spans * (p.depthwise ? 1 : (uint32_t)g->groups), workers = pt_workers(ctx);
     const uint64_t work = (uint64_t)(strips * p.rows) * width * taps * (uint32_t)g->a.sizes[PT_CHANNELS];
     const bool threaded = find_panels(ctx, &p) >= workers && workers > 1 && work >= THREADED_WORK;
-    p.part = threaded ? divide_up(p.rows, divide_up(2 * workers, strips)) : p.rows;
-    if (PT_HOSTED && p.depthwise) p.part = least(p.part, DEPTHWISE_PLANES);
-    p.parts = divide_up(p.rows, p.part);
+    p.part = threaded ? pt_divide_up(p.rows, pt_divide_up(2 * (size_t)workers, strips)) : p.rows;
+    if (PT_HAS_CACHES && p.depthwise) p.part = pt_min(p.part, DEPTHWISE_PLANES);
+    p.parts = pt_divide_up(p.rows, p.part);
     const size_t tasks = (size_t)strips * p.parts;
     if (threaded)
         pt_parallel(ctx, tasks, run_strip, &p);

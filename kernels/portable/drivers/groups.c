@@ -1,5 +1,7 @@
 #include "groups.h"
 
+#include "../../micro/counts.h"
+
 #include <string.h>
 
 enum {
@@ -7,8 +9,6 @@ enum {
     SLIVER = 4,             /* up to this, it costs less than the rows of a tile too */
     CACHED_ELEMENTS = 4096, /* a block that is walked more than once should stay in the first cache */
 };
-
-static uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 void pt_groups_init(pt_groups *groups, pt_context *ctx, unsigned type, const pt_tensor *x) {
     groups->micro = pt_micro_for(ctx);
@@ -41,7 +41,7 @@ void pt_groups_split(pt_groups *groups, int dim, uint32_t outer) {
 
 /* How far apart an axis's elements lie in operand 0. One that it is broadcast along counts as the outermost. */
 static uint32_t distance(const pt_group_axis *axis) {
-    return axis->strides[0] ? least(axis->strides[0], 0 - axis->strides[0]) : UINT32_MAX;
+    return axis->strides[0] ? pt_min(axis->strides[0], 0 - axis->strides[0]) : UINT32_MAX;
 }
 
 static void swap(pt_group_axis *a, pt_group_axis *b) {
@@ -101,7 +101,8 @@ static void shape_strips(pt_groups *groups) {
     const pt_group_axis *along = groups->axes, *lanes = &groups->axes[groups->lanes];
     const bool lanes_inner = lanes->size > 1 && (along->size == 1 || distance(lanes) < distance(along));
     const pt_group_axis *inner = lanes_inner ? lanes : along;
-    const bool is_sliver = PT_HOSTED && inner->size <= SLIVER && (lanes_inner ? along : lanes)->size >= 8 * SLIVER;
+    const bool is_sliver =
+        PT_HAS_LARGE_CODE && inner->size <= SLIVER && (lanes_inner ? along : lanes)->size >= 8 * SLIVER;
     const bool tiled = !is_sliver && lies_in_rows(groups, inner);
     const uint32_t room = PT_CHUNK_BYTES / groups->type_size;
     groups->across = tiled || inner->size >= SHORT_STRIP ? lanes_inner : lanes->size > along->size;
@@ -109,7 +110,7 @@ static void shape_strips(pt_groups *groups) {
     /* Scattered groups are read in longer runs if more lie side by side, which is worth the second cache. */
     const bool scattered = groups->lanes > 1 && distance(lanes) < distance(&along[1]);
     const uint32_t budget = scattered ? 32 * CACHED_ELEMENTS : CACHED_ELEMENTS;
-    groups->width = least(least(room, lanes->size), groups->across ? room : budget / (groups->size + 1) + 1);
+    groups->width = pt_min(pt_min(room, lanes->size), groups->across ? room : budget / (groups->size + 1) + 1);
 
     /* The rows of a tile along groups are of one group, if that keeps them close or the block is narrow. */
     const bool stacked =
@@ -117,7 +118,7 @@ static void shape_strips(pt_groups *groups) {
     if (stacked && !scattered) groups->width = 1; /* so that memory is read in order */
     groups->row_axis = groups->across ? 0 : stacked ? 1 : groups->lanes;
     groups->height = !tiled ? 1 : groups->row_axis == groups->lanes ? groups->width : PT_TILE_ROWS;
-    if (groups->across) groups->height = least(groups->height, CACHED_ELEMENTS / groups->width);
+    if (groups->across) groups->height = pt_min(groups->height, CACHED_ELEMENTS / groups->width);
 }
 
 static void run_task(void *data, size_t task, unsigned worker) {
@@ -128,9 +129,9 @@ static void run_task(void *data, size_t task, unsigned worker) {
     pt_block block = {.groups = groups,
                       .tile = {.across = groups->across, .row_totals = groups->row_axis == groups->lanes}};
     block.tile.stride = pt_strip_stride(&block, 0);
-    for (uint32_t number = first; number < least(first + groups->task_blocks, groups->blocks); number++) {
+    for (uint32_t number = first; number < pt_min(first + groups->task_blocks, groups->blocks); number++) {
         block.index[groups->lanes] = number % row * groups->width;
-        block.width = least(groups->width, lanes - block.index[groups->lanes]);
+        block.width = pt_min(groups->width, lanes - block.index[groups->lanes]);
         uint32_t rest = number / row;
         for (int a = groups->lanes + 1; a < groups->rank; a++) {
             block.index[a] = rest % groups->axes[a].size;
@@ -160,9 +161,9 @@ bool pt_first_strip(pt_block *block) {
     const pt_groups *groups = block->groups;
     const int a = groups->row_axis;
     pt_tile *tile = &block->tile;
-    tile->count = tile->across ? block->width : least(groups->stretch, groups->axes[0].size - block->index[0]);
+    tile->count = tile->across ? block->width : pt_min(groups->stretch, groups->axes[0].size - block->index[0]);
     tile->rows =
-        least(groups->height, tile->row_totals ? (uint32_t)block->width : groups->axes[a].size - block->index[a]);
+        pt_min(groups->height, tile->row_totals ? (uint32_t)block->width : groups->axes[a].size - block->index[a]);
     return groups->size != 0;
 }
 

@@ -1,4 +1,6 @@
 #include "layer.h"
+
+#include "../../micro/counts.h"
 #include "layer_panel.h"
 
 enum {
@@ -19,10 +21,7 @@ typedef struct plan {
     int32_t panels; /* in a group */
 } plan;
 
-static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
-
 /* Of a number that is positive. */
-static int32_t divide_up(int32_t a, int32_t b) { return b == 1 ? a : (a - 1) / b + 1; }
 
 /* Apply the activation in the longest contiguous runs that there are. */
 static void activate(const pt_layer *l, int32_t image, range lines, range pixels, range channels) {
@@ -39,8 +38,8 @@ static void activate(const pt_layer *l, int32_t image, range lines, range pixels
 
 /* Take the next digit of a task's number, and give that one of `count` even pieces, in whole units but the last. */
 static range piece(size_t *task, int32_t count, int32_t total, int32_t unit) {
-    if (!PT_HOSTED || count == 1) return (range){0, total};
-    const int64_t index = (int64_t)(*task % (size_t)count), units = divide_up(total, unit);
+    if (!(PT_HAS_THREADS || PT_HAS_CACHES) || count == 1) return (range){0, total};
+    const int64_t index = (int64_t)(*task % (size_t)count), units = pt_divide_up_i32(total, unit);
     const int64_t first = index * units / count * unit, end = (index + 1) * units / count * unit;
     *task /= (size_t)count;
     return (range){(int32_t)first, end < total ? (int32_t)end : total};
@@ -86,8 +85,9 @@ static void merge(pt_layer_axis *outer, pt_layer_axis *inner) {
 static void cut_for_caches(const pt_layer *l, plan *p) {
     const int64_t inputs = l->channelwise ? l->channels : l->depth;
     const int64_t line = (l->x.size * inputs + (int64_t)l->x.outputs * l->channels) * l->groups;
-    p->bands = divide_up(l->y.outputs, line < BAND_FLOATS / LEAST_LINES ? (int32_t)(BAND_FLOATS / line) : LEAST_LINES);
-    p->blocks = divide_up(l->x.outputs, BLOCK_PIXELS);
+    p->bands =
+        pt_divide_up_i32(l->y.outputs, line < BAND_FLOATS / LEAST_LINES ? (int32_t)(BAND_FLOATS / line) : LEAST_LINES);
+    p->blocks = pt_divide_up_i32(l->x.outputs, BLOCK_PIXELS);
 }
 
 /* Cut it evenly for the workers, if it is worth it: by channels where the weights outweigh the image. */
@@ -102,11 +102,12 @@ static bool cut_for_workers(const pt_layer *l, plan *p, int32_t workers) {
     const bool is_even = channels % ((int64_t)workers * l->panel) == 0 || panels / 6 >= workers;
     if (l->images % workers == 0) return true;
     if ((is_heavy && is_even) || pixels / TILE_PIXELS < workers) {
-        p->parts = least(panels, workers);
+        p->parts = pt_min_i32(panels, workers);
     } else if (l->y.outputs >= workers) {
-        p->bands += least((workers - p->bands % workers) % workers, l->y.outputs - p->bands);
+        p->bands += pt_min_i32((workers - p->bands % workers) % workers, l->y.outputs - p->bands);
     } else {
-        p->blocks += least((workers - p->blocks % workers) % workers, divide_up(l->x.outputs, TILE_PIXELS) - p->blocks);
+        p->blocks += pt_min_i32((workers - p->blocks % workers) % workers,
+                                pt_divide_up_i32(l->x.outputs, TILE_PIXELS) - p->blocks);
     }
     return true;
 }
@@ -119,9 +120,9 @@ void pt_layer_run(pt_context *ctx, pt_layer *l) {
         l->images = 1;
         merge(&l->y, &l->x);
     }
-    plan p = {l, 1, 1, 1, divide_up(l->channels, l->panel)};
-    if (PT_HOSTED) cut_for_caches(l, &p);
-    const bool threaded = PT_HOSTED && ctx && cut_for_workers(l, &p, (int32_t)pt_workers(ctx));
+    plan p = {l, 1, 1, 1, pt_divide_up_i32(l->channels, l->panel)};
+    if (PT_HAS_CACHES) cut_for_caches(l, &p);
+    const bool threaded = PT_HAS_THREADS && ctx && cut_for_workers(l, &p, (int32_t)pt_workers(ctx));
     const size_t tasks = (size_t)l->images * (size_t)p.bands * (size_t)p.blocks * (size_t)p.parts;
     if (threaded)
         pt_parallel(ctx, tasks, run_task, &p);
@@ -138,5 +139,5 @@ void pt_layer_keep_lines(pt_layer *l, int32_t image, int32_t first, int32_t coun
     l->in += image * l->in_image + skipped * y->in;
     y->outputs = count;
     y->padding = origin < 0 ? -origin : 0;
-    y->size = origin < y->size && reach > y->padding ? least(y->size - skipped, reach - y->padding) : 0;
+    y->size = origin < y->size && reach > y->padding ? pt_min_i32(y->size - skipped, reach - y->padding) : 0;
 }

@@ -1,5 +1,7 @@
 #include "layer_panel.h"
 
+#include "../../micro/counts.h"
+
 enum {
     CACHED_WEIGHTS = 1 << 14, /* floats, up to which fetching them ahead costs more than it saves */
     MOST_UPCOMING = 1 << 16,  /* floats, which must fit the cache beside the panel in use */
@@ -14,18 +16,17 @@ typedef struct span {
     ptrdiff_t in; /* the offset of the first output's first such tap */
 } span;
 
-static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
-
 /* Of a number that is positive. */
-static int32_t divide_up(int32_t a, int32_t b) { return b == 1 ? a : (a - 1) / b + 1; }
 
 static span span_at(const pt_layer_axis *axis, int32_t output, int32_t end) {
     const int32_t origin = output * axis->stride - axis->padding, dilation = axis->dilation;
-    const int32_t first = origin < 0 ? least(divide_up(-origin, dilation), axis->kernel) : 0;
-    const int32_t last = origin < axis->size ? least(divide_up(axis->size - origin, dilation), axis->kernel) : 0;
+    const int32_t first = origin < 0 ? pt_min_i32(pt_divide_up_i32(-origin, dilation), axis->kernel) : 0;
+    const int32_t last =
+        origin < axis->size ? pt_min_i32(pt_divide_up_i32(axis->size - origin, dilation), axis->kernel) : 0;
     int32_t outputs = end - output;
-    if (first > 0) outputs = least(outputs, divide_up(-origin - (first - 1) * dilation, axis->stride));
-    if (last > 0) outputs = least(outputs, divide_up(axis->size - origin - (last - 1) * dilation, axis->stride));
+    if (first > 0) outputs = pt_min_i32(outputs, pt_divide_up_i32(-origin - (first - 1) * dilation, axis->stride));
+    if (last > 0)
+        outputs = pt_min_i32(outputs, pt_divide_up_i32(axis->size - origin - (last - 1) * dilation, axis->stride));
     if (first >= last) return (span){outputs, 0, 0, 0};
     return (span){outputs, first, last - first, (origin + first * dilation) * axis->in};
 }
@@ -71,20 +72,20 @@ static bool find_upcoming(const pt_layer *l, range lines, range pixels, ptrdiff_
     const size_t terms = (size_t)l->depth * (size_t)l->y.kernel * (size_t)l->x.kernel;
     const size_t all = terms * (size_t)l->channels * (size_t)l->groups, next = terms * (size_t)channel;
     if (l->channelwise || count < LEAST_SHARERS || all <= CACHED_WEIGHTS || next == all) return false;
-    const size_t panel = terms * (size_t)least(l->panel, l->channels * l->groups - (int32_t)channel);
+    const size_t panel = terms * (size_t)pt_min_i32(l->panel, l->channels * l->groups - (int32_t)channel);
     *upcoming = pt_upcoming_weights(l->weight + next, panel < MOST_UPCOMING ? panel : MOST_UPCOMING, count, terms);
     return true;
 }
 
 void pt_layer_panel(const pt_layer *l, int32_t image, range lines, range pixels, int32_t group, int32_t first) {
-    const ptrdiff_t width = least(l->panel, l->channels - first), channel = (ptrdiff_t)group * l->channels + first;
+    const ptrdiff_t width = pt_min_i32(l->panel, l->channels - first), channel = (ptrdiff_t)group * l->channels + first;
     const ptrdiff_t in = image * l->in_image + (l->channelwise ? first : group * l->depth) * l->in_channel;
     const pt_epilogue *e = &l->epilogue;
     pt_region r;
     r.out_line = l->y.out, r.out_pixel = l->x.out;
     r.low = e->low, r.high = e->high;
     pt_upcoming upcoming;
-    r.upcoming = PT_HOSTED && find_upcoming(l, lines, pixels, channel + width, &upcoming) ? &upcoming : NULL;
+    r.upcoming = PT_HAS_CACHES && find_upcoming(l, lines, pixels, channel + width, &upcoming) ? &upcoming : NULL;
     for (int32_t line = lines.first; line < lines.end;) {
         const span y = span_at(&l->y, line, lines.end);
         for (int32_t pixel = pixels.first; pixel < pixels.end;) {

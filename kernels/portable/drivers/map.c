@@ -24,7 +24,7 @@ void pt_set_param_as(pt_params *params, int index, const pt_scalar *number, unsi
 
 /* The type that operands reach the rows in. */
 static unsigned computed_as(const pt_map_op *op, unsigned common) {
-    if (PT_HOSTED && common == PT_I32 && op->i32) return PT_I32;
+    if (PT_HAS_LARGE_CODE && common == PT_I32 && op->i32) return PT_I32;
     return op->flags & PT_MAP_TRUTH || (common == PT_BOOL && op->bools) ? PT_BOOL : pt_compute_type(common);
 }
 
@@ -37,8 +37,9 @@ static pt_row *row_for(pt_context *ctx, const pt_map_op *op, unsigned common) {
     case PT_C128: return op->c128;
     default: break;
     }
-    pt_row *const plain = PT_HOSTED && common == PT_I32 ? op->i32 : op->f32;
-    pt_row *const tuned = PT_HOSTED && plain && op->tuned ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned) : NULL;
+    pt_row *const plain = PT_HAS_LARGE_CODE && common == PT_I32 ? op->i32 : op->f32;
+    pt_row *const tuned =
+        PT_HAS_LARGE_CODE && plain && op->tuned ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned) : NULL;
     return tuned ? tuned : plain;
 }
 
@@ -79,7 +80,7 @@ void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigne
     for (int k = 0; k < count; k++) operands[k + 1] = in[k];
     pt_loop loop;
     if (!pt_loop_rows(&loop, count + 1, operands)) return;
-    if (PT_HOSTED) pt_loop_lengthen(&loop, operands);
+    if (PT_HAS_LARGE_CODE) pt_loop_lengthen(&loop, operands);
 
     lane lanes[PT_MAX_OPERANDS];
     bool all_direct = true;

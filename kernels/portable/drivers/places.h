@@ -5,7 +5,7 @@
 #include "types.h"
 
 /* How many offsets a kernel keeps on the stack. */
-#define PT_BATCH_SIZE (PT_HOSTED ? 512 : 16)
+#define PT_BATCH_SIZE (PT_HAS_LARGE_STACK ? 512 : 16)
 
 static inline size_t pt_batch(size_t left) { return left < PT_BATCH_SIZE ? left : PT_BATCH_SIZE; }
 

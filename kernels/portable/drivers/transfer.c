@@ -23,7 +23,7 @@ static inline void move(const pt_pairs *p, bool to_table) {
         memmove(to_table ? p->table : p->list, to_table ? p->list : p->table, p->count * size);
         return;
     }
-    switch (PT_HOSTED ? size : 0) {
+    switch (PT_HAS_LARGE_CODE ? size : 0) {
     case 1: move_each(p, to_table, 1); break;
     case 2: move_each(p, to_table, 2); break;
     case 4: move_each(p, to_table, 4); break;

@@ -1,17 +1,17 @@
 /* Correlations of planes, and the gradients of their weights, on long panels: each row of a panel is one tap of one
  * channel, for a run of windows. The correlation multiplies the weights by the panel. The weights' gradient is the dot
  * product of each row with each plane of the output's gradient. */
+#include "../../micro/counts.h"
 #include "../../micro/micro.h"
 #include "gemm.h"
 
 enum {
-    PANEL_FLOATS = 8192,                  /* which stay in the first cache */
-    MOST_ROWS = PT_HOSTED ? 64 : 1 << 30, /* beyond these, gathering is a small share of the work */
-    MOST_TERMS = 256,                     /* that a tile sums in registers */
-    LEAST_PLANE = PT_HOSTED ? 32 : 8,
-    SHORTEST_RUN = PT_HOSTED ? 64 : 12,
-    LONGEST_RUN = PT_HOSTED ? 832 : 128,
-    CACHE_LINE = 64,
+    PANEL_FLOATS = 8192,                      /* which stay in the first cache */
+    MOST_ROWS = PT_HAS_CACHES ? 64 : 1 << 30, /* beyond these, gathering is a small share of the work */
+    MOST_TERMS = 256,                         /* that a tile sums in registers */
+    LEAST_PLANE = PT_HAS_CACHES ? 32 : 8,
+    SHORTEST_RUN = PT_HAS_CACHES ? 64 : 12,
+    LONGEST_RUN = PT_HAS_CACHES ? 832 : 128,
     THREADED_WORK = 1 << 18 /* multiply-accumulates that are worth waking threads for */
 };
 
@@ -26,11 +26,8 @@ typedef struct plan {
     bool threaded;
 } plan;
 
-static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
-static int32_t divide_up(int32_t a, int32_t b) { return (a - 1) / b + 1; }
-
 /* The size of the fewest equal parts that have at most `most`. */
-static int32_t even_part(int32_t whole, int32_t most) { return divide_up(whole, divide_up(whole, most)); }
+static int32_t even_part(int32_t whole, int32_t most) { return pt_divide_up_i32(whole, pt_divide_up_i32(whole, most)); }
 
 static bool has_step(const pt_volume *v, int dim, int64_t step) {
     return v->sizes[dim] == 1 || v->strides[dim] == step;
@@ -53,21 +50,22 @@ static bool start(pt_context *ctx, const pt_gemm *g, plan *p) {
 
     size_t bytes;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
-    const size_t panels = bytes < CACHE_LINE ? 0 : (bytes - CACHE_LINE) / sizeof(float) / PANEL_FLOATS;
+    const size_t panels =
+        bytes < PT_CACHE_LINE_BYTES ? 0 : (bytes - PT_CACHE_LINE_BYTES) / sizeof(float) / PANEL_FLOATS;
     if (panels) {
         const uint64_t work = (uint64_t)(p->plane * c->sizes[PT_BATCH] * c->sizes[PT_CHANNELS] * g->groups) *
                               (uint32_t)(p->taps * a->sizes[PT_CHANNELS]);
-        p->panels = (float *)(void *)(spare + (0 - (uintptr_t)spare) % CACHE_LINE);
+        p->panels = (float *)(void *)(spare + (0 - (uintptr_t)spare) % PT_CACHE_LINE_BYTES);
         p->room = PANEL_FLOATS;
         p->threaded = pt_workers(ctx) > 1 && panels >= pt_workers(ctx) && work >= THREADED_WORK;
     }
     return dense && p->plane >= LEAST_PLANE && p->taps <= p->room / (SHORTEST_RUN + 2 * PT_UNFOLD_SLACK);
 }
 
-static int32_t pitch_of(int32_t windows) { return (divide_up(windows, PT_UNFOLD_SLACK) + 1) * PT_UNFOLD_SLACK; }
+static int32_t pitch_of(int32_t windows) { return (pt_divide_up_i32(windows, PT_UNFOLD_SLACK) + 1) * PT_UNFOLD_SLACK; }
 
 static void run_tasks(pt_context *ctx, plan *p, size_t count, pt_task *task) {
-    if (PT_HOSTED && p->threaded)
+    if (PT_HAS_THREADS && p->threaded)
         pt_parallel(ctx, count, task, p);
     else
         for (size_t index = 0; index < count; index++) task(p, index, 0);
@@ -87,9 +85,9 @@ static void unfold(const plan *p, float *panel, ptrdiff_t group, ptrdiff_t image
                  (ptrdiff_t)channel * b->strides[PT_CHANNELS],
         .image_channel = b->strides[PT_CHANNELS],
         .pitch = p->pitch,
-        .channels = least(p->channels, b->sizes[PT_CHANNELS] - channel),
+        .channels = pt_min_i32(p->channels, b->sizes[PT_CHANNELS] - channel),
         .first = first,
-        .count = least(p->windows, p->plane - first),
+        .count = pt_min_i32(p->windows, p->plane - first),
         .row_length = p->g->c.sizes[PT_WIDTH],
         .y = axis_of(p->g, PT_HEIGHT),
         .x = axis_of(p->g, PT_WIDTH),
@@ -102,7 +100,7 @@ static void correlate_run(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_gemm *g = p->g;
     const int32_t index = (int32_t)task / p->parts, first = (int32_t)task % p->parts * p->windows;
-    const int32_t count = least(p->windows, p->plane - first), width = (int32_t)PT_MICRO(p->micro, gemm_width)();
+    const int32_t count = pt_min_i32(p->windows, p->plane - first), width = (int32_t)PT_MICRO(p->micro, gemm_width)();
     const ptrdiff_t group = index % g->groups, image = index / g->groups;
     const bool one_run = has_step(&g->a, PT_CHANNELS, p->taps);
     float *panel = p->panels + (size_t)worker * PANEL_FLOATS;
@@ -120,13 +118,13 @@ static void correlate_run(void *data, size_t task, unsigned worker) {
         .beta = 1,
     };
     for (int32_t channel = 0; channel < g->a.sizes[PT_CHANNELS]; channel += p->channels) {
-        const int32_t channels = least(p->channels, g->a.sizes[PT_CHANNELS] - channel);
+        const int32_t channels = pt_min_i32(p->channels, g->a.sizes[PT_CHANNELS] - channel);
         unfold(p, panel, group, image, channel, first);
         t.runs = one_run ? 1 : (size_t)channels;
         t.depth = (size_t)(one_run ? channels * p->taps : p->taps);
         t.a = (const float *)g->a.data + group * g->a.group + channel * t.a_run;
         for (int32_t column = 0; column < count; column += width) {
-            t.columns = (size_t)least(width, count - column);
+            t.columns = (size_t)pt_min_i32(width, count - column);
             t.b = panel + column;
             t.c = c + column;
             if (channel) t.d = t.c, t.d_row = t.c_row, t.d_step = 1;
@@ -138,15 +136,15 @@ static void correlate_run(void *data, size_t task, unsigned worker) {
 bool pt_correlate_unfolded(pt_context *ctx, const pt_gemm *g) {
     plan p;
     if (!start(ctx, g, &p) || p.taps == 1 || g->c.sizes[PT_CHANNELS] == 1) return false;
-    if (PT_HOSTED && g->axes[2].stride != 1) return false; /* `gather` shuffles such windows faster */
+    if (PT_HAS_LARGE_CODE && g->axes[2].stride != 1) return false; /* `gather` shuffles such windows faster */
     const int32_t width = (int32_t)PT_MICRO(p.micro, gemm_width)(), channels = g->a.sizes[PT_CHANNELS];
-    const int32_t terms = least(MOST_TERMS, p.room / pitch_of(divide_up(SHORTEST_RUN, width) * width));
+    const int32_t terms = pt_min_i32(MOST_TERMS, p.room / pitch_of(pt_divide_up_i32(SHORTEST_RUN, width) * width));
     if (terms < p.taps) return false;
     p.channels = even_part(channels, terms / p.taps);
     const int32_t longest = p.room / (p.channels * p.taps) / PT_UNFOLD_SLACK * PT_UNFOLD_SLACK - PT_UNFOLD_SLACK;
-    p.windows = least(longest / width, divide_up(p.plane, width)) * width;
+    p.windows = pt_min_i32(longest / width, pt_divide_up_i32(p.plane, width)) * width;
     p.pitch = pitch_of(p.windows);
-    p.parts = divide_up(p.plane, p.windows);
+    p.parts = pt_divide_up_i32(p.plane, p.windows);
     run_tasks(ctx, &p, (size_t)p.parts * (size_t)(g->groups * g->c.sizes[PT_BATCH]), correlate_run);
     return true;
 }
@@ -160,7 +158,7 @@ static void weigh_channels(void *data, size_t task, unsigned worker) {
     float *panel = p->panels + (size_t)worker * PANEL_FLOATS;
     pt_product t = {
         .rows = (size_t)g->c.sizes[PT_CHANNELS],
-        .columns = (size_t)(least(p->channels, g->a.sizes[PT_CHANNELS] - channel) * p->taps),
+        .columns = (size_t)(pt_min_i32(p->channels, g->a.sizes[PT_CHANNELS] - channel) * p->taps),
         .b = panel,
         .c = (float *)g->a.data + group * g->a.group + (ptrdiff_t)channel * p->taps,
         .a_row = g->c.strides[PT_CHANNELS],
@@ -173,9 +171,9 @@ static void weigh_channels(void *data, size_t task, unsigned worker) {
         .beta = 1,
     };
     for (ptrdiff_t image = 0; image < batch; image += (ptrdiff_t)t.runs) {
-        t.runs = (size_t)least(p->images, batch - (int32_t)image);
+        t.runs = (size_t)pt_min_i32(p->images, batch - (int32_t)image);
         for (int32_t first = 0; first < p->plane; first += (int32_t)t.depth) {
-            t.depth = (size_t)least(p->windows, p->plane - first);
+            t.depth = (size_t)pt_min_i32(p->windows, p->plane - first);
             t.a = (const float *)g->c.data + group * g->c.group + image * t.a_run + first;
             for (size_t run = 0; run < t.runs; run++)
                 unfold(p, panel + run * t.depth, group, image + (ptrdiff_t)run, channel, first);
@@ -188,12 +186,12 @@ static void weigh_channels(void *data, size_t task, unsigned worker) {
 bool pt_weigh_unfolded(pt_context *ctx, const pt_gemm *g) {
     plan p;
     if (!start(ctx, g, &p) || !has_step(&g->a, PT_CHANNELS, p.taps)) return false;
-    const int32_t longest = least(LONGEST_RUN, p.room / p.taps - 2 * PT_UNFOLD_SLACK);
+    const int32_t longest = pt_min_i32(LONGEST_RUN, p.room / p.taps - 2 * PT_UNFOLD_SLACK);
     p.windows = even_part(p.plane, longest);
     p.images = p.windows < p.plane ? 1 : even_part(g->c.sizes[PT_BATCH], longest / p.plane);
     p.pitch = pitch_of(p.images * p.windows);
     p.channels = even_part(g->a.sizes[PT_CHANNELS], p.room / p.pitch / p.taps);
-    p.parts = divide_up(g->a.sizes[PT_CHANNELS], p.channels);
+    p.parts = pt_divide_up_i32(g->a.sizes[PT_CHANNELS], p.channels);
     run_tasks(ctx, &p, (size_t)p.parts * (size_t)g->groups, weigh_channels);
     return true;
 }

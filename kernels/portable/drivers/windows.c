@@ -1,21 +1,20 @@
 #include "windows.h"
 
+#include "../../micro/counts.h"
 #include "checks.h"
 
 static const pt_pool_axis unit_axis = {1, 1, 1, 1, 0, 1};
-
-static uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 /* A window starts before the end of the image, and padding is below 2^30, so 32 bits hold every step here. */
 static pt_window_run fixed_span(const pt_pool_axis *axis, uint32_t output) {
     const uint32_t start = output * axis->stride; /* in the padded image */
     const uint32_t skipped = start < axis->padding ? (axis->padding - start - 1) / axis->dilation + 1 : 0;
     pt_window_run span = {1, start + skipped * axis->dilation - axis->padding, 0,
-                          least(axis->kernel, axis->size + 2 * axis->padding - start)};
+                          pt_min(axis->kernel, axis->size + 2 * axis->padding - start)};
     if (span.first >= axis->size) return span;
 
     const uint32_t room = axis->size - 1 - span.first;
-    span.taps = least(axis->kernel - skipped, room / axis->dilation + 1);
+    span.taps = pt_min(axis->kernel - skipped, room / axis->dilation + 1);
     if (span.taps == axis->kernel) span.windows += (room - (span.taps - 1) * axis->dilation) / axis->stride;
     return span;
 }

@@ -5,7 +5,7 @@
 #define BITS (8 * sizeof x)
 #define BITWISE_ROWS(name, operands, expression)                                                                       \
     PT_INTEGER_ROW(name, operands, expression) PT_ROW(name##_i32, int32_t, int32_t, operands, (int32_t)(expression))
-#define BITWISE_SLOTS(name) .i64 = name##_i64, .i32 = PT_HOSTED ? name##_i32 : NULL
+#define BITWISE_SLOTS(name) .i64 = name##_i64, .i32 = PT_HAS_LARGE_CODE ? name##_i32 : NULL
 
 PT_ROW(and_bools, uint8_t, uint8_t, 2, (x != 0) & (y != 0))
 static const pt_map_op logical_and_op = {.bools = and_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
@@ -30,7 +30,7 @@ PT_ROW(equal_f32, float, bool, 2, x == y)
 void pt_op_logical_not(pt_context *ctx, const pt_logical_not_args *a) {
     static const pt_map_op op = {.bools = not_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
     static const pt_map_op equal = {.f32 = equal_f32, .tuned = PT_ROW_EQ, .flags = PT_MAP_TO_BOOL};
-    if (PT_HOSTED && a->self->dtype == PT_F32) {
+    if (PT_HAS_LARGE_CODE && a->self->dtype == PT_F32) {
         pt_map_number(ctx, &equal, NULL, a->out, a->self, &(pt_scalar){.kind = PT_INT});
     } else {
         pt_map1(ctx, &op, NULL, a->out, a->self);

@@ -83,11 +83,12 @@ static void arange(pt_context *ctx, pt_tensor *out, const pt_scalar *start, cons
     const int32_t size = pt_size(ctx, end, count);
     pt_output(ctx, out, dtype, 1, &size);
     if (!pt_ready(ctx)) return;
-    const bool exact_in_double = PT_HOSTED && fabs(real.start) + fabs(real.step) * size < 0x1p53; /* and vectorized */
+    const bool exact_in_double =
+        PT_HAS_LARGE_CODE && fabs(real.start) + fabs(real.step) * size < 0x1p53; /* and vectorized */
     if (integer || (whole && !exact_in_double)) {
         integer_range range = {(uint64_t)truncated(start), (uint64_t)truncated(step)};
         pt_generate(out, integers, PT_I64, &range);
-    } else if (PT_HOSTED && dtype == PT_F32 && counts_in_float(&real, size)) {
+    } else if (PT_HAS_LARGE_CODE && dtype == PT_F32 && counts_in_float(&real, size)) {
         pt_generate(out, exact_floats, PT_F32, &real);
     } else {
         pt_generate(out, dtype == PT_F64 ? doubles : floats, pt_compute_type(dtype), &real);

@@ -121,7 +121,7 @@ void pt_op_repeat_interleave_tensor(pt_context *ctx, const pt_repeat_interleave_
     for (int32_t i = 0, at = 0; i < count; i++) {
         int64_t left = pt_index_at(repeats->data, dtype, i);
         /* To write too many costs less than a branch on their number. Later items overwrite them. */
-        if (PT_HOSTED && dtype == PT_I64 && (uint64_t)left <= FEW && total - at >= FEW) {
+        if (PT_HAS_LARGE_CODE && dtype == PT_I64 && (uint64_t)left <= FEW && total - at >= FEW) {
             for (int32_t k = 0; k < FEW; k++) ((int64_t *)a->out->data)[at + k] = i;
             at += (int32_t)left;
             continue;

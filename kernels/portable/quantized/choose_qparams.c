@@ -7,7 +7,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { UNQUANTIZED = PT_HALVES | PT_SET(PT_F32), LANES = PT_HOSTED ? 16 : 1 };
+enum { UNQUANTIZED = PT_HALVES | PT_SET(PT_F32), LANES = PT_HAS_LARGE_CODE ? 16 : 1 };
 
 /* It always holds zero. */
 typedef struct range {

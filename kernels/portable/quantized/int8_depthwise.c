@@ -3,6 +3,7 @@
  * It takes a slice of the channels at a time. A band of the slice's rows is copied to scratch with its padding, so
  * the micro-kernel meets no edge. Rows that the next band needs again are kept, as the input may have lost them.
  */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "drivers/int8_packed.h"
 #include "pteron/operators.h"
@@ -25,8 +26,6 @@ typedef struct plan {
     size_t worker_bytes;
 } plan;
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
 static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scratch) {
     const pt_tensor *const input = p->a->input, *const out = p->a->out;
     const pt_i8_axis *const y = &p->windows.y, *const x = &p->windows.x;
@@ -39,7 +38,7 @@ static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scrat
                                    p->scaling.shifts + channel, p->scaling.range};
     pt_i8_band band = {
         .columns = p->windows.width,
-        .channels = smaller(p->slice, (size_t)input->sizes[1] - channel),
+        .channels = pt_min(p->slice, (size_t)input->sizes[1] - channel),
         .kernel_rows = (size_t)y->kernel,
         .kernel_columns = (size_t)x->kernel,
         .weights = (const int8_t *)p->a->weight->data + channel / PT_SLICE * PT_SLICE * taps + channel % PT_SLICE,
@@ -53,7 +52,7 @@ static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scrat
     windows.channels = band.channels, windows.panel_tap = PT_SLICE;
     const bool is_even = (size_t)out->strides[2] == band.columns * band.out_pixel;
     for (size_t first = 0; first < height; first += p->rows) {
-        const size_t rows = smaller(p->rows, height - first), kept = first && p->span > stride ? p->span - stride : 0;
+        const size_t rows = pt_min(p->rows, height - first), kept = first && p->span > stride ? p->span - stride : 0;
         const pt_i8_loop each_row[] = {{1, 0, 0}, {kept, row_bytes, row_bytes}};
         if (kept) PT_MICRO(p->micro, copy_i8)(scratch, scratch + p->rows * stride * row_bytes, row_bytes, each_row);
         pt_int8_gather_rows(p->micro, &windows, from, first * stride + kept, (rows - 1) * stride + p->span - kept,
@@ -70,7 +69,7 @@ static void run_slice(const plan *p, size_t image, size_t channel, int8_t *scrat
 static void run_task(void *data, size_t index, unsigned worker) {
     const plan *const p = data;
     const size_t first = index % p->tasks * TASK_CHANNELS;
-    const size_t end = smaller(first + TASK_CHANNELS, (size_t)p->a->input->sizes[1]);
+    const size_t end = pt_min(first + TASK_CHANNELS, (size_t)p->a->input->sizes[1]);
     for (size_t channel = first; channel < end; channel += p->slice)
         run_slice(p, index / p->tasks, channel, p->scratch + worker * p->worker_bytes);
 }
@@ -105,7 +104,7 @@ void pt_op_int8_depthwise(pt_context *ctx, const pt_int8_depthwise_args *a) {
     const bool needs_all = stride > 1 && y->padding >= (int32_t)p.span;
     const size_t least =
         needs_all ? all_rows * row_bytes
-                  : smaller(all_rows * row_bytes, window_bytes > SMALL_SCRATCH ? window_bytes : SMALL_SCRATCH);
+                  : pt_min(all_rows * row_bytes, window_bytes > SMALL_SCRATCH ? window_bytes : SMALL_SCRATCH);
     p.scratch = pt_scratch(ctx, least, 1);
     if (!pt_ready(ctx)) return;
 
@@ -113,7 +112,7 @@ void pt_op_int8_depthwise(pt_context *ctx, const pt_int8_depthwise_args *a) {
     pt_spare_scratch(ctx, &room);
     room += least;
     if (pt_numel(a->out) / WORK_PER_THREAD < workers || room / workers < least) workers = 1;
-    p.worker_bytes = smaller(room / workers, least > LARGE_SCRATCH ? least : LARGE_SCRATCH) & ~(size_t)(PT_SLICE - 1);
+    p.worker_bytes = pt_min(room / workers, least > LARGE_SCRATCH ? least : LARGE_SCRATCH) & ~(size_t)(PT_SLICE - 1);
     p.rows = (p.worker_bytes / row_bytes - p.span) / stride + 1;
     p.slice = a->out->strides[1] == 1 ? PT_SLICE : 1;
     p.tasks = ((size_t)a->input->sizes[1] - 1) / TASK_CHANNELS + 1;

@@ -4,7 +4,7 @@
 #include "../drivers/map.h"
 #include "drivers/int8_layer.h"
 
-enum { CHUNK = PT_HOSTED ? 1024 : 64 };
+enum { CHUNK = PT_HAS_LARGE_STACK ? 1024 : 64 };
 
 typedef void pair_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y, const void *data);
 

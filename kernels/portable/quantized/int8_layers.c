@@ -28,7 +28,7 @@ static void sum_packed(const pt_int8_layer *l, size_t group, size_t first, pt_i8
     const size_t channel = group * l->channels + first;
     scaling->bias += channel, scaling->multipliers += channel, scaling->shifts += channel;
     product->weights = (const int8_t *)l->weights + (group * whole_blocks(l) + first) * l->depth;
-    if (PT_HOSTED && overlaps)
+    if (PT_HAS_LARGE_STACK && overlaps)
         l->micro->convolve_i8(product, overlaps);
     else if (!PT_MICRO(l->micro, multiply_i8)(product))
         multiply_any(product);

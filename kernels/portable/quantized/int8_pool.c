@@ -4,7 +4,7 @@
 #include "../drivers/windows.h"
 #include "drivers/int8_layer.h"
 
-enum { CHUNK = PT_HOSTED ? 256 : 16, MOST_TAPS = 1 << 23 };
+enum { CHUNK = PT_HAS_LARGE_STACK ? 256 : 16, MOST_TAPS = 1 << 23 };
 
 typedef struct pool {
     pt_pooling windows; /* first, so that a visitor finds the rest */

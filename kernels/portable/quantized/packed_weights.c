@@ -9,8 +9,9 @@
 enum {
     REALS = PT_HALVES | PT_SET(PT_F32),
     BLOCK_ROWS = 4,
-    BLOCK_COLUMNS = PT_HOSTED ? 1024 : 16,
-    SERIAL_COLUMNS = PT_HOSTED ? 32 : BLOCK_COLUMNS, /* in one running sum, whose error grows with its length */
+    BLOCK_COLUMNS = PT_HAS_LARGE_STACK ? 1024 : 16,
+    SERIAL_COLUMNS = PT_HAS_LARGE_STACK ? 32
+                                        : BLOCK_COLUMNS, /* in one running sum, whose error grows with its length */
     TASK_ROWS = 16 * BLOCK_ROWS
 };
 
@@ -119,7 +120,7 @@ typedef struct product {
 /* Columns `first` to `end` of the result, from blocks of unpacked weights that stay in the cache. */
 static void multiply_blocks(const product *p, uint32_t first, uint32_t end) {
     float block[BLOCK_ROWS][BLOCK_COLUMNS];
-    const uint32_t most = PT_HOSTED && p->dots != pt_scalar_dots ? BLOCK_COLUMNS : SERIAL_COLUMNS;
+    const uint32_t most = PT_HAS_LARGE_STACK && p->dots != pt_scalar_dots ? BLOCK_COLUMNS : SERIAL_COLUMNS;
     pt_product tile = {.rows = (size_t)p->out->sizes[0],
                        .runs = 1,
                        .b = block[0],

@@ -17,9 +17,9 @@ typedef struct norm {
 static bool has_short_rows(const pt_groups *groups) {
     const pt_tensor *const *operands = groups->operands;
     const uint32_t *steps = groups->axes[0].strides;
-    return PT_HOSTED && groups->lanes == 1 && groups->size && groups->size <= 128 && steps[X] == 1 && steps[Y] == 1 &&
-           operands[X]->dtype == groups->type && operands[Y]->dtype == groups->type && !operands[X_IMAGINARY] &&
-           !operands[Y_IMAGINARY];
+    return PT_HAS_LARGE_CODE && groups->lanes == 1 && groups->size && groups->size <= 128 && steps[X] == 1 &&
+           steps[Y] == 1 && operands[X]->dtype == groups->type && operands[Y]->dtype == groups->type &&
+           !operands[X_IMAGINARY] && !operands[Y_IMAGINARY];
 }
 
 #define PT_TEMPLATE "../reduction/distance.inc"

@@ -42,7 +42,7 @@ static void pick_block(pt_block *block, const void *wanted) {
             return;                                                                                                    \
         }                                                                                                              \
         if (*found < position) return;                                                                                 \
-        for (int hits = 0; PT_HOSTED && i + 32 <= count; i += 32) {                                                    \
+        for (int hits = 0; PT_HAS_LARGE_CODE && i + 32 <= count; i += 32) {                                            \
             for (size_t k = 0; k < 32; k++) hits |= name##_matches(xs[i + k], *best);                                  \
             if (hits) break;                                                                                           \
         }                                                                                                              \

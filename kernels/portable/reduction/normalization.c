@@ -1,4 +1,5 @@
 /* Batch, group and layer normalization. */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
 #include "../drivers/norm.h"
@@ -97,8 +98,6 @@ typedef struct tiling {
     size_t rows, channels, plane, task_rows, task_channels, tasks_in_row;
 } tiling;
 
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
-
 static const float *floats(const tiling *t, int operand, size_t offset) {
     const pt_tensor *tensor = t->call->operands[operand];
     return tensor ? (const float *)tensor->data + offset : NULL;
@@ -112,9 +111,9 @@ static void infer_task(void *data, size_t task, unsigned worker) {
     const size_t offset = (row * t->channels + channel) * t->plane;
     pt_chunk scales;
     const pt_channels tile = {
-        .rows = least(t->task_rows, t->rows - row),
+        .rows = pt_min(t->task_rows, t->rows - row),
         .row_stride = t->channels * t->plane,
-        .channels = least(t->task_channels, t->channels - channel),
+        .channels = pt_min(t->task_channels, t->channels - channel),
         .plane = t->plane,
         .centers = floats(t, RUNNING_MEAN, channel),
         .scales = scales.f32,
@@ -135,7 +134,7 @@ static void infer_f32(pt_context *ctx, call *c) {
     tiling t = {.micro = pt_micro_for(ctx), .call = c, .eps = (float)c->eps, .channels = (size_t)out->sizes[1]};
     t.plane = t.channels == 1 ? pt_numel(out) : (size_t)out->strides[1];
     t.rows = pt_numel(out) / t.channels / t.plane;
-    t.task_channels = least(t.channels, least(PT_CHUNK_BYTES / sizeof(float), PT_TASK_ELEMENTS / t.plane + 1));
+    t.task_channels = pt_min(t.channels, pt_min(PT_CHUNK_BYTES / sizeof(float), PT_TASK_ELEMENTS / t.plane + 1));
     t.task_rows = PT_TASK_ELEMENTS / (t.task_channels * t.plane) + 1;
     t.tasks_in_row = (t.channels - 1) / t.task_channels + 1;
     pt_parallel(ctx, ((t.rows - 1) / t.task_rows + 1) * t.tasks_in_row, infer_task, &t);

@@ -111,7 +111,7 @@ static pt_fold *multiplier(unsigned type) {
     case PT_F64: return PT_IF_F64(multiply_f64);
     case PT_C64: return PT_IF_C64(multiply_c64);
     case PT_C128: return PT_IF_C128(multiply_c128);
-    default: return PT_HOSTED ? multiply_by_eights : multiply_f32;
+    default: return PT_HAS_LARGE_CODE ? multiply_by_eights : multiply_f32;
     }
 }
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SHARES = PT_HOSTED ? 64 : 8 }; /* windows at a time */
+enum { SHARES = PT_HAS_LARGE_STACK ? 64 : 8 }; /* windows at a time */
 
 #define PT_TEMPLATE "../training/pool_backward.inc"
 #include "../drivers/each_real.h"

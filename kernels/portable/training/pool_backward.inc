@@ -37,7 +37,7 @@ static void PT_REAL(route_tile)(const pt_windows *tile, const pt_pooling *poolin
     const int64_t *indices = pooling->indices->data;
     const void *gradient = pooling->pooled->data;
     const unsigned dtype = pooling->pooled->dtype;
-    const bool contiguous = PT_HOSTED && even && across == 1 && lanes.image == 0 && lanes.pooled == 1 &&
+    const bool contiguous = PT_HAS_LARGE_CODE && even && across == 1 && lanes.image == 0 && lanes.pooled == 1 &&
                             lanes.index == 1 && dtype == pooling->image->dtype;
     for (size_t row = 0; row < rows.count; row++) {
         real *sums = (real *)pooling->image->data + tile->image + row * rows.image;

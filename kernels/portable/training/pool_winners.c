@@ -16,7 +16,7 @@ typedef struct layer {
     bool relu;
 } layer;
 
-#if PT_HOSTED
+#if PT_HAS_LARGE_CODE && PT_GNU_C
 /* Windows of 2 x 2 that tile their rows are by far the commonest, and go four at a time. A last group that is short
  * overlaps the one before. */
 enum { QUAD = 4 };
@@ -98,7 +98,7 @@ static void pool_tile(const pt_windows *tile, const pt_pooling *pooling, pt_cont
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, down = tile->taps[1], across = tile->taps[2];
     const size_t width = pooling->axes[2].kernel;
     (void)ctx;
-#if PT_HOSTED
+#if PT_HAS_LARGE_CODE && PT_GNU_C
     if (is_halving(tile, pooling)) {
         halve(tile, l);
         return;
@@ -130,7 +130,7 @@ static void route_tile(const pt_windows *tile, const pt_pooling *pooling, pt_con
     const float *gradients = pooling->pooled->data;
     float *sums = pooling->image->data;
     (void)ctx;
-#if PT_HOSTED
+#if PT_HAS_LARGE_CODE && PT_GNU_C
     if (is_halving(tile, pooling)) {
         unhalve(tile, pooling);
         return;

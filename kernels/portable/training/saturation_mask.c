@@ -44,7 +44,7 @@ void pt_op_saturation_mask(pt_context *ctx, const pt_saturation_mask_args *a) {
         for (size_t done = 0, count; done < loop.count; done += count, advance(&c, count)) {
             const float *x = (const float *)loop.at[0] + (ptrdiff_t)done * loop.step[0];
             count = in_plane(&c, loop.count - done);
-            if (PT_HOSTED && loop.step[0] == 1)
+            if (PT_HAS_LARGE_CODE && loop.step[0] == 1)
                 mark(count, c.bytes + c.at, (uint8_t)c.bit, x, 1, low, high);
             else
                 mark(count, c.bytes + c.at, (uint8_t)c.bit, x, loop.step[0], low, high);
@@ -75,7 +75,7 @@ void pt_op_masked_gradient(pt_context *ctx, const pt_masked_gradient_args *a) {
             float *to = (float *)loop.at[0] + (ptrdiff_t)done * loop.step[0];
             const float *from = (const float *)loop.at[1] + (ptrdiff_t)done * loop.step[1];
             count = in_plane(&c, loop.count - done);
-            if (PT_HOSTED && loop.step[0] == 1 && loop.step[1] == 1)
+            if (PT_HAS_LARGE_CODE && loop.step[0] == 1 && loop.step[1] == 1)
                 pass(count, c.bytes + c.at, (uint8_t)c.bit, to, 1, from, 1);
             else
                 pass(count, c.bytes + c.at, (uint8_t)c.bit, to, loop.step[0], from, loop.step[1]);

@@ -1,12 +1,11 @@
 /* A convolution that may overwrite its input, since its results wait in the scratch for as long as they must. */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/layer.h"
 
 #include <string.h>
 
 enum { BAND_LINES = 4, BAND_PIXELS = 12 }; /* what is computed at once in 2-D and in 1-D; each fills whole tiles */
-
-static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
 
 static void copy_lines(const pt_layer *l, float *out, const float *held, int32_t lines) {
     const int32_t channels = l->channels * l->groups;
@@ -26,13 +25,13 @@ static void run_in_bands(pt_context *ctx, const pt_layer *l, int32_t image, int3
     const ptrdiff_t pixel = (ptrdiff_t)l->channels * l->groups, line = l->x.outputs * pixel;
     for (int32_t done = 0, waiting = 0; done < l->y.outputs;) {
         pt_layer part = *l;
-        pt_layer_keep_lines(&part, image, done, least(band, l->y.outputs - done));
+        pt_layer_keep_lines(&part, image, done, pt_min_i32(band, l->y.outputs - done));
         part.out = held + waiting * line, part.y.out = line, part.x.out = pixel, part.out_channel = 1;
         float *out = l->out + image * l->out_image + (done - waiting) * l->y.out;
         done += part.y.outputs, waiting += part.y.outputs;
         pt_layer_run(ctx, &part);
 
-        const int32_t kept = done < l->y.outputs ? least(waiting, l->y.padding) : 0;
+        const int32_t kept = done < l->y.outputs ? pt_min_i32(waiting, l->y.padding) : 0;
         copy_lines(l, out, held, waiting - kept);
         memmove(held, held + (waiting - kept) * line, (size_t)(kept * line) * sizeof(float));
         waiting = kept;
@@ -45,7 +44,7 @@ void pt_op_banded_convolution(pt_context *ctx, const pt_banded_convolution_args 
     if (!pt_layer_convolution(ctx, &l, PT_LAYER_ARGUMENTS(a), a->out)) return;
     if (a->input->rank == 3) l.y = l.x, l.x = pt_pointwise_axis(1, 0, 0);
     const int32_t band = a->input->rank == 3 ? BAND_PIXELS : BAND_LINES;
-    const int32_t lines = least(l.y.outputs, band + least(l.y.padding, INT32_MAX - band));
+    const int32_t lines = pt_min_i32(l.y.outputs, band + pt_min_i32(l.y.padding, INT32_MAX - band));
     const size_t floats = (size_t)pt_size(
         ctx, a->out, (int64_t)pt_size(ctx, a->out, (int64_t)lines * l.x.outputs) * l.channels * l.groups);
     float *held = pt_scratch(ctx, floats, sizeof(float));

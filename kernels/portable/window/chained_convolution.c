@@ -1,5 +1,6 @@
 /* A convolution and the depthwise convolution or max pooling after it, a band of lines at a time. The image between
  * them never exists as a whole, which saves its memory and keeps it in the cache. */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/layer.h"
 
@@ -9,7 +10,6 @@ enum {
     MOST_LINES = 8,        /* of the output, in a band */
     BAND_FLOATS = 1 << 16, /* of the image between, beyond which more lines would leave the cache */
     NEXT_COST = 16,        /* of the second layer, in multiply-accumulates for each element that it reads */
-    CACHE_LINE = 16        /* floats */
 };
 
 typedef struct chain {
@@ -19,13 +19,13 @@ typedef struct chain {
     int32_t band, pieces; /* each image is cut into so many tasks */
 } chain;
 
-static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
-static int32_t clip(int32_t line, int32_t size) { return line < 0 ? 0 : least(line, size); }
+static int32_t clip(int32_t line, int32_t size) { return line < 0 ? 0 : pt_min_i32(line, size); }
 
 /* The floats of the image between that a band of so many lines reads. */
 static size_t floats_for(const pt_layer *next, int32_t band) {
-    const int32_t lines = least((band - 1) * next->y.stride + next->y.kernel, next->y.size);
-    return ((size_t)lines * (size_t)next->y.in + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    const int32_t lines = pt_min_i32((band - 1) * next->y.stride + next->y.kernel, next->y.size);
+    return ((size_t)lines * (size_t)next->y.in + PT_CACHE_LINE_FLOATS - 1) / PT_CACHE_LINE_FLOATS *
+           PT_CACHE_LINE_FLOATS;
 }
 
 static void run_piece(void *data, size_t task, unsigned worker) {
@@ -35,7 +35,7 @@ static void run_piece(void *data, size_t task, unsigned worker) {
     const int32_t size = y->outputs / c->pieces, end = piece + 1 < c->pieces ? (piece + 1) * size : y->outputs;
     float *held = c->held + worker * c->room;
     for (int32_t line = piece * size, held_first = 0, held_end = 0; line < end;) {
-        const int32_t count = least(c->band, end - line), origin = line * y->stride - y->padding;
+        const int32_t count = pt_min_i32(c->band, end - line), origin = line * y->stride - y->padding;
         const int32_t first = clip(origin, y->size), last = clip(origin + (count - 1) * y->stride + y->kernel, y->size);
         const int32_t kept = held_end > first ? held_end - first : 0;
         if (kept) memmove(held, held + (first - held_first) * y->in, (size_t)(kept * y->in) * sizeof(float));
@@ -58,16 +58,17 @@ static void run_piece(void *data, size_t task, unsigned worker) {
 static void run(pt_context *ctx, chain *c) {
     size_t bytes;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
-    const size_t workers = pt_workers(ctx), line = CACHE_LINE * sizeof(float);
-    const size_t each = bytes > line ? (bytes - line) / line / workers * CACHE_LINE : 0;
-    const bool is_roomy = PT_HOSTED && each && each >= c->room;
+    const size_t workers = pt_workers(ctx), line = PT_CACHE_LINE_BYTES;
+    const size_t each = bytes > line ? (bytes - line) / line / workers * PT_CACHE_LINE_FLOATS : 0;
+    const bool is_roomy = PT_HAS_CACHES && each && each >= c->room;
     const float results = (float)c->next.images * (float)c->next.y.size * (float)c->next.y.in;
     const float terms = (float)c->first.y.kernel * (float)c->first.x.kernel * (float)c->first.depth + NEXT_COST;
     const bool is_threaded = is_roomy && results * terms >= PT_THREADED_WORK;
     if (is_roomy) {
         c->held = (float *)(void *)(spare + (0 - (uintptr_t)spare) % line);
-        if (is_threaded && c->next.images % (int32_t)workers) c->pieces = least((int32_t)workers, c->next.y.outputs);
-        while (c->band < least(MOST_LINES, c->next.y.outputs)) {
+        if (is_threaded && c->next.images % (int32_t)workers)
+            c->pieces = pt_min_i32((int32_t)workers, c->next.y.outputs);
+        while (c->band < pt_min_i32(MOST_LINES, c->next.y.outputs)) {
             const size_t more = floats_for(&c->next, c->band + 1);
             if (more > each || more > BAND_FLOATS) break;
             c->band++;
@@ -102,7 +103,7 @@ void pt_op_chained_convolution(pt_context *ctx, const pt_chained_convolution_arg
     if (!pt_expect_rank(ctx, a->input, 4) || !pt_layer_convolution(ctx, &c.first, PT_LAYER_ARGUMENTS(a), &between) ||
         !prepare_next(ctx, a, &between, &c.next))
         return;
-    c.band = least(2, c.next.y.outputs), c.pieces = 1;
+    c.band = pt_min_i32(2, c.next.y.outputs), c.pieces = 1;
     c.room = floats_for(&c.next, c.band);
     c.held = pt_scratch(ctx, c.room, sizeof(float));
     pt_prepare_epilogue(ctx, &c.first.epilogue, &first, &between, c.next.channels);

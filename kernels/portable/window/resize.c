@@ -2,13 +2,14 @@
  *
  * Coordinates are rounded as PyTorch rounds them, step for step, since that decides which pixels are read.
  */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { COLUMNS = PT_HOSTED ? 256 : 8 }; /* output columns whose sources are worked out at a time */
+enum { COLUMNS = PT_HAS_LARGE_STACK ? 256 : 8 }; /* output columns whose sources are worked out at a time */
 
 typedef struct axis {
     int32_t size, outputs;
@@ -23,8 +24,6 @@ typedef struct resizing {
     /* Channels that lie side by side in both tensors are the lanes of one plane. */
     size_t planes, lanes;
 } resizing;
-
-static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
 
 static size_t plane_offset(const resizing *r, const pt_tensor *tensor, size_t plane) {
     const size_t channels = (size_t)tensor->sizes[1], channel = plane * r->lanes;
@@ -114,7 +113,7 @@ void pt_op_upsample_nearest2d_vec(pt_context *ctx, const pt_upsample_nearest2d_v
     const size_t size = pt_dtype_size(a->input->dtype), pixel = size * r.lanes, step = size * r.x.to;
     size_t offsets[COLUMNS];
     for (int32_t x = 0, count; x < r.x.outputs; x += count) {
-        count = least(COLUMNS, r.x.outputs - x);
+        count = pt_min_i32(COLUMNS, r.x.outputs - x);
         for (int32_t i = 0; i < count; i++) offsets[i] = nearest_offset(&r.x, across, in_double, x + i) * size;
         for (size_t plane = 0; plane < r.planes; plane++) {
             const char *image = (const char *)a->input->data + plane_offset(&r, a->input, plane) * size, *last = NULL;

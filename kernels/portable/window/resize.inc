@@ -26,7 +26,7 @@ static PT_REAL(pair) PT_REAL(pair_at)(const axis *along, real ratio, int32_t out
     if (along->size == along->outputs)
         return (PT_REAL(pair)){(size_t)output * along->from, (size_t)output * along->from, 0};
     const real source = PT_REAL(source)(along, ratio, output);
-    const int32_t low = PT_REAL(whole)(source, along->size - 1), high = least(low + 1, along->size - 1);
+    const int32_t low = PT_REAL(whole)(source, along->size - 1), high = pt_min_i32(low + 1, along->size - 1);
     const real share = source - (real)low;
     return (PT_REAL(pair)){(size_t)low * along->from, (size_t)high * along->from, share < 1 ? share : 1};
 }
@@ -88,7 +88,7 @@ static void PT_REAL(bilinear)(const resizing *r) {
     const real ratio = PT_REAL(ratio)(&r->x);
     PT_REAL(pair) columns[COLUMNS];
     for (int32_t x = 0, count; x < r->x.outputs; x += count) {
-        count = least(COLUMNS, r->x.outputs - x);
+        count = pt_min_i32(COLUMNS, r->x.outputs - x);
         for (int32_t i = 0; i < count; i++) columns[i] = PT_REAL(pair_at)(&r->x, ratio, x + i);
         for (size_t plane = 0; plane < r->planes; plane++) {
             const size_t from = plane_offset(r, r->input, plane),
@@ -116,7 +116,7 @@ static PT_REAL(filter) PT_REAL(filter_at)(const axis *along, real ratio, int32_t
     if (!along->antialias) {
         const real source = PT_REAL(source)(along, ratio, output);
         filter.first = PT_REAL(whole)(source, along->size - 1);
-        filter.count = least(2, along->size - filter.first);
+        filter.count = pt_min_i32(2, along->size - filter.first);
         filter.peak = filter.count == 2 ? source - (real)filter.first : 0;
         return filter;
     }
@@ -148,7 +148,7 @@ static void PT_REAL(antialiased)(const resizing *r) {
     const real y_ratio = PT_REAL(ratio)(&r->y), x_ratio = PT_REAL(ratio)(&r->x);
     PT_REAL(filter) columns[COLUMNS];
     for (int32_t x = 0, count; x < r->x.outputs; x += count) {
-        count = least(COLUMNS, r->x.outputs - x);
+        count = pt_min_i32(COLUMNS, r->x.outputs - x);
         for (int32_t i = 0; i < count; i++) columns[i] = PT_REAL(filter_at)(&r->x, x_ratio, x + i);
         for (size_t plane = 0; plane < r->planes; plane++) {
             const real *image = (const real *)r->input->data + plane_offset(r, r->input, plane);

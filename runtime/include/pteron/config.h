@@ -2,6 +2,8 @@
 #ifndef PTERON_CONFIG_H
 #define PTERON_CONFIG_H
 
+#include "pteron/compiler.h"
+
 /* The most dimensions that a tensor may have, up to 16. Less saves stack and bookkeeping. */
 #ifndef PT_MAX_RANK
 #define PT_MAX_RANK 8
@@ -29,7 +31,7 @@
 #define PT_WITH_FUSED_ACTIVATIONS 1
 #endif
 
-/* 1 tunes for a processor with caches and a large stack, 0 for a microcontroller. */
+/* 1 for an application processor, 0 for a microcontroller. It is the default of each capability below. */
 #ifndef PT_HOSTED
 #if defined(__x86_64__) || defined(__aarch64__) || defined(_M_X64) || defined(_M_ARM64)
 #define PT_HOSTED 1
@@ -38,14 +40,35 @@
 #endif
 #endif
 
+/* 1 splits convolutions among the threads of pt_context. With 0, some of them use only the calling thread. */
+#ifndef PT_HAS_THREADS
+#define PT_HAS_THREADS PT_HOSTED
+#endif
+
+/* 1 cuts work into blocks that fit data caches, aligns scratch to their lines, and prefetches weights. */
+#ifndef PT_HAS_CACHES
+#define PT_HAS_CACHES PT_HOSTED
+#endif
+
+/* 1 lets a kernel keep tens of kilobytes on the stack. With 0, a frame has some hundreds of bytes. */
+#ifndef PT_HAS_LARGE_STACK
+#define PT_HAS_LARGE_STACK PT_HOSTED
+#endif
+
+/* 1 spends code on speed: more shapes of tile, and loops of their own for common types and layouts. */
+#ifndef PT_HAS_LARGE_CODE
+#define PT_HAS_LARGE_CODE PT_HOSTED
+#endif
+
+/* 1 picks the micro-kernels at run time, which AVX2, AVX-512 and NEON need. 0 fixes them when compiling. */
+#ifndef PT_HAS_DISPATCH
+#define PT_HAS_DISPATCH (PT_HOSTED && PT_HAS_LARGE_CODE)
+#endif
+#if PT_HAS_DISPATCH && !PT_HAS_LARGE_CODE
+#error "PT_HAS_DISPATCH needs PT_HAS_LARGE_CODE"
+#endif
+
 /* The alignment of the program, of a .ptd file, and of the memory given to pt_load. */
 #define PT_ALIGNMENT 16
-
-/* Keeps a large stack frame out of callers that mostly do not need it. */
-#ifdef __GNUC__
-#define PT_NOINLINE __attribute__((noinline))
-#else
-#define PT_NOINLINE
-#endif
 
 #endif

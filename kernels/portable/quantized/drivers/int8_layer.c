@@ -1,10 +1,11 @@
 /* The tiles of an int8 layer. */
 #include "int8_layer.h"
 
+#include "../../../micro/counts.h"
+
 enum {
     SMALL_SCRATCH = 3072, /* a tile grows to this many bytes even when no scratch is spare */
     MOST_ROWS = 128,      /* on every target, since the scratch that a layer asks for depends on it */
-    CACHE_LINE = 64,
     WORK_PER_THREAD = 1 << 20
 };
 
@@ -17,10 +18,6 @@ typedef struct plan {
     uint8_t *scratch;
     size_t worker_bytes;
 } plan;
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-static size_t round_up(size_t count, size_t power_of_two) { return (count + power_of_two - 1) & ~(power_of_two - 1); }
 
 /* Whether the tensor lies as a row-major matrix of pixels by channels. */
 static bool is_matrix(const pt_tensor *tensor, int dim) {
@@ -77,7 +74,7 @@ static bool gather_band(const pt_int8_layer *l, const int8_t *image, size_t firs
                    down = (uint32_t)((size_t)w->y.stride * row_bytes);
     uint32_t row = 0, column = (uint32_t)(first % w->width);
     for (size_t at = 0; at < count; column = 0, row += down) {
-        const size_t end = smaller(at + w->width - column, count);
+        const size_t end = pt_min(at + w->width - column, count);
         for (uint32_t start = row + column * across; at < end; at++, start += across) starts[at] = start;
     }
     *overlaps = (pt_i8_overlaps){overlaps->band, starts, (size_t)w->y.kernel, (size_t)w->y.dilation * row_bytes,
@@ -108,29 +105,29 @@ static void run_tile(void *data, size_t index, unsigned worker) {
     const pt_int8_layer *const l = p->layer;
     const size_t tile = index / p->shares, start = index % p->shares * p->share;
     const size_t image = tile / p->tiles, first = tile % p->tiles * p->rows, pixel = image * p->pixels + first;
-    const size_t width = l->groups * l->channels, end = smaller(start + p->share, l->channels);
-    pt_i8_product product = {.layout = l->layout, .rows = smaller(p->rows, p->pixels - first), .depth = l->depth};
+    const size_t width = l->groups * l->channels, end = pt_min(start + p->share, l->channels);
+    pt_i8_product product = {.layout = l->layout, .rows = pt_min(p->rows, p->pixels - first), .depth = l->depth};
     product.work = p->scratch + worker * p->worker_bytes;
     product.sums = (void *)((uint8_t *)product.work + l->work);
     int8_t *const panel = (int8_t *)(product.sums + p->rows * p->chunk);
     int8_t *const held = panel + (p->gathers ? p->rows * l->depth : 0);
     product.a = p->gathers ? panel : (const int8_t *)l->input->data + pixel * l->depth;
     for (size_t group = 0; group < l->groups; group++) {
-        uint32_t starts[PT_HOSTED ? MOST_ROWS : 1];
+        uint32_t starts[PT_HAS_LARGE_STACK ? MOST_ROWS : 1];
         pt_i8_overlaps overlaps = {.band = panel};
         if (l->windows.width) {
             const int8_t *const from = group_of(l, image, group);
-            if (!PT_HOSTED || !gather_band(l, from, first, product.rows, starts, &overlaps))
+            if (!PT_HAS_LARGE_STACK || !gather_band(l, from, first, product.rows, starts, &overlaps))
                 pt_int8_gather(l->micro, &l->windows, from, first, product.rows, panel);
         } else if (p->gathers) {
             gather_pixels(l, pixel, product.rows, panel);
         }
         for (size_t at = start; at < end; at += p->chunk) {
             const size_t channel = group * l->channels + at;
-            pt_i8_sums block = {product.rows, smaller(p->chunk, end - at), product.sums, NULL, 0, width};
+            pt_i8_sums block = {product.rows, pt_min(p->chunk, end - at), product.sums, NULL, 0, width};
             pt_i8_scaling scaling = l->scaling;
-            block.sums_row = product.columns = round_up(block.columns, l->layout->block);
-            l->sum(l, group, at, &product, PT_HOSTED && overlaps.starts ? &overlaps : NULL, &scaling);
+            block.sums_row = product.columns = pt_round_up(block.columns, l->layout->block);
+            l->sum(l, group, at, &product, PT_HAS_LARGE_STACK && overlaps.starts ? &overlaps : NULL, &scaling);
             overlaps.unlifted = 0;
             block.out = (int8_t *)l->out->data + pixel * width + channel;
             if (p->writes_rows && !l->residual)
@@ -161,7 +158,7 @@ void pt_int8_run(pt_context *ctx, pt_int8_layer *layer) {
     if (!outputs) return;
     const bool is_dynamic = (input->flags | out->flags) & PT_DYNAMIC;
     plan p = {.layer = l, .pixels = outputs / (images * l->groups * l->channels), .share = l->channels, .shares = 1};
-    p.chunk = smaller(round_up(l->channels, l->layout->block), PT_INT8_CHUNK);
+    p.chunk = pt_min(pt_round_up(l->channels, l->layout->block), PT_INT8_CHUNK);
     p.writes_rows = is_matrix(out, l->dim) && (!l->residual || is_matrix(l->residual, l->dim));
     /* In place, one chunk's results would overwrite what the next has yet to read. */
     const bool may_clobber = channels == l->channels && channels > p.chunk;
@@ -170,30 +167,30 @@ void pt_int8_run(pt_context *ctx, pt_int8_layer *layer) {
     const size_t row_bytes = (!reads_rows || may_clobber || is_dynamic ? l->depth : 0) +
                              p.chunk * (sizeof(int32_t) + (!p.writes_rows || l->residual || is_dynamic));
 
-    layer->work = round_up(l->work + (p.pixels > 1 || l->layout->lift ? l->layout->work * l->depth : 0),
-                           l->layout->lift ? CACHE_LINE : PT_ALIGNMENT);
-    const size_t least = smaller(smaller(p.pixels, MOST_ROWS) * row_bytes,
-                                 larger(tile * row_bytes, SMALL_SCRATCH - smaller(l->work, SMALL_SCRATCH)));
+    layer->work = pt_round_up(l->work + (p.pixels > 1 || l->layout->lift ? l->layout->work * l->depth : 0),
+                              l->layout->lift ? PT_CACHE_LINE_BYTES : PT_ALIGNMENT);
+    const size_t least = pt_min(pt_min(p.pixels, MOST_ROWS) * row_bytes,
+                                pt_max(tile * row_bytes, SMALL_SCRATCH - pt_min(l->work, SMALL_SCRATCH)));
     p.scratch = pt_scratch(ctx, l->work + least, 1);
     if (!pt_ready(ctx)) return;
 
     size_t room = 0;
     pt_spare_scratch(ctx, &room);
-    if (PT_HOSTED && room >= CACHE_LINE) {
-        const size_t skipped = (0 - (uintptr_t)p.scratch) % CACHE_LINE;
+    if (PT_HAS_CACHES && room >= PT_CACHE_LINE_BYTES) {
+        const size_t skipped = (0 - (uintptr_t)p.scratch) % PT_CACHE_LINE_BYTES;
         p.scratch += skipped, room -= skipped;
     }
-    room += round_up(l->work + least, PT_ALIGNMENT);
+    room += pt_round_up(l->work + least, PT_ALIGNMENT);
     size_t workers = pt_workers(ctx);
-    if (outputs / 16 < WORK_PER_THREAD / 16 * workers / larger(l->depth, 64) ||
+    if (outputs / 16 < WORK_PER_THREAD / 16 * workers / pt_max(l->depth, 64) ||
         room / workers < l->work + least + PT_ALIGNMENT)
         workers = 1;
     p.worker_bytes = room / workers & ~(size_t)(PT_ALIGNMENT - 1);
-    p.rows = smaller((p.worker_bytes - l->work) / row_bytes, MOST_ROWS);
+    p.rows = pt_min((p.worker_bytes - l->work) / row_bytes, MOST_ROWS);
     p.rows = p.rows >= p.pixels ? p.pixels : p.rows / tile * tile;
     p.tiles = (p.pixels - 1) / p.rows + 1;
     if (images * p.tiles < workers && input->data != out->data) {
-        p.share = round_up((l->channels - 1) / workers + 1, PT_INT8_CHUNK);
+        p.share = pt_round_up((l->channels - 1) / workers + 1, PT_INT8_CHUNK);
         p.shares = (l->channels - 1) / p.share + 1;
     }
     layer->micro = pt_micro_for(ctx);

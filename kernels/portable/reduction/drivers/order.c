@@ -8,9 +8,9 @@
 #include <string.h>
 
 enum {
-    KEYS = PT_HOSTED ? 256 : 8,    /* keys made at a time */
-    WORDS = PT_HOSTED ? 2048 : 16, /* words on the stack */
-    DIGIT_BITS = PT_HOSTED ? 8 : 4,
+    KEYS = PT_HAS_LARGE_STACK ? 256 : 8,    /* keys made at a time */
+    WORDS = PT_HAS_LARGE_STACK ? 2048 : 16, /* words on the stack */
+    DIGIT_BITS = PT_HAS_LARGE_STACK ? 8 : 4,
     DIGITS = 1 << DIGIT_BITS
 };
 
@@ -51,7 +51,7 @@ static void make_f32_keys(const float *values, size_t count, uint32_t flip, uint
 static size_t make_keys(const pt_line *line, size_t start, size_t limit, uint64_t *keys) {
     const size_t count = line->count - start < limit ? line->count - start : limit;
     const uint64_t flip = line->descending ? UINT64_MAX : 0;
-    if (PT_HOSTED && line->dtype == PT_F32 && line->step == 1) {
+    if (PT_HAS_LARGE_CODE && line->dtype == PT_F32 && line->step == 1) {
         make_f32_keys((const float *)line->data + start, count, (uint32_t)flip, keys);
         return count;
     }

@@ -6,16 +6,9 @@
 #include <string.h>
 
 enum {
-    MOST_LINES = PT_HOSTED ? 16 : 1, /* lines that are transformed together, so that the inner loops vectorize */
+    MOST_LINES = PT_HAS_CACHES ? 16 : 1, /* lines that are transformed together, so that the inner loops vectorize */
     CACHED_POINTS = 1 << 14,
 };
-
-/* The loop's iterations touch different elements. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define INDEPENDENT _Pragma("GCC ivdep")
-#else
-#define INDEPENDENT
-#endif
 
 /* A real signal of even length is transformed as half as many complex points. Points with a large prime factor
  * become a convolution (Bluestein's method), which is padded to a power of two. */
@@ -61,7 +54,7 @@ void pt_fourier_reserve(pt_context *ctx, pt_fourier_space *space, uint64_t need,
     space->memory = pt_scratch(ctx, need < SIZE_MAX ? (size_t)need : SIZE_MAX, 2 * pt_dtype_size(dtype));
     pt_spare_scratch(ctx, &spare);
     space->size = ctx->scratch_used - before + spare;
-    space->tuned = PT_HOSTED && dtype == PT_F32 ? pt_micro_of(ctx)->fourier() : NULL;
+    space->tuned = PT_HAS_LARGE_CODE && dtype == PT_F32 ? pt_micro_of(ctx)->fourier() : NULL;
 }
 
 /* Some lines of a tensor, as points. A halved signal makes a point of each two elements. */
@@ -78,7 +71,7 @@ static side side_of(const geometry *g, bool is_complex, ptrdiff_t step) {
 
 /* Whether a micro-kernel can move the next few of the lines that are `left`. */
 static bool is_quad(const pt_fourier_kernels *tuned, const side *s, size_t left, size_t count) {
-    return PT_HOSTED && tuned && left >= PT_FOURIER_QUAD && count >= 2 && s->next == 2 && s->other == 1;
+    return PT_HAS_LARGE_CODE && tuned && left >= PT_FOURIER_QUAD && count >= 2 && s->next == 2 && s->other == 1;
 }
 
 /* Only for float32. */

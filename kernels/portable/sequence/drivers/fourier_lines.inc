@@ -10,7 +10,7 @@ static void PT_REAL(twist)(const plan *p, bool inverse) {
     for (size_t a = 0; a < lines && !inverse; a++) re[points * lines + a] = re[a], im[points * lines + a] = im[a];
     for (size_t k = 0; k <= points / 2; k++) {
         const real wr = inverse ? -p->twists.re[k] : p->twists.re[k], wi = p->twists.im[k];
-        INDEPENDENT
+        PT_INDEPENDENT
         for (size_t line = 0; line < lines; line++) {
             const size_t a = k * lines + line, b = (points - k) * lines + line;
             const real even_r = re[a] + re[b], even_i = im[a] - im[b], odd_r = im[a] + im[b], odd_i = re[b] - re[a];

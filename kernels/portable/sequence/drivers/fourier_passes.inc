@@ -59,7 +59,7 @@ static void PT_REAL(pass_of_four)(const plan *p, size_t done, size_t rest) {
         real *yr = p->spare.re + 4 * j * run, *yi = p->spare.im + 4 * j * run;
         const size_t w = j * done;
         const real r1 = wr[w], i1 = wi[w], r2 = wr[2 * w], i2 = wi[2 * w], r3 = wr[3 * w], i3 = wi[3 * w];
-        INDEPENDENT
+        PT_INDEPENDENT
         for (size_t a = 0; a < run; a++) {
             const size_t b = a + gap, c = b + gap, d = c + gap;
             const real even_r = xr[a] + xr[c], even_i = xi[a] + xi[c], near_r = xr[a] - xr[c], near_i = xi[a] - xi[c];
@@ -85,7 +85,7 @@ static void PT_REAL(pass_of_any)(const plan *p, size_t done, size_t rest, size_t
                 const real *xr = p->data.re + (j + term * rest) * run, *xi = p->data.im + (j + term * rest) * run;
                 if (w >= n) w -= n;
                 const real wr = p->roots.re[w], wi = p->roots.im[w];
-                INDEPENDENT
+                PT_INDEPENDENT
                 for (size_t a = 0; a < run; a++) {
                     const real re = xr[a] * wr - xi[a] * wi, im = xr[a] * wi + xi[a] * wr;
                     yr[a] = term ? yr[a] + re : re;
@@ -106,7 +106,7 @@ static inline void PT_REAL(pass_of_odd)(const plan *p, size_t done, size_t rest,
         const real *xr = p->data.re + j * run, *xi = p->data.im + j * run;
         real *yr = p->spare.re + radix * j * run, *yi = p->spare.im + radix * j * run;
         for (size_t k = 0; k < radix; k++) wr[k] = p->roots.re[k * j * done], wi[k] = p->roots.im[k * j * done];
-        INDEPENDENT
+        PT_INDEPENDENT
         for (size_t a = 0; a < run; a++) {
             real re[5], im[5];
             for (size_t k = 0; k < radix; k++) re[k] = xr[a], im[k] = xi[a];
@@ -132,14 +132,14 @@ static void PT_REAL(run_passes)(plan *p) {
         size_t radix = rest % 4 ? 2 : 4;
         while (rest % radix) radix++;
         rest /= radix;
-        if (PT_HOSTED && p->tuned && done * p->lines >= PT_FOURIER_QUAD) {
+        if (PT_HAS_LARGE_CODE && p->tuned && done * p->lines >= PT_FOURIER_QUAD) {
             p->tuned->pass(&(pt_fourier_pass){as_points(p->spare.re, p->spare.im), as_points(p->data.re, p->data.im),
                                               as_points(p->roots.re, p->roots.im), radix, done, rest, p->lines});
         } else if (radix == 4) {
             PT_REAL(pass_of_four)(p, done, rest);
-        } else if (PT_HOSTED && radix == 3) {
+        } else if (PT_HAS_LARGE_CODE && radix == 3) {
             PT_REAL(pass_of_odd)(p, done, rest, 3);
-        } else if (PT_HOSTED && radix == 5) {
+        } else if (PT_HAS_LARGE_CODE && radix == 5) {
             PT_REAL(pass_of_odd)(p, done, rest, 5);
         } else {
             PT_REAL(pass_of_any)(p, done, rest, radix);
@@ -154,7 +154,7 @@ static void PT_REAL(modulate)(const plan *p, parts factors, size_t count) {
     real *xr = p->data.re, *xi = p->data.im;
     for (size_t k = 0; k < count; k++, xr += p->lines, xi += p->lines) {
         const real wr = factors.re[k], wi = factors.im[k];
-        INDEPENDENT
+        PT_INDEPENDENT
         for (size_t a = 0; a < p->lines; a++) {
             const real re = xr[a], im = xi[a];
             xr[a] = re * wr - im * wi;

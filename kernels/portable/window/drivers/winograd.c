@@ -2,6 +2,8 @@
  * point by point, and transforms the products into outputs. */
 #include "winograd.h"
 
+#include "../../../micro/counts.h"
+
 #include <math.h>
 
 enum {
@@ -9,7 +11,6 @@ enum {
     MOST_BLOCK = 48,
     BLOCK_FLOATS = 1 << 17,  /* of transformed inputs and products, which should stay in the second cache */
     SMALL_WEIGHTS = 1 << 16, /* floats, up to which fetching them ahead costs more than it saves */
-    CACHE_LINE = 16          /* floats */
 };
 
 typedef struct plan {
@@ -23,12 +24,9 @@ typedef struct plan {
     size_t block, blocks, part, parts; /* tiles and panels in a task */
 } plan;
 
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
-static size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
-
 /* The floats from one point's matrix to the next. An odd number of cache lines spreads the points over the cache. */
 static size_t point_step(size_t block, size_t channels) {
-    return (divide_up(block * channels, CACHE_LINE) | 1) * CACHE_LINE;
+    return (pt_divide_up(block * channels, PT_CACHE_LINE_FLOATS) | 1) * PT_CACHE_LINE_FLOATS;
 }
 
 static size_t floats_for(const plan *p, size_t block) {
@@ -38,16 +36,16 @@ static size_t floats_for(const plan *p, size_t block) {
 static plan start_plan(const pt_layer *l, const pt_winograd *w) {
     plan p = {.layer = l, .weight = w->weight, .tile = (size_t)w->tile};
     p.points = (p.tile + 2) * (p.tile + 2);
-    p.width = least((size_t)l->panel, (size_t)l->channels);
-    p.across = divide_up((size_t)l->x.outputs, p.tile), p.down = divide_up((size_t)l->y.outputs, p.tile);
+    p.width = pt_min((size_t)l->panel, (size_t)l->channels);
+    p.across = pt_divide_up((size_t)l->x.outputs, p.tile), p.down = pt_divide_up((size_t)l->y.outputs, p.tile);
     p.tiles = p.across * p.down * (size_t)l->images;
     return p;
 }
 
 /* A bit for each of `count` coordinates from `first` on that lies in [0, size). */
 static unsigned inside(ptrdiff_t first, size_t count, int32_t size) {
-    const size_t skipped = first < 0 ? least((size_t)-first, count) : 0;
-    const size_t end = first < size ? least((size_t)(size - first), count) : 0;
+    const size_t skipped = first < 0 ? pt_min((size_t)-first, count) : 0;
+    const size_t end = first < size ? pt_min((size_t)(size - first), count) : 0;
     return ((1u << end) - 1) & ~((1u << skipped) - 1);
 }
 
@@ -117,7 +115,7 @@ static void multiply(const plan *p, size_t count, const float *inputs, float *pr
     r.terms[2] = (pt_terms){depth, 1, (ptrdiff_t)width};
     for (size_t point = 0; point < p->points; point++) {
         const size_t start = (first * p->points + point * width) * depth, next = (start + width * depth) % all;
-        pt_upcoming upcoming = pt_upcoming_weights(p->weight + next, least(width * depth, all - next), count, depth);
+        pt_upcoming upcoming = pt_upcoming_weights(p->weight + next, pt_min(width * depth, all - next), count, depth);
         r.upcoming = all > SMALL_WEIGHTS ? &upcoming : NULL;
         r.weight = p->weight + start;
         r.in = inputs + point * point_step(p->block, depth);
@@ -129,13 +127,13 @@ static void multiply(const plan *p, size_t count, const float *inputs, float *pr
 static void run_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const size_t channels = (size_t)p->layer->channels, tile = task / p->parts * p->block;
-    const size_t count = least(p->block, p->tiles - tile), start = task % p->parts * p->part * p->width;
+    const size_t count = pt_min(p->block, p->tiles - tile), start = task % p->parts * p->part * p->width;
     const place at = place_of(p, tile);
     float *inputs = p->scratch + worker * p->room;
     float *products = inputs + p->points * point_step(p->block, (size_t)p->layer->depth);
     transform_inputs(p, at, count, inputs);
-    for (size_t first = start; first < least(start + p->part * p->width, channels); first += p->width) {
-        const size_t width = least(p->width, channels - first);
+    for (size_t first = start; first < pt_min(start + p->part * p->width, channels); first += p->width) {
+        const size_t width = pt_min(p->width, channels - first);
         multiply(p, count, inputs, products, first, width);
         transform_outputs(p, at, count, products, first, width);
     }
@@ -143,13 +141,13 @@ static void run_task(void *data, size_t task, unsigned worker) {
 
 void pt_winograd_scratch(pt_context *ctx, const pt_layer *layer, pt_winograd *w) {
     const plan p = start_plan(layer, w);
-    w->scratch_count = floats_for(&p, least(p.tiles, LEAST_BLOCK));
+    w->scratch_count = floats_for(&p, pt_min(p.tiles, LEAST_BLOCK));
     w->scratch = pt_scratch(ctx, w->scratch_count, sizeof(float));
 }
 
 /* Take the larger of the two scratch areas, and return how many floats it has. */
 static size_t find_room(const pt_context *ctx, const pt_winograd *w, plan *p) {
-    const size_t line = CACHE_LINE * sizeof(float);
+    const size_t line = PT_CACHE_LINE_BYTES;
     size_t bytes;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
     const bool is_larger = bytes >= w->scratch_count * sizeof(float) + line;
@@ -161,16 +159,16 @@ void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
     plan p = start_plan(l, w);
     if (p.tiles == 0 || l->channels == 0) return;
     p.micro = pt_micro_of(ctx);
-    const size_t room = find_room(ctx, w, &p), panels = divide_up((size_t)l->channels, p.width);
+    const size_t room = find_room(ctx, w, &p), panels = pt_divide_up((size_t)l->channels, p.width);
     const bool is_large = (float)p.tiles * (float)p.points * (float)l->depth * (float)l->channels >= PT_THREADED_WORK;
     const size_t workers = is_large && room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
-    p.room = room / workers / CACHE_LINE * CACHE_LINE;
+    p.room = room / workers / PT_CACHE_LINE_FLOATS * PT_CACHE_LINE_FLOATS;
     size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK && floats_for(&p, most) > least(p.room, (size_t)BLOCK_FLOATS << (panels > 1))) most -= 6;
-    p.blocks = divide_up(p.tiles, most);
-    if (p.blocks > 1 || panels < workers) p.blocks = divide_up(p.blocks, workers) * workers;
-    p.block = divide_up(p.tiles, p.blocks), p.blocks = divide_up(p.tiles, p.block);
-    p.part = divide_up(panels, divide_up(workers, p.blocks)), p.parts = divide_up(panels, p.part);
+    while (most > LEAST_BLOCK && floats_for(&p, most) > pt_min(p.room, (size_t)BLOCK_FLOATS << (panels > 1))) most -= 6;
+    p.blocks = pt_divide_up(p.tiles, most);
+    if (p.blocks > 1 || panels < workers) p.blocks = pt_divide_up(p.blocks, workers) * workers;
+    p.block = pt_divide_up(p.tiles, p.blocks), p.blocks = pt_divide_up(p.tiles, p.block);
+    p.part = pt_divide_up(panels, pt_divide_up(workers, p.blocks)), p.parts = pt_divide_up(panels, p.part);
     if (workers > 1)
         pt_parallel(ctx, p.blocks * p.parts, run_task, &p);
     else
