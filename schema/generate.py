@@ -70,18 +70,17 @@ def operators_module(operators: list[Operator], sources: dict[str, str]) -> str:
 
 
 def generated() -> dict[str, str]:
-    tables, unions = wire.parse(sorted((ROOT / "schema").glob("*.fbs")))
+    device_formats = [ROOT / "schema/data.fbs", ROOT / "schema/program.fbs"]
+    host_formats = [ROOT / "schema/bundle.fbs", ROOT / "schema/xnnpack.fbs"]
     operators, sources = manifest.parse(MANIFEST), kernel_sources()
     runnable = [op for op in operators if "internal" not in op.flags]
     if len({op.symbol for op in runnable}) != len(runnable):
         raise ValueError("two operators in the manifest have the same C name")
     return {
-        "runtime/src/generated/wire.h": wire.c_header(
-            *wire.parse([ROOT / "schema/data.fbs", ROOT / "schema/program.fbs"])
-        ),
+        "runtime/src/generated/wire.h": wire.c_header(*wire.parse(device_formats)),
         "kernels/include/pteron/operators.h": operators_header(runnable),
         "kernels/generated/operators.c": operators_source([op for op in runnable if op.symbol in sources]),
-        "python/pteron/generated/wire.py": wire.python_module(tables, unions),
+        "python/pteron/generated/wire.py": wire.python_module(*wire.parse(device_formats + host_formats)),
         "python/pteron/generated/operators.py": operators_module(operators, sources),
         "docs/operators.md": support.page([op for op in runnable if op.symbol in sources]),
     }
