@@ -114,6 +114,7 @@ static bool load(pt_method *m, const pt_config *config, uint8_t *memory, size_t 
     if (config->decoded && !is_same_method(config, config->decoded->config)) m->config.decoded = NULL;
     m->planned = memory;
     m->planned_size = need.planned;
+    m->extra_scratch = size - need.total;
     m->context.scratch = memory + (size_t)rest.used;
     m->context.scratch_size = size - (size_t)rest.used;
     if (pt_scan(m, &tally) && kept) keep_arguments(m, kept);

@@ -51,10 +51,11 @@ void train(pt_method *method, const bundle *given) {
         .accumulate = bits & 64 ? 2 : 0,
     };
     pt_trainer trainer;
-    size_t size;
-    if (pt_trainer_measure(method, &optimizer, &size) != PT_OK ||
-        pt_trainer_init(&trainer, method, &optimizer, exact_memory(size), size) != PT_OK)
+    size_t size, backup;
+    if (pt_trainer_measure(method, &optimizer, &size) != PT_OK || pt_trainer_measure_backup(method, &backup) != PT_OK)
         return;
+    if (!(bits & 128) && backup <= MOST_CHECKPOINT_BYTES) size += backup;
+    if (pt_trainer_init(&trainer, method, &optimizer, exact_memory(size), size) != PT_OK) return;
     set_inputs(method, given, false);
     pt_train_step(&trainer);
     reload(&trainer, given);

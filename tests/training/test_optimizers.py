@@ -21,10 +21,11 @@ def trainer_for(optimizer, order=(), **options):
     return pteron.Trainer(program, optimizer, **options)
 
 
-def by_formula(o, gradients, rates=None):
+def by_formula(o, gradients, schedule=None):
     weight, first, second = FIRST.astype(np.float64), 0, 0
     for count, gradient in enumerate(gradients, 1):
-        rate = rates[count - 1] if rates else o.lr
+        o = schedule[count - 1] if schedule else o
+        rate = o.lr
         if isinstance(o, AdamW):
             weight = weight * (1 - rate * o.weight_decay)
         else:
@@ -82,11 +83,75 @@ def test_a_huge_finite_gradient_is_clipped_like_any_other():
     np.testing.assert_allclose(after(trainer_for(SGD(1), max_norm=1), [gradient]), expected, atol=1e-5)
 
 
-def test_the_learning_rate_can_change_at_each_step():
-    trainer, rates = trainer_for(Adam()), [0.3, 0.0, 0.1]
-    for trainer.optimizer.lr, gradient in zip(rates, GRADIENTS, strict=False):
+@pytest.mark.parametrize("is_replaced", [False, True])
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        [Adam(0.3), Adam(0.0), Adam(0.1, (0.5, 0.6)), Adam(0.1, eps=0.5, weight_decay=0.2)],
+        [SGD(0.1, 0.9), SGD(0.1, 0.5), SGD(0.1, 0.5, dampening=0.5), SGD(0.1, 0.5, nesterov=True)],
+        [SGD(0.1), SGD(0.1, 0.9), SGD(0.1, 0.9), SGD(0.1), SGD(0.1, 0.9)],
+    ],
+)
+def test_any_setting_can_change_at_each_step(schedule, is_replaced):
+    trainer = trainer_for(type(schedule[0])())
+    for optimizer, gradient in zip(schedule, GRADIENTS, strict=False):
+        if is_replaced:
+            trainer.optimizer = optimizer
+        else:
+            for name, value in vars(optimizer).items():
+                setattr(trainer.optimizer, name, value)
         trainer.step(gradient)
-    np.testing.assert_allclose(trainer.parameters()["weight"], by_formula(Adam(), GRADIENTS[:3], rates), atol=1e-5)
+    expected = by_formula(None, GRADIENTS[: len(schedule)], schedule)
+    np.testing.assert_allclose(trainer.parameters()["weight"], expected, atol=1e-5)
+
+
+def test_a_momentum_that_starts_late_keeps_the_accumulated_gradients():
+    trainer, means = trainer_for(SGD(0.1), accumulate=3), GRADIENTS.reshape(4, 3, 3, 5).mean(1)
+    after(trainer, GRADIENTS[:4])
+    trainer.optimizer.momentum = 0.9
+    expected = by_formula(None, means, [SGD(0.1), *[SGD(0.1, 0.9)] * 3])
+    np.testing.assert_allclose(after(trainer, GRADIENTS[4:]), expected, atol=1e-5)
+
+
+def test_clipping_can_start_late():
+    trainer = trainer_for(SGD(1))
+    trainer.max_norm = 1
+    expected = FIRST - GRADIENTS[0] / np.linalg.norm(GRADIENTS[0])
+    np.testing.assert_allclose(after(trainer, GRADIENTS[:1]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        (SGD(0.1), Adam(), "make a new Trainer"),
+        (Adam(0.1), SGD(momentum=0.9), "make a new Trainer"),
+        (SGD(0.1), SGD(momentum=0.9, dampening=0.5), "dampening cannot start"),
+        (SGD(0.1), SGD(momentum=-1), "momentum is -1"),
+        (SGD(0.1), SGD("fast"), "must be a number"),
+        (SGD(0.1), "adam", "must be a pteron.SGD"),
+    ],
+)
+def test_a_change_that_cannot_take_effect_is_refused_and_can_be_taken_back(first, second, message):
+    trainer = trainer_for(first)
+    trainer.step(GRADIENTS[0])
+    trainer.optimizer = second
+    with pytest.raises(pteron.Error, match=message):
+        trainer.step(GRADIENTS[1])
+    trainer.optimizer = first
+    np.testing.assert_allclose(after(trainer, GRADIENTS[1:]), by_formula(first, GRADIENTS), atol=1e-5)
+
+
+def test_a_setting_that_the_rule_lacks_is_refused():
+    with pytest.raises(pteron.Error, match="Adam has no setting 'momentum', but has lr, betas"):
+        Adam().momentum = 0.9
+
+
+@pytest.mark.parametrize(("field", "value"), [("momentum", 0.9), ("rule", lib.PT_ADAM), ("accumulate", 2)])
+def test_c_refuses_a_setting_that_it_has_no_state_for(field, value):
+    trainer = trainer_for(SGD())
+    setattr(trainer._trainer.optimizer, field, value)
+    with pytest.raises(pteron.Error, match="need a new trainer"):
+        trainer.step(GRADIENTS[0])
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])

@@ -9,7 +9,7 @@ from .. import formats
 from ..compiler import importing
 from ..errors import Error
 from ..formats.int8_ends import Quantization, note_names, recorded
-from ..formats.training_layout import PREFIX
+from ..formats.training_layout import PREFIX, buffer_bytes
 from ..ir.graph import Operand, Tensor
 from ..runner.program import refuse_delegates
 from . import c_text
@@ -81,7 +81,7 @@ class Library:
         for method in methods:
             shared = self.shared if self.summaries[method].shared else {}
             need = measure(program, data, method, shared, self.kernels)
-            self.needs[method] = need._replace(scratch=need.scratch + scratch)
+            self.needs[method] = need._replace(scratch=need.scratch + scratch + buffer_bytes(self.model, method))
 
     def config(self, method: str) -> str:
         """The C name of a method's pt_config. Its macros start with the same, in upper case."""

@@ -63,6 +63,15 @@ def require_layouts(model: Model) -> dict[str, TrainingLayout]:
     return found
 
 
+def buffer_bytes(model: Model, name: str) -> int:
+    """The state of a training method that is not trained. The trainer copies it, to undo a step that fails."""
+    if not (layout := TrainingLayout.of(model, name)):
+        return 0
+    method = model.methods[name]
+    trained = method.outputs[layout.parameters :]
+    return sum(tensor.nbytes for tensor in set(method.tensors()) if tensor.state and tensor not in trained)
+
+
 def store_aliases(model: Model, method: str, names: Mapping[str, str]) -> None:
     """Record the further names of tied tensors. `names` maps each to the name that the tensor has in the program."""
     if names:

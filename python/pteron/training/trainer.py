@@ -17,7 +17,7 @@ from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
 from ..runner.engines import NativeEngine
 from ..runner.program import Program
-from .optimizers import SGD, Adam, require_setting
+from .optimizers import SGD, Adam, Optimizer, moment_count, require_setting
 from .predictor import Predictor
 from .weights import Weights
 
@@ -25,8 +25,8 @@ from .weights import Weights
 class Trainer:
     """Trains a program's weights where they lie, so `program.run` sees them too.
 
-    The optimizer's `lr` and `weight_decay` may be changed between steps. `accumulate` updates once in that many
-    steps, with their mean gradient. `max_norm` clips as `torch.nn.utils.clip_grad_norm_` does.
+    `accumulate` updates once in that many steps, with their mean gradient. `max_norm` clips as
+    `torch.nn.utils.clip_grad_norm_` does. It, the optimizer and its settings may be changed between steps.
     """
 
     def __init__(
@@ -43,29 +43,65 @@ class Trainer:
             raise Error('training runs in C: load the program without kernels="reference"')
         if not 1 <= accumulate < 2**32:
             raise Error(f"accumulate is {accumulate}, but must be at least 1")
-        self.program, self.optimizer = program, optimizer
-        self._engine, self._method = engine, engine.method
-        limits = {"accumulate": accumulate, "max_norm": require_setting("max_norm", max_norm)}
-        settings, size = ffi.new("pt_optimizer *", {**optimizer._fields(), **limits}), ffi.new("size_t *")
-        self._trainer = ffi.new("pt_trainer *")
+        self.program, self.optimizer, self.max_norm = program, optimizer, max_norm
+        self._engine, self._method, self._accumulate = engine, engine.method, accumulate
+        self._followed = self._settings()
         with program._lock:
-            handle = self._method.handle
-            self._method.check(lib.pt_trainer_measure(handle, settings, size))
-            self._memory = aligned_bytes(size[0])
-            self._method.check(lib.pt_trainer_init(self._trainer, handle, settings, pointer(self._memory), size[0]))
-        self._follow_schedule()
+            self._trainer, self._memory = self._start(self._followed)
 
-    def _follow_schedule(self) -> None:
-        self._trainer.optimizer.learning_rate = require_setting("lr", self.optimizer.lr)
-        self._trainer.optimizer.weight_decay = require_setting("weight_decay", self.optimizer.weight_decay)
+    @property
+    def accumulate(self) -> int:
+        """The steps that make one update. It is fixed."""
+        return self._accumulate
+
+    def _settings(self) -> dict[str, Any]:
+        """The fields of a `pt_optimizer`."""
+        if not isinstance(self.optimizer, Optimizer):
+            found = f"{type(self.optimizer).__module__}.{type(self.optimizer).__name__}"
+            raise Error(f"the optimizer is a {found}, but must be a pteron.SGD, pteron.Adam or pteron.AdamW")
+        limits = {"accumulate": self._accumulate, "max_norm": require_setting("max_norm", self.max_norm)}
+        return self.optimizer._fields() | limits
+
+    def _start(self, settings: dict[str, Any]) -> tuple[Any, Array]:
+        """A new C trainer, and its memory."""
+        handle, trainer, optimizer = self._method.handle, ffi.new("pt_trainer *"), ffi.new("pt_optimizer *", settings)
+        state, backup = ffi.new("size_t *"), ffi.new("size_t *")
+        self._method.check(lib.pt_trainer_measure(handle, optimizer, state))
+        self._method.check(lib.pt_trainer_measure_backup(handle, backup))
+        memory = aligned_bytes(state[0] + backup[0])
+        self._method.check(lib.pt_trainer_init(trainer, handle, optimizer, pointer(memory), memory.size))
+        return trainer, memory
+
+    def _follow_settings(self) -> None:
+        if (settings := self._settings()) == self._followed:
+            return
+        had, needed = self._trainer.moment_count, moment_count(settings)
+        is_paused = (had, needed) == (1, 0) and self._trainer.updates  # as in PyTorch, the momentum waits
+        if needed != had and not is_paused:
+            self._change_state(settings)
+        self._trainer.optimizer = ffi.new("pt_optimizer *", settings)[0]
+        self._followed = settings
+
+    def _change_state(self, settings: dict[str, Any]) -> None:
+        """Move to a C trainer with other moments. They start at zero, which must be right for the next update."""
+        old = self._trainer
+        if old.updates and (old.moment_count or settings["rule"] != lib.PT_SGD):
+            raise Error("the optimizer cannot change between SGD and Adam after an update: make a new Trainer")
+        if old.updates and settings["dampening"]:
+            raise Error("a momentum with dampening cannot start after an update: make a new Trainer")
+        new, memory = self._start(settings)
+        new.updates, new.pending = old.updates, old.pending
+        if old.pending:
+            ffi.memmove(new.sums, old.sums, old.elements * ffi.sizeof("float"))
+        self._trainer, self._memory = new, memory
 
     def step(self, *inputs: Any) -> list[Any]:
         """Run on one batch and update. Returns the model's own outputs, the loss first.
 
-        A gradient that is not finite raises `pteron.Error`, and leaves the weights untouched.
+        A step that fails, as by a loss or a gradient that is not finite, raises `pteron.Error` and changes nothing.
         """
         with self.program._lock:
-            self._follow_schedule()
+            self._follow_settings()
             self._engine.set_inputs(inputs)
             try:
                 self._method.check(lib.pt_train_step(self._trainer))
@@ -92,7 +128,7 @@ class Trainer:
     @property
     def steps(self) -> int:
         """How many have been made, those before a checkpoint included."""
-        return int(self._trainer.updates * self._trainer.optimizer.accumulate + self._trainer.pending)
+        return int(self._trainer.updates * self._accumulate + self._trainer.pending)
 
     def parameters(self) -> dict[str, Array]:
         """A copy of each trained weight, by its name in the PyTorch module."""
@@ -117,6 +153,7 @@ class Trainer:
         """The model, the trained parameters and the kind of optimizer must be those that it was saved with."""
         stored = np.frombuffer(contents(source), np.uint8)
         with self.program._lock, _flash(stored.size) as (flash, memory):
+            self._follow_settings()
             memory[: stored.size] = stored
             self._method.check(lib.pt_checkpoint_load(self._trainer, flash))
 

@@ -84,7 +84,7 @@ typedef struct pt_method {
     pt_config config;
     pt_reader reader;
     uint32_t root, plan, repeats, slot_mask;
-    size_t segment_base, planned_size;
+    size_t segment_base, planned_size, extra_scratch;
     pt_span values, inputs, outputs, instructions, operators, buffer_sizes;
     uint8_t *planned, *frame, *slots, **buffers;
     const pt_operator **resolved;

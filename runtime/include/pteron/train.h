@@ -27,18 +27,23 @@ typedef struct pt_optimizer {
     uint32_t accumulate;          /* update once in this many steps, with their mean gradient; 0 is 1 */
 } pt_optimizer;
 
+/* The optimizer's settings may change between steps. A step refuses a change that needs other state than the trainer
+ * has: between SGD and Adam, to a first momentum or accumulation, or of `accumulate` while steps are pending. */
 typedef struct pt_trainer {
-    pt_optimizer optimizer; /* learning_rate, weight_decay and max_norm may change between steps */
-    uint32_t updates;       /* made so far */
-    uint32_t pending;       /* steps accumulated towards the next update */
+    pt_optimizer optimizer;
+    uint32_t updates;      /* made so far */
+    uint32_t pending;      /* steps accumulated towards the next update */
+    bool restores_buffers; /* a failed step puts the buffers back: see pt_trainer_measure_backup */
 
     /* The rest is private. */
     pt_method *method;
     uint32_t names, first_gradient, count;
-    bool ready; /* pt_trainer_init has succeeded */
-    bool early; /* the method hands each gradient over as soon as it exists */
-    size_t elements;
+    uint32_t moment_count, accumulate; /* as the optimizer's state has them */
+    bool ready;                        /* pt_trainer_init has succeeded */
+    bool early;                        /* the method hands each gradient over as soon as it exists */
+    size_t elements, borrowed_scratch;
     float *moments, *sums;
+    uint8_t *backup;
 } pt_trainer;
 
 /* A parameter that the step does not use has a gradient whose `data` is NULL. The optimizer skips it. */
@@ -52,12 +57,17 @@ typedef struct pt_parameter {
  * Here and below, a failure is described in the method. */
 pt_status pt_trainer_measure(pt_method *method, const pt_optimizer *optimizer, size_t *size);
 
+/* The bytes of a copy of the buffers, such as running statistics, from which a failed step restores them. It is 0 for a
+ * model with none. Add it to the memory of pt_trainer_init or to that of pt_load; the sizes from `pteron firmware`
+ * include it. With no room for the copy the trainer still works, but neither checks nor restores the buffers. */
+pt_status pt_trainer_measure_backup(pt_method *method, size_t *size);
+
 /* `memory` is aligned for float. It and the method must outlive the trainer. */
 pt_status pt_trainer_init(pt_trainer *trainer, pt_method *method, const pt_optimizer *optimizer, void *memory,
                           size_t size);
 
-/* Run the method on its inputs, and update. If a gradient has a NaN or an infinity, the step returns
- * PT_NOT_FINITE and does not count: weights and optimizer state are untouched.
+/* Run the method on its inputs, and update. A NaN or an infinity in a gradient, in the loss, or newly in a buffer gives
+ * PT_NOT_FINITE. A step that fails, for that or any other reason, does not count and changes nothing.
  *
  * A program from `pteron optimize --early-updates` updates each weight as soon as its gradient exists. It cannot clip
  * or accumulate, it keeps no gradient, and a step that fails leaves the updates that it has already made. */

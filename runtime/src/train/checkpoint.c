@@ -3,7 +3,6 @@
 #include "../method.h"
 #include "notes.h"
 #include "ready.h"
-#include "rules.h"
 #include "stream.h"
 
 #include <string.h>
@@ -24,10 +23,8 @@ static uint32_t key_of(const pt_parameter *item) {
     return pt_crc32(pt_crc32(name, &tensor->dtype, 1), tensor->sizes, tensor->rank * sizeof(int32_t));
 }
 
-static size_t bytes_of(const pt_tensor *tensor) { return tensor->capacity * pt_dtype_size(tensor->dtype); }
-
 /* The optimizer's floats for each weight. They lie `elements` apart, the moments first. */
-static size_t planes_of(const pt_trainer *trainer) { return pt_moment_count(&trainer->optimizer) + !!trainer->sums; }
+static size_t planes_of(const pt_trainer *trainer) { return trainer->moment_count + !!trainer->sums; }
 
 /* The header of a checkpoint made now, but for its sequence number. */
 static bool describe(const pt_trainer *trainer, header *h) {
@@ -39,8 +36,8 @@ static bool describe(const pt_trainer *trainer, header *h) {
         .version = VERSION,
         .origin = origin ? pt_int_note(m, origin) : pt_crc32(0, m->config.program, m->config.program_size),
         .rule = trainer->optimizer.rule,
-        .moments = (uint32_t)pt_moment_count(&trainer->optimizer),
-        .accumulate = trainer->optimizer.accumulate,
+        .moments = trainer->moment_count,
+        .accumulate = trainer->accumulate,
         .updates = trainer->updates,
         .pending = trainer->pending,
         .random_low = (uint32_t)m->context.random,
@@ -51,9 +48,10 @@ static bool describe(const pt_trainer *trainer, header *h) {
     for (size_t index = 0; index < trainer->count; index++) {
         if (pt_get_parameter(trainer, index, &item) != PT_OK) return false;
         h->tensors = h->tensors * 31 + key_of(&item);
-        size += bytes_of(&item.weight);
+        size += pt_stored_bytes(&item.weight);
     }
-    for (size_t cursor = 0; pt_next_buffer(trainer, &cursor, &item); size += sizeof(uint32_t) + bytes_of(&item.weight))
+    for (size_t cursor = 0; pt_next_buffer(trainer, &cursor, &item);
+         size += sizeof(uint32_t) + pt_stored_bytes(&item.weight))
         h->tensors += key_of(&item);
     h->size = (uint32_t)size;
     return size <= INT32_MAX ? pt_sound(m) : pt_method_refuse(m, PT_LIMIT, PT_TEXT("has 2 GB or more to save"));

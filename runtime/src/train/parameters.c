@@ -1,5 +1,6 @@
 /* Finding a training method's parameters, and laying out the optimizer's state. */
 #include "../method.h"
+#include "backup.h"
 #include "notes.h"
 #include "ready.h"
 #include "rules.h"
@@ -73,16 +74,38 @@ static bool is_valid(const pt_optimizer *o) {
            (!o->nesterov || (o->momentum > 0 && o->dampening == 0));
 }
 
-/* Everything but the memory. Returns its size in `size`. */
-static bool open_trainer(pt_trainer *trainer, pt_method *m, const pt_optimizer *optimizer, size_t *size) {
-    *trainer = (pt_trainer){.optimizer = *optimizer, .method = m};
+/* A momentum that goes to 0 leaves its state unused. */
+static bool fits_state(const pt_trainer *trainer) {
+    const pt_optimizer *o = &trainer->optimizer;
+    const size_t moments = pt_moment_count(o);
+    const bool is_paused = moments == 0 && trainer->moment_count == 1;
+    if (moments != trainer->moment_count && !is_paused) return false;
+    return o->accumulate == trainer->accumulate || (trainer->sums && !trainer->pending);
+}
+
+bool pt_check_settings(pt_trainer *trainer) {
+    pt_method *m = trainer->method;
     pt_optimizer *o = &trainer->optimizer;
     if (!o->accumulate) o->accumulate = 1;
-    if (o->beta1 == 0 && o->beta2 == 0 && o->epsilon == 0) o->beta1 = 0.9, o->beta2 = 0.999, o->epsilon = 1e-8;
-    if (!pt_begin(m)) return false;
+    if (o->beta1 == 0 && o->beta2 == 0 && o->epsilon == 0) {
+        o->beta1 = 0.9;
+        o->beta2 = 0.999;
+        o->epsilon = 1e-8;
+    }
     if (!is_valid(o))
         return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("got an optimizer setting that is out of range"));
+    if (trainer->early && (o->accumulate > 1 || o->max_norm > 0))
+        return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it can neither clip nor accumulate"));
+    if (trainer->ready && !fits_state(trainer))
+        return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("got optimizer settings that need a new trainer"));
+    trainer->accumulate = o->accumulate;
+    return true;
+}
 
+/* Everything but the memory. Returns its size in `size`. */
+static bool open_trainer(pt_trainer *trainer, pt_method *m, const pt_optimizer *optimizer, size_t *size) {
+    *trainer = (pt_trainer){.optimizer = *optimizer, .method = m, .moment_count = (uint32_t)pt_moment_count(optimizer)};
+    if (!pt_begin(m)) return false;
     const uint32_t boundary = pt_find_plan(m, "__et_training_gradients_index_");
     trainer->names = pt_find_plan(m, "__et_training_fqn_");
     if (!boundary || !trainer->names)
@@ -101,9 +124,8 @@ static bool open_trainer(pt_trainer *trainer, pt_method *m, const pt_optimizer *
         trainer->elements += parameter.weight.capacity;
         trainer->early |= parameter.weight.capacity && !parameter.gradient.capacity;
     }
-    if (trainer->early && (o->accumulate > 1 || o->max_norm > 0))
-        return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it can neither clip nor accumulate"));
-    *size = trainer->elements * sizeof(float) * (pt_moment_count(o) + (o->accumulate > 1));
+    if (!pt_check_settings(trainer)) return false;
+    *size = trainer->elements * sizeof(float) * (trainer->moment_count + (trainer->accumulate > 1));
     return pt_sound(m);
 }
 
@@ -113,20 +135,30 @@ pt_status pt_trainer_measure(pt_method *method, const pt_optimizer *optimizer, s
     return method->context.error.status;
 }
 
+pt_status pt_trainer_measure_backup(pt_method *method, size_t *size) {
+    pt_trainer trainer;
+    if (open_trainer(&trainer, method, &(pt_optimizer){.rule = PT_SGD}, size)) *size = pt_backup_size(&trainer);
+    return method->context.error.status;
+}
+
+static void place_state(pt_trainer *trainer, uint8_t *memory, size_t size, size_t needed) {
+    if (needed && (!memory || size < needed || (uintptr_t)memory % sizeof(float))) {
+        pt_method_fail(trainer->method, PT_NO_MEMORY, PT_TEXT("needs %e aligned bytes for the optimizer, but got %f"),
+                       (ptrdiff_t)needed, (ptrdiff_t)size);
+        return;
+    }
+    if (needed) {
+        float *state = memset(memory, 0, needed);
+        if (trainer->moment_count) trainer->moments = state;
+        if (trainer->accumulate > 1) trainer->sums = state + trainer->moment_count * trainer->elements;
+    }
+    pt_place_backup(trainer, memory ? memory + needed : NULL, memory ? size - needed : 0);
+}
+
 pt_status pt_trainer_init(pt_trainer *trainer, pt_method *method, const pt_optimizer *optimizer, void *memory,
                           size_t size) {
     size_t needed = 0;
-    if (open_trainer(trainer, method, optimizer, &needed) && needed) {
-        const size_t moments = pt_moment_count(optimizer);
-        if (!memory || size < needed || (uintptr_t)memory % sizeof(float)) {
-            pt_method_fail(method, PT_NO_MEMORY, PT_TEXT("needs %e aligned bytes for the optimizer, but got %f"),
-                           (ptrdiff_t)needed, (ptrdiff_t)size);
-        } else {
-            memset(memory, 0, needed);
-            if (moments) trainer->moments = memory;
-            if (trainer->optimizer.accumulate > 1) trainer->sums = (float *)memory + moments * trainer->elements;
-        }
-    }
+    if (open_trainer(trainer, method, optimizer, &needed)) place_state(trainer, memory, size, needed);
     trainer->ready = !pt_failed(&method->context);
     if (!trainer->ready) trainer->count = 0;
     return method->context.error.status;

@@ -13,4 +13,11 @@ static inline bool pt_begin_training(const pt_trainer *trainer) {
 /* Whether the step has a gradient for the parameter. One with none is never updated, and has no optimizer state. */
 static inline bool pt_is_updated(const pt_parameter *parameter) { return parameter->gradient.dtype == PT_F32; }
 
+static inline size_t pt_stored_bytes(const pt_tensor *tensor) {
+    return tensor->capacity * pt_dtype_size(tensor->dtype);
+}
+
+/* Fill in the optimizer's defaults, and check its settings against their ranges and the state that the trainer has. */
+bool pt_check_settings(pt_trainer *trainer);
+
 #endif

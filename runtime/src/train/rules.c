@@ -15,6 +15,7 @@ static double power(double base, uint32_t exponent) {
 
 pt_update pt_plan_update(const pt_optimizer *o, uint32_t number, double scale) {
     pt_update update = {.rule = o->rule, .nesterov = o->nesterov, .scale = (float)scale, .shrink = 1};
+    update.has_moments = pt_moment_count(o) > 0;
     if (o->rule == PT_ADAMW)
         update.shrink = (float)(1 - o->learning_rate * o->weight_decay);
     else

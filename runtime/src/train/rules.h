@@ -7,7 +7,7 @@
 /* One update's coefficients, worked out in double and rounded once. */
 typedef struct pt_update {
     pt_rule rule;
-    bool nesterov;
+    bool nesterov, has_moments;
     float scale;            /* of the gradient */
     float decay;            /* the share of the weight that joins the gradient */
     float shrink;           /* the factor on the weight itself */

@@ -1,5 +1,7 @@
-/* One training step: check the gradients, accumulate or clip them, and update. */
+/* One training step: run, check the results, accumulate or clip the gradients, and update. */
 #include "../method.h"
+#include "backup.h"
+#include "finite.h"
 #include "ready.h"
 #include "rules.h"
 
@@ -15,16 +17,6 @@ typedef struct pass {
     double squares;
     pt_update update;
 } pass;
-
-static bool all_finite(size_t count, const float *values) {
-    uint32_t carries = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        carries |= (bits & 0x7F800000) + 0x00800000; /* an exponent of all ones carries into the sign */
-    }
-    return !(carries >> 31);
-}
 
 /* In float32, scaled down where that would overflow. */
 static double sum_of_squares(size_t count, const float *values) {
@@ -50,14 +42,14 @@ static void visit_run(const pt_trainer *trainer, pass *p, size_t at, size_t coun
                       const float *gradients) {
     float *sums = trainer->sums ? trainer->sums + at : NULL;
     if (p->phase == CHECK) {
-        p->finite = p->finite && all_finite(count, gradients);
+        p->finite = p->finite && pt_all_finite(count, gradients);
     } else if (p->phase == ACCUMULATE && sums) {
         const float share = 1 / (float)trainer->optimizer.accumulate;
         for (size_t i = 0; i < count; i++) sums[i] = (trainer->pending ? sums[i] : 0) + share * gradients[i];
     } else if (p->phase == MEASURE) {
         p->squares += sum_of_squares(count, sums ? sums : gradients);
     } else {
-        float *moments = trainer->moments ? trainer->moments + at : NULL;
+        float *moments = p->update.has_moments ? trainer->moments + at : NULL;
         pt_apply_update(&p->update, count, weights, sums ? sums : gradients, moments, trainer->elements);
     }
 }
@@ -111,42 +103,59 @@ static PT_NOINLINE void abandon(pt_method *m) {
     m->context.error = error;
 }
 
-static pt_status step_early(pt_trainer *trainer) {
+/* What the run has made besides the gradients. The loss is the first output. */
+static PT_NOINLINE bool check_results(const pt_trainer *trainer) {
+    pt_method *m = trainer->method;
+    pt_value loss = {.kind = PT_NONE};
+    if (trainer->first_gradient && !pt_current_value(m, pt_item_u32(&m->reader, m->outputs, 0), &loss)) return false;
+    if (loss.kind == PT_TENSOR && !pt_stays_finite(&loss.tensor, NULL))
+        return pt_method_refuse(m, PT_NOT_FINITE, PT_TEXT("has a loss that is not finite"));
+    return pt_check_buffers(trainer);
+}
+
+static void step_early(pt_trainer *trainer) {
     pt_method *m = trainer->method;
     pt_context *ctx = &m->context;
-    if (trainer->optimizer.max_norm > 0) pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it cannot clip"));
-    for (bool more = !pt_failed(ctx); more;) {
+    bool is_first = true;
+    for (bool more = true; more;) {
         ctx->gradient.tensor = NULL;
         more = pt_step(m) == PT_MORE;
-        if (ctx->gradient.tensor && !update_early(trainer, &ctx->gradient)) {
+        if (!ctx->gradient.tensor) continue;
+        if ((is_first && !pt_check_buffers(trainer)) || !update_early(trainer, &ctx->gradient)) {
             abandon(m);
-            break;
+            return;
         }
+        is_first = false;
     }
-    trainer->updates += !pt_failed(ctx);
-    return ctx->error.status;
+    if (!pt_failed(ctx) && check_results(trainer)) trainer->updates++;
 }
 
 /* Out of line, so that its frame is not on the stack while the method runs. */
-static PT_NOINLINE pt_status update_all(pt_trainer *trainer) {
+static PT_NOINLINE void update_all(pt_trainer *trainer) {
     const pt_optimizer *optimizer = &trainer->optimizer;
     pass p = {.finite = true};
-    if (!visit(trainer, &p, CHECK)) return trainer->method->context.error.status;
+    if (!visit(trainer, &p, CHECK) || !check_results(trainer)) return;
     if (trainer->sums) {
         visit(trainer, &p, ACCUMULATE);
-        if (++trainer->pending < optimizer->accumulate) return PT_OK;
+        if (++trainer->pending < optimizer->accumulate) return;
         trainer->pending = 0;
     }
     double scale = 1;
     if (optimizer->max_norm > 0 && visit(trainer, &p, MEASURE)) scale = optimizer->max_norm / (sqrt(p.squares) + 1e-6);
     p.update = pt_plan_update(optimizer, ++trainer->updates, scale < 1 ? scale : 1);
     visit(trainer, &p, UPDATE);
-    return trainer->method->context.error.status;
 }
 
 pt_status pt_train_step(pt_trainer *trainer) {
-    if (!pt_begin_training(trainer)) return trainer->method->context.error.status;
-    if (trainer->early) return step_early(trainer);
-    const pt_status status = pt_run(trainer->method);
-    return status == PT_OK ? update_all(trainer) : status;
+    pt_context *ctx = &trainer->method->context;
+    if (!pt_begin_training(trainer) || !pt_check_settings(trainer)) return ctx->error.status;
+    const uint64_t random = ctx->random;
+    pt_open_backup(trainer);
+    if (trainer->early)
+        step_early(trainer);
+    else if (pt_run(trainer->method) == PT_OK)
+        update_all(trainer);
+    pt_close_backup(trainer);
+    if (pt_failed(ctx)) ctx->random = random;
+    return ctx->error.status;
 }
