@@ -56,7 +56,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_region_kernel, channelwise)                                                                              \
     X(isa, pt_region_kernel, average)                                                                                  \
     X(isa, pt_region_kernel, largest)                                                                                  \
-    X(isa, pt_within, within)                                                                                          \
+    X(isa, pt_winograd_sums, winograd_sums)                                                                            \
     X(isa, pt_winograd_kernel, winograd_input)                                                                         \
     X(isa, pt_winograd_kernel, winograd_output)                                                                        \
     /* end of the list */

@@ -52,8 +52,9 @@ typedef struct pt_region {
 typedef void pt_region_kernel(const pt_region *region);
 
 /* One tile of Winograd's method. `winograd_input` reads size + 2 pixels squared of an image, and writes their values at
- * as many points, column by column. `winograd_output` reads the products at those points, and writes `size` pixels
- * squared through the epilogue. Channels are contiguous. */
+ * as many points, column by column. `winograd_sums` reads the products at those points, and writes the sums of `size`
+ * pixels squared, row by row and `point` apart; it may work in place. `winograd_output` takes those sums through the
+ * epilogue into an image, whose columns in the tile must be the first ones. Channels are contiguous. */
 typedef struct pt_winograd_tile {
     size_t size, channels;  /* `size` is 2 or 4 */
     unsigned rows, columns; /* a bit for each that lies in the image */
@@ -66,7 +67,7 @@ typedef struct pt_winograd_tile {
 
 typedef void pt_winograd_kernel(const pt_winograd_tile *tile);
 
-/* Whether every number's magnitude is below `limit`, a power of two above 1. That of a NaN is not. */
-typedef bool pt_within(size_t count, const float *numbers, float limit);
+/* Returns a bit for each of `rows` whose sums cannot be trusted. docs/micro-kernels.md gives the rule. */
+typedef unsigned pt_winograd_sums(const pt_winograd_tile *tile);
 
 #endif

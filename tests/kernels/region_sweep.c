@@ -55,15 +55,18 @@ static bool sweep_tiles(pt_winograd_kernel *kernel, pt_winograd_kernel *twin, si
     return true;
 }
 
+/* The doubtful rows go where no sum does, so that they are compared too. */
+static void neon_sums(const pt_winograd_tile *t) { t->out[ROOM - 1] = (float)pt_neon_winograd_sums(t); }
+static void scalar_sums(const pt_winograd_tile *t) { t->out[ROOM - 1] = (float)pt_scalar_winograd_sums(t); }
+
 int main(void) {
     for (size_t i = 0; i < ROOM; i++) {
         in[i] = i % 97 == 96 ? NAN : (float)(rand() % 9 - 4);
         weight[i] = (float)(rand() % 7 - 3), residual[i] = (float)(rand() % 5);
     }
-    return !(sweep_regions(pt_neon_dense, pt_scalar_dense) &&
-             sweep_regions(pt_neon_channelwise, pt_scalar_channelwise) &&
-             sweep_regions(pt_neon_average, pt_scalar_average) && sweep_regions(pt_neon_largest, pt_scalar_largest) &&
-             sweep_tiles(pt_neon_winograd_input, pt_scalar_winograd_input, 2) &&
-             sweep_tiles(pt_neon_winograd_output, pt_scalar_winograd_output, 0) && pt_neon_within(96, in, 8) &&
-             !pt_neon_within(96, in, 4) && !pt_neon_within(200, in, 8));
+    return !(
+        sweep_regions(pt_neon_dense, pt_scalar_dense) && sweep_regions(pt_neon_channelwise, pt_scalar_channelwise) &&
+        sweep_regions(pt_neon_average, pt_scalar_average) && sweep_regions(pt_neon_largest, pt_scalar_largest) &&
+        sweep_tiles(pt_neon_winograd_input, pt_scalar_winograd_input, 2) &&
+        sweep_tiles(pt_neon_winograd_output, pt_scalar_winograd_output, 0) && sweep_tiles(neon_sums, scalar_sums, 0));
 }

@@ -17,6 +17,9 @@
     X(work, 0, 1)
 /* clang-format on */
 
+VEC_INLINE vec vec_magnitude(vec x) { return vabsq_f32(x); }
+VEC_INLINE unsigned vec_count_below(vec a, vec b) { return vaddvq_p_u32(vdupq_n_u32(1), vcmpgtq_f32(b, a)); }
+
 /* NaN wins. It is found by its bits, since Clang 19 takes b != b for false. */
 VEC_INLINE vec vec_larger(vec a, vec b) {
     return vpselq_f32(b, vec_at_least(a, b), vcmpgtq_n_s32(vreinterpretq_s32_f32(vabsq_f32(b)), 0x7F800000));

@@ -2,6 +2,8 @@
 #include "../micro.h"
 #include "vector.h"
 
+#include <math.h>
+
 /* clang-format off */
 #if PT_HAS_LARGE_CODE || defined(__FP_FAST_FMAF) || defined(__ARM_FP)
 #define DENSE_TILES(X, work) \
@@ -19,6 +21,8 @@
     X(work, 1, 1)
 /* clang-format on */
 
+VEC_INLINE vec vec_magnitude(vec x) { return fabsf(x); }
+VEC_INLINE unsigned vec_count_below(vec a, vec b) { return a < b; }
 VEC_INLINE vec vec_larger(vec a, vec b) { return b > a || b != b ? b : a; }
 
 #if !PT_HAS_LARGE_CODE

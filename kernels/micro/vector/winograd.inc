@@ -1,10 +1,18 @@
 /* Winograd's transforms, a vector of channels at a time. The points are 0, 1, -1 and infinity for a tile of 2, and
- * 0, a, -a, b, -b and infinity for a tile of 4, with a * a = 1 / 2 and b * b = 2, which errs less than 1 and 2 do. */
+ * 0, a, -a, b, -b and infinity for a tile of 4, with a * a = 1 / 2 and b * b = 2, which errs less than 1 and 2 do.
+ *
+ * An instruction set supplies vec_magnitude(x), and vec_count_below(a, b): in how many lanes a < b. */
+#include <float.h>
 
 #define POINT_A 0.70710678f
 #define POINT_B 1.41421356f
 
-enum { MOST_POINTS = 6 };
+/* The error of a tile's sums is a few times 2^-24 of its mass, which is the sum of its products' magnitudes. */
+#define NOISE 0x1p-18f /* of the mass: a smaller sum could be zero, or have the other sign */
+#define FAINT 0x1p-8f  /* of the mass: a smaller sum has fewer than about 16 right bits */
+#define MOST_GAIN 8    /* from a product to a sum */
+
+enum { MOST_POINTS = 6, MOST_TILE = 4 };
 
 VEC_INLINE vec load_channels(const float *from, size_t count) {
     return count == VEC_LANES ? vec_load(from) : vec_load_first(from, count);
@@ -74,86 +82,121 @@ VEC_INLINE void transform_input(const int tile, const pt_winograd_tile *t, size_
     }
 }
 
-VEC_INLINE void transform_output(const int tile, const pt_winograd_tile *t, size_t channel, size_t count,
-                                 const bool is_whole) {
-    const int points = tile + 2;
-    const ptrdiff_t line = t->line, pixel = t->pixel, step = t->point;
-    const float *from = t->in + channel, *residual = t->residual;
-    vec columns[MOST_POINTS][MOST_POINTS];
-    UNROLLED for (int x = 0; x < points; x++) {
-        UNROLLED for (int y = 0; y < points; y++) {
-            columns[x][y] = load_channels(from, count);
-            if (x + y < 2 * points - 2) from += step;
-            PT_OPAQUE(from);
-        }
-        from_points(tile, columns[x]);
-    }
-    const vec bias = t->bias ? load_channels(t->bias + channel, count) : vec_splat(0);
-    const vec low = vec_splat(t->low), high = vec_splat(t->high);
-    float *const out = t->out;
-    UNROLLED for (int y = 0; y < tile; y++) {
-        if (!is_whole && !(t->rows >> y & 1)) break;
-        vec row[MOST_POINTS];
-        UNROLLED for (int x = 0; x < points; x++) row[x] = columns[x][y];
-        from_points(tile, row);
-        ptrdiff_t at = t->corner + y * line + (ptrdiff_t)channel;
-        UNROLLED for (int x = 0; x < tile; x++, at += pixel) {
-            if (!is_whole && !(t->columns >> x & 1)) break;
-            PT_OPAQUE(at);
-            vec sum = vec_add(row[x], bias);
-            if (residual) sum = vec_add(sum, load_channels(residual + at, count));
-            store_channels(out + at, vec_at_most(vec_at_least(sum, low), high), count);
-        }
-    }
-}
-
-VEC_INLINE void transform_vector(const bool is_input, const int tile, const pt_winograd_tile *t, size_t channel,
-                                 size_t count, const bool is_whole) {
-    if (is_input)
-        transform_input(tile, t, channel, count, is_whole);
-    else
-        transform_output(tile, t, channel, count, is_whole);
-}
-
-VEC_INLINE void transform(const bool is_input, const int tile, const pt_winograd_tile *t) {
-    const unsigned all = (1u << (is_input ? tile + 2 : tile)) - 1;
+VEC_INLINE void transform_inputs(const int tile, const pt_winograd_tile *t) {
+    const unsigned all = (1u << (tile + 2)) - 1;
     size_t channel = 0;
     if (VEC_LANES > 1 && (t->rows & t->columns) == all) {
         for (; channel + VEC_LANES <= t->channels; channel += VEC_LANES)
-            transform_vector(is_input, tile, t, channel, VEC_LANES, true);
+            transform_input(tile, t, channel, VEC_LANES, true);
     }
     for (; channel + VEC_LANES <= t->channels; channel += VEC_LANES)
-        transform_vector(is_input, tile, t, channel, VEC_LANES, false);
+        transform_input(tile, t, channel, VEC_LANES, false);
     if (VEC_LANES > 1 && channel < t->channels)
-        transform_vector(is_input, tile, t, channel, (t->channels - channel) % VEC_LANES, false);
+        transform_input(tile, t, channel, (t->channels - channel) % VEC_LANES, false);
 }
 
 VEC_TARGET void VEC_KERNEL(winograd_input)(const pt_winograd_tile *tile) {
     if (tile->size == 2)
-        transform(true, 2, tile);
+        transform_inputs(2, tile);
     else
-        transform(true, 4, tile);
+        transform_inputs(4, tile);
+}
+
+/* How a tile's sums compare with their masses, over the channels so far. */
+typedef struct tally {
+    vec mass;
+    unsigned live;                        /* channels with any mass */
+    unsigned faint[MOST_TILE][MOST_TILE]; /* for each pixel, channels whose sum is faint */
+    unsigned noise[MOST_TILE];            /* for each row, a bit for each pixel with a sum that may be noise */
+} tally;
+
+VEC_INLINE void sum_vector(const int tile, const pt_winograd_tile *t, size_t channel, size_t count, tally *seen) {
+    const int points = tile + 2;
+    const ptrdiff_t step = t->point;
+    const float *from = t->in + channel;
+    vec columns[MOST_POINTS][MOST_POINTS];
+    vec mass = vec_splat(0);
+    UNROLLED for (int x = 0; x < points; x++) {
+        vec column_mass = vec_splat(0);
+        UNROLLED for (int y = 0; y < points; y++) {
+            columns[x][y] = load_channels(from, count);
+            column_mass = vec_add(column_mass, vec_magnitude(columns[x][y]));
+            if (x + y < 2 * points - 2) from += step;
+            PT_OPAQUE(from);
+        }
+        mass = vec_add(mass, column_mass);
+        from_points(tile, columns[x]);
+    }
+    seen->mass = vec_add(seen->mass, mass);
+    seen->live += vec_count_below(vec_splat(0), mass);
+
+    const vec faint = vec_mul(mass, vec_splat(FAINT));
+    const vec noise = vec_mul(mass, vec_splat(NOISE));
+    float *to = t->out + channel;
+    UNROLLED for (int y = 0; y < tile; y++) {
+        vec row[MOST_POINTS];
+        UNROLLED for (int x = 0; x < points; x++) row[x] = columns[x][y];
+        from_points(tile, row);
+        UNROLLED for (int x = 0; x < tile; x++, to += step) {
+            PT_OPAQUE(to);
+            store_channels(to, row[x], count);
+            const vec size = vec_magnitude(row[x]);
+            seen->faint[y][x] += vec_count_below(size, faint);
+            if (vec_count_below(size, noise) > 0) seen->noise[y] |= 1u << x;
+        }
+    }
+}
+
+/* A sum is faint by chance now and then. Most channels of a pixel are faint only if something else in the tile is much
+ * larger than all that the pixel's own window holds. */
+VEC_INLINE unsigned doubtful_rows(const int tile, const pt_winograd_tile *t, const tally *seen) {
+    const bool is_finite = vec_sum(seen->mass) < FLT_MAX / MOST_GAIN;
+    if (!is_finite) return t->rows;
+    unsigned rows = 0;
+    UNROLLED for (int y = 0; y < tile; y++) {
+        unsigned pixels = seen->noise[y];
+        UNROLLED for (int x = 0; x < tile; x++) {
+            if (seen->faint[y][x] > seen->live / 2) pixels |= 1u << x;
+        }
+        if (pixels & t->columns) rows |= 1u << y;
+    }
+    return rows & t->rows;
+}
+
+VEC_INLINE unsigned sum_tile(const int tile, const pt_winograd_tile *t) {
+    tally seen = {.mass = vec_splat(0)};
+    size_t channel = 0;
+    for (; channel + VEC_LANES <= t->channels; channel += VEC_LANES) sum_vector(tile, t, channel, VEC_LANES, &seen);
+    if (VEC_LANES > 1 && channel < t->channels)
+        sum_vector(tile, t, channel, (t->channels - channel) % VEC_LANES, &seen);
+    return doubtful_rows(tile, t, &seen);
+}
+
+VEC_TARGET unsigned VEC_KERNEL(winograd_sums)(const pt_winograd_tile *tile) {
+    return tile->size == 2 ? sum_tile(2, tile) : sum_tile(4, tile);
+}
+
+VEC_INLINE void output_vector(const pt_winograd_tile *tile, size_t channel, size_t count) {
+    const pt_winograd_tile t = *tile; /* a copy, which no store can change */
+    const vec bias = t.bias ? load_channels(t.bias + channel, count) : vec_splat(0);
+    const vec low = vec_splat(t.low);
+    const vec high = vec_splat(t.high);
+    for (ptrdiff_t y = 0; t.rows >> y; y++) {
+        if (!(t.rows >> y & 1)) continue;
+        ptrdiff_t from = y * (ptrdiff_t)t.size * t.point + (ptrdiff_t)channel;
+        ptrdiff_t to = t.corner + y * t.line + (ptrdiff_t)channel;
+        for (unsigned left = t.columns; left; left >>= 1) {
+            vec sum = vec_add(load_channels(t.in + from, count), bias);
+            if (t.residual) sum = vec_add(sum, load_channels(t.residual + to, count));
+            store_channels(t.out + to, vec_at_most(vec_at_least(sum, low), high), count);
+            from += t.point;
+            to += t.pixel;
+        }
+    }
 }
 
 VEC_TARGET void VEC_KERNEL(winograd_output)(const pt_winograd_tile *tile) {
-    if (tile->size == 2)
-        transform(false, 2, tile);
-    else
-        transform(false, 4, tile);
-}
-
-VEC_TARGET bool VEC_KERNEL(within)(size_t count, const float *numbers, float limit) {
-    enum { CHAINS = 8 };
-    const float scale = 0x1p127f / limit * 2; /* so that a larger number overflows */
-    vec sums[CHAINS];
-    UNROLLED for (int i = 0; i < CHAINS; i++) sums[i] = vec_splat(0);
-    size_t at = 0;
-    while (at + (size_t)CHAINS * VEC_LANES <= count) {
-        UNROLLED for (int i = 0; i < CHAINS; i++, at += VEC_LANES) sums[i] =
-            vec_fma_number(vec_mul(vec_load(numbers + at), vec_splat(scale)), 0, sums[i]);
-    }
-    float sum = 0;
-    UNROLLED for (int i = 0; i < CHAINS; i++) sum += vec_sum(sums[i]);
-    for (; at < count; at++) sum += numbers[at] * scale * 0;
-    return sum == 0;
+    size_t channel = 0;
+    for (; channel + VEC_LANES <= tile->channels; channel += VEC_LANES) output_vector(tile, channel, VEC_LANES);
+    if (VEC_LANES > 1 && channel < tile->channels) output_vector(tile, channel, (tile->channels - channel) % VEC_LANES);
 }

@@ -1,36 +1,42 @@
-/* A dense 3 x 3 convolution of stride 1 by Winograd's method. The transforms would spread an infinity or a NaN over
- * its whole tile, so an input with one, or with a number that could become one, gets the plain sums. */
+/* A dense 3 x 3 convolution of stride 1 by Winograd's method, with the plain sums wherever that would lose something.
+ * docs/micro-kernels.md gives the rules. */
 #include "../drivers/checks.h"
 #include "drivers/winograd.h"
 
+#include <math.h>
+#include <string.h>
+
 #define LARGEST_INPUT 0x1p64f
+#define LAST_BITS 0xffu /* of a float32, which are clear in any integer up to 2^16 */
 
-enum { MOST_PIECES = 16, LEAST_PIECE = 1 << 14 };
-
-/* The workers each scan the part of the input that they are likely to have written, and to read next. */
-typedef struct scan {
-    pt_within *within;
-    const float *numbers;
-    size_t count, pieces;
-    bool is_moderate[MOST_PIECES];
-} scan;
-
-static void scan_piece(void *data, size_t piece, unsigned worker) {
-    scan *s = data;
-    const size_t size = s->count / s->pieces, first = piece * size;
-    (void)worker;
-    s->is_moderate[piece] =
-        s->within(piece + 1 < s->pieces ? size : s->count - first, s->numbers + first, LARGEST_INPUT);
+/* Whether both weights describe one layer. The last point is at infinity, where a kernel's value is its last tap. */
+static bool weights_agree(const pt_layer *l, const pt_winograd *w) {
+    const ptrdiff_t width = l->panel < l->channels ? l->panel : l->channels;
+    const ptrdiff_t tap = l->depth * width;
+    const ptrdiff_t last_tap = 8 * tap;
+    const ptrdiff_t last_point = ((w->tile + 2) * (w->tile + 2) - 1) * tap;
+    for (ptrdiff_t at = 0; at < tap; at += width) {
+        if (l->weight[last_tap + at] != w->weight[last_point + at]) return false;
+    }
+    return true;
 }
 
-static bool is_moderate(pt_context *ctx, const pt_tensor *input) {
-    scan s = {pt_micro_of(ctx)->within, input->data, pt_numel(input), 1, {false}};
-    if (s.count == 0) return true;
-    if (s.count > LEAST_PIECE) s.pieces = pt_workers(ctx) < MOST_PIECES ? pt_workers(ctx) : MOST_PIECES;
-    pt_parallel(ctx, s.pieces, scan_piece, &s);
-    bool all = true;
-    for (size_t piece = 0; piece < s.pieces; piece++) all &= s.is_moderate[piece];
-    return all;
+/* Whether no number has more than 16 significant bits, as in masks and counts, whose plain sums can be exact. */
+static bool is_coarse(const float *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, numbers + i, sizeof bits);
+        if (bits & LAST_BITS) return false;
+    }
+    return true;
+}
+
+/* Whether no number is a NaN, or could overflow in the transforms. */
+static bool is_moderate(const float *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!(fabsf(numbers[i]) < LARGEST_INPUT)) return false;
+    }
+    return true;
 }
 
 void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_args *a) {
@@ -51,7 +57,11 @@ void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_a
     pt_winograd winograd = {.weight = at_points.weight, .tile = (int32_t)a->tile};
     pt_winograd_scratch(ctx, &l, &winograd);
     if (!pt_prepare_epilogue(ctx, &l.epilogue, &epilogue, a->out, l.channels)) return;
-    if (is_moderate(ctx, a->input))
+
+    /* The results of weights that differ cannot be mixed, so there the input alone chooses between them. */
+    winograd.is_guarded = weights_agree(&l, &winograd);
+    const size_t count = pt_numel(a->input);
+    if (winograd.is_guarded ? !is_coarse(l.in, count) : is_moderate(l.in, count))
         pt_winograd_run(ctx, &l, &winograd);
     else
         pt_layer_run(ctx, &l);

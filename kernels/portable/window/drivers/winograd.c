@@ -3,6 +3,7 @@
 #include "winograd.h"
 
 #include "../../../micro/counts.h"
+#include "../../drivers/layer_panel.h"
 
 #include <math.h>
 
@@ -17,6 +18,7 @@ typedef struct plan {
     const pt_layer *layer;
     const pt_micro *micro;
     const float *weight;
+    bool is_guarded;
     float *scratch;
     size_t room;                       /* floats for each worker, which so keeps its part from layer to layer */
     size_t tile, points, width;        /* `width` is that of a whole panel */
@@ -34,7 +36,7 @@ static size_t floats_for(const plan *p, size_t block) {
 }
 
 static plan start_plan(const pt_layer *l, const pt_winograd *w) {
-    plan p = {.layer = l, .weight = w->weight, .tile = (size_t)w->tile};
+    plan p = {.layer = l, .weight = w->weight, .is_guarded = w->is_guarded, .tile = (size_t)w->tile};
     p.points = (p.tile + 2) * (p.tile + 2);
     p.width = pt_min((size_t)l->panel, (size_t)l->channels);
     p.across = pt_divide_up((size_t)l->x.outputs, p.tile), p.down = pt_divide_up((size_t)l->y.outputs, p.tile);
@@ -91,17 +93,36 @@ static void transform_inputs(const plan *p, place at, size_t count, float *input
     }
 }
 
-static void transform_outputs(const plan *p, place at, size_t count, const float *products, size_t first,
-                              size_t width) {
+/* Compute some rows of a tile by the plain sums, for the panel that starts at channel `first`. */
+static void sum_directly(const plan *p, place at, unsigned rows, size_t first) {
+    const pt_layer *l = p->layer;
+    const size_t columns = pt_min(p->tile, (size_t)(l->x.outputs - at.x));
+    const pt_layer_range pixels = {(int32_t)at.x, (int32_t)(at.x + (ptrdiff_t)columns)};
+    for (int32_t line = (int32_t)at.y; rows; line++, rows >>= 1) {
+        if (rows & 1) pt_layer_panel(l, (int32_t)at.image, (pt_layer_range){line, line + 1}, pixels, 0, (int32_t)first);
+    }
+}
+
+static void transform_outputs(const plan *p, place at, size_t count, float *products, size_t first, size_t width) {
     const pt_layer *l = p->layer;
     const pt_epilogue *e = &l->epilogue;
-    pt_winograd_tile t = {.size = p->tile, .out = l->out, .line = l->y.out, .pixel = l->x.out};
-    t.residual = e->residual, t.low = e->low, t.high = e->high;
+    pt_winograd_tile t = {.size = p->tile, .line = l->y.out, .pixel = l->x.out};
+    t.residual = e->residual;
+    t.low = e->low;
+    t.high = e->high;
     t.point = (ptrdiff_t)point_step(p->block, p->width);
     for (size_t i = 0; i < count; i++, advance(p, &at)) {
-        t.rows = inside(at.y, p->tile, l->y.outputs), t.columns = inside(at.x, p->tile, l->x.outputs);
+        t.rows = inside(at.y, p->tile, l->y.outputs);
+        t.columns = inside(at.x, p->tile, l->x.outputs);
+        t.channels = width;
+        t.in = t.out = products + i * width;
+        const unsigned doubtful = p->micro->winograd_sums(&t);
+        if (doubtful && p->is_guarded) {
+            sum_directly(p, at, doubtful, first);
+            t.rows &= ~doubtful; /* each output is written once, since it may lie over its residual */
+        }
+        t.out = l->out;
         t.corner = at.image * l->out_image + at.y * t.line + at.x * t.pixel + (ptrdiff_t)first * l->out_channel;
-        t.in = products + i * width;
         t.bias = e->bias ? e->bias + first : NULL;
         transform(p->micro->winograd_output, &t, width, l->out_channel, false);
     }

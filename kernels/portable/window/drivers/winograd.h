@@ -8,6 +8,7 @@
 typedef struct pt_winograd {
     const float *weight; /* in the layer's panels, with points for taps */
     int32_t tile;        /* 2 or 4 */
+    bool is_guarded;     /* sums that cannot be trusted are done again with the layer's plain weights */
     float *scratch;
     size_t scratch_count;
 } pt_winograd;

@@ -212,7 +212,10 @@ def winograd_convolution(
     min: float | None,
     max: float | None,
 ) -> Array:
-    """The transforms would spread an infinity over its whole tile, so an input with one gets the plain sums."""
+    """The plain convolution, if the weights agree: the last point of the first channel has the last tap's values.
+
+    If they differ, `transformed` counts, except for an input that could overflow in the transforms.
+    """
     require(input.ndim == 4, "input", "must have 4 dimensions")
     require(tile in WINOGRAD_POINTS, "tile", "must be 2 or 4")
     _require_alike(input, transformed=transformed)
@@ -220,7 +223,10 @@ def winograd_convolution(
     plain = fused_convolution(input, weight, bias, residual, features, layout, panel, *windows, 1, min, max, 0)
     span, (height, width) = tile + 2, plain.shape[2:]
     matrices = _matrices(transformed, layout, panel, 1, span * span * input.shape[1], features, "transformed")
-    if not (np.abs(input) < WINOGRAD_LIMIT).all() or not plain.size:
+    depth = input.shape[1]
+    taps = _matrices(weight, layout, panel, 1, 9 * depth, features)
+    agree = np.array_equal(taps[0, -depth:, :1], matrices[0, -depth:, :1])
+    if agree or not (np.abs(input) < WINOGRAD_LIMIT).all() or not plain.size:
         return plain
     sides = (padding[0], padding[1] + -height % tile), (padding[2], padding[3] + -width % tile)
     padded = np.pad(widen(input), ((0, 0), (0, 0), *sides))
