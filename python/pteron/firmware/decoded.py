@@ -5,19 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import formats
+from ..generated import abi
 from ..ir.graph import Call, Method, Operand, Symbol, Tensor, is_rebinding, values_in, writes
 from ..manifest import OPERATORS
 from . import c_text
 from .kernels import Kernel
-from .settings import MOST_RANK, tensor_record_bytes
+from .settings import MOST_RANK
 
-# The bytes of a field on a 32-bit processor, by its letter in a signature. A call with any other letter is left.
-_FIELD_BYTES = {
-    **dict.fromkeys("TtOBMZz", 4),
-    **dict.fromkeys("IFNn", 8),
-    **dict.fromkeys("Ssifb", 16),
-}
-_POINTER_BYTES, _CALL_BYTES, _PLANNED_BYTES = 4, 16, 12
+# The letters of a signature that can be decoded, each with the bytes of its field and about those of its padding.
+_FIELD_BYTES = {code: max(abi.FIELD_BYTES[code], abi.POINTER_BYTES) for code in "TtOBMZzIFNnSsifb"}
 _KINDS = {bool: "PT_BOOLEAN", int: "PT_INT", float: "PT_FLOAT"}
 
 
@@ -43,7 +39,7 @@ class Decoder:
                 continue
             definitions, used = len(self.names), self.used
             name = self._call(node)
-            self.used += _POINTER_BYTES * (index + 1 - len(entries))
+            self.used += abi.POINTER_BYTES * (index + 1 - len(entries))
             if self.used <= self.budget:
                 entries += ["NULL"] * (index - len(entries)) + [f"&{name}"]
                 continue
@@ -93,9 +89,9 @@ class Decoder:
             for argument, x in pairs
             if isinstance(x, Tensor) and x.place
         ]
-        places = self._define("pt_planned_argument {}[]", planned, _PLANNED_BYTES * len(planned))
+        places = self._define("pt_planned_argument {}[]", planned, abi.PLANNED_ARGUMENT_BYTES * len(planned))
         parts = f"&pt_operator_{operator.symbol}", f"&{args}", places, f"sizeof {args}", len(planned)
-        return self._define("pt_decoded_call {}", parts, _CALL_BYTES)
+        return self._define("pt_decoded_call {}", parts, abi.DECODED_CALL_BYTES)
 
     def _field(self, code: str, x: Operand) -> str:
         if code in "TtO":
@@ -123,7 +119,7 @@ class Decoder:
         data, flags = ("NULL", 0) if x.place else (self._address(x), "PT_READ_ONLY")
         lists = [*x.order, *rest, "MORE_DIMS"], [*x.shape, *[1] * len(rest), "MORE_ONES"], [*strides, "MORE_ONES"]
         fields = data, step, c_text.dtype_constant(x.dtype), len(x.shape), flags, *map(c_text.braces, lists)
-        return "&" + self._define("pt_tensor {}", fields, tensor_record_bytes(self.max_rank))
+        return "&" + self._define("pt_tensor {}", fields, abi.TENSOR_BYTES[self.max_rank])
 
     def _address(self, constant: Tensor) -> str:
         """A constant is a view of one of the model's files."""

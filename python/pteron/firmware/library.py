@@ -10,16 +10,15 @@ from ..compiler import importing
 from ..errors import Error
 from ..formats.int8_ends import Quantization, note_names, recorded
 from ..formats.training_layout import PREFIX, buffer_bytes
+from ..generated import abi
 from ..ir.graph import Operand, Tensor
 from ..runner.program import refuse_delegates
 from . import c_text
 from .decoded import Decoder, default_budget
 from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
 from .memory import PLANNED_MEMORY, measure, shared_memory
-from .settings import configured, settings_for, tensor_record_bytes
+from .settings import configured, settings_for
 from .sources import ROOT, library_sources
-
-_METHOD_BYTES = 296  # sizeof(pt_method)
 
 _USAGE = """\
 /* The sizes and shapes of one model. To run it:
@@ -72,7 +71,7 @@ class Library:
         self.unused = [name for name, kernel in offered.items() if kernel not in self.kernels]
         self.model = formats.read(program, data)
         self.settings = settings_for(self.model, messages)
-        self.record_bytes = tensor_record_bytes(self.settings["PT_MAX_RANK"])
+        self.record_bytes = abi.TENSOR_BYTES[self.settings["PT_MAX_RANK"]]
         notes = note_names(self.model)
         methods = [method for method in self.summaries if not (method.startswith(PREFIX) or method in notes)]
         self.stems = c_text.identifiers(methods, taken=("program", "weights", "operators"))
@@ -94,7 +93,7 @@ class Library:
         total = sum(self.shared.values())
         for method in methods:
             rooms = [*self.supplied(method, "input").values(), *self.supplied(method, "output").values()]
-            total += self.needs[method].total(self.record_bytes) + _METHOD_BYTES + sum(x.nbytes for x in rooms)
+            total += self.needs[method].total(self.record_bytes) + abi.METHOD_BYTES + sum(x.nbytes for x in rooms)
         return total
 
     def supplied(self, method: str, side: str) -> dict[int, Tensor]:

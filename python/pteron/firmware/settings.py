@@ -13,20 +13,40 @@ LEAST_RANK, MOST_RANK = 5, 16
 def settings_for(model: Model, messages: bool) -> dict[str, int]:
     tensors = [tensor for method in model.methods.values() for tensor in method.tensors()]
     dtypes = {tensor.dtype.name for tensor in tensors}
-    calls = [node for method in model.methods.values() for node in method.nodes if isinstance(node, Call)]
-    known = [(call, OPERATORS[call.op]) for call in calls if call.op in OPERATORS]
-    products = [call for call, operator in known if operator.family in ("matmul", "convolution")]
-    activated = [call for call, operator in known if any(x.name == "activation" for x in operator.arguments)]
-    rank = max((len(tensor.shape) for tensor in tensors), default=0)
+    nodes = [node for method in model.methods.values() for node in method.nodes]
+    calls = [node for node in nodes if isinstance(node, Call) and node.op in OPERATORS]
+    ranks = [LEAST_RANK, *(len(tensor.shape) + 1 for tensor in tensors), *map(_selection_rank, calls)]
     return {
-        "PT_MAX_RANK": min(max(rank + 1, LEAST_RANK), MOST_RANK),
+        "PT_MAX_RANK": min(max(ranks), MOST_RANK),
         "PT_WITH_MESSAGES": messages,
         "PT_WITH_F64": bool(dtypes & {"float64", "complex128"}),
         "PT_WITH_HALF": bool(dtypes & {"float16", "bfloat16"}),
         "PT_WITH_COMPLEX": bool(dtypes & {"complex64", "complex128"}),
-        "PT_WITH_INTEGER_GEMM": any(kind(tensors_in(call.args)[0].dtype) == "integer" for call in products),
-        "PT_WITH_FUSED_ACTIVATIONS": any(call["activation"] for call in activated),
+        "PT_WITH_INTEGER_GEMM": any(map(_multiplies_integers, calls)),
+        "PT_WITH_FUSED_ACTIVATIONS": any(map(_fuses_activation, calls)),
     }
+
+
+def _selection_rank(call: Call) -> int:
+    """The rank of self[indices], or 0 for a call with no such list. In index_put, no tensor need have that rank."""
+    if not any(argument.type == "Tensor?[]" for argument in OPERATORS[call.op].arguments):
+        return 0
+    indices = tensors_in(call["indices"])
+    masks = [index for index in indices if index.dtype.name in ("bool", "uint8")]
+    indexed = sum(len(index.shape) if index in masks else 1 for index in indices)
+    added = max((1 if index in masks else len(index.shape) for index in indices), default=0)
+    return len(call["self"].shape) - indexed + added
+
+
+def _multiplies_integers(call: Call) -> bool:
+    is_product = OPERATORS[call.op].family in ("matmul", "convolution")
+    return is_product and any(kind(tensor.dtype) == "integer" for tensor in tensors_in(call.args))
+
+
+def _fuses_activation(call: Call) -> bool:
+    """An operator of several layers has an argument for each, such as `activation` and `next_activation`."""
+    names = [argument.name for argument in OPERATORS[call.op].arguments]
+    return any(call[name] for name in names if name.endswith("activation"))
 
 
 def configured(config_header: str, settings: Mapping[str, int]) -> str:
@@ -36,9 +56,3 @@ def configured(config_header: str, settings: Mapping[str, int]) -> str:
         at = next(at for at, line in enumerate(lines) if line.startswith(f"#define {name} "))
         lines[at] = f"#define {name} {int(value)}\n"
     return "".join(lines)
-
-
-def tensor_record_bytes(max_rank: int) -> int:
-    """PT_TENSOR_BYTES on a 32-bit processor."""
-    size = (11 + max_rank + 3) // 4 * 4 + 8 * max_rank
-    return (size + 15) // 16 * 16
