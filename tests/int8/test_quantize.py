@@ -70,6 +70,9 @@ def test_each_channel_has_its_own_scale():
         ((np.zeros((3, 1, 28, 27), np.float32),), "dimension 3 must be 28"),
         ((np.zeros((3, 1, 28, 28)),), "must be float32"),
         ((np.full((3, 1, 28, 28), np.nan, np.float32),), "holds a NaN"),
+        (([demo.digits()[0][:1], np.full((1, 1, 28, 28), np.inf, np.float32)],), "sample 1 holds an infinity"),
+        ((np.zeros((3, 1, 28, 28), np.float32),), "samples are constant"),
+        ((np.full((3, 1, 28, 28), 0.5, np.float32),), "samples are constant"),
     ],
 )
 def test_bad_samples_are_named(samples, message):
@@ -95,3 +98,35 @@ def test_the_command_joins_the_samples_of_several_files(tmp_path, monkeypatch, c
     assert main(["quantize", str(DIGITS), "-o", "int8.pte", "-i", "a.npy", "b.npy", "--json"]) == 0
     assert len(json.loads(capsys.readouterr().out)["layers"]) == 5
     assert Path("int8.pte").read_bytes() == pteron.quantize(DIGITS, images).program
+
+
+def _two_inputs(first, second):
+    """A program with a layer for each of two inputs. `first` and `second` build what the layers read."""
+    b = Builder()
+    x, y = b.input((1, 4)), b.input((1, 4))
+    return b.pte(b.add(b.mm(first(b, x, y), b.constant((4, 4))), b.mm(second(b, x, y), b.constant((4, 4)))))
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_a_slice_has_its_own_range_though_it_is_a_view(batch):
+    b = Builder()
+    x, samples = b.input((batch, 8)), b.array((64, 8)) * np.float32([1] * 4 + [1000] * 4)
+    small, large = (b.call("aten::slice_copy.Tensor_out", x, 1, start, start + 4) for start in (0, 4))
+    large = b.mul(large, b.constant(np.float32(1e-3)))
+    program = b.pte(b.add(b.mm(small, b.constant((4, 6))), b.mm(large, b.constant((4, 6)))))
+    programs = pteron.load(program), pteron.load(pteron.quantize(program, samples).program)
+    exact, rough = (np.array([each.run(rows)[0] for rows in samples.reshape(-1, batch, 8)]) for each in programs)
+    assert 10 * np.log10(np.sum(exact**2) / np.sum((rough - exact) ** 2)) > 30
+
+
+def test_an_infinity_that_reaches_no_layer_is_allowed():
+    program = _two_inputs(lambda b, x, y: x, lambda b, x, mask: b.call("aten::_softmax.out", b.add(x, mask), 1, False))
+    result = pteron.quantize(program, Builder().array((9, 4)), np.float32([[0, 0, 0, -np.inf]] * 9))
+    assert [layer.form for layer in result.layers if layer.operator == "mm"] == ["int8", "int8"]
+
+
+def test_a_layer_whose_input_is_constant_in_the_samples_stays_float():
+    program = _two_inputs(lambda b, x, y: x, lambda b, x, y: y)
+    with pytest.warns(UserWarning, match="input 1 is constant"):
+        result = pteron.quantize(program, Builder().array((9, 4)), np.zeros((9, 4), np.float32))
+    assert [layer.form for layer in result.layers if layer.operator == "mm"] == ["int8", "float"]

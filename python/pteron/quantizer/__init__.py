@@ -16,8 +16,9 @@ from ..formats.training_layout import layouts
 from ..runner.program import refuse_unsupported
 from . import batch_norm
 from .accuracy import LayerError, layer_errors
-from .calibration import calls_from, ranges
+from .calibration import calls_from
 from .placement import choose, with_conversions
+from .samples import trusted_ranges
 
 # What is written out in several calls becomes one, so that no conversion lands inside it.
 _PREPARATION = [
@@ -63,10 +64,13 @@ def quantize(source: Source, *samples: Any, data: Source | None = None, method: 
 
     original = rewrite(model.methods[method], _PREPARATION, Options())
     calls = calls_from(original, samples)
-    seen = ranges(original, calls)
+    seen = trusted_ranges(original, calls)
     choice = choose(original, seen)
     if not choice.weights:
-        raise Error(f"{method} has no float32 convolution, linear layer or embedding with constant weights to quantize")
+        raise Error(
+            f"{method} has no float32 convolution, linear layer or embedding to quantize: "
+            "one needs constant weights, and values that stay finite and below 1e30 on the samples"
+        )
     quantized = with_conversions(original, choice, seen)
     layers = layer_errors(original, quantized, choice, calls[:: -(-len(calls) // _COMPARED_CALLS)])
     methods = model.methods | {method: quantized}

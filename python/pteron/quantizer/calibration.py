@@ -1,6 +1,7 @@
 """Run a method on typical inputs, to learn the range of each tensor."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -40,16 +41,28 @@ def _items(declared: Operand, given: Any) -> list[Any]:
     return [array[start : start + batch] for start in range(0, end, batch)]
 
 
+def _viewed(view: View, source: Array) -> Array:
+    """The elements that the view has, given those of its source. It may be only a part of them."""
+    memory = np.ascontiguousarray(source.transpose(view.source.order)).reshape(-1).view(np.uint8)
+    return view.result.over(memory[view.offset :])
+
+
 class Watcher:
     """Runs a method, and shows each float32 tensor that it is given or computes."""
 
     def __init__(self, method: Method) -> None:
         self.method, self.interpreter = method, Interpreter(Model({method.name: method}))
+        self.views: dict[Tensor, list[View]] = defaultdict(list)
+        for node in method.nodes:
+            if isinstance(node, View):
+                self.views[node.source].append(node)
 
     def run(self, inputs: Sequence[Any], see: Callable[[Tensor, Array], None]) -> None:
         def show(tensor: Operand, value: Any) -> None:
             if isinstance(tensor, Tensor) and tensor.dtype == np.float32 and value is not None:
                 see(tensor, value)
+                for view in self.views[tensor] if np.shape(value) == tensor.shape else ():
+                    show(view.result, _viewed(view, np.asarray(value)))
 
         def observe(index: int, call: Call, results: list[Any]) -> None:
             targets = [
@@ -73,13 +86,8 @@ def ranges(method: Method, calls: Sequence[Sequence[Any]]) -> Ranges:
         found[tensor] = float(values.min(initial=low)), float(values.max(initial=high))
 
     watcher = Watcher(method)
-    for number, inputs in enumerate(calls):
-        if any(isinstance(x, np.ndarray) and x.dtype == np.float32 and np.isnan(x).any() for x in inputs):
-            raise Error(f"sample {number} holds a NaN, so it cannot calibrate")
+    for inputs in calls:
         watcher.run(inputs, widen)
-    for node in method.nodes:
-        if isinstance(node, View) and node.source in found:
-            found[node.result] = found[node.source]
     return {
         tensor: (low, high) for tensor, (low, high) in found.items() if math.isfinite(high - low) and high - low < 1e30
     }

@@ -1,0 +1,75 @@
+"""Refuse samples that cannot tell the range of what is to be quantized."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..compiler.quantize.moves import moved
+from ..dtypes import Array, kind
+from ..errors import Error
+from ..ir.graph import Method, Tensor
+from ..ir.rewriter import Rewriter
+from .calibration import Ranges, ranges
+from .placement import choose
+
+Calls = Sequence[Sequence[Any]]
+
+
+def trusted_ranges(method: Method, calls: Calls) -> Ranges:
+    if place := _first_with(np.isnan, calls):
+        raise Error(f"{place} holds a NaN, so it cannot calibrate")
+    seen = ranges(method, calls)
+    _refuse_infinities(method, calls, seen)
+    constant = _constant_inputs(method, calls)
+    if not constant or not (points := choose(method, seen).points):
+        return seen
+    if len(constant) == sum(isinstance(each, Tensor) for each in method.inputs):
+        raise Error("the samples are constant, so they cannot calibrate: give inputs that are typical of real use")
+    for index in constant:
+        if unknown := points & _copies(method, method.inputs[index]):
+            message = f"input {index} is constant in the samples, so the layers that read it stay float"
+            warnings.warn(message, stacklevel=3)
+            seen = {tensor: each for tensor, each in seen.items() if tensor not in unknown}
+    return seen
+
+
+def _first_with(test: Callable[[Array], Array], calls: Calls) -> str | None:
+    for number, inputs in enumerate(calls):
+        for index, given in enumerate(inputs):
+            if isinstance(given, np.ndarray) and kind(given.dtype) == "floating" and test(given).any():
+                return f"input {index} of sample {number}" if len(inputs) > 1 else f"sample {number}"
+    return None
+
+
+def _refuse_infinities(method: Method, calls: Calls, seen: Ranges) -> None:
+    """An infinity is fine where it costs no layer its range, as in an attention mask."""
+    if not (place := _first_with(np.isinf, calls)):
+        return
+    any_range = {
+        tensor: (0.0, 1.0) for tensor in method.tensors() if tensor.dtype == np.float32 and not tensor.constant
+    }
+    if choose(method, any_range).weights != choose(method, seen).weights:
+        raise Error(f"{place} holds an infinity, so it cannot calibrate")
+
+
+def _constant_inputs(method: Method, calls: Calls) -> list[int]:
+    """The tensor inputs that have one value in every element of every sample."""
+    found = []
+    for index, declared in enumerate(method.inputs):
+        if isinstance(declared, Tensor):
+            arrays = [inputs[index] for inputs in calls if inputs[index].size]
+            if all((array == arrays[0].flat[0]).all() for array in arrays):
+                found.append(index)
+    return found
+
+
+def _copies(method: Method, origin: Tensor) -> set[Tensor]:
+    """The tensor, and those that have only its elements."""
+    graph, found = Rewriter(method), {origin}
+    for node in method.nodes:
+        sources, results = moved(graph, node)
+        if found.issuperset(sources):
+            found.update(results)
+    return found
