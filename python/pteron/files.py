@@ -1,9 +1,11 @@
 """Reading programs and arrays from wherever they are, and writing files whole or not at all."""
 
+import contextlib
 import io
 import mmap
 import os
 import secrets
+import stat
 from pathlib import Path
 
 import numpy as np
@@ -57,23 +59,46 @@ def read_safetensors(path: str | os.PathLike[str]) -> dict[str, Array]:
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    """A device or a pipe, such as /dev/null, cannot be replaced, and is written to instead."""
+    """A file that is rewritten keeps its mode, and a symbolic link to it stays a link.
+
+    A device or a pipe, such as /dev/null, cannot be replaced, and is written to instead.
+    """
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
+        old = _status(path)
+        if old and not stat.S_ISREG(old.st_mode):
             Path(path).write_bytes(data)
         else:
-            _replace(Path(path).resolve(), data)
+            _replace(Path(os.path.realpath(path)), data, old)
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+def _status(path: str | os.PathLike[str]) -> os.stat_result | None:
     try:
-        with open(draft, "xb") as file:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
+def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
+    draft = target.with_name(f".pteron-{secrets.token_hex(8)}")
+    first_mode = 0o600 if old else 0o666  # nobody may open the draft of a private file
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, first_mode)) as file:
             file.write(data)
             file.flush()
+            if old:
+                _copy_permissions(old, file.fileno())
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: os.stat_result, descriptor: int) -> None:
+    """As far as this user may, and as far as the file system has them."""
+    with contextlib.suppress(OSError):
+        os.fchown(descriptor, -1, old.st_gid)
+        os.fchown(descriptor, old.st_uid, -1)
+    with contextlib.suppress(OSError):
+        os.fchmod(descriptor, stat.S_IMODE(old.st_mode))

@@ -54,7 +54,7 @@ def test_several_inputs_and_outputs(cli, inputs):
         (["two.pte", "-i", "x.npy", "y.npy", "-o", "out.npy"], "name a .npz file"),
         (["one.pte", "-i", "x.npy", "-o", "absent/out.npy"], "cannot write"),
         (["one.pte", "-i", "x.npy", "-o", "out.safetensors"], "must end in .npy or .npz"),
-        (["one.pte", "-i", ":x"], "cannot read ."),
+        (["one.pte", "-i", ":x"], "cannot read :x"),
     ],
 )
 def test_a_mistake_gets_one_line(cli, args, message):

@@ -1,6 +1,7 @@
 """Arrays in files, and made-up inputs."""
 
 import io
+import os
 import string
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,17 +15,32 @@ from ..files import read_numpy, read_safetensors, write_atomically
 from ..ir.graph import Operand, Symbol, Tensor
 
 _SAFETENSORS = ".safetensors"
+SUFFIXES = (".npy", ".npz", _SAFETENSORS)
 
 
-def read_arrays(path: Path) -> dict[str, Array]:
-    """The arrays of a .npy, .npz or .safetensors file, in order. FILE:NAME is one of them."""
-    if not path.exists() and ":" in path.name:
-        file, _, name = path.name.partition(":")
-        arrays = _read(path.parent / file)
+def split_name(path: Path) -> tuple[Path, str | None]:
+    """FILE:NAME as its two parts. Both may have colons of their own, so the file is the first part that exists."""
+    text = str(path)
+    if not os.path.exists(text):
+        pairs = [(Path(text[:at]), text[at + 1 :]) for at, letter in enumerate(text) if letter == ":"]
+        existing = [(file, name) for file, name in pairs if os.path.isfile(file)]
+        of_arrays = [(file, name) for file, name in existing + pairs if file.suffix.lower() in SUFFIXES]
+        if of_arrays or existing:
+            return (of_arrays or existing)[0]
+    return path, None
+
+
+def read_arrays(path: Path, other_suffixes: Sequence[str] = ()) -> dict[str, Array]:
+    """The arrays of a .npy, .npz or .safetensors file, in order. FILE:NAME is one of them.
+
+    `other_suffixes` are the further kinds of file that the caller takes, for the error that lists them all.
+    """
+    file, name = split_name(path)
+    arrays = _read(file, other_suffixes)
+    if name is not None:
         if name not in arrays:
             raise Error(f"{file} has no array {name!r}, but has {', '.join(map(repr, arrays))}")
         return {name: arrays[name]}
-    arrays = _read(path)
     if path.suffix.lower() != _SAFETENSORS:
         return arrays
     if len({name.rstrip(string.digits) for name in arrays}) > 1:
@@ -32,8 +48,15 @@ def read_arrays(path: Path) -> dict[str, Array]:
     return {name: arrays[name] for name in sorted(arrays, key=lambda name: (len(name), name))}
 
 
-def _read(path: Path) -> dict[str, Array]:
-    return read_safetensors(path) if path.suffix.lower() == _SAFETENSORS else read_numpy(path)
+def _read(path: Path, other_suffixes: Sequence[str]) -> dict[str, Array]:
+    """NumPy's files say what they are, so they may have any name, such as /dev/stdin."""
+    try:
+        return read_safetensors(path) if path.suffix.lower() == _SAFETENSORS else read_numpy(path)
+    except Error as error:
+        if path.suffix.lower() in SUFFIXES or not os.access(path, os.R_OK):
+            raise
+        known = ", ".join([*SUFFIXES, *other_suffixes])
+        raise Error(f"{error}. The known kinds of file are {known}") from None
 
 
 def write_outputs(path: Path, outputs: Sequence[Any]) -> None:

@@ -14,7 +14,7 @@ from ..formats.int8_ends import Ends
 from ..ir.graph import Operand
 from ..runner.program import Program, load
 from . import images
-from .arrays import made_up, read_arrays
+from .arrays import made_up, read_arrays, split_name
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -83,8 +83,8 @@ def given_inputs(args: argparse.Namespace, declared: Sequence[Operand], mappings
     real = [replace(x, dtype=np.dtype(np.float32)) if at in known else x for at, x in enumerate(declared)]
     inputs: list[Any] = []
     for path in args.input:
-        if path.suffix.lower() not in images.SUFFIXES:
-            inputs += read_arrays(path).values()
+        if split_name(path)[0].suffix.lower() not in images.SUFFIXES:
+            inputs += read_arrays(path, images.SUFFIXES).values()
         elif len(inputs) < len(declared):
             inputs.append(images.read_image(path, real[len(inputs)], args.mean, args.std))
         else:
