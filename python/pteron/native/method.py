@@ -111,10 +111,14 @@ class Method:
             while (status := lib.run_a_while(self.handle)) == _MORE:
                 pass
         except BaseException:
-            lib.pt_abandon(self.handle)
+            self.abandon()
             raise
         if status:
             self.check(status)
+
+    def abandon(self) -> None:
+        """Give up a run that is under way, so that the next starts from the first instruction."""
+        lib.pt_abandon(self.handle)
 
     def step(self) -> bool:
         """Run one instruction. Returns whether more remain."""

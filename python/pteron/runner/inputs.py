@@ -1,11 +1,12 @@
 """Checking a call's inputs against what the method declares, with messages that name the fix."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..dtypes import CODES, KINDS, Array, DType, kind
+from ..dtypes import BFLOAT16, CODES, KINDS, Array, DType, kind
 from ..errors import Error
 from ..ir.graph import Operand, Symbol, Tensor
 
@@ -20,18 +21,36 @@ def declared_text(declared: Operand) -> str:
     return type(declared.initial).__name__ if isinstance(declared, Symbol) else repr(declared)
 
 
+def _from_torch(tensor: Any) -> Array:
+    """DLPack would lose a pending negation, and NumPy takes no bfloat16 through it."""
+    torch = sys.modules["torch"]
+    plain = tensor.detach().resolve_conj().resolve_neg()
+    array: Array = plain.view(torch.int16).numpy().view(BFLOAT16) if plain.dtype == torch.bfloat16 else plain.numpy()
+    return array
+
+
+def _from_anything(given: Any) -> Array:
+    if isinstance(given, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return _from_torch(given)
+    if isinstance(given, np.ndarray) or not hasattr(given, "__dlpack__") or getattr(given, "dtype", None) is BFLOAT16:
+        return np.asarray(given)
+    return np.from_dlpack(given)
+
+
 def as_array(given: Any) -> Array:
-    """An array in this machine's byte order, from an array, a DLPack tensor, a list or a number."""
+    """An array in this machine's byte order, from an array, a PyTorch or DLPack tensor, a list or a number."""
     try:
-        foreign = hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray)
-        array = np.from_dlpack(given) if foreign else np.asarray(given)
+        array = _from_anything(given)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise Error(f"cannot be read as an array: {error}") from None
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
-def _typed(array: Array, dtype: DType) -> Array:
-    """Python numbers have no dtype of their own, so they take the input's if they fit it."""
+def as_typed_array(given: Any, dtype: DType) -> Array:
+    """Python numbers have no dtype of their own, so they take this one if they fit it."""
+    array = as_array(given)
+    if type(given) not in (list, tuple, bool, int, float, complex):
+        return array
     if array.dtype not in CODES or KINDS.index(kind(array.dtype)) > KINDS.index(kind(dtype)):
         return array
     converted = array.astype(dtype)
@@ -41,9 +60,7 @@ def _typed(array: Array, dtype: DType) -> Array:
 def _tensor(declared: Tensor, given: Any) -> Array:
     if given is None or isinstance(given, str | bytes | dict):
         raise Error(f"is {type(given).__name__}, but must be an array, {declared_text(declared)}")
-    array = as_array(given)
-    if type(given) in (list, tuple, bool, int, float, complex):
-        array = _typed(array, declared.dtype)
+    array = as_typed_array(given, declared.dtype)
     found = f"is {type_text(array.dtype, array.shape)}, but"
     if array.dtype != declared.dtype:
         raise Error(f"{found} must be {declared.dtype.name}: convert it with .astype({declared.dtype.name!r})")

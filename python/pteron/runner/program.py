@@ -22,6 +22,7 @@ from ..ir.graph import Model
 from ..manifest import RUNNABLE
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
 from ..reference.interpreter import Interpreter
+from . import forks
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
 
@@ -104,7 +105,7 @@ class Program:
     ) -> None:
         self._program, self._data = program, data
         self._source = source  # of a training program, as it was before the optimizer
-        self._lock = threading.Lock()
+        self._lock: threading.Lock | forks.TornState = threading.Lock()
         self._warned = False
         self._harmless_casts: set[tuple[str, int]] = set()
         self._engines: dict[str, Engine]
@@ -113,6 +114,7 @@ class Program:
             self._engines = {name: ReferenceEngine(interpreter, name) for name in self._model.methods}
         else:
             self._engines = self._load_native(kernels, threads, seed)
+        forks.programs.add(self)
 
     def _load_native(self, kernels: str, threads: int, seed: int) -> dict[str, Engine]:
         summaries = formats.summary(self._program).values()
@@ -160,9 +162,23 @@ class Program:
 
     def reset(self) -> None:
         """Put state, such as a cache or trained weights, back to its first values."""
+        if isinstance(self._lock, forks.TornState):
+            self._lock = threading.Lock()
         with self._lock:
             for engine in self._engines.values():
                 engine.reset()
+
+    def _after_fork(self) -> None:
+        if isinstance(self._lock, forks.TornState):
+            return
+        if self._lock.acquire(blocking=False):
+            self._lock.release()
+            return
+        for engine in self._engines.values():
+            if isinstance(engine, NativeEngine):
+                engine.method.abandon()
+        has_state = any(tensor.state for method in self._model.methods.values() for tensor in method.tensors())
+        self._lock = forks.TornState() if has_state else threading.Lock()
 
     def _with_source_line(self, error: ArgumentError, method: str) -> ArgumentError:
         instruction = re.search(r"instruction (\d+)", error.where.removeprefix(method))
