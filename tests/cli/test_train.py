@@ -96,3 +96,10 @@ def test_integers_that_are_no_labels_are_only_trained_on(cli):
     np.savez("counts.npz", np.ones((40, 3), np.float32), np.full((40, 3), 5))
     report = cli("train", "counts.pte", "counts.npz", "-o", "out.ptd", "--json")
     assert (report["steps"], report["accuracies"]) == (20, [])
+
+
+def test_a_run_that_held_no_rows_out_resumes_without_any(cli, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("pteron.cli.commands.train._accuracy", lambda *_: None)
+        cli(*TRAIN, "out.ptd", "--train", "net.7.*")
+    assert cli(*TRAIN, "out.ptd", "--train", "net.7.*", "--epochs", 2, "--resume", "--json")["steps"] == 50

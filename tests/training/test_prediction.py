@@ -70,6 +70,37 @@ def test_rows_that_affect_each_other_come_only_in_whole_batches():
         trainer.predict(x[:3])
 
 
+@pytest.mark.parametrize("rows", [1, 3, 8, 41])
+@pytest.mark.parametrize("shown", ["scores", "classes"])
+@pytest.mark.parametrize("mixing", ["earlier rows", "its place"])
+def test_time_is_never_cut_into_batches(mixing, shown, rows):
+    net = Network()
+    given = net.input((4, 6))
+    mixed = net.b.cumsum(given, 0) if mixing == "earlier rows" else net.b.add(given, net.b.constant((4, 6)))
+    scores = net.linear(mixed, 30)
+    trainer, _, _ = trained(net, net.cross_entropy(scores), scores if shown == "scores" else net.b.argmax(scores, 1))
+    x = net.b.array((rows, 6))
+    try:
+        (found,) = trainer.predict(x)
+    except pteron.Error as error:
+        assert "exactly 4" in str(error)
+    else:
+        assert rows < 4  # the start of a sequence does not depend on what follows it
+        np.testing.assert_array_equal(found, trainer.predict(np.resize(x, (4, 6)))[0][:rows])
+
+
+def test_rows_that_come_to_affect_each_other_are_noticed():
+    net = Network()
+    given, gate = net.input((4, 6)), net.b.state(np.zeros(1, np.float32), name="gate")
+    net.gradients[gate] = net.b.full_like(gate, 1)
+    loss = net.cross_entropy(net.linear(net.b.add(given, net.b.mul(net.b.cumsum(given, 0), gate)), 3))
+    trainer, x = pteron.Trainer(pteron.load(net.finish(loss)), pteron.SGD(0.1)), net.b.array((9, 6))
+    assert trainer.predict(x.tolist())[0].shape == (9, 3)
+    trainer.step(*net.b.sample_inputs())
+    with pytest.raises(pteron.Error, match="exactly 4"):
+        trainer.predict(x)
+
+
 def test_noise_that_is_not_dropout_is_named():
     net = Network()
     noisy = net.b.add(net.input((4, 6)), net.b.randn([4, 6]))

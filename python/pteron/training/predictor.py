@@ -7,12 +7,29 @@ import numpy as np
 from .. import formats
 from ..compiler import importing
 from ..compiler.differentiate.prediction import derive, inference_model
-from ..dtypes import Array
+from ..dtypes import Array, kind
 from ..errors import Error
 from ..formats.training_layout import prediction_name
-from ..ir.graph import SHARED_MEMORY, Tensor
-from ..runner.inputs import as_array
+from ..ir.graph import SHARED_MEMORY, Tensor, tensors_in
+from ..runner.inputs import as_typed_array
 from ..runner.program import Program
+
+_TRIED_ROWS = 16
+
+
+def _unlike(row: Array) -> Array:
+    """Zeros, or ones if the row is zeros. Most indices and masks allow both."""
+    return np.zeros_like(row) if row.any() else np.ones_like(row)
+
+
+def _agree(one: Array, other: Array) -> bool:
+    """Floats may differ by rounding, since a kernel may treat the edge of a tile in another way."""
+    if kind(one.dtype) not in ("floating", "complex"):
+        return np.array_equal(one, other)
+    share = 1e-2 if one.dtype.itemsize == 2 else 1e-5
+    one, other = one.astype(np.complex128), other.astype(np.complex128)
+    largest = np.abs(one[np.isfinite(one)]).max(initial=0)
+    return np.allclose(one, other, rtol=0, atol=share * largest, equal_nan=True)
 
 
 class Predictor:
@@ -27,31 +44,49 @@ class Predictor:
         ends = [*graph.inputs, *graph.outputs]
         sizes = {each.shape[0] if isinstance(each, Tensor) and each.shape else 0 for each in ends}
         self._batch = sizes.pop() if len(sizes) == 1 else 0  # 0 unless all inputs and outputs start with it
-        self._arity, self._rows_are_apart = len(graph.inputs), False
+        self._dtypes = [tensor.dtype for tensor in tensors_in(graph.inputs)]
 
     def run(self, *inputs: Any) -> list[Any]:
-        if not self._batch or len(inputs) != self._arity:
+        if not self._batch or len(inputs) != len(self._dtypes):
             return self._program.run(*inputs, method=self._name)
-        arrays = [as_array(each) for each in inputs]
+        arrays = [as_typed_array(*pair) for pair in zip(inputs, self._dtypes, strict=True)]
         counts = {len(array) if array.ndim else 0 for array in arrays}
         if len(counts) != 1 or (rows := counts.pop()) in (0, self._batch):
             return self._program.run(*inputs, method=self._name)
-        self._require_rows_apart(arrays)
-        batches = [self._run_rows(arrays, np.arange(at, at + self._batch) % rows) for at in range(0, rows, self._batch)]
-        return [np.concatenate(parts)[:rows] for parts in zip(*batches, strict=True)]
+        results = [result[:rows] for result in self._in_batches(arrays)]
+        if self._batch > 1:
+            self._require_rows_apart(arrays, results)
+        return results
 
-    def _run_rows(self, arrays: list[Array], rows: Array) -> list[Any]:
-        return self._program.run(*(array[rows] for array in arrays), method=self._name)
+    def _in_batches(self, arrays: list[Array]) -> list[Array]:
+        """The first rows fill up the last batch, and their results are returned too."""
+        batches = []
+        for start in range(0, len(arrays[0]), self._batch):
+            rows = np.arange(start, start + self._batch) % len(arrays[0])
+            batches.append(self._program.run(*(array[rows] for array in arrays), method=self._name))
+            if any(len(result) != self._batch for result in batches[-1]):
+                raise self._not_a_batch()
+        return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
 
-    def _require_rows_apart(self, arrays: list[Array]) -> None:
-        """Batches may be made up freely only if a row's result does not depend on its neighbours. Try that once."""
-        if self._rows_are_apart:
-            return
-        with_blank = [np.concatenate([array[:1], np.zeros_like(array[:1])]) for array in arrays]
-        repeated, alone = (self._run_rows(with_blank, np.minimum(np.arange(self._batch), most)) for most in (0, 1))
-        if not all(one[0].tobytes() == other[0].tobytes() for one, other in zip(repeated, alone, strict=True)):
-            raise Error(f"{self._name}: the rows of a batch affect each other, so it takes exactly {self._batch}")
-        self._rows_are_apart = any(array[0].any() for array in arrays)
+    def _require_rows_apart(self, arrays: list[Array], results: list[Array]) -> None:
+        """The first dimension may be cut only if a row's result depends on neither its place nor its neighbours.
+
+        So some rows run again, backwards and after a made-up one. That is tried on each call, since it can change with
+        the weights. Classes hide small differences, so for those every row runs again.
+        """
+        count = len(arrays[0])
+        is_fine_grained = all(kind(result.dtype) in ("floating", "complex") for result in results)
+        tried = min(count, max(self._batch, _TRIED_ROWS) - 1) if is_fine_grained else count
+        rows = np.linspace(count - 1, 0, tried).round().astype(int)
+        again = self._in_batches([np.concatenate([_unlike(array[-1:]), array[rows]]) for array in arrays])
+        if not all(_agree(one[rows], other[1 : tried + 1]) for one, other in zip(results, again, strict=True)):
+            raise self._not_a_batch()
+
+    def _not_a_batch(self) -> Error:
+        return Error(
+            f"{self._name}: the rows of its first dimension are not independent, as when that is time, "
+            f"so it takes exactly {self._batch}"
+        )
 
     def saved(self) -> bytes:
         """It comes from the program as it was given, so that it has no operator that the exporter did not write."""

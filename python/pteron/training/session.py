@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..dtypes import BFLOAT16, Array, kind
+from ..dtypes import BFLOAT16, Array, DType, kind
 from ..errors import Error
 from ..files import read_numpy, write_atomically
 from ..ir.graph import Operand, Tensor
@@ -15,6 +15,19 @@ from ..runner.inputs import declared_text, type_text
 from .trainer import Trainer
 
 VERSION = 1
+
+
+def _converts(array: Array, dtype: DType, is_labels: bool) -> bool:
+    """Floats may be rounded. Other numbers must keep their values, and only labels of yes or no may change kind."""
+    if array.dtype.kind not in "biufc" and array.dtype != BFLOAT16:
+        return False
+    if kind(array.dtype) != kind(dtype) and not (is_labels and array.dtype.kind != "c" and _is_yes_or_no(array)):
+        return False
+    return kind(dtype) in ("floating", "complex") or bool((array.astype(dtype) == array).all())
+
+
+def _is_yes_or_no(array: Array) -> bool:
+    return bool(np.isin(array, (-1, 0, 1)).all())
 
 
 def columns(arrays: Sequence[Array], declared: Sequence[Operand]) -> list[Array]:
@@ -33,22 +46,10 @@ def columns(arrays: Sequence[Array], declared: Sequence[Operand]) -> list[Array]
             raise Error(f"{found} each row must have the shape {list(tensor.shape[1:])}")
         if len(array) != len(arrays[0]):
             raise Error(f"{found} array 0 has {len(arrays[0])} rows")
-        is_alike = (array.dtype.kind in "biufc" or array.dtype == BFLOAT16) and kind(array.dtype) == kind(tensor.dtype)
-        if not is_alike or (kind(tensor.dtype) == "integer" and (array.astype(tensor.dtype) != array).any()):
+        if not _converts(array, tensor.dtype, is_labels=0 < index == len(arrays) - 1):
             raise Error(f"{found} must be {tensor.dtype.name}: convert it, scaled as the model expects")
         fitted.append(array.astype(tensor.dtype, copy=False).reshape(len(array), *tensor.shape[1:]))
     return fitted
-
-
-def accuracy(trainer: Trainer, data: list[Array]) -> float:
-    """The share of the labels, which are the last array, that are predicted."""
-    *inputs, labels = data
-    scores = trainer.predict(*inputs)[0]
-    if scores.ndim > labels.ndim:
-        scores = scores.argmax(-1 if scores.shape[:-1] == labels.shape else 1)
-    if scores.shape != labels.shape or kind(scores.dtype) != "integer":
-        raise Error("the model's first output is neither classes nor their scores, so it has no accuracy")
-    return float(np.mean(scores == labels))
 
 
 class Session:
@@ -82,6 +83,10 @@ class Session:
             losses=self.losses, accuracies=self.accuracies,
         )  # fmt: skip
         write_atomically(path, file.getvalue())
+
+    def made(self, path: Path) -> bool:
+        """Whether the file is of a run with these settings and rows."""
+        return str(read_numpy(path).get("settings")) == self._settings
 
     def resume(self, path: Path) -> None:
         stored = read_numpy(path)

@@ -13,6 +13,7 @@ from ..dtypes import Array
 from ..errors import ArgumentError, Error
 from ..files import Source, contents, write_atomically
 from ..formats.training_layout import aliases, is_module_name, name_state
+from ..ir.graph import Model
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
 from ..runner.engines import NativeEngine
@@ -178,9 +179,12 @@ class Trainer:
             found.setdefault(_name(buffer), values.view(buffer.weight))
         return {name: view for name, view in found.items() if is_module_name(name)}
 
+    def _exported(self) -> Model:
+        """The program as it was before it was optimized, so with its frozen tensors."""
+        return importing.read(self.program._source, self.program._data)
+
     def _weights(self) -> Weights:
-        """Frozen tensors come from the program as it was before it was optimized."""
-        model = importing.read(self.program._source, self.program._data)
+        model = self._exported()
         name_state(model)
         tensors = model.methods[self._method.name].tensors()
         given = {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}

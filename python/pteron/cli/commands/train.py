@@ -3,15 +3,17 @@
     pteron train model.pte digits.npz -o trained.pte --epochs 5 --plot loss.png
 
 The data has one array for each of the program's inputs, in order, with a row for each example. If the last one holds
-integer labels, each epoch ends with the accuracy on the validation rows. Ctrl-C saves the run, and --resume carries on.
+labels, each epoch ends with the accuracy on the validation rows. Ctrl-C saves the run, and --resume carries on.
 """
 
 import argparse
 import contextlib
+import functools
 import signal
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -20,19 +22,22 @@ from rich.progress import Progress
 
 from ...dtypes import Array, kind
 from ...errors import Error
-from ...ir.graph import Operand, tensors_in
+from ...ir.graph import tensors_in
 from ...runner.program import load
 from ...training import weights
+from ...training.accuracy import Accuracy
 from ...training.optimizers import SGD, Adam, AdamW, require_setting
 from ...training.plot import require_plotting, write_plot
-from ...training.session import Session, accuracy, columns
+from ...training.session import Session, columns
 from ...training.trainer import Trainer
 from .. import options
 from ..arrays import read_arrays
-from ..report import print_json, say
+from ..report import print_json, printable, say
 
 SECONDS_BETWEEN_SAVES = 30
 _SETTINGS = ("optimizer", "lr", "lr_decay", "momentum", "weight_decay", "max_norm", "accumulate", "seed")
+
+Validate = Callable[[], float]  # measures the accuracy with the weights as they are now
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,30 +82,46 @@ def _check(args: argparse.Namespace, checkpoint: Path) -> None:
         require_plotting(args.plot)
 
 
-def _has_accuracy(trainer: Trainer, data: list[Array]) -> bool:
-    """Integers can also be a mask, or the targets of another loss."""
+def _accuracy(args: argparse.Namespace, trainer: Trainer, data: list[Array]) -> Accuracy | None:
+    """The last input can also be a mask, or the targets of a regression."""
     try:
-        accuracy(trainer, [column[:1] for column in data])
-    except Error:
-        return False
-    return True
+        return Accuracy.of(trainer, data)
+    except Error as error:
+        if args.validation:
+            raise Error(f"--validation measures accuracy, but {error}") from None
+        if len(data) > 1 and kind(data[-1].dtype) in ("bool", "integer"):
+            print(printable(f"no rows are held out, since {error}"), file=sys.stderr)
+        return None
 
 
-def _split(args: argparse.Namespace, trainer: Trainer, declared: list[Operand]) -> tuple[list[Array], list[Array]]:
-    """The training and the validation rows. There are none of the latter unless there are labels."""
+def _start(args: argparse.Namespace, trainer: Trainer, checkpoint: Path) -> tuple[Session, Validate | None]:
+    declared = trainer._engine.declared
+    settings = ", ".join(f"{key} {getattr(args, key)}" for key in _SETTINGS)
 
     def read(paths: list[Path]) -> list[Array]:
         return columns([array for path in paths for array in read_arrays(path).values()], declared)
 
+    def session_on(rows: list[Array]) -> Session:
+        return Session(trainer, rows, tensors_in(declared)[0].shape[0], args.seed, settings)
+
+    def hold_out(count: int) -> tuple[Session, list[Array]]:
+        held, rest = np.split(np.random.default_rng(args.seed).permutation(len(data[0])), [count])
+        return session_on([column[rest] for column in data]), [column[held] for column in data]
+
     data = read(args.examples)
-    has_labels = len(data) > 1 and kind(data[-1].dtype) == "integer"
-    if args.validation and not has_labels:
-        raise Error("--validation measures accuracy, so the last input must be integer labels")
+    accuracy, tenth = _accuracy(args, trainer, data), len(data[0]) // 10
     if args.validation:
-        return data, read(args.validation)
-    order = np.random.default_rng(args.seed).permutation(len(data[0]))
-    held, rest = np.split(order, [len(order) // 10 if has_labels and _has_accuracy(trainer, data) else 0])
-    return [column[rest] for column in data], [column[held] for column in data] if len(held) else []
+        session, validation = session_on(data), read(args.validation)
+    else:
+        session, validation = hold_out(tenth if accuracy else 0)
+        if checkpoint.exists() and not session.made(checkpoint):  # an earlier release may have chosen otherwise
+            other = hold_out(0 if accuracy else tenth)
+            session, validation = other if other[0].made(checkpoint) else (session, validation)
+    if checkpoint.exists():
+        session.resume(checkpoint)
+    return session, functools.partial(accuracy.measure, trainer, validation) if accuracy and len(
+        validation[0]
+    ) else None
 
 
 @contextlib.contextmanager
@@ -114,7 +135,7 @@ def _interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, previous)
 
 
-def _train(args: argparse.Namespace, session: Session, validation: list[Array], checkpoint: Path) -> bool:
+def _train(args: argparse.Namespace, session: Session, validate: Validate | None, checkpoint: Path) -> bool:
     """Returns whether it got to the end."""
     trainer, length, console = session.trainer, session.steps_per_epoch, Console(stderr=True)
     with _interrupt() as interrupted, Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -130,10 +151,10 @@ def _train(args: argparse.Namespace, session: Session, validation: list[Array], 
                     saved = time.monotonic()
                     if interrupted.is_set():
                         return False
-            session.accuracies += [accuracy(trainer, validation)] if validation else []
+            session.accuracies += [validate()] if validate else []
             session.save(checkpoint)
             if not args.json:
-                measured = f", validation accuracy {session.accuracies[-1]:.1%}" if validation else ""
+                measured = f", validation accuracy {session.accuracies[-1]:.1%}" if validate else ""
                 say(f"epoch {epoch + 1}: loss {session.epoch_losses()[-1]:.4f}{measured}")
     return True
 
@@ -145,17 +166,12 @@ def run(args: argparse.Namespace) -> int:
     given = {key: value for key in ("lr", "momentum", "weight_decay") if (value := getattr(args, key)) is not None}
     optimizer = {"sgd": SGD, "adam": Adam, "adamw": AdamW}[args.optimizer](**given)
     trainer = Trainer(program, optimizer, accumulate=args.accumulate, max_norm=args.max_norm)
-    declared = program._engine("forward").declared
-    data, validation = _split(args, trainer, declared)
-    settings = ", ".join(f"{key} {getattr(args, key)}" for key in _SETTINGS)
-    session = Session(trainer, data, tensors_in(declared)[0].shape[0], args.seed, settings)
-    if checkpoint.exists():
-        session.resume(checkpoint)
+    session, validate = _start(args, trainer, checkpoint)
     is_program = args.output.suffix.lower() == ".pte"
     if is_program:
         trainer._predictor  # noqa: B018  (it says now, not after the training, if no prediction can be derived)
-    before = accuracy(trainer, validation) if validation else None
-    if not _train(args, session, validation, checkpoint):
+    before = validate() if validate else None
+    if not _train(args, session, validate, checkpoint):
         Console(stderr=True, markup=False).print(f"stopped after step {trainer.steps:,}: add --resume to carry on")
         return 130
     (trainer.save_inference if is_program else trainer.save_weights)(args.output)
