@@ -1,0 +1,128 @@
+"""Matrix products, with plain, packed or quantized weights, and attention."""
+
+from ..sizes import Dim, bound, may_equal
+from .arguments import Arguments, Dims, Type, may_match, require
+from .indexing import indices
+from .making import count_of
+from .movement import divided
+from .promotion import FLOAT32, INT8, INT32
+from .rules import rule
+
+
+def _multiply(a: Arguments, left: str, right: str, ranks: tuple[int, int], is_transposed: bool = False) -> Type:
+    x = a.tensor(left, ranks[0])
+    shape = a.tensor(right, ranks[1], dtype=x.dtype).shape
+    if is_transposed:
+        shape = (*shape[:-2], shape[-1], shape[-2])
+    leading = (*x.shape[:-2], x.shape[-1])
+    require(may_match(shape[: len(leading)], leading), right, f"does not fit {left}, which is {list(x.shape)}")
+    return Type(x.dtype, (*x.shape[:-1], *shape[len(leading) :]))
+
+
+def _added(a: Arguments, name: str, y: Type) -> Type:
+    a.expect(name, y.dtype)
+    a.expect_broadcast(name, y.shape)
+    return y
+
+
+rule("aten::mm")(lambda a: _multiply(a, "self", "mat2", (2, 2)))
+rule("aten::bmm")(lambda a: _multiply(a, "self", "mat2", (3, 3)))
+rule("aten::addmm")(lambda a: _added(a, "self", _multiply(a, "mat1", "mat2", (2, 2))))
+rule("aten::addmv")(lambda a: _added(a, "self", _multiply(a, "mat", "vec", (2, 1))))
+rule("aten::addbmm")(lambda a: _added(a, "self", _multiply(a, "batch1", "batch2", (3, 3)).resized(0)))
+rule("pteron::int8_matmul")(lambda a: _multiply(a, "self", "other", (3, 3), a["transposed"]))
+rule("cortex_m::quantized_batch_matmul")(lambda a: _multiply(a, "lhs", "rhs_transposed", (3, 3), True))
+
+
+def _by_rows(x: Type, weight: Dims, name: str) -> Type:
+    """The weight has a row for each feature."""
+    require(may_equal(x.shape[-1], weight[-1]), name, f"has rows of {weight[-1]}, but the input has {x.shape[-1]}")
+    return Type(x.dtype, (*x.shape[:-1], *weight[:-1]))
+
+
+@rule("aten::linear")
+def _linear(a: Arguments) -> Type:
+    x = a.tensor("input", least=1)
+    return _added(a, "bias", _by_rows(x, a.tensor("weight", 1, 2, dtype=x.dtype).shape, "weight"))
+
+
+@rule("cortex_m::quantized_linear")
+def _cortex_m_linear(a: Arguments) -> Type:
+    y = _by_rows(a.tensor("input", least=1, dtype=INT8), a.tensor("weights", 2, dtype=INT8).shape, "weights")
+    check_rows(a, y.shape[-1], "kernel_sum" if a.operands["kernel_sum"] else "bias")
+    return y
+
+
+def check_rows(a: Arguments, channels: Dim, *names: str) -> None:
+    """These hold an int32 for each channel."""
+    for name in names:
+        if row := a.get(name):
+            a.expect(name, INT32, (*[1] * (row.rank - 1), channels))
+
+
+def check_epilogue(a: Arguments, y: Type, channels: Dim, terms: Dim) -> Type:
+    """A fused float32 layer has packed weights, with `terms` for each channel, and may add a bias and a residual."""
+    weight = a.tensor("weight", 1, dtype=y.dtype)
+    fits = not isinstance(count := terms * channels, int) or count <= bound(weight.count)
+    require(fits, "weight", "is too short for this layer")
+    a.positive("panel")
+    a.expect("bias", y.dtype, [channels])
+    a.expect("residual", y.dtype, y.shape)
+    return y
+
+
+@rule("pteron::fused_linear")
+def _fused_linear(a: Arguments) -> Type:
+    x, features = a.tensor("input", least=1, dtype=FLOAT32), count_of(a, "features")
+    return check_epilogue(a, x.resized(x.rank - 1, features), features, x.shape[-1])
+
+
+def int8_channels(a: Arguments) -> Dim:
+    """Of one of Pteron's int8 layers, which has a bias, a multiplier and a shift for each."""
+    a.tensor("weight", 1, dtype=INT8)
+    return divided(a.tensor("scaling", 1, dtype=INT32).count, 3, "scaling")
+
+
+@rule("pteron::int8_linear")
+def _int8_linear(a: Arguments) -> Type:
+    x = a.tensor("input", least=1, dtype=INT8)
+    y = x.resized(a.dim(x.rank), int8_channels(a))
+    a.expect("residual", INT8, y.shape)
+    return y
+
+
+def _unpacked(a: Arguments, bits: int) -> Dims:
+    """The shape of a weight that has so many bits for each number, and scales for each row."""
+    require(bits in (2, 4, 8), "bits", "must be 2, 4 or 8")
+    (rows, width), scales = a.tensor("weight", 2).shape, a.tensor("weight_scales", 1, 2)
+    require(may_equal(scales.shape[0], rows), "weight_scales", "must have a row for each row")
+    a.expect("weight_zero_points", shape=scales.shape)
+    return rows, width * (8 // bits)
+
+
+def _packed_embedding(a: Arguments, bits: int) -> Type:
+    return Type(a.dtype(a["weight_scales"].dtype), (*indices(a, "indices").shape, _unpacked(a, bits)[1]))
+
+
+rule("quantized_decomposed::embedding_byte")(lambda a: _packed_embedding(a, 8))
+rule("quantized_decomposed::embedding_4bit")(lambda a: _packed_embedding(a, 4))
+rule("quantized_decomposed::embedding_2bit")(lambda a: _packed_embedding(a, 2))
+rule("quantized_decomposed::mixed_mm")(lambda a: _by_rows(a.tensor("input", 2), _unpacked(a, 8)[::-1], "weight"))
+
+
+@rule("pteron::packed_linear", "quantized_decomposed::mixed_linear")
+def _packed_linear(a: Arguments) -> Type:
+    y = _by_rows(a.tensor("input", 2), _unpacked(a, a.get("bits", 8)), "weight")
+    a.expect("bias", y.dtype, y.shape[1:])
+    return Type(a.dtype(y.dtype), y.shape)
+
+
+@rule("pteron::attention")
+def _attention(a: Arguments) -> Type:
+    """Keys and values may have fewer heads than the queries."""
+    query = a.tensor("query", least=2)
+    key, value = (a.tensor(name, query.rank, dtype=query.dtype) for name in ("key", "value"))
+    a.expect("key", shape=(*query.shape[:-3], *key.shape[-3:-1], query.shape[-1]))
+    a.expect("value", shape=(*query.shape[:-3], *value.shape[-3:-2], key.shape[-2], value.shape[-1]))
+    a.expect_broadcast("mask", (*query.shape[:-1], key.shape[-2]))
+    return query.resized(query.rank - 1, value.shape[-1])

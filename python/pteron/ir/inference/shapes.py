@@ -1,0 +1,58 @@
+"""The shapes that a method's tensors will have at run time, so that passes can compare dynamic ones."""
+
+import contextlib
+
+from ...errors import ArgumentError
+from ...manifest import OPERATORS
+from ..flow import Flow
+from ..graph import Call, Symbol, Tensor, Value, is_opaque, values_in
+from ..sizes import Size, as_size, unknown
+from .arguments import Known, Scalar, Type
+from .rules import infer
+
+Shape = tuple[Size, ...]
+
+
+class Shapes:
+    """What is known when it is made. A dynamic tensor that a pass adds later equals nothing, not even itself."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow, self._known = flow, Known()
+        if flow.has_loops:  # one value would stand for many
+            return
+        for value in flow.inputs:
+            if isinstance(value, Tensor) and value.dynamic and not flow.writers[value]:
+                # The exporter makes no dimension dynamic whose bound is 1.
+                self._known.shapes[value] = tuple(1 if most == 1 else unknown(most) for most in value.shape)
+        for call in flow.method.nodes:
+            if isinstance(call, Call) and not is_opaque(call):
+                self._learn_outputs(call)
+
+    def __call__(self, tensor: Tensor) -> Shape:
+        return tuple(map(as_size, self._known.shape(tensor)))
+
+    def _learn_outputs(self, call: Call) -> None:
+        outputs = call.args[len(OPERATORS[call.op].inputs) :]
+        learnable = [value for value in values_in(outputs) if self._is_learnable(value)]
+        if not learnable:
+            return
+        results: dict[Value, object] = {}
+        with contextlib.suppress(ArgumentError):
+            for output, result in zip(outputs, infer(call, self._known), strict=True):
+                results.update(zip(output, result, strict=False) if isinstance(result, list) else [(output, result)])
+        for value in learnable:
+            self._learn(value, results.get(value))
+
+    def _is_learnable(self, value: Value) -> bool:
+        """Whether it varies between runs, and one call alone sets it."""
+        if isinstance(value, Symbol):
+            return self._flow.is_temporary(value)
+        is_local = value.dynamic and not value.state and value not in self._flow.inputs
+        return is_local and len(self._flow.writers[value]) == 1
+
+    def _learn(self, value: Value, result: object) -> None:
+        if isinstance(value, Tensor):
+            shape = result.shape if isinstance(result, Type) else ()
+            self._known.shapes[value] = shape if len(shape) == len(value.shape) else self._known.shape(value)
+        elif isinstance(result, Scalar) and result.size is not None:
+            self._known.sizes[value] = result.size
