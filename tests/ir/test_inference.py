@@ -78,8 +78,8 @@ def check_static(trial):
         assert not any(isinstance(size, Size) for x in leaves(results) for size in getattr(x, "shape", ()))
 
 
-def check_dynamic(trial, random):
-    """The trial is one run of a call whose sizes, and some of whose numbers, have larger bounds."""
+def check_dynamic(trial, random, symbols):
+    """The trial is one run of a call whose sizes, and a share of whose numbers, have larger bounds."""
     run, known = Run(), Known()
     is_squeeze = trial.case.op.startswith("aten::squeeze")  # its rank follows from the bounds
     has_kernel = trial.operator.has("window") and any(x.name == "weight" for x in trial.operator.inputs)
@@ -93,7 +93,7 @@ def check_dynamic(trial, random):
             tensor = Tensor(value.dtype, tuple(map(bound, shape)), dynamic=True)
             known.shapes[tensor] = shape
             return tensor
-        if type(value) is int and random.random() < 0.15:
+        if type(value) is int and random.random() < symbols:
             symbol = Symbol()
             if 0 <= value < 2**31 and random.random() < 0.7:
                 known.sizes[symbol] = run.size(value, random.choice((0, 3)))
@@ -128,7 +128,7 @@ def test_rule_agrees_with_the_reference(op):
                 check_refused(trial)
             else:
                 check_static(trial)
-                decided += sum(check_dynamic(trial, random) for _ in range(4))
+                decided += sum(check_dynamic(trial, random, symbols) for symbols in (0, 0.1, 0.3))
         except Exception as error:
             raise AssertionError(trial) from error
     assert decided
