@@ -152,9 +152,20 @@ static void restore_tensors(pt_method *m, bool first_values) {
     }
 }
 
+/* The system gives a page only once it is written, and a plan for dynamic shapes has room that most inputs never reach.
+ * So the Python package leaves alone what is zero already. That reads memory which C does not count as initialized. */
+static void clear(uint8_t *memory, size_t size) {
+#ifdef PT_SPARES_PAGES
+    enum { BLOCK = 4096, WORTHWHILE = 16 << 20 };
+    for (; size > WORTHWHILE; memory += BLOCK, size -= BLOCK)
+        if (memory[0] || memcmp(memory, memory + 1, BLOCK - 1) != 0) memset(memory, 0, BLOCK);
+#endif
+    memset(memory, 0, size);
+}
+
 pt_status pt_reset(pt_method *method) {
     if (pt_begin(method)) {
-        memset(method->planned, 0, method->planned_size);
+        clear(method->planned, method->planned_size);
         restore_tensors(method, false);
         restore_tensors(method, true);
         pt_restore_slots(method);

@@ -1,8 +1,15 @@
-"""Run a graph in NumPy. Each tensor has memory of its own, so the answer does not depend on the memory plan."""
+"""Run a graph in NumPy.
+
+Each tensor has memory of its own, so the answer does not depend on the memory plan. That memory is as large as the
+tensor's actual shape, and goes after the last instruction that names the tensor.
+"""
 
 import math
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +28,7 @@ from ..ir.graph import (
     Tensor,
     View,
     is_rebinding,
+    operands,
     tensors_in,
 )
 from ..manifest import OPERATORS
@@ -108,6 +116,25 @@ def results_of(call: Call, inputs: list[Any], rng: np.random.Generator | None = 
         MOST_ELEMENTS.reset(previous)
 
 
+@dataclass(eq=False)
+class _Block:
+    """The memory of a tensor and of all its views. It grows with zeros as more of it is used."""
+
+    content: Array
+
+
+class _Address(NamedTuple):
+    block: _Block
+    start: int
+
+    def bytes(self, count: int) -> Array:
+        old, end = self.block.content, self.start + count
+        if end > old.size:
+            self.block.content = np.zeros(end, np.uint8)
+            self.block.content[: old.size] = old
+        return self.block.content[self.start : end]
+
+
 class _Run:
     """One call of a method."""
 
@@ -117,7 +144,7 @@ class _Run:
         self.method, self.state, self.rng, self.observer = method, state, rng, observer
         self.views = {node.result: node for node in method.nodes if isinstance(node, View)}
         self.moved: dict[Tensor, Tensor] = {}
-        self.memories: dict[Tensor, Array] = {}
+        self.addresses: dict[Tensor, _Address] = {}
         self.shapes: dict[Tensor, tuple[int, ...]] = {}
         self.numbers: dict[Symbol, Any] = {}
 
@@ -129,6 +156,7 @@ class _Run:
                 destinations[node] = len(steps)
             elif not isinstance(node, View):
                 steps.append(node)
+        dying = self.last_uses(steps, destinations)
         index = repeats = 0
         while index < len(steps):
             step, following = steps[index], index + 1
@@ -147,23 +175,62 @@ class _Run:
                 repeats += max(index + 1 - following, 0)
                 if repeats > MAX_REPEATS:
                     raise Error(f"{where}: loops past the reference's limit of {MAX_REPEATS} repeated instructions")
+            for passed in range(index, following):
+                for tensor in dying.pop(passed, ()):
+                    self.addresses.pop(tensor, None)
             index = following
 
-    def memory(self, tensor: Tensor) -> Array:
+    def last_uses(self, steps: list[Any], destinations: dict[Label, int]) -> dict[int, list[Tensor]]:
+        """The tensors that are not needed after each step. One that a loop uses is needed until that loop ends."""
+        loop_ends = {destinations[x.target]: at for at, x in enumerate(steps) if isinstance(x, JumpIfFalse)}
+        last: dict[Tensor, int] = {}
+        outside_loops = []
+        end = 0
+        for index, step in enumerate(steps):
+            end = max(end, index, loop_ends.get(index, 0))
+            if end == index:
+                outside_loops.append(index)
+            last |= {self.root(tensor)[0]: index for tensor in tensors_in(operands(step))}
+        moved = [step.source for step in steps if isinstance(step, Move)]  # they live on under another name
+        kept = {self.root(tensor)[0] for tensor in tensors_in([self.method.outputs, moved])}
+        dying = defaultdict(list)
+        for tensor in last.keys() - kept:
+            dying[outside_loops[bisect_left(outside_loops, last[tensor])]].append(tensor)
+        return dying
+
+    def root(self, tensor: Tensor) -> tuple[Tensor, int]:
+        """The tensor whose bytes this one names at present, and the offset into them."""
         start = 0
         while (tensor := self.moved.get(tensor, tensor)) in self.views:
             tensor, start = self.views[tensor].source, start + self.views[tensor].offset
-        if tensor not in self.memories:
-            self.memories[tensor] = self.state(tensor) if tensor.state else _first_bytes(tensor).view()
-            self.memories[tensor].flags.writeable = not tensor.constant
-        return self.memories[tensor][start:]
+        return tensor, start
+
+    def address(self, tensor: Tensor) -> _Address:
+        root, offset = self.root(tensor)
+        if root not in self.addresses:
+            self.addresses[root] = _Address(_Block(self.first_content(root)), 0)
+        block, start = self.addresses[root]
+        return _Address(block, start + offset)
+
+    def first_content(self, tensor: Tensor) -> Array:
+        if tensor.state:
+            return self.state(tensor)
+        if not tensor.constant:
+            return np.zeros(0, np.uint8)
+        content = _first_bytes(tensor).view()
+        content.flags.writeable = False
+        return content
+
+    def array(self, tensor: Tensor, shape: tuple[int, ...]) -> Array:
+        """The tensor's live memory, with this shape."""
+        return tensor.over(self.address(tensor).bytes(math.prod(shape) * tensor.dtype.itemsize), shape)
 
     def load(self, operand: Operand) -> Any:
         if isinstance(operand, list):
             return [self.load(item) for item in operand]
         if isinstance(operand, Tensor):
             tensor = self.moved.get(operand, operand)
-            return tensor.over(self.memory(tensor), self.shapes.get(tensor))
+            return self.array(tensor, self.shapes.get(tensor, tensor.shape))
         return self.numbers.get(operand, operand.initial) if isinstance(operand, Symbol) else operand
 
     def store(self, target: Operand, value: Any, argument: str) -> None:
@@ -193,7 +260,7 @@ class _Run:
             self.moved[move.target] = source
         else:  # bind to the bytes, or a move from a view of the target would point the target at itself
             alias = Tensor(source.dtype, source.shape, source.order, source.dynamic)
-            self.memories[alias], self.shapes[alias] = self.memory(source), self.shapes.get(source, source.shape)
+            self.addresses[alias], self.shapes[alias] = self.address(source), self.shapes.get(source, source.shape)
             self.moved[move.target] = alias
 
     def call(self, index: int, call: Call) -> None:
@@ -220,8 +287,8 @@ class _Run:
         source = self.moved.get(source, source)
         require(out.dtype == source.dtype, "out", f"is {out.dtype}, but must be {source.dtype}")
         _check_shape(out, shape, "out")
-        self.memories[out], self.shapes[out] = self.memory(source), shape
-        return out.over(self.memories[out], shape)
+        self.addresses[out], self.shapes[out] = self.address(source), shape
+        return self.array(out, shape)
 
     def copy_index(self, target: Tensor, item: Array, index: int) -> Array:
         """The stack of a map or a scan with `item` as row `index`. A dynamic stack ends with that row."""
@@ -230,6 +297,6 @@ class _Run:
         shape = (index + 1, *item.shape) if target.dynamic else (*target.shape[:1], *item.shape)
         require(target.shape and 0 <= index < shape[0], "index", f"is {index}, which is out of range")
         _check_shape(target, shape, "self")
-        stack = target.over(self.memory(target), shape).copy()
+        stack = self.array(target, shape).copy()
         stack[index] = item
         return stack
