@@ -1,5 +1,12 @@
 """The errors that a bad file or a bad input raises."""
 
+import functools
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
 
 class Error(Exception):
     """Base of every error that a bad file or input raises."""
@@ -22,3 +29,16 @@ class ArgumentError(Error):
 
     def __str__(self) -> str:
         return f"{self.where}{': ' if self.where else ''}{self.argument} {self.problem}"
+
+
+def reporting_lack_of_memory(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """For the ways in: a file says how much memory it takes, so too much is the file's fault, and an `Error`."""
+
+    @functools.wraps(function)
+    def guarded(*args: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        try:
+            return function(*args, **keywords)
+        except MemoryError:
+            raise Error("the program needs more memory than this machine can give") from None
+
+    return guarded

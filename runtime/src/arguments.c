@@ -37,11 +37,14 @@ static bool decode_tensor(pt_method *m, pt_frame *frame, uint32_t index, bool wr
     for (int dim = 0; dim < tensor->rank; dim++)
         if (tensor->sizes[dim] > frame->longest) frame->longest = tensor->sizes[dim];
     if (view) return m->used_slot = true;
-    if (written && tensor->flags & PT_READ_ONLY) return pt_damaged(m, "is a constant, but would be written");
+    if (written && tensor->flags & PT_READ_ONLY)
+        return pt_damaged(m, "is a constant, but would be written: if it is state, run `pteron optimize`");
     if (tensor->data) return true;
     m->used_slot = true;
     return !m->loaded ||
-           pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("has no memory: see pt_set_input and pt_bind_output"));
+           pt_method_refuse(
+               m, PT_BAD_INPUT,
+               PT_TEXT("has no memory: see pt_set_input and pt_bind_output, or for state, run `pteron optimize`"));
 }
 
 /* The bits of (double)integer. On a core with no double, the cast would link 700 bytes into every image. */
@@ -155,6 +158,13 @@ static bool decode_field(pt_method *m, pt_frame *frame, uint32_t index, const ch
     }
 }
 
+/* In a call that is one argument short, the return value, which repeats the output, must not pass for an argument. */
+static uint32_t given_arguments(pt_method *m, pt_span args, const char *codes, uint32_t count) {
+    if (args.count != count || count < 2 || codes[count - 1] != 'O') return args.count;
+    const bool repeats = pt_item_u32(&m->reader, args, count - 1) == pt_item_u32(&m->reader, args, count - 2);
+    return count - repeats;
+}
+
 bool pt_decode_call(pt_method *m, uint32_t call, pt_frame *frame) {
     const uint32_t which = pt_field_u32(&m->reader, call, FB_KERNEL_CALL_OPERATOR);
     frame->op = m->resolved && which < m->operators.count ? m->resolved[which] : pt_find_operator(m, which);
@@ -168,9 +178,10 @@ bool pt_decode_call(pt_method *m, uint32_t call, pt_frame *frame) {
     m->used_slot = false;
 
     int position = -1;
-    if (frame->args.count - count > 1) /* the return value may follow the arguments */
-        pt_method_fail(m, PT_BAD_FILE, PT_TEXT("has %f arguments, but takes %e"), (ptrdiff_t)count,
-                       (ptrdiff_t)frame->args.count);
+    const uint32_t given = m->loaded ? count : given_arguments(m, frame->args, codes, count);
+    if (given - count > 1) /* the return value may follow the arguments */
+        pt_method_fail(m, PT_BAD_FILE, PT_TEXT("has %f arguments, but takes %e: if it is old, run `pteron optimize`"),
+                       (ptrdiff_t)count, (ptrdiff_t)given);
     uint32_t unwanted = 0; /* bit 0 is the next argument */
     for (size_t end = 0; pt_sound(m) && codes[++position];) {
         field value;

@@ -47,7 +47,8 @@ static bool check_version(pt_method *m, uint32_t field) {
 static bool open_program(pt_method *m) {
     const void *data = m->config.program;
     const size_t size = m->config.program_size;
-    if (!starts_with(data, size, IDENTIFIER, "ET12")) return pt_damaged(m, "is not an ExecuTorch program");
+    if (!starts_with(data, size, IDENTIFIER, "ET12"))
+        return pt_damaged(m, "is not an ExecuTorch program: `pteron inspect` says what it is");
     if (!is_aligned(data) || !is_aligned(m->config.data))
         return pt_method_fail(m, PT_BAD_FILE, PT_TEXT("must be aligned to %e bytes, as must its data"), PT_ALIGNMENT,
                               0);

@@ -86,7 +86,10 @@ def inconsistent(program, random: Random):
 def _use(program, data, method, inputs, **options):
     loaded = pteron.load(program, data, **options)
     loaded.run(*inputs, method=method)
-    if len(loaded.methods) < len(formats.summary(program)) and options.get("kernels") != "reference":
+    if (
+        len(loaded.methods) < len(formats.summary(formats.open_program(program)))
+        and options.get("kernels") != "reference"
+    ):
         pteron.Trainer(loaded, pteron.Adam()).step(*inputs)
 
 
@@ -102,8 +105,13 @@ def exercise(program, data, method, inputs, reference=False):
 
 
 def damage_one(program, data, random: Random):
-    """The program and its data, with one of them damaged."""
+    """The program and its data file or list of them, with one of them damaged."""
     if random.random() < 0.4:
         with contextlib.suppress(pteron.Error):
             return inconsistent(program, random), data
-    return (program, damaged(data, random)) if data and random.random() < 0.4 else (damaged(program, random), data)
+    if not (data and random.random() < 0.4):
+        return damaged(program, random), data
+    if not isinstance(data, list):
+        return program, damaged(data, random)
+    chosen = random.randrange(len(data))
+    return program, [damaged(file, random) if index == chosen else file for index, file in enumerate(data)]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from ..errors import Error
+from ..errors import Error, reporting_lack_of_memory
 from . import commands
 from .report import printable
 
@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     try:
-        return int(args.command(args))
+        return int(reporting_lack_of_memory(args.command)(args))
     except BrokenPipeError:
         return 1
     except (Error, OSError) as error:

@@ -19,7 +19,9 @@ from .arrays import made_up, read_arrays, split_name
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL.pte")
-    parser.add_argument("--data", type=Path, metavar="WEIGHTS.ptd", help="the program's external weights")
+    parser.add_argument(
+        "--data", type=Path, action="append", metavar="WEIGHTS.ptd", help="the program's external weights (repeatable)"
+    )
     parser.add_argument("--json", action="store_true", help="report as JSON")
 
 

@@ -4,16 +4,20 @@ from .. import formats
 from ..formats import xnnpack
 from ..formats.reader import NamedData
 from ..formats.tables import Buffer
+from ..formats.upgrades import is_unplanned_state
 from ..ir.graph import Method, Model
 from .plan import place_shared_state, plan_method
 
 
 def read(program: Buffer, data: Buffer | None = None) -> Model:
-    """Like `formats.read`, with ordinary operators for each XNNPACK delegate, and a new plan where there was one."""
+    """Like `formats.read`, with ordinary operators for each XNNPACK delegate, and a place for all state.
+
+    A method that lacked either gets a new plan.
+    """
     changed: list[str] = []
 
     def expand(method: Method, named: NamedData) -> None:
-        if xnnpack.expand_delegates(method, named):
+        if xnnpack.expand_delegates(method, named) or any(map(is_unplanned_state, method.tensors())):
             changed.append(method.name)
 
     model = formats.read(program, data, expand)
@@ -25,6 +29,6 @@ def read(program: Buffer, data: Buffer | None = None) -> Model:
 
 
 def converted(program: Buffer, data: Buffer | None = None) -> Buffer:
-    """The bytes of what `read` gives. A program with no XNNPACK delegate stays as it is."""
+    """The bytes of what `read` gives. A program that the C runtime takes stays as it is."""
     is_delegated = any(xnnpack.BACKEND in method.backends for method in formats.summary(program).values())
-    return formats.write(read(program, data)) if is_delegated else program
+    return formats.write(read(program, data)) if is_delegated or formats.needs_upgrade(program) else program

@@ -3,14 +3,19 @@
 from ..ir.graph import Label, Method, Node, View
 from .container import VERSION
 from .data import read_data, write_data
-from .outline import MethodSummary, summary, trace
+from .opening import DataSources, open_data, open_program
+from .outline import MethodSummary, needs_upgrade, summary, trace
 from .reader import read
 from .writer import write, write_parts
 
 __all__ = [
     "VERSION",
+    "DataSources",
     "MethodSummary",
     "instructions",
+    "needs_upgrade",
+    "open_data",
+    "open_program",
     "read",
     "read_data",
     "summary",

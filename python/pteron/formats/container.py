@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..dtypes import BY_CODE, Array, DType
-from ..errors import UnsupportedError
+from ..errors import FormatError, UnsupportedError
 from ..ir.graph import Tensor
+from .foreign import identify
 from .tables import Buffer, Builder, Source, Table, check, pick
 
 ALIGNMENT = 64
@@ -31,15 +32,19 @@ def _check_version(field: int) -> None:
         raise UnsupportedError(f"the file has format version {version}, but the newest known is {known}: update Pteron")
 
 
+def check_identifier(content: memoryview, identifier: bytes) -> None:
+    if content[4:8] != identifier:
+        what = "program (.pte)" if identifier == PROGRAM else "data file (.ptd)"
+        raise FormatError(f"this is not an ExecuTorch {what}: {identify(content)}")
+
+
 class Container:
     """An open file: its root table and its segments."""
 
     def __init__(self, buffer: Buffer, identifier: bytes) -> None:
         self.source = Source(buffer)
-        what, root = ("program (.pte)", "Program") if identifier == PROGRAM else ("data file (.ptd)", "DataFile")
-        found = bytes(self.source.bytes[4:8])
-        check(found == identifier, f"this is not an ExecuTorch {what}: its identifier is {found!r}, not {identifier!r}")
-        self.root = Table(self.source, root, self.source.follow(0))
+        check_identifier(self.source.bytes, identifier)
+        self.root = Table(self.source, "Program" if identifier == PROGRAM else "DataFile", self.source.follow(0))
         _check_version(self.root.version)
         base_at = _SEGMENT_BASE_AT.get(bytes(self.source.bytes[8:12]))
         base = self.source.scalar("Q", base_at) if base_at else 0

@@ -19,11 +19,15 @@ class DataFile:
         check(name in self.entries, f"the data file has no tensor named {name!r}")
         return self.container.segment(self.entries[name].segment)
 
+    def layout(self, name: str) -> Tensor | None:
+        """The dtype, shape and dim order of an entry. A blob has none."""
+        layout = self.entries[name].layout
+        return None if layout is None else described_tensor(layout)
+
     def load(self, tensor: Tensor) -> Array:
         """The data of an external tensor. A view of one has its name and size, but a shape of its own."""
-        content, entry = self.content(tensor.name), self.entries[tensor.name]
-        if entry.layout is not None:
-            found = described_tensor(entry.layout)
+        content = self.content(tensor.name)
+        if found := self.layout(tensor.name):
             same_items = (found.dtype, found.nbytes) == (tensor.dtype, tensor.nbytes)
             check(
                 same_items and (found.shape != tensor.shape or _layout(found) == _layout(tensor)),
@@ -44,22 +48,58 @@ def read_data(buffer: Buffer) -> dict[str, Array | bytes]:
     """Each entry of a .ptd. A tensor is a read-only view of the buffer, indexed in logical order."""
     file = DataFile(buffer)
     result: dict[str, Array | bytes] = {}
-    for name, entry in file.entries.items():
-        content, layout = file.container.segment(entry.segment), entry.layout
-        result[name] = tensor_data(described_tensor(layout), content) if layout else file.container.copy(content)
+    for name in file.entries:
+        content, layout = file.content(name), file.layout(name)
+        result[name] = tensor_data(layout, content) if layout else file.container.copy(content)
     return result
 
 
 def write_data(entries: Mapping[str, Array | Tensor | bytes]) -> bytes:
     """A .ptd of these entries. An array keeps the dim order of its strides, and a Tensor its own."""
-    builder, segments, tables = Builder(), Pool(), []
+    segments = Pool()
+    places: dict[str, tuple[int, Tensor | None]] = {}
     for name, entry in entries.items():
         if isinstance(entry, bytes):
-            tables.append(builder.table("DataEntry", name=name, segment=segments.add(entry)))
-            continue
-        tensor = entry if isinstance(entry, Tensor) else _as_tensor(np.asarray(entry))
-        layout = builder.table("DataLayout", dtype=CODES[tensor.dtype], sizes=tensor.shape, dim_order=tensor.order)
-        tables.append(builder.table("DataEntry", name=name, segment=segments.add(tensor.to_bytes()), layout=layout))
+            places[name] = segments.add(entry), None
+        else:
+            tensor = entry if isinstance(entry, Tensor) else _as_tensor(np.asarray(entry))
+            places[name] = segments.add(tensor.to_bytes()), tensor
+    return _assembled(places, segments)
+
+
+def merged(files: Mapping[str, DataFile]) -> bytes:
+    """One .ptd with the entries of several, which go by their names in errors. They may repeat an entry exactly."""
+    segments = Pool()
+    places: dict[str, tuple[int, Tensor | None]] = {}
+    origins: dict[str, str] = {}
+    for label, file in files.items():
+        copied: dict[int, int] = {}  # tied weights share a segment
+        for name, entry in file.entries.items():
+            origin = origins.setdefault(name, label)
+            if origin != label:
+                check(_agree(files[origin], file, name), f"{origin} and {label} define {name!r} differently")
+                continue
+            if entry.segment not in copied:
+                content = file.content(name)
+                file.container.source.spend(len(content))
+                copied[entry.segment] = segments.append([content])
+            places[name] = copied[entry.segment], file.layout(name)
+    return _assembled(places, segments)
+
+
+def _agree(one: DataFile, other: DataFile, name: str) -> bool:
+    first, second = (tensor and tensor.layout for tensor in (one.layout(name), other.layout(name)))
+    return first == second and np.array_equal(one.content(name), other.content(name))
+
+
+def _assembled(places: Mapping[str, tuple[int, Tensor | None]], segments: Pool) -> bytes:
+    """A .ptd, from the segment and the layout of each entry."""
+    builder, tables = Builder(), []
+    for name, (segment, tensor) in places.items():
+        layout = None
+        if tensor:
+            layout = builder.table("DataLayout", dtype=CODES[tensor.dtype], sizes=tensor.shape, dim_order=tensor.order)
+        tables.append(builder.table("DataEntry", name=name, segment=segment, layout=layout))
     root = builder.table("DataFile", segments=segments.tables(builder, "DataSegment"), entries=tables)
     return b"".join(assemble(builder.finish(root, DATA), segments))
 

@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple
 
 from ..ir.graph import SHARED_MEMORY, Frame
+from ..manifest import OPERATORS
 from .aliases import may_share_state
 from .container import MAX_RANK
 from .reader import ProgramFile, operator_name, planned_memory
-from .tables import Buffer, Table, check
+from .tables import Buffer, Table, check, pick
+from .upgrades import OPERATORS_WITH_OLD_FORMS
 
 _FREE_BYTES, _LARGEST_ELEMENT = 1 << 28, 16
 
@@ -48,6 +50,33 @@ def summary(program: Buffer) -> dict[str, MethodSummary]:
         for table, memory in zip(tables, memories, strict=True)
     ]
     return {method.name: method for method in methods}
+
+
+def needs_upgrade(program: Buffer) -> bool:
+    """Whether the C runtime would refuse a form that the reader takes. Instructions are decoded only on a hint."""
+    file = ProgramFile(program)
+    if any(map(_may_need_upgrade, file.root.methods)):
+        file.methods()
+    return file.is_upgraded
+
+
+def _may_need_upgrade(method: Table) -> bool:
+    operators = list(map(operator_name, method.operators))
+    if OPERATORS_WITH_OLD_FORMS.intersection(operators):
+        return True
+    return any(x.kind == "Tensor" and not x.allocation and x.extra for x in _updated_values(method, operators))
+
+
+def _updated_values(method: Table, operators: list[str]) -> list[Table]:
+    """The values that its calls change in place."""
+    positions = {index: OPERATORS[op].updated for index, op in enumerate(operators) if op in OPERATORS}
+    if not any(positions.values()):
+        return []
+    steps = (instruction.content for chain in method.chains for instruction in chain.instructions)
+    calls = (step for step in steps if step.kind == "KernelCall")
+    indices = {pick(call.args, at, "argument") for call in calls for at in positions.get(call.operator, ())}
+    values = method.values
+    return [pick(values, index, "value").content for index in indices]
 
 
 def trace(program: Buffer, method: str, instruction: int) -> tuple[Frame, ...]:

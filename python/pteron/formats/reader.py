@@ -20,7 +20,8 @@ from ..ir.graph import (
     Tensor,
     tensors_in,
 )
-from ..manifest import OPERATORS
+from ..manifest import OPERATORS, Argument
+from . import upgrades
 from .aliases import find_aliases, shared_tensors
 from .container import BORROWED, PROGRAM, Container, described_tensor, tensor_data
 from .data import DataFile
@@ -84,9 +85,11 @@ class ProgramFile(Container):
         self._blobs: dict[tuple[bool, int], bytes] = {}
         self._frames: dict[int, Frame] = {}
         self._traces: dict[int, tuple[Frame, ...]] = {}
+        self.is_upgraded = False  # whether `methods` met a form that the C runtime does not take
+        self.unplanned_state: dict[tuple[object, ...], Tensor] = {}
 
     def methods(self) -> list[tuple[Method, list[Tensor]]]:
-        """Each method as the file has it, with the tensors that it declares, in the file's order."""
+        """Each method in today's form, with the tensors that it declares, in the file's order."""
         methods = [_MethodReader(self, table).read() for table in self.root.methods]
         check(len({method.name for method, _ in methods}) == len(methods), "two methods have the same name")
         return methods
@@ -151,7 +154,12 @@ class _MethodReader:
         for tensor in tensors_in([inputs, outputs]):
             tensor.supplied = not (tensor.place or tensor.constant or tensor.state)
         nesting = (containers.inputs or "", containers.outputs or "") if containers else ("", "")
-        return Method(name, inputs, outputs, self._with_labels(nodes), self.memory, nesting), self._declared()
+        method = Method(name, inputs, outputs, self._with_labels(nodes), self.memory, nesting)
+        declared = self._declared()
+        if any(x.name and not x.place for x in declared) and upgrades.find_unplanned_state(method, declared):
+            method = upgrades.share_by_name(method, self.file.unplanned_state)
+            self.file.is_upgraded = True
+        return method, declared
 
     def _find_symbols(self, steps: list[Table]) -> None:
         targets = list(self.table.inputs)
@@ -182,8 +190,9 @@ class _MethodReader:
 
     def _node(self, step: Table, trace: tuple[Frame, ...]) -> Node:
         if step.kind == "KernelCall":
-            name = self.operators[step.operator]
-            return Call(name, self._arguments(name, step.args), trace)
+            call = self._call(self.operators[step.operator], step.args)
+            call.trace = trace
+            return call
         if step.kind == "DelegateCall":
             delegate = pick(self.delegates, step.delegate, "delegate")
             check(delegate.blob, "a delegate has no data")
@@ -201,17 +210,27 @@ class _MethodReader:
             return JumpIfFalse(condition, self.labels.setdefault(step.destination, Label()))
         return Free(self._value(step.value))
 
-    def _arguments(self, name: str, indices: tuple[int, ...]) -> list[Operand]:
+    def _call(self, name: str, indices: tuple[int, ...]) -> Call:
         if name not in OPERATORS:
-            return [self._value(index) for index in indices]
+            return Call(name, [self._value(index) for index in indices])
         operator = OPERATORS[name]
         if operator.has("internal"):
             raise UnsupportedError(f"there is no kernel for {name}")
-        count = len(operator.arguments) + (not operator.is_primitive)
+        returned = not operator.is_primitive  # its return value follows its arguments
+        signature = upgrades.signature(name, len(indices) - returned)
+        count = len(signature) + returned
         check(len(indices) == count, f"{name} has {len(indices)} arguments, but must have {count}")
+        call = Call(name, self._arguments(name, signature, indices))
+        if len(signature) < len(operator.arguments):
+            call = upgrades.completed(name, {x.name: operand for x, operand in zip(signature, call.args, strict=True)})
+            self.file.is_upgraded = True
+        self.file.is_upgraded |= upgrades.mend(call)
+        return call
+
+    def _arguments(self, name: str, signature: tuple[Argument, ...], indices: tuple[int, ...]) -> list[Operand]:
         args: list[Operand] = []
         mask: list[bool] = []
-        for argument, index in zip(operator.arguments, indices, strict=False):
+        for argument, index in zip(signature, indices, strict=False):
             if argument.is_output and mask and not mask.pop(0):
                 self.placeholders.add(index)
                 args.append(None)
@@ -220,7 +239,7 @@ class _MethodReader:
             check(fits(args[-1], argument.type), f"{name}: {argument.name} must be of type {argument.type}")
             if argument.code == "M":
                 mask = list(args[-1])
-                is_whole = len(mask) == len(operator.outputs) and all(isinstance(bit, bool) for bit in mask)
+                is_whole = len(mask) == len(OPERATORS[name].outputs) and all(isinstance(bit, bool) for bit in mask)
                 check(is_whole, f"{name}: {argument.name} must have one bool for each output")
             check(argument.type != "Scalar!" or isinstance(args[-1], Symbol), f"{name}: its result is a constant")
         return args
@@ -267,6 +286,8 @@ class _MethodReader:
             tensor.place = Place(allocation.memory_id, allocation.offset_low | allocation.offset_high << 32)
             end, size = tensor.place.offset + tensor.nbytes, self.memory.get(tensor.place.memory, 0)
             check(end <= size or not tensor.nbytes, f"a tensor ends at byte {end} of a planned memory of {size}")
+            if tensor.place.memory not in self.memory:  # an empty tensor may name any, and the planner would make it
+                tensor.place = Place(1, 0)
         if tensor.external:
             tensor.data = self.file.data.load(tensor) if self.file.data else None
         elif index and allocation:

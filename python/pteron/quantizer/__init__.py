@@ -10,8 +10,8 @@ from ..compiler.fuse import attention, norms
 from ..compiler.pipeline import rewrite
 from ..compiler.plan import plan
 from ..compiler.quantize import is_quantized
-from ..errors import Error
-from ..files import Source, contents
+from ..errors import Error, reporting_lack_of_memory
+from ..files import Source
 from ..formats.training_layout import layouts
 from ..runner.program import refuse_unsupported
 from . import batch_norm
@@ -45,15 +45,16 @@ class Result(NamedTuple):
     layers: list[LayerError]
 
 
-def quantize(source: Source, *samples: Any, data: Source | None = None, method: str = "forward") -> Result:
+@reporting_lack_of_memory
+def quantize(source: Source, *samples: Any, data: formats.DataSources = None, method: str = "forward") -> Result:
     """Quantize one method: int8 activations, with ranges from `samples`, and int8 weights with a scale per channel.
 
     Each of `samples` is for one input. It is a list with an item for each call, or one array that has those items
     stacked, or joined along their first dimension. The result holds the weights of `data` itself.
     """
-    program = contents(source)
+    program = formats.open_program(source)
     refuse_unsupported(formats.summary(program))
-    model = importing.read(program, None if data is None else contents(data))
+    model = importing.read(program, formats.open_data(data))
     if method not in model.methods:
         raise Error(f"the program has no method {method!r}, but has {', '.join(map(repr, model.methods))}")
     if layouts(model) or is_quantized(model.methods[method]):

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..dtypes import kind
 from ..errors import Error
+from ..formats.bundle import Case
 from ..ir.graph import Call
 from ..manifest import OPERATORS
 from ..reference.interpreter import Interpreter
@@ -38,15 +39,18 @@ class _FoundError(Exception):
     pass
 
 
-def mismatch(found: Any, expected: Any, slack: float = 1, sides: tuple[str, str] = ("in C", "in NumPy")) -> str | None:
+def mismatch(
+    found: Any, expected: Any, slack: float = 1, sides: tuple[str, str] = ("in C", "in NumPy"), atol: float = 0
+) -> str | None:
     """How C's value differs from NumPy's, if it does.
 
     A float may be off by 256 epsilons (4 for 16-bit floats) of itself, and a quarter of that of the largest
-    element, since sums cancel. Anything else must be equal.
+    element, since sums cancel, or else by `atol`. Anything else must be equal.
     """
     if isinstance(expected, list):
-        return next(filter(None, (mismatch(*pair, slack, sides) for pair in zip(found, expected, strict=True))), None)
-    if not isinstance(expected, np.ndarray):
+        problems = (mismatch(*pair, slack, sides, atol) for pair in zip(found, expected, strict=True))
+        return next(filter(None, problems), None)
+    if not (isinstance(expected, np.ndarray) and isinstance(found, np.ndarray)):
         return None if repr(found) == repr(expected) else f"is {found!r} {sides[0]}, but {expected!r} {sides[1]}"
     if (types := type_text(found.dtype, found.shape)) != type_text(expected.dtype, expected.shape):
         return f"is {types} {sides[0]}, but {type_text(expected.dtype, expected.shape)} {sides[1]}"
@@ -55,7 +59,7 @@ def mismatch(found: Any, expected: Any, slack: float = 1, sides: tuple[str, str]
         limits = _finfo(expected.dtype)
         relative = slack * float(limits.eps) * (4 if expected.itemsize == 2 else 256)
         floor = relative / 4 * np.abs(want[np.isfinite(want)]).max(initial=0.1)
-        wrong = ~np.isclose(got, want, relative, floor, equal_nan=True)
+        wrong = ~np.isclose(got, want, relative, max(floor, atol), equal_nan=True)
     else:
         wrong = got != want
     if not wrong.any():
@@ -65,8 +69,8 @@ def mismatch(found: Any, expected: Any, slack: float = 1, sides: tuple[str, str]
     return f"at {list(at)} is {found[at]} {sides[0]}, but {expected[at]} {sides[1]} ({count})"
 
 
-def _outputs_differ(found: list[Any], expected: list[Any], slack: float) -> Difference | None:
-    problems = (mismatch(*pair, slack) for pair in zip(found, expected, strict=True))
+def _outputs_differ(found: list[Any], expected: list[Any], **rule: Any) -> Difference | None:
+    problems = (mismatch(*pair, **rule) for pair in zip(found, expected, strict=True))
     return next((Difference(None, None, f"output {at}", text) for at, text in enumerate(problems) if text), None)
 
 
@@ -120,3 +124,13 @@ def compare_outputs(program: Program, original: Program, name: str, inputs: Sequ
     if any("random" in OPERATORS[call.op].flags for call in calls):
         return None
     return _outputs_differ(program.run(*inputs, method=name), original.run(*inputs, method=name), slack=4)
+
+
+def compare_case(program: Program, name: str, case: Case, atol: float = 0) -> Difference | None:
+    """Run one test case of a bundle, from the state that the program is in."""
+    found = program.run(*case.inputs, method=name)
+    if not case.outputs:
+        return None
+    if len(found) != len(case.outputs):
+        return Difference(None, None, "the outputs", f"are {len(found)}, but {len(case.outputs)} in the bundle")
+    return _outputs_differ(found, case.outputs, slack=4, sides=("in C", "in the bundle"), atol=atol)

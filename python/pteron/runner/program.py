@@ -13,8 +13,8 @@ import numpy as np
 from .. import compiler, formats, native
 from ..compiler import importing
 from ..compiler.differentiate import add_predictions
-from ..errors import ArgumentError, Error, UnsupportedError
-from ..files import Source, contents
+from ..errors import ArgumentError, Error, UnsupportedError, reporting_lack_of_memory
+from ..files import Source
 from ..formats import xnnpack
 from ..formats.int8_ends import Ends, recorded
 from ..formats.training_layout import PREFIX, layouts, record_origin
@@ -27,9 +27,10 @@ from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
 
 
+@reporting_lack_of_memory
 def load(
     source: Source,
-    data: Source | None = None,
+    data: formats.DataSources = None,
     optimize: bool = True,
     kernels: str = "auto",
     *,
@@ -38,14 +39,14 @@ def load(
     train: Sequence[str] = (),
     int8_io: bool = False,
 ) -> "Program":
-    """Load a .pte from a path or from bytes. `data` is its .ptd, if its weights are external.
+    """Load a .pte or a .bpte from a path or from bytes. `data` is its .ptd or a list of them, for external weights.
 
     `optimize` first rewrites the program to be faster and smaller. `kernels` is "auto" (the best micro-kernels
     for this CPU), "portable" (scalar ones), an instruction set such as "avx2", or "reference" (NumPy).
     `seed` starts the random operators' generator. `train` has shell patterns for the parameters to train, and
     freezes the rest. `int8_io` makes an int8 model take and give int8: see `Program.quantization`.
     """
-    program, weights = contents(source), None if data is None else contents(data)
+    program, weights = formats.open_program(source), formats.open_data(data)
     refuse_unsupported(formats.summary(program))
     if train and not optimize:
         raise Error("it is the optimizer that freezes parameters, so `train` needs optimize=True")

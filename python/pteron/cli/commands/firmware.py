@@ -14,7 +14,6 @@ import numpy as np
 from ... import formats
 from ...compiler.saving import optimize
 from ...errors import Error
-from ...files import contents
 from ...firmware import BOARDS, Image, Invocation, Library
 from ...firmware.emulator import require_emulator
 from ...firmware.folder import write_folder
@@ -63,7 +62,8 @@ def _library(args: argparse.Namespace) -> Library:
     elif chosen:
         raise Error(f"--no-optimize leaves no use for --{min(chosen).replace('_', '-')}")
     else:
-        program, data = bytes(contents(args.model)), args.data and bytes(contents(args.data))
+        weights = formats.open_data(args.data)
+        program, data = bytes(formats.open_program(args.model)), None if weights is None else bytes(weights)
     return Library(
         program,
         data,

@@ -14,7 +14,7 @@ from typing import Any
 from ... import formats
 from ...compiler import importing
 from ...errors import Error
-from ...files import contents, write_atomically
+from ...files import write_atomically
 from ...formats.int8_ends import note_names, recorded
 from ...formats.training_layout import PREFIX, TrainingLayout
 from ...ir.graph import Call, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
@@ -101,7 +101,7 @@ def _print(name: str, facts: dict[str, Any]) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    program, data = contents(args.model), args.data and contents(args.data)
+    program, data = formats.open_program(args.model), formats.open_data(args.data)
     summaries, problem = formats.summary(program), None
     try:
         model = importing.read(program, data)

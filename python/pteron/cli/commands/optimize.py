@@ -9,7 +9,7 @@ from pathlib import Path
 from ... import formats
 from ...compiler.costs import costs
 from ...compiler.saving import optimize
-from ...files import contents, write_atomically
+from ...files import write_atomically
 from .. import options
 from ..report import print_json, print_table, say
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    program, data = contents(args.model), args.data and contents(args.data)
+    program, data = formats.open_program(args.model), formats.open_data(args.data)
     optimized = optimize(program, data, **options.optimizer_options(args))
     before, after = costs(program, data), costs(optimized)
     write_atomically(args.output, optimized)

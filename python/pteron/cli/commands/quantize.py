@@ -14,7 +14,7 @@ from typing import Any
 
 from ... import formats
 from ...errors import Error
-from ...files import contents, write_atomically
+from ...files import write_atomically
 from ...ir.graph import Method
 from ...quantizer import quantize
 from ...quantizer.calibration import calls_from
@@ -39,7 +39,7 @@ def _samples(args: argparse.Namespace, method: Method) -> list[Any]:
 def run(args: argparse.Namespace) -> int:
     if not args.input:
         raise Error("quantizing needs typical inputs, to learn the range of each tensor: give them with --input")
-    program = contents(args.model)
+    program = formats.open_program(args.model)
     method = formats.read(program).methods.get(args.method)
     result = quantize(program, *(_samples(args, method) if method else ()), data=args.data, method=args.method)
     write_atomically(args.output, result.program)

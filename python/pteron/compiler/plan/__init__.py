@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...ir.flow import Flow
 from ...ir.graph import SHARED_MEMORY, Call, Method, Model, Place, Tensor, is_opaque, is_rebinding
@@ -40,7 +41,11 @@ def place_shared_state(methods: Sequence[Method]) -> None:
 def plan_method(method: Method, *, in_place: bool = False, large_alignment: int = ALIGNMENT) -> Method:
     """Plan all but shared state. A tensor that has a place stays in its memory id."""
     flow = Flow(method)
-    banks = _by_memory(find_buffers(flow, in_place))
+    is_known = not any(map(is_opaque, method.nodes))
+    buffers = find_buffers(flow, in_place and is_known)
+    if not is_known:  # an opaque node may keep using its arguments
+        buffers = [replace(buffer, first=-1, last=flow.end) for buffer in buffers]
+    banks = _by_memory(buffers)
     has_shared = any(tensor.shared for tensor in method.tensors())
     kept = {SHARED_MEMORY: method.memory[SHARED_MEMORY]} if has_shared else {}
     method.memory = dict.fromkeys(range(1, max([*banks, *kept], default=0) + 1), 0) | kept
@@ -54,10 +59,11 @@ def plan_method(method: Method, *, in_place: bool = False, large_alignment: int 
     return method
 
 
-def lower_bound(method: Method) -> int:
+def lower_bound(method: Method, alignment: int = ALIGNMENT) -> int:
     """The bytes that are live at once, working in place: no plan for this order of instructions needs fewer."""
-    shared = sum(round_up(tensor.nbytes) for tensor in method.tensors() if tensor.shared)
-    return shared + sum(map(peak, _by_memory(find_buffers(Flow(method), True)).values()))
+    shared = sum(round_up(tensor.nbytes, alignment) for tensor in method.tensors() if tensor.shared)
+    banks = _by_memory(find_buffers(Flow(method), in_place=True))
+    return shared + sum(peak(buffers, alignment) for buffers in banks.values())
 
 
 def _by_memory(buffers: list[Buffer]) -> dict[int, list[Buffer]]:

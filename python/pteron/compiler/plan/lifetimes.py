@@ -34,7 +34,6 @@ def may_overlay(call: Call, source: Tensor, result: Tensor) -> bool:
 
 def find_buffers(flow: Flow, in_place: bool) -> list[Buffer]:
     method = flow.method
-    is_known = not any(map(is_opaque, method.nodes))
     viewing = {x for node in method.nodes if isinstance(node, Call) and is_rebinding(node) for x in writes(node)}
     buffers: dict[Storage, list[Buffer]] = {}
     for tensor in method.tensors():
@@ -46,12 +45,12 @@ def find_buffers(flow: Flow, in_place: bool) -> list[Buffer]:
             or flow.root(tensor)[0] is not tensor
         ):
             continue
-        first, last = flow.lifetime(tensor) if is_known else (-1, flow.end)
+        first, last = flow.lifetime(tensor)
         buffer = Buffer([tensor], tensor.place.memory if tensor.place else 1, tensor.nbytes, min(first, last), last)
         buffers.setdefault(flow.storage(tensor), []).append(buffer)
-    if in_place and is_known:
+    if in_place:
         for node in method.nodes:
-            if isinstance(node, Call) and "overlay" in OPERATORS[node.op].flags:
+            if isinstance(node, Call) and not is_opaque(node) and "overlay" in OPERATORS[node.op].flags:
                 _overlay(flow, node, buffers)
     return list(dict.fromkeys(buffer for group in buffers.values() for buffer in group))
 

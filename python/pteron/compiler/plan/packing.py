@@ -17,10 +17,10 @@ def round_up(size: int, alignment: int = ALIGNMENT) -> int:
     return size + -size % alignment
 
 
-def peak(buffers: Sequence[Buffer]) -> int:
+def peak(buffers: Sequence[Buffer], alignment: int = ALIGNMENT) -> int:
     """The most bytes that are live at once."""
-    births = [(buffer.first, round_up(buffer.size)) for buffer in buffers]
-    deaths = [(buffer.last + 1, -round_up(buffer.size)) for buffer in buffers]
+    births = [(buffer.first, round_up(buffer.size, alignment)) for buffer in buffers]
+    deaths = [(buffer.last + 1, -round_up(buffer.size, alignment)) for buffer in buffers]
     return max(accumulate(change for _, change in sorted(births + deaths)), default=0)
 
 
