@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "python/pteron"
+DRIVERS = ROOT / "kernels/portable/drivers"
 
 # A module may import those of earlier lines.
 LAYERS = [
@@ -27,11 +28,14 @@ LAYERS = [
 LEVELS = {name: level for level, line in enumerate(LAYERS) for name in line.split()}
 
 # Each folder of C, and the paths that it may include.
+SHARED = r"runtime/include/pteron/kernel\.h|kernels/(include|micro|portable/drivers)/"
+FAMILIES = sorted(path.name for path in (ROOT / "kernels/portable").iterdir() if path.is_dir())
 INCLUDES = {
     "runtime": r"runtime/",
-    "kernels/micro": r"kernels/(micro|include/pteron/micro\.h)",
-    "kernels/portable": r"kernels/|runtime/include/pteron/kernel\.h",
+    "kernels/micro": r"runtime/include/pteron/config\.h|kernels/(micro|include/pteron/micro\.h)",
     "python/binding": r"python/binding/|\w+/include/",
+    **{f"kernels/portable/{family}": f"{SHARED}|kernels/portable/{family}/" for family in FAMILIES},
+    "kernels/portable/released": f"{SHARED}|kernels/portable/",  # an adapter calls whatever replaced its operator
 }
 
 
@@ -53,12 +57,23 @@ def test_python_imports_only_go_down():
     assert upward == []
 
 
-@pytest.mark.parametrize("folder", INCLUDES)
-def test_c_includes_only_what_its_layer_may(folder):
-    found = set()
+def included(folder):
+    """The files that those of a folder include, templates too. A C file's own header does not count."""
     for path in (path for pattern in ("*.[ch]", "*.inc") for path in (ROOT / folder).rglob(pattern)):
-        for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
-            places = path.parent, ROOT / "runtime/include", ROOT / "kernels/include"
-            found.add(next(place / name for place in places if (place / name).exists()).resolve().relative_to(ROOT))
+        for name in re.findall(r'^#(?:include|define PT_TEMPLATE) "(.*)"', path.read_text(), re.MULTILINE):
+            places = path.parent, ROOT / "runtime/include", ROOT / "kernels/include", DRIVERS
+            if name != f"{path.stem}.h":
+                yield next(place / name for place in places if (place / name).exists()).resolve()
+
+
+@pytest.mark.parametrize("folder", [folder for folder in INCLUDES if (ROOT / folder).exists()])
+def test_c_includes_only_what_its_layer_may(folder):
+    found = {path.relative_to(ROOT).as_posix() for path in included(folder)}
     assert found
-    assert [path for path in found if not re.match(INCLUDES[folder], path.as_posix())] == []
+    assert [path for path in found if not re.match(INCLUDES[folder], path)] == []
+
+
+def test_a_shared_driver_serves_several_families_or_another_driver():
+    uses = {family: set(included(f"kernels/portable/{family}")) for family in FAMILIES}
+    users = {path: [family for family in FAMILIES if path in uses[family]] for path in DRIVERS.glob("*.h")}
+    assert [path.name for path, families in users.items() if len(families) < 2 and families != ["drivers"]] == []

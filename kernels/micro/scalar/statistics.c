@@ -27,7 +27,8 @@ void pt_scalar_softmax(size_t rows, size_t length, float *y, const float *x, boo
         float peak = x[0], sum = 0, excess = 0;
         for (size_t i = 1; i < length; i++) peak = x[i] > peak ? x[i] : peak;
         for (size_t i = 0; i < length; i++) {
-            const float shifted = x[i] - peak, power = expf(shifted), added = power - excess, next = sum + added;
+            const float shifted = x[i] - peak, power = expf(shifted);
+            const float added = power - excess, next = sum + added;
             excess = (next - sum) - added; /* Kahan's summation */
             sum = next;
             y[i] = logarithm ? shifted : power;

@@ -1,7 +1,6 @@
 /* The kernels on a pt_tile, for the type `real`. TILE_KERNEL(name) names each, and EXP is libm's function. */
 
-/* Folding the kind keeps libm's exp out of an image that does not need it. */
-
+/* Each kernel gets its own copy of the loops, which keeps libm's exp out of an image that does not need it. */
 typedef enum { DEVIATION, SQUARE, POWER, WEIGHTED, BY_NORMAL } summand;
 
 /* A term along one row or column. One that is left out repeats a constant, so that loops need not ask. */
@@ -24,11 +23,10 @@ PT_ALWAYS_INLINE real item(cursor c, size_t k) { return c.at[(ptrdiff_t)k * c.st
 /* The sum of a row or column. It is a sum of sums of a few elements, so that rounding errors stay small. */
 PT_ALWAYS_INLINE real sum_line(summand kind, size_t length, cursor x, real center, const pt_gradient *t, size_t line,
                                bool column) {
-    cursor grad = x, weight = x, centers = x, scale = x;
-    if (kind >= WEIGHTED)
-        grad = cursor_on(&t->grad, line, column, &one), weight = cursor_on(&t->weight, line, column, &one);
-    if (kind == BY_NORMAL)
-        centers = cursor_on(&t->center, line, column, &zero), scale = cursor_on(&t->scale, line, column, &one);
+    const cursor grad = kind >= WEIGHTED ? cursor_on(&t->grad, line, column, &one) : x;
+    const cursor weight = kind >= WEIGHTED ? cursor_on(&t->weight, line, column, &one) : x;
+    const cursor centers = kind == BY_NORMAL ? cursor_on(&t->center, line, column, &zero) : x;
+    const cursor scale = kind == BY_NORMAL ? cursor_on(&t->scale, line, column, &one) : x;
     real sum = 0;
     for (size_t k = 0; k < length;) {
         real part = 0;
@@ -47,7 +45,8 @@ PT_ALWAYS_INLINE real sum_line(summand kind, size_t length, cursor x, real cente
 
 PT_ALWAYS_INLINE void add_up(summand kind, const pt_tile *tile, real *totals, const real *x, const real *centers,
                              const pt_gradient *t) {
-    const size_t lines = tile->across ? tile->count : tile->rows, length = tile->across ? tile->rows : tile->count;
+    const size_t lines = tile->across ? tile->count : tile->rows;
+    const size_t length = tile->across ? tile->rows : tile->count;
     const bool across = tile->across, own_totals = across || tile->row_totals;
     const ptrdiff_t step = across ? tile->stride : 1;
     real sum = 0;
@@ -103,9 +102,10 @@ PT_ALWAYS_INLINE void transform(const pt_tile *tile, real *y, ptrdiff_t stride, 
     for (size_t row = 0; row < tile->rows; row++) {
         const real *xs = x + (ptrdiff_t)row * tile->stride;
         real *ys = y + (ptrdiff_t)row * stride;
-        const cursor center = cursor_on(&t->center, row, false, &zero), scale = cursor_on(&t->scale, row, false, &one);
-        const cursor weight = cursor_on(&t->weight, row, false, &one),
-                     bias = cursor_on(&t->bias, row, false, &minus_zero);
+        const cursor center = cursor_on(&t->center, row, false, &zero);
+        const cursor scale = cursor_on(&t->scale, row, false, &one);
+        const cursor weight = cursor_on(&t->weight, row, false, &one);
+        const cursor bias = cursor_on(&t->bias, row, false, &minus_zero);
         for (size_t i = 0; i < tile->count; i++) {
             const real deviation = xs[i] - item(center, i);
             ys[i] =
@@ -126,9 +126,12 @@ void TILE_KERNEL(gradient)(const pt_tile *tile, void *y, ptrdiff_t stride, const
     for (size_t row = 0; row < tile->rows; row++) {
         const real *xs = (const real *)x + (ptrdiff_t)row * tile->stride;
         real *ys = (real *)y + (ptrdiff_t)row * stride;
-        const cursor grad = cursor_on(&t->grad, row, false, &one), weight = cursor_on(&t->weight, row, false, &one);
-        const cursor center = cursor_on(&t->center, row, false, &zero), scale = cursor_on(&t->scale, row, false, &one);
-        const cursor offset = cursor_on(&t->offset, row, false, &zero), slope = cursor_on(&t->slope, row, false, &zero);
+        const cursor grad = cursor_on(&t->grad, row, false, &one);
+        const cursor weight = cursor_on(&t->weight, row, false, &one);
+        const cursor center = cursor_on(&t->center, row, false, &zero);
+        const cursor scale = cursor_on(&t->scale, row, false, &one);
+        const cursor offset = cursor_on(&t->offset, row, false, &zero);
+        const cursor slope = cursor_on(&t->slope, row, false, &zero);
         const bool drifts = t->center.at;
         for (size_t i = 0; i < tile->count; i++) {
             real value = grad.at[i] * item(weight, i);

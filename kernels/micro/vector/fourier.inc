@@ -5,68 +5,74 @@
 #define UNROLLED PT_UNROLL(5)
 
 /* Complex numbers, one in each lane. */
-typedef struct wave {
+typedef struct cvec {
     vec re, im;
-} wave;
+} cvec;
 
-VEC_INLINE wave wave_add(wave a, wave b) { return (wave){a.re + b.re, a.im + b.im}; }
-VEC_INLINE wave wave_sub(wave a, wave b) { return (wave){a.re - b.re, a.im - b.im}; }
-VEC_INLINE wave wave_root(pt_points roots, size_t k) { return (wave){vec_splat(roots.re[k]), vec_splat(roots.im[k])}; }
-VEC_INLINE wave wave_times_i(wave a) { return (wave){-a.im, a.re}; }
-VEC_INLINE wave wave_fma(wave a, vec b, wave c) { return (wave){vec_fma(a.re, b, c.re), vec_fma(a.im, b, c.im)}; }
-VEC_INLINE wave wave_mul(wave a, wave b) { return wave_fma(a, b.re, (wave){a.im * -b.im, a.re * b.im}); }
+VEC_INLINE cvec cvec_add(cvec a, cvec b) { return (cvec){a.re + b.re, a.im + b.im}; }
+VEC_INLINE cvec cvec_sub(cvec a, cvec b) { return (cvec){a.re - b.re, a.im - b.im}; }
+VEC_INLINE cvec cvec_root(pt_points roots, size_t k) { return (cvec){vec_splat(roots.re[k]), vec_splat(roots.im[k])}; }
+VEC_INLINE cvec cvec_times_i(cvec a) { return (cvec){-a.im, a.re}; }
+VEC_INLINE cvec cvec_fma(cvec a, vec b, cvec c) { return (cvec){vec_fma(a.re, b, c.re), vec_fma(a.im, b, c.im)}; }
+VEC_INLINE cvec cvec_mul(cvec a, cvec b) { return cvec_fma(a, b.re, (cvec){a.im * -b.im, a.re * b.im}); }
 
 /* The transform of `radix` points, whose roots of unity are `unit`. */
-VEC_INLINE void butterfly(size_t radix, wave *y, const wave *x, const wave *unit) {
+VEC_INLINE void butterfly(size_t radix, cvec *y, const cvec *x, const cvec *unit) {
     if (radix == 2) {
-        y[0] = wave_add(x[0], x[1]), y[1] = wave_sub(x[0], x[1]);
+        y[0] = cvec_add(x[0], x[1]);
+        y[1] = cvec_sub(x[0], x[1]);
     } else if (radix == 4) {
-        const wave even = wave_add(x[0], x[2]), odd = wave_add(x[1], x[3]);
-        const wave near = wave_sub(x[0], x[2]), far = wave_times_i(wave_sub(x[3], x[1]));
-        y[0] = wave_add(even, odd), y[1] = wave_add(near, far), y[2] = wave_sub(even, odd), y[3] = wave_sub(near, far);
-    } else { /* terms t and radix - t have conjugate roots, and share products */
+        const cvec even = cvec_add(x[0], x[2]), odd = cvec_add(x[1], x[3]);
+        const cvec near = cvec_sub(x[0], x[2]), far = cvec_times_i(cvec_sub(x[3], x[1]));
+        y[0] = cvec_add(even, odd);
+        y[1] = cvec_add(near, far);
+        y[2] = cvec_sub(even, odd);
+        y[3] = cvec_sub(near, far);
+    } else {
+        /* Terms t and radix - t have conjugate roots, and share products. */
         y[0] = x[0];
         UNROLLED
         for (size_t k = 1; k <= radix / 2; k++) {
-            wave even = x[0], odd = {vec_splat(0), vec_splat(0)};
+            cvec even = x[0], odd = {vec_splat(0), vec_splat(0)};
             UNROLLED
             for (size_t t = 1, root = k; t <= radix / 2; t++, root += k) {
                 if (root >= radix) root -= radix;
-                even = wave_fma(wave_add(x[t], x[radix - t]), unit[root].re, even);
-                odd = wave_fma(wave_sub(x[t], x[radix - t]), unit[root].im, odd);
+                even = cvec_fma(cvec_add(x[t], x[radix - t]), unit[root].re, even);
+                odd = cvec_fma(cvec_sub(x[t], x[radix - t]), unit[root].im, odd);
             }
-            y[0] = wave_add(y[0], wave_add(x[k], x[radix - k]));
-            y[k] = wave_add(even, wave_times_i(odd)), y[radix - k] = wave_sub(even, wave_times_i(odd));
+            y[0] = cvec_add(y[0], cvec_add(x[k], x[radix - k]));
+            y[k] = cvec_add(even, cvec_times_i(odd));
+            y[radix - k] = cvec_sub(even, cvec_times_i(odd));
         }
     }
 }
 
-VEC_INLINE void pass_part(size_t radix, const pt_fourier_pass *p, const wave *unit, const wave *turns, size_t j,
+VEC_INLINE void pass_part(size_t radix, const pt_fourier_pass *p, const cvec *unit, const cvec *twiddles, size_t j,
                           size_t i, size_t part) {
     const size_t run = p->done * p->lines;
-    wave x[PT_FOURIER_RADIX], y[PT_FOURIER_RADIX];
+    cvec x[PT_FOURIER_RADIX], y[PT_FOURIER_RADIX];
     UNROLLED
     for (size_t t = 0; t < radix; t++) {
         const size_t at = (j + t * p->rest) * run + i;
-        x[t] = (wave){load_part(p->from.re + at, part), load_part(p->from.im + at, part)};
+        x[t] = (cvec){load_part(p->from.re + at, part), load_part(p->from.im + at, part)};
     }
     butterfly(radix, y, x, unit);
     UNROLLED
     for (size_t k = 0; k < radix; k++) {
-        const wave turned = k ? wave_mul(y[k], turns[k]) : y[0];
-        store_part(p->to.re + (radix * j + k) * run + i, turned.re, part);
-        store_part(p->to.im + (radix * j + k) * run + i, turned.im, part);
+        const cvec result = k ? cvec_mul(y[k], twiddles[k]) : y[0];
+        store_part(p->to.re + (radix * j + k) * run + i, result.re, part);
+        store_part(p->to.im + (radix * j + k) * run + i, result.im, part);
     }
 }
 
 VEC_INLINE void pass_of(size_t radix, pt_fourier_pass p) {
-    wave unit[PT_FOURIER_RADIX], turns[PT_FOURIER_RADIX];
+    cvec unit[PT_FOURIER_RADIX], twiddles[PT_FOURIER_RADIX];
     UNROLLED
-    for (size_t k = 0; k < radix; k++) unit[k] = wave_root(p.roots, k * p.rest * p.done);
+    for (size_t k = 0; k < radix; k++) unit[k] = cvec_root(p.roots, k * p.rest * p.done);
     for (size_t j = 0; j < p.rest; j++) {
         UNROLLED
-        for (size_t k = 0; k < radix; k++) turns[k] = wave_root(p.roots, k * j * p.done);
-        EACH_PART(p.done * p.lines, pass_part(radix, &p, unit, turns, j, i, part));
+        for (size_t k = 0; k < radix; k++) twiddles[k] = cvec_root(p.roots, k * j * p.done);
+        EACH_PART(p.done * p.lines, pass_part(radix, &p, unit, twiddles, j, i, part));
     }
 }
 

@@ -21,7 +21,7 @@ typedef struct tap {
 
 VEC_INLINE unsigned live_lanes(size_t columns, size_t first) {
     const size_t left = first < columns ? columns - first : 0;
-    return lanes_first(left < VEC_LANES ? left : VEC_LANES);
+    return lanes_first(pt_min(left, VEC_LANES));
 }
 
 /* The address of lane 0 of a tap that is in step. It may be padding before the image, where no pointer may go. */
@@ -38,7 +38,8 @@ typedef struct pick {
 } pick;
 
 VEC_INLINE pick next_pick(tap *t, uint32_t extent) {
-    const uint32_t first = t->offsets[PT_TRAILING_ZEROS(t->inside)], start = first + t->shift, room = extent - start;
+    const uint32_t first = t->offsets[PT_TRAILING_ZEROS(t->inside)];
+    const uint32_t start = first + t->shift, room = extent - start;
     const unsigned lanes = t->inside & lanes_below(t->offsets, 0 - first, VEC_LANES);
     t->inside &= ~lanes;
     return (pick){start, 0 - first, room < VEC_LANES ? room : VEC_LANES, lanes};
@@ -91,7 +92,8 @@ INLINE_ON_HOSTS void gather_tap(const pt_patches *p, float *to, reading how, con
 }
 
 VEC_TARGET void VEC_KERNEL(gather)(const pt_patches *patches, float *panel) {
-    const pt_patches copy = *patches, *p = PT_HAS_LARGE_CODE ? &copy : patches; /* which stores cannot change */
+    /* The compiler knows that no store to the panel changes a copy. */
+    const pt_patches copy = *patches, *p = PT_HAS_LARGE_CODE ? &copy : patches;
     const pt_taps *zs = &p->taps[0], *ys = &p->taps[1], *xs = &p->taps[2];
     for (size_t j = 0; j < vectors_read(p->columns) * VEC_LANES; j += VEC_LANES) {
         const unsigned live = live_lanes(p->columns, j);
@@ -156,7 +158,7 @@ VEC_INLINE size_t depthwise_tiles(const pt_patches *p, const pt_product *t, size
             }
         }
         UNROLLED for (int i = 0; i < rows; i++) results[i] = sums[i];
-        finish(t, row, rows, j, 1, t->columns - j < VEC_LANES ? t->columns - j : VEC_LANES, results, 1);
+        finish(t, row, rows, j, 1, pt_min(t->columns - j, VEC_LANES), results, 1);
     }
     return row;
 }

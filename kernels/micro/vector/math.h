@@ -69,7 +69,8 @@ typedef struct vec_exponential {
 VEC_INLINE vec_exponential vec_split_exp(vec x) {
     /* (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2 */
     static const float series[] = {0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f, 0.49999997f};
-    const vec shifted = vec_fma(x, vec_splat(1.44269504f), vec_splat(VEC_ROUNDER)), n = shifted - VEC_ROUNDER;
+    const vec shifted = vec_fma(x, vec_splat(1.44269504f), vec_splat(VEC_ROUNDER));
+    const vec n = shifted - VEC_ROUNDER;
     const vec r = vec_fma(n, vec_splat(1.90465430e-9f), vec_fma(n, vec_splat(-0.693147182f), x));
     return (vec_exponential){vec_fma(VEC_POLYNOMIAL(r, series), r * r, r), (vec_bits)vec_rounded_bits(shifted)};
 }
@@ -88,7 +89,8 @@ VEC_INLINE vec vec_exp(vec x) {
 }
 
 VEC_INLINE vec vec_exp2(vec x) {
-    const vec bounded = vec_at_most(vec_at_least(x, vec_splat(-160)), vec_splat(160)), shifted = bounded + VEC_ROUNDER;
+    const vec bounded = vec_at_most(vec_at_least(x, vec_splat(-160)), vec_splat(160));
+    const vec shifted = bounded + VEC_ROUNDER;
     const vec_exponential e = vec_split_exp((bounded - (shifted - VEC_ROUNDER)) * 0.693147182f);
     return vec_scale(e.excess + 1.0f, (vec_bits)((vec_unsigned)e.power + vec_rounded_bits(shifted)));
 }
@@ -105,7 +107,8 @@ VEC_INLINE vec vec_sigmoid(vec x) {
 
 VEC_INLINE vec vec_tanh(vec x) {
     const vec_exponential e = vec_split_exp(vec_at_most(vec_abs(x), vec_splat(10)) * 2.0f);
-    const vec scale = (vec)(((vec_unsigned)e.power + 127) << 23), grown = vec_fma(e.excess, scale, scale - 1.0f);
+    const vec scale = (vec)(((vec_unsigned)e.power + 127) << 23);
+    const vec grown = vec_fma(e.excess, scale, scale - 1.0f);
     return vec_copysign(vec_div(grown, grown + 2.0f), x);
 }
 
@@ -153,7 +156,8 @@ VEC_INLINE vec vec_erf(vec x) {
 }
 
 VEC_INLINE vec vec_erfc(vec x) {
-    const vec size = vec_at_most(vec_abs(x), vec_splat(10.3f)), square = size * size, scaled = vec_scaled_erfc(size);
+    const vec size = vec_at_most(vec_abs(x), vec_splat(10.3f)), square = size * size;
+    const vec scaled = vec_scaled_erfc(size);
     const vec tail = vec_fma(vec_fma(-size, size, square), scaled, scaled) * vec_exp(-square);
     return vec_select(x == 0.0f, vec_splat(1), vec_select(x < 0.0f, 2.0f - tail, tail));
 }

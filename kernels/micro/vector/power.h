@@ -15,7 +15,8 @@ VEC_INLINE vec vec_pow(vec x, vec y) {
     const vec near_one = (vec)((vec_unsigned)size - ((vec_unsigned)exponent << FRACTION_BITS));
 
     /* log(m) = 2 * atanh((m - 1) / (m + 1)) */
-    const vec_doubles m = __builtin_convertvector(near_one, vec_doubles), s = (m - 1) / (m + 1), square = s * s;
+    const vec_doubles m = __builtin_convertvector(near_one, vec_doubles);
+    const vec_doubles s = (m - 1) / (m + 1), square = s * s;
     vec_doubles series = square * (1.0 / 13) + 1.0 / 11;
     PT_UNROLL(5)
     for (int k = 9; k > 0; k -= 2) series = series * square + 1.0 / k;

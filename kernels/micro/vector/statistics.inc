@@ -67,32 +67,31 @@ VEC_INLINE float sum_powers(float *y, vec *last, const float *x, size_t whole, s
     return vec_sum(total);
 }
 
+/* Scale a row's terms by 1 / sum, or shift their exponents by -log(sum). `norm` is that factor or that logarithm. */
+VEC_INLINE void normalize_row(float *y, vec last, size_t whole, size_t part, float norm, bool logarithm) {
+    const vec factor = vec_splat(logarithm ? 1 : norm), offset = vec_splat(logarithm ? -norm : 0);
+    for (size_t i = 0; i < whole; i += VEC_LANES) vec_store(y + i, vec_fma(vec_load(y + i), factor, offset));
+    store_part(y + whole, vec_fma(last, factor, offset), part);
+}
+
 /* Short rows go through each step together, so that their latencies overlap and they share a division. A load that
- * follows a partial store to the same vector stalls: so last parts wait on the stack, and rows finish backwards. */
+ * follows a partial store to the same vector stalls, so last parts wait on the stack, and rows finish backwards. */
 VEC_TARGET void VEC_KERNEL(softmax)(size_t rows, size_t length, float *y, const float *x, bool logarithm) {
-    const size_t most = length <= 512 ? VEC_LANES : 1, whole = (length - 1) / VEC_LANES * VEC_LANES,
-                 part = length - whole;
+    const size_t most = length <= 512 ? VEC_LANES : 1;
+    const size_t whole = (length - 1) / VEC_LANES * VEC_LANES, part = length - whole;
     while (rows) {
-        const size_t batch = rows < most ? rows : most;
-        float numbers[VEC_LANES];
+        const size_t batch = pt_min(rows, most);
+        float numbers[VEC_LANES]; /* for each row: its peak, then its sum, then its norm */
         vec lasts[VEC_LANES];
         vec_store(numbers, vec_splat(1));
         for (size_t row = 0; row < batch; row++) numbers[row] = peak_of(x + row * length, whole, part);
         for (size_t row = 0; row < batch; row++)
             numbers[row] =
                 sum_powers(y + row * length, &lasts[row], x + row * length, whole, part, numbers[row], logarithm);
-        if (logarithm) {
-            vec_store(numbers, vec_log(vec_load(numbers)));
-        } else {
-            vec_store(numbers, vec_div(vec_splat(1), vec_load(numbers)));
-        }
-        for (size_t row = batch; row--;) {
-            const vec factor = vec_splat(logarithm ? 1 : numbers[row]),
-                      offset = vec_splat(logarithm ? -numbers[row] : 0);
-            float *ys = y + row * length;
-            for (size_t i = 0; i < whole; i += VEC_LANES) vec_store(ys + i, vec_fma(vec_load(ys + i), factor, offset));
-            store_part(ys + whole, vec_fma(lasts[row], factor, offset), part);
-        }
+        const vec sums = vec_load(numbers);
+        vec_store(numbers, logarithm ? vec_log(sums) : vec_div(vec_splat(1), sums));
+        for (size_t row = batch; row--;)
+            normalize_row(y + row * length, lasts[row], whole, part, numbers[row], logarithm);
         x += batch * length;
         y += batch * length;
         rows -= batch;

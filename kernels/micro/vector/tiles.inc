@@ -1,10 +1,8 @@
 /* The kernels on a pt_tile. */
 #include "parts.h"
 
-enum {
-    CHAINS = PT_HAS_LARGE_CODE ? 4 : 1,
-    ROUND = CHAINS * VEC_LANES
-}; /* independent totals hide the latency of a step */
+/* Independent totals hide the latency of a step. */
+enum { CHAINS = PT_HAS_LARGE_CODE ? 4 : 1, ROUND = CHAINS * VEC_LANES };
 
 /* A term that is left out becomes a constant, so that loops need not ask. */
 VEC_INLINE pt_term or_constant(pt_term term, const float *constant) {
@@ -160,8 +158,10 @@ VEC_TARGET void VEC_KERNEL(gradient)(const pt_tile *tile, void *y, ptrdiff_t str
 
 VEC_INLINE void transform_tile(pt_tile tile, float *y, ptrdiff_t stride, const float *x, const pt_affine *terms,
                                bool power) {
-    const pt_term center = or_constant(terms->center, &term_zero), scale = or_constant(terms->scale, &term_one);
-    const pt_term weight = or_constant(terms->weight, &term_one), bias = or_constant(terms->bias, &term_minus_zero);
+    const pt_term center = or_constant(terms->center, &term_zero);
+    const pt_term scale = or_constant(terms->scale, &term_one);
+    const pt_term weight = or_constant(terms->weight, &term_one);
+    const pt_term bias = or_constant(terms->bias, &term_minus_zero);
     for (size_t row = 0; row < tile.rows; row++) {
         EACH_PART(tile.count, {
             vec value = load_part(x + (ptrdiff_t)row * tile.stride + i, part) - term_part(center, row, i, part);

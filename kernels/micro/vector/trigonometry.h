@@ -5,8 +5,8 @@
 
 #include "math.h"
 
-/* sin(x - turns * pi), negated where the lowest bit of `odd` is set. Three floats carry pi far enough for |x| < 2^17.
- */
+/* sin(x - turns * pi), negated where the lowest bit of `odd` is set. Three floats carry pi far enough
+ * for |x| < 2^17. */
 VEC_INLINE vec vec_reduced_sin(vec x, vec turns, vec odd) {
     /* (sin(r) - r) / r^3 in r^2, for |r| <= pi / 2 */
     static const float series[] = {2.60574211e-06f, -0.000198095862f, 0.00833306648f, -0.166666597f};
@@ -49,9 +49,10 @@ VEC_INLINE vec vec_atan2(vec y, vec x) {
     return vec_copysign(vec_select((vec_bits)x < 0, 3.14159265f - quadrant, quadrant), y);
 }
 
-VEC_INLINE vec vec_other_leg(vec x) { return vec_sqrt(vec_fma(-x, x, vec_splat(1))); }
-VEC_INLINE vec vec_asin(vec x) { return vec_atan2(x, vec_other_leg(x)); }
-VEC_INLINE vec vec_acos(vec x) { return vec_atan2(vec_other_leg(x), x); }
+/* sqrt(1 - x^2) */
+VEC_INLINE vec vec_cos_of_asin(vec x) { return vec_sqrt(vec_fma(-x, x, vec_splat(1))); }
+VEC_INLINE vec vec_asin(vec x) { return vec_atan2(x, vec_cos_of_asin(x)); }
+VEC_INLINE vec vec_acos(vec x) { return vec_atan2(vec_cos_of_asin(x), x); }
 
 /* exp(|x|) / 2, which stays finite a little longer than exp does. */
 VEC_INLINE vec vec_half_exp(vec x) {

@@ -34,9 +34,11 @@ VEC_TARGET static void where_row(size_t count, void *out, const void *const *in,
     for (; i < count; i++) chosen[i] = flags[i] ? xs[i] : ys[i];
 }
 
-/* Exact. The rounded quotient is at most one too large; libm takes the rare lanes where it has too many digits. */
+/* The result is exact. The rounded quotient is at most one too large; libm takes the rare lanes where it has too many
+ * digits. */
 VEC_INLINE vec vec_fmod(vec x, vec y) {
-    const vec a = vec_abs(x), b = vec_abs(y), rest = vec_fma(-vec_floor(a / b), b, a);
+    const vec a = vec_abs(x), b = vec_abs(y);
+    const vec rest = vec_fma(-vec_floor(a / b), b, a);
     const vec_bits hard = ~((a / b < 0x1p23f) & (b < INFINITY));
     vec result = vec_copysign(vec_select(rest < 0.0f, rest + b, rest), x);
     if (!vec_any(hard)) return result;
@@ -94,7 +96,7 @@ TUNED_ROW(cosh, 1, vec_cosh(x))
 TUNED_ROW(div, 2, x / y)
 TUNED_ROW(div_floor, 2, vec_div_floor(x, y))
 TUNED_ROW(div_trunc, 2, vec_trunc(x / y))
-TUNED_ROW(elu, 1, vec_select(x < 0.0f, vec_expm1(p2 *x) * p0, x) * p1)
+TUNED_ROW(elu, 1, vec_select(x < 0.0f, vec_expm1((p2 * x)) * p0, x) * p1)
 TUNED_ROW(erf, 1, vec_erf(x))
 TUNED_ROW(erfc, 1, vec_erfc(x))
 TUNED_ROW(exp, 1, vec_exp(x))
@@ -108,7 +110,7 @@ TUNED_ROW(gelu_tanh, 1, vec_gelu_tanh(x))
 TUNED_ROW(gelu_tanh_backward, 2, vec_gelu_tanh_slope(y) * x)
 TUNED_ROW(glu, 2, vec_sigmoid(y) * x)
 TUNED_ROW(hardswish, 1, vec_at_most(vec_at_least(x + 3.0f, vec_splat(0)), vec_splat(6)) * (1.0f / 6) * x)
-TUNED_ROW(leaky_relu, 1, vec_select(x > 0.0f, x, p0 *x))
+TUNED_ROW(leaky_relu, 1, vec_select(x > 0.0f, x, (p0 * x)))
 TUNED_ROW(log, 1, vec_log(x))
 TUNED_ROW(log10, 1, vec_log10(x))
 TUNED_ROW(log1p, 1, vec_log1p(x))

@@ -36,6 +36,12 @@ bool pt_expect_shape(pt_context *ctx, const pt_tensor *tensor, int rank, const i
     return ok;
 }
 
+bool pt_expect_tensor(pt_context *ctx, const pt_tensor *tensor, unsigned dtype, int rank, const int32_t *sizes) {
+    if (!tensor) return true;
+    return pt_expect_dtype(ctx, tensor, dtype) &&
+           (sizes ? pt_expect_shape(ctx, tensor, rank, sizes) : pt_expect_rank(ctx, tensor, rank));
+}
+
 bool pt_expect_broadcasts(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes) {
     if (!pt_require_value(ctx, tensor->rank <= rank, tensor, "has %f dimensions, but may have at most %e", rank,
                           tensor->rank))
@@ -57,6 +63,12 @@ bool pt_broadcast(pt_context *ctx, const pt_tensor *tensor, int *rank, int32_t *
     }
     *rank = grown;
     return pt_expect_broadcasts(ctx, tensor, grown, sizes);
+}
+
+int pt_broadcast_all(pt_context *ctx, int count, const pt_tensor *const *tensors, int32_t *sizes) {
+    int rank = 0;
+    for (int k = 0; k < count; k++) pt_broadcast(ctx, tensors[k], &rank, sizes);
+    return rank;
 }
 
 int pt_dim(pt_context *ctx, const int64_t *dim, int rank) {
@@ -87,8 +99,8 @@ uint32_t pt_dim_set(pt_context *ctx, const pt_ints *dims, int rank) {
 }
 
 int32_t pt_size(pt_context *ctx, const void *culprit, int64_t size) {
-    return pt_require_value(ctx, size >= 0 && size <= INT32_MAX, culprit, "gives a size of %f", 0, size) ? (int32_t)size
-                                                                                                         : 0;
+    const bool fits = size >= 0 && size <= INT32_MAX;
+    return pt_require_value(ctx, fits, culprit, "gives a size of %f", 0, size) ? (int32_t)size : 0;
 }
 
 int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes) {
@@ -104,10 +116,9 @@ int32_t pt_axis_item(pt_context *ctx, const pt_ints *list, int axes, int axis, i
                           "has %f items, but must have 1 or %e", axes, list->count))
         return least;
     const int64_t item = list->items[list->count == 1 ? 0 : axis];
-    return pt_require_value(ctx, item >= least && item <= INT32_MAX, list, "must be at least %e, and below 2^31", least,
-                            0)
-               ? (int32_t)item
-               : least;
+    const bool fits = item >= least && item <= INT32_MAX;
+    pt_require_value(ctx, fits, list, "must be at least %e, and below 2^31", least, 0);
+    return fits ? (int32_t)item : least;
 }
 
 unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {

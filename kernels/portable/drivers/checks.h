@@ -12,11 +12,17 @@ bool pt_expect_rank(pt_context *ctx, const pt_tensor *tensor, int rank);
 bool pt_expect_size(pt_context *ctx, const pt_tensor *tensor, int dim, int64_t size);
 bool pt_expect_shape(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes);
 
+/* The tensor has this dtype and rank, and these sizes unless they are NULL. An optional tensor may be NULL too. */
+bool pt_expect_tensor(pt_context *ctx, const pt_tensor *tensor, unsigned dtype, int rank, const int32_t *sizes);
+
 /* The tensor broadcasts to this shape. */
 bool pt_expect_broadcasts(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes);
 
 /* Grow a shape, which starts at rank 0, so that the tensor broadcasts to it. */
 bool pt_broadcast(pt_context *ctx, const pt_tensor *tensor, int *rank, int32_t *sizes);
+
+/* Set `sizes` to the shape that `count` tensors broadcast to, and return its rank. */
+int pt_broadcast_all(pt_context *ctx, int count, const pt_tensor *const *tensors, int32_t *sizes);
 
 /* A dimension as a number from 0. `dim` points at the argument or list item. Rank 0 takes 0 and -1, and
  * the unused entries of an argument's `sizes` and `strides` are 1, so `sizes[pt_dim(...)]` is always valid. */

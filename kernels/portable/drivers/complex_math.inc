@@ -36,7 +36,8 @@ static inline number PT_REAL(pt_complex_exp)(number a) {
 
 /* Near the unit circle, the modulus would round away what its logarithm is made of. */
 static inline number PT_REAL(pt_complex_log)(number a) {
-    const real modulus = PT_MATH(hypot, a.re)(a.re, a.im), angle = PT_MATH(atan2, a.re)(a.im, a.re);
+    const real modulus = PT_MATH(hypot, a.re)(a.re, a.im);
+    const real angle = PT_MATH(atan2, a.re)(a.im, a.re);
     if (!(modulus > (real)0.75 && modulus < 2)) return (number){PT_MATH(log, modulus)(modulus), angle};
     const bool flat = a.re * a.re > a.im * a.im;
     const real larger = flat ? a.re : a.im, smaller = flat ? a.im : a.re;
@@ -45,7 +46,8 @@ static inline number PT_REAL(pt_complex_log)(number a) {
 
 /* The larger part comes from a sum that cannot cancel, and the smaller from that one. */
 static inline number PT_REAL(pt_complex_sqrt)(number a) {
-    const real scale = PT_MATH(fabs, a.re)(a.re) + PT_MATH(fabs, a.im)(a.im) > 1 ? 2 : (real)0.5; /* keeps the range */
+    /* Scaling keeps the sum clear of overflow and underflow. */
+    const real scale = PT_MATH(fabs, a.re)(a.re) + PT_MATH(fabs, a.im)(a.im) > 1 ? 2 : (real)0.5;
     const real re = a.re / (2 * scale * scale), im = a.im / (2 * scale * scale);
     const real larger = scale * PT_MATH(sqrt, re)(PT_MATH(fabs, re)(re) + PT_MATH(hypot, re)(re, im));
     const real smaller = larger == 0 ? a.im : a.im / (2 * larger);

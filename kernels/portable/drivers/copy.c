@@ -1,5 +1,6 @@
 #include "copy.h"
 
+#include "../../micro/counts.h"
 #include "checks.h"
 #include "convert.h"
 #include "loop.h"
@@ -33,10 +34,18 @@ static void transpose(pt_loop *loop, int dim) {
                 if (rows - row >= TILE && columns - column >= TILE) /* constant bounds unroll */
                     transpose_tile(to, to_pitch, from, from_pitch, TILE, TILE);
                 else
-                    transpose_tile(to, to_pitch, from, from_pitch, rows - row < TILE ? rows - row : TILE,
-                                   columns - column < TILE ? columns - column : TILE);
+                    transpose_tile(to, to_pitch, from, from_pitch, (ptrdiff_t)pt_min(rows - row, TILE),
+                                   (ptrdiff_t)pt_min(columns - column, TILE));
             }
     } while (pt_loop_next(loop));
+}
+
+/* If the copy is a transposition of words, the outer dimension that is dense in the source. Else 0. */
+static int transposed_dim(const pt_loop *loop, unsigned dtype) {
+    if (pt_dtype_size(dtype) != WORD || loop->step[0] != 1 || loop->step[1] <= 1) return 0;
+    for (int dim = 1; dim < loop->rank; dim++)
+        if (loop->strides[dim][1] == WORD && loop->sizes[dim] >= TILE / 2) return dim;
+    return 0;
 }
 
 void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
@@ -48,13 +57,11 @@ void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
     pt_loop loop;
     if (!pt_loop_rows(&loop, 2, operands)) return;
     if (PT_HAS_LARGE_CODE) pt_loop_lengthen(&loop, operands);
-    if (PT_HAS_LARGE_CODE && to->dtype == from->dtype && pt_dtype_size(to->dtype) == WORD && loop.step[0] == 1 &&
-        loop.step[1] > 1)
-        for (int dim = 1; dim < loop.rank; dim++)
-            if (loop.strides[dim][1] == WORD && loop.sizes[dim] >= TILE / 2) {
-                transpose(&loop, dim);
-                return;
-            }
+    const int dim = PT_HAS_LARGE_CODE && to->dtype == from->dtype ? transposed_dim(&loop, to->dtype) : 0;
+    if (dim) {
+        transpose(&loop, dim);
+        return;
+    }
     do {
         pt_convert(loop.count, loop.at[0], to->dtype, loop.step[0], loop.at[1], from->dtype, loop.step[1]);
     } while (pt_loop_next(&loop));
@@ -64,19 +71,23 @@ static void *element(const pt_loop *loop, size_t index, unsigned dtype) {
     return (char *)loop->at[0] + (ptrdiff_t)index * loop->step[0] * (ptrdiff_t)pt_dtype_size(dtype);
 }
 
-void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t turn) {
+void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t shift) {
     pt_loop out, in;
     if (!pt_loop_in_order(&out, 1, &to) || !pt_loop_in_order(&in, 1, &from)) return;
-    for (; turn >= out.count; turn -= out.count) pt_loop_next(&out);
-    size_t written = turn, read = 0;
+    for (; shift >= out.count; shift -= out.count) pt_loop_next(&out);
+    size_t written = shift, read = 0;
     do {
-        const size_t count = out.count - written < in.count - read ? out.count - written : in.count - read;
+        const size_t count = pt_min(out.count - written, in.count - read);
         pt_convert(count, element(&out, written, to->dtype), to->dtype, out.step[0], element(&in, read, from->dtype),
                    from->dtype, in.step[0]);
         written = (written + count) % out.count;
         read = (read + count) % in.count;
         if (!written && !pt_loop_next(&out)) pt_loop_in_order(&out, 1, &to);
     } while (read || pt_loop_next(&in));
+}
+
+void pt_copy_unless_in_place(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
+    if (to->data != from->data) pt_copy(ctx, to, from);
 }
 
 void pt_fill(pt_context *ctx, const pt_tensor *to, const pt_scalar *value) {

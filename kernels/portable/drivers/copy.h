@@ -8,9 +8,12 @@
 /* Broadcast `from` to the shape of `to`, and convert it. Flags a cast from complex to real. */
 void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from);
 
-/* Copy in logical order between any two shapes with as many elements. The first element lands `turn` places on,
+/* The same for an output that the plan may have laid over `from`. */
+void pt_copy_unless_in_place(pt_context *ctx, const pt_tensor *to, const pt_tensor *from);
+
+/* Copy in logical order between any two shapes with as many elements. The first element lands `shift` places on,
  * and the last ones wrap around. */
-void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t turn);
+void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t shift);
 
 void pt_fill(pt_context *ctx, const pt_tensor *to, const pt_scalar *value);
 void pt_zero(pt_context *ctx, const pt_tensor *to);

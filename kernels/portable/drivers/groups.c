@@ -96,17 +96,23 @@ static bool lies_in_rows(const pt_groups *groups, const pt_group_axis *axis) {
     return groups->tiled && axis->strides[0] == 1;
 }
 
-/* Choose the direction of strips, and the sizes of blocks and tiles. */
-static void shape_strips(pt_groups *groups) {
+/* Choose whether strips run along a group or across the block. Returns whether they can form tiles. */
+static bool choose_direction(pt_groups *groups) {
     const pt_group_axis *along = groups->axes, *lanes = &groups->axes[groups->lanes];
     const bool lanes_inner = lanes->size > 1 && (along->size == 1 || distance(lanes) < distance(along));
-    const pt_group_axis *inner = lanes_inner ? lanes : along;
-    const bool is_sliver =
-        PT_HAS_LARGE_CODE && inner->size <= SLIVER && (lanes_inner ? along : lanes)->size >= 8 * SLIVER;
+    const pt_group_axis *inner = lanes_inner ? lanes : along, *outer = lanes_inner ? along : lanes;
+    const bool is_sliver = PT_HAS_LARGE_CODE && inner->size <= SLIVER && outer->size >= 8 * SLIVER;
     const bool tiled = !is_sliver && lies_in_rows(groups, inner);
-    const uint32_t room = PT_CHUNK_BYTES / groups->type_size;
     groups->across = tiled || inner->size >= SHORT_STRIP ? lanes_inner : lanes->size > along->size;
+    return tiled;
+}
+
+/* Choose the sizes of strips, blocks and tiles. */
+static void choose_sizes(pt_groups *groups, bool tiled) {
+    const pt_group_axis *along = groups->axes, *lanes = &groups->axes[groups->lanes];
+    const uint32_t room = PT_CHUNK_BYTES / groups->type_size;
     groups->stretch = tiled ? PT_TILE_COUNT : room;
+
     /* Scattered groups are read in longer runs if more lie side by side, which is worth the second cache. */
     const bool scattered = groups->lanes > 1 && distance(lanes) < distance(&along[1]);
     const uint32_t budget = scattered ? 32 * CACHED_ELEMENTS : CACHED_ELEMENTS;
@@ -124,7 +130,8 @@ static void shape_strips(pt_groups *groups) {
 static void run_task(void *data, size_t task, unsigned worker) {
     (void)worker;
     const pt_groups *groups = data;
-    const uint32_t lanes = groups->axes[groups->lanes].size, row = (lanes - 1) / groups->width + 1;
+    const uint32_t lanes = groups->axes[groups->lanes].size;
+    const uint32_t row = pt_divide_up(lanes, groups->width);
     const uint32_t first = (uint32_t)task * groups->task_blocks;
     pt_block block = {.groups = groups,
                       .tile = {.across = groups->across, .row_totals = groups->row_axis == groups->lanes}};
@@ -149,12 +156,12 @@ void pt_groups_run(pt_context *ctx, pt_groups *groups, uint32_t reduced, pt_visi
     for (int a = groups->lanes + 1; a < groups->rank; a++) groups->blocks *= groups->axes[a].size;
     if (!groups->blocks || !lanes->size) return;
 
-    shape_strips(groups);
-    groups->blocks *= (lanes->size - 1) / groups->width + 1;
+    choose_sizes(groups, choose_direction(groups));
+    groups->blocks *= pt_divide_up(lanes->size, groups->width);
     groups->task_blocks = PT_TASK_ELEMENTS / (groups->size + 1) / groups->width + 1;
     groups->visit = visit;
     groups->data = data;
-    pt_parallel(ctx, (groups->blocks - 1) / groups->task_blocks + 1, run_task, groups);
+    pt_parallel(ctx, pt_divide_up(groups->blocks, groups->task_blocks), run_task, groups);
 }
 
 bool pt_first_strip(pt_block *block) {
@@ -275,12 +282,18 @@ void pt_block_sum(pt_block *block, pt_chunk *totals, pt_fold *add, pt_accumulate
     pt_chunk low, middle;
     const bool deep = strips > fan;
     clear(block, totals);
-    if (deep) clear(block, &low), clear(block, &middle);
+    if (deep) {
+        clear(block, &low);
+        clear(block, &middle);
+    }
     for (bool more = any; more; more = pt_next_strip(block)) {
         accumulate(block, pt_strip_lanes(block, deep ? &low : totals), data);
         if (!deep || next_lane(block) < block->width) continue;
         if ((++done & (fan - 1)) == 0) carry(block, add, &middle, &low);
         if ((done & (fan * fan - 1)) == 0) carry(block, add, totals, &middle);
     }
-    if (deep) carry(block, add, &middle, &low), carry(block, add, totals, &middle);
+    if (deep) {
+        carry(block, add, &middle, &low);
+        carry(block, add, totals, &middle);
+    }
 }

@@ -1,10 +1,6 @@
 #include "loop.h"
 
-/* An operand's stride along a dimension of the first operand: 0 where it broadcasts. */
-static ptrdiff_t stride_along(const pt_tensor *operand, int dim, int rank) {
-    dim += operand->rank - rank;
-    return dim >= 0 && operand->sizes[dim] != 1 ? operand->strides[dim] : 0;
-}
+#include "views.h"
 
 /* Add a dimension outside those so far, or lengthen the outermost if the new one continues it. */
 static void add_dim(pt_loop *loop, const pt_tensor *const *operands, int dim) {
@@ -13,8 +9,8 @@ static void add_dim(pt_loop *loop, const pt_tensor *const *operands, int dim) {
     if (size == 1) return;
     bool continues = last >= 0 && (int64_t)loop->sizes[last] * size <= INT32_MAX;
     for (int k = 0; k < loop->operands; k++) {
-        const ptrdiff_t stride =
-            stride_along(operands[k], dim, operands[0]->rank) * (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
+        const ptrdiff_t stride = (ptrdiff_t)pt_broadcast_stride(operands[k], operands[0]->rank, dim) *
+                                 (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
         continues = continues && stride == loop->strides[last][k] * loop->sizes[last];
         loop->strides[last + 1][k] = stride;
     }
@@ -38,18 +34,24 @@ static void begin(pt_loop *loop, int count, const pt_tensor *const *operands) {
 
 static int32_t magnitude(int32_t stride) { return stride < 0 ? -stride : stride; }
 
+/* List the dimensions innermost first: in logical order, or else by their strides. */
+static void list_dims(uint8_t *dims, const pt_tensor *tensor, bool by_stride) {
+    const int32_t *strides = tensor->strides;
+    for (int sorted = 0; sorted < tensor->rank; sorted++) {
+        const int dim = tensor->rank - 1 - sorted;
+        int at = sorted;
+        for (; by_stride && at && magnitude(strides[dims[at - 1]]) > magnitude(strides[dim]); at--)
+            dims[at] = dims[at - 1];
+        dims[at] = (uint8_t)dim;
+    }
+}
+
 static bool start_rows(pt_loop *loop, int count, const pt_tensor *const *operands, bool by_stride) {
     const pt_tensor *first = operands[0];
     begin(loop, count, operands);
     if (!pt_numel(first)) return false;
-    uint8_t dims[PT_MAX_RANK]; /* innermost first */
-    for (int sorted = 0; sorted < first->rank; sorted++) {
-        const int dim = first->rank - 1 - sorted;
-        int at = sorted;
-        for (; by_stride && at && magnitude(first->strides[dims[at - 1]]) > magnitude(first->strides[dim]); at--)
-            dims[at] = dims[at - 1];
-        dims[at] = (uint8_t)dim;
-    }
+    uint8_t dims[PT_MAX_RANK];
+    list_dims(dims, first, by_stride);
     for (int at = 0; at < first->rank; at++) add_dim(loop, operands, dims[at]);
     if (loop->rank) { /* the innermost dimension becomes the row */
         loop->count = (size_t)loop->sizes[0];
@@ -80,7 +82,7 @@ bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *op
     loop->count = (size_t)first->sizes[dim];
     bool any = false;
     for (int k = 0; k < count; k++) {
-        loop->step[k] = stride_along(operands[k], dim, first->rank);
+        loop->step[k] = pt_broadcast_stride(operands[k], first->rank, dim);
         any = any || pt_numel(operands[k]);
     }
     return any;

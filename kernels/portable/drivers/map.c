@@ -50,15 +50,15 @@ static unsigned result_of(const pt_map_op *op, unsigned dtype) {
 }
 
 /* How one operand reaches the row function. */
-typedef struct lane {
+typedef struct operand_plan {
     const void *filled;               /* the broadcast element that its chunk is full of */
     uint8_t dtype, rounded, computed; /* as it is stored, as promotion casts it, and as the row takes it */
     uint8_t size;
     bool direct; /* the row can use it where it lies */
-} lane;
+} operand_plan;
 
 /* The chunk of `count` elements from `first` on, in the compute type. `spare` is free to use. */
-static const void *gather(lane *operand, const char *first, ptrdiff_t step, size_t count, pt_chunk *chunk,
+static const void *gather(operand_plan *operand, const char *first, ptrdiff_t step, size_t count, pt_chunk *chunk,
                           pt_chunk *spare) {
     if (operand->direct) return first;
     if (!step && operand->filled == first) return chunk;
@@ -72,50 +72,70 @@ static const void *gather(lane *operand, const char *first, ptrdiff_t step, size
     return chunk;
 }
 
+/* Operand 0 is the output, and operand `last` the last input. */
+static operand_plan plan_operand(const pt_map_op *op, unsigned common, unsigned computed, const pt_tensor *tensor,
+                                 ptrdiff_t step, int k, int last) {
+    const unsigned dtype = tensor->dtype;
+    const bool is_condition = k == 1 && op->flags & PT_MAP_CONDITION;
+    const bool stays_wide = op->flags & PT_MAP_WIDE_SCALARS && k == last && !tensor->rank && pt_is(common, PT_HALVES);
+    const unsigned in_row = !k ? result_of(op, computed) : is_condition ? PT_BOOL : computed;
+    const unsigned rounded = !k || is_condition || stays_wide || common == computed ? dtype : common;
+    return (operand_plan){
+        .dtype = (uint8_t)dtype,
+        .rounded = (uint8_t)rounded,
+        .computed = (uint8_t)in_row,
+        .size = (uint8_t)pt_dtype_size(dtype),
+        .direct = step == 1 && dtype == in_row && dtype == rounded,
+    };
+}
+
+/* How many elements fit in a chunk, in the widest type that passes through one. */
+static size_t chunk_length(const pt_map_op *op, unsigned common, unsigned computed) {
+    if (op->flags & PT_MAP_TO_COMPLEX) return PT_CHUNK_BYTES / pt_dtype_size(result_of(op, computed));
+    return PT_CHUNK_BYTES / pt_dtype_size(computed == PT_BOOL ? common : computed);
+}
+
 void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigned common, const pt_tensor *out,
                 int count, const pt_tensor *const *in) {
     static const pt_params none;
-    const unsigned computed = computed_as(op, common);
     const pt_tensor *operands[PT_MAX_OPERANDS] = {out};
     for (int k = 0; k < count; k++) operands[k + 1] = in[k];
     pt_loop loop;
     if (!pt_loop_rows(&loop, count + 1, operands)) return;
     if (PT_HAS_LARGE_CODE) pt_loop_lengthen(&loop, operands);
 
-    lane lanes[PT_MAX_OPERANDS];
+    const unsigned computed = computed_as(op, common);
+    operand_plan plans[PT_MAX_OPERANDS];
     bool all_direct = true;
     for (int k = 0; k <= count; k++) {
-        const unsigned dtype = operands[k]->dtype;
-        const bool condition = k == 1 && op->flags & PT_MAP_CONDITION;
-        const bool wide =
-            op->flags & PT_MAP_WIDE_SCALARS && k == count && !operands[k]->rank && pt_is(common, PT_HALVES);
-        lane *operand = &lanes[k];
-        operand->filled = NULL;
-        operand->dtype = (uint8_t)dtype;
-        operand->size = (uint8_t)pt_dtype_size(dtype);
-        operand->computed = (uint8_t)(!k ? result_of(op, computed) : condition ? PT_BOOL : computed);
-        operand->rounded = (uint8_t)(!k || condition || wide || common == computed ? dtype : common);
-        operand->direct = loop.step[k] == 1 && dtype == operand->computed && dtype == operand->rounded;
-        all_direct = all_direct && operand->direct;
+        plans[k] = plan_operand(op, common, computed, operands[k], loop.step[k], k, count);
+        all_direct = all_direct && plans[k].direct;
     }
-    const unsigned widest = op->flags & PT_MAP_TO_COMPLEX ? lanes[0].computed : computed == PT_BOOL ? common : computed;
-    const size_t most = all_direct ? loop.count : PT_CHUNK_BYTES / pt_dtype_size(widest);
+    const size_t most = all_direct ? loop.count : chunk_length(op, common, computed);
 
     pt_row *const row = row_for(ctx, op, common);
     pt_chunk chunks[PT_MAX_OPERANDS];
     do {
         for (size_t done = 0; done < loop.count; done += most) {
-            const size_t part = loop.count - done < most ? loop.count - done : most;
+            const size_t part = pt_min(loop.count - done, most);
             const void *rows[PT_MAX_OPERANDS];
             for (int k = count; k >= 0; k--) {
-                const char *first = (const char *)loop.at[k] + (ptrdiff_t)done * loop.step[k] * lanes[k].size;
-                rows[k] = k ? gather(&lanes[k], first, loop.step[k], part, &chunks[k], &chunks[0]) : first;
+                const char *first = (const char *)loop.at[k] + (ptrdiff_t)done * loop.step[k] * plans[k].size;
+                rows[k] = k ? gather(&plans[k], first, loop.step[k], part, &chunks[k], &chunks[0]) : first;
             }
             void *result = (void *)rows[0];
-            row(part, lanes[0].direct ? result : &chunks[0], rows + 1, params ? params : (pt_params *)&none);
-            if (!lanes[0].direct) pt_convert(part, result, out->dtype, loop.step[0], &chunks[0], lanes[0].computed, 1);
+            row(part, plans[0].direct ? result : &chunks[0], rows + 1, params ? params : (pt_params *)&none);
+            if (!plans[0].direct) pt_convert(part, result, out->dtype, loop.step[0], &chunks[0], plans[0].computed, 1);
         }
     } while (pt_loop_next(&loop));
+}
+
+/* The operand that a refusal of the common dtype names: one that brought that dtype in. */
+static const void *culprit_for(unsigned common, int count, const pt_tensor *const *in) {
+    const pt_tensor *blamed = in[0];
+    for (int k = 1; k < count && pt_compute_type(blamed->dtype) != pt_compute_type(common); k++)
+        if (pt_compute_type(in[k]->dtype) != PT_I64) blamed = in[k];
+    return pt_culprit(blamed);
 }
 
 void pt_map(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, int count,
@@ -125,15 +145,8 @@ void pt_map(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *
     if (op->flags & PT_MAP_FLOATING && pt_is(common, PT_BOOLS | PT_INTEGERS)) common = PT_F32;
 
     int32_t sizes[PT_MAX_RANK];
-    int rank = 0;
-    const pt_tensor *blamed = in[skipped];
-    for (int k = 0; k < count; k++) {
-        pt_broadcast(ctx, in[k], &rank, sizes);
-        if (k > skipped && pt_compute_type(blamed->dtype) != pt_compute_type(common) &&
-            pt_compute_type(in[k]->dtype) != PT_I64)
-            blamed = in[k];
-    }
-    const void *culprit = pt_culprit(blamed);
+    const int rank = pt_broadcast_all(ctx, count, in, sizes);
+    const void *culprit = culprit_for(common, count - skipped, in + skipped);
     if (!pt_is(common, PT_BUILT_DTYPES))
         pt_fail(ctx, PT_UNSUPPORTED, culprit, PT_TEXT("needs %F, which this build leaves out"), 0, (ptrdiff_t)common);
     pt_require_value(ctx, row_for(ctx, op, common), culprit, "gives the dtype %F, which this operator does not take", 0,

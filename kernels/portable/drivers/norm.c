@@ -52,8 +52,7 @@ static void check(pt_context *ctx, pt_norm *norm, const pt_tensor *tensor, int r
     if (!tensor) return;
     if (!norm->dtype_is_set && tensor->dtype == PT_F32 && pt_is(norm->dtype, PT_HALVES)) norm->dtype = PT_F32;
     norm->dtype_is_set = true;
-    pt_expect_dtype(ctx, tensor, norm->dtype);
-    pt_expect_shape(ctx, tensor, rank, sizes);
+    pt_expect_tensor(ctx, tensor, norm->dtype, rank, sizes);
 }
 
 void pt_norm_parameter(pt_context *ctx, pt_norm *norm, const pt_tensor *parameter) {

@@ -3,9 +3,14 @@
 #include "checks.h"
 #include "copy.h"
 
+void pt_output_broadcast(pt_context *ctx, pt_tensor *out, unsigned dtype, int rank, const int32_t *sizes,
+                         const pt_tensor *from) {
+    pt_output(ctx, out, dtype, rank, sizes);
+    if (pt_ready(ctx)) pt_copy(ctx, out, from);
+}
+
 void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view) {
-    pt_output_like(ctx, out, view);
-    if (pt_ready(ctx)) pt_copy(ctx, out, view);
+    pt_output_broadcast(ctx, out, view->dtype, view->rank, view->sizes, view);
 }
 
 void pt_output_permuted(pt_context *ctx, pt_tensor *out, const pt_tensor *tensor, const pt_ints *dims) {
@@ -19,6 +24,12 @@ void pt_output_permuted(pt_context *ctx, pt_tensor *out, const pt_tensor *tensor
         view.strides[d] = tensor->strides[source];
     }
     pt_output_copy(ctx, out, &view);
+}
+
+bool pt_output_sized(pt_context *ctx, pt_tensor *out, unsigned default_dtype, const pt_ints *size) {
+    int32_t sizes[PT_MAX_RANK];
+    const int rank = pt_sizes(ctx, size, sizes);
+    return pt_output(ctx, out, pt_out_dtype(out, default_dtype), rank, sizes);
 }
 
 bool pt_expect_fills(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor) {

@@ -7,8 +7,15 @@
 /* Prepare and run: `out` becomes a copy of the view. */
 void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view);
 
-/* The same, where dimension d of `out` is dimension dims[d] of the tensor. */
+/* The same, where `out` has this dtype and shape, which `from` broadcasts to. */
+void pt_output_broadcast(pt_context *ctx, pt_tensor *out, unsigned dtype, int rank, const int32_t *sizes,
+                         const pt_tensor *from);
+
+/* A copy, where dimension d of `out` is dimension dims[d] of the tensor. */
 void pt_output_permuted(pt_context *ctx, pt_tensor *out, const pt_tensor *tensor, const pt_ints *dims);
+
+/* State an output with the shape in this list. It keeps its own dtype, or if it is unshaped takes this one. */
+bool pt_output_sized(pt_context *ctx, pt_tensor *out, unsigned default_dtype, const pt_ints *size);
 
 /* Like pt_expect_holds for the tensor's dtype, but as in PyTorch a lone 16-bit float may become infinite. */
 bool pt_expect_fills(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor);

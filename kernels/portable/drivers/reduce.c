@@ -1,7 +1,7 @@
 #include "reduce.h"
 
 #include "checks.h"
-#include "real_rows.h"
+#include "statistics.h"
 
 pt_reduction pt_reduce_dims(pt_context *ctx, const pt_tensor *x, const pt_ints *dims, bool keepdim) {
     return (pt_reduction){x, dims->count ? pt_dim_set(ctx, dims, x->rank) : PT_ALL_DIMS, keepdim};
@@ -27,6 +27,7 @@ void pt_reduction_groups(pt_groups *groups, pt_context *ctx, const pt_reduction 
     pt_groups_init(groups, ctx, type, reduction->x);
     pt_groups_add(groups, first, kept);
     pt_groups_add(groups, second, kept);
+    groups->tiled = 1 << 0;
 }
 
 unsigned pt_total_dtype(pt_context *ctx, const pt_tensor *x, const pt_scalar *dtype) {

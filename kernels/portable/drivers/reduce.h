@@ -21,7 +21,7 @@ static inline pt_reduction pt_reduce_all(const pt_tensor *x) { return (pt_reduct
 /* pt_output for a result. */
 void pt_reduction_output(pt_context *ctx, const pt_reduction *reduction, pt_tensor *out, unsigned dtype);
 
-/* Start groups with `x` as operand 0, and results that may be NULL as operands 1 and 2. */
+/* Start groups with `x` as operand 0, which is read in tiles, and results that may be NULL as operands 1 and 2. */
 void pt_reduction_groups(pt_groups *groups, pt_context *ctx, const pt_reduction *reduction, unsigned type,
                          const pt_tensor *first, const pt_tensor *second);
 

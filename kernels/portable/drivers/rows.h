@@ -18,8 +18,8 @@ static inline int32_t pt_step_from_end(const pt_tensor *tensor, int back) {
 static inline ptrdiff_t pt_leading_offset(const pt_tensor *tensor, const pt_tensor *like, int trailing, size_t index) {
     ptrdiff_t offset = 0;
     for (int back = trailing; back < like->rank; back++) {
-        const size_t size = (size_t)pt_size_from_end(like, back),
-                     sharing = size / (size_t)pt_size_from_end(tensor, back);
+        const size_t size = (size_t)pt_size_from_end(like, back);
+        const size_t sharing = size / (size_t)pt_size_from_end(tensor, back);
         offset += (ptrdiff_t)(index % size / sharing) * pt_step_from_end(tensor, back);
         index /= size;
     }

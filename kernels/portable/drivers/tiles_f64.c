@@ -1,5 +1,5 @@
 /* The float64 twins of the micro-kernels on tiles. */
-#include "real_rows.h"
+#include "statistics.h"
 
 #include <math.h>
 

@@ -1,8 +1,6 @@
 #include "transfer.h"
 
 #include "convert.h"
-#include "places.h"
-#include "views.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,7 +31,7 @@ static inline void move(const pt_pairs *p, bool to_table) {
 }
 
 void pt_take(const pt_pairs *pairs) { move(pairs, false); }
-void pt_place(const pt_pairs *pairs) { move(pairs, true); }
+void pt_scatter(const pt_pairs *pairs) { move(pairs, true); }
 
 typedef enum fold { SUM, PRODUCT, MAX, MIN } fold;
 
@@ -45,12 +43,13 @@ static void fold_pairs_i64(fold how, const pt_pairs *pairs) {
     for (size_t i = 0; i < p.count; i++) {
         int64_t *at = (int64_t *)p.table + pt_table_offset(&p, i);
         const int64_t next = ((const int64_t *)p.list)[(ptrdiff_t)i * p.list_step];
-        if (how == SUM)
+        if (how == SUM) {
             *at = (int64_t)((uint64_t)*at + (uint64_t)next);
-        else if (how == PRODUCT)
+        } else if (how == PRODUCT) {
             *at = pt_wrapping_mul(*at, next);
-        else if (how == MAX ? next > *at : next < *at)
+        } else if (how == MAX ? next > *at : next < *at) {
             *at = next;
+        }
     }
 }
 
@@ -62,7 +61,7 @@ static void fold_pairs(fold how, const pt_pairs *p) {
         row(how, p);
         return;
     }
-    /* One element at a time, since two of a chunk might name the same place. */
+    /* Convert one element at a time, since two of a chunk might have the same offset. */
     pt_element old, next;
     const pt_pairs one = {.count = two_parts ? 2 : 1, .table = &old, .list = &next, .table_step = 1, .list_step = 1};
     const ptrdiff_t entry_size = (ptrdiff_t)pt_dtype_size(p->table_dtype);
@@ -76,21 +75,11 @@ static void fold_pairs(fold how, const pt_pairs *p) {
     }
 }
 
-void pt_place_sum(const pt_pairs *pairs) { fold_pairs(SUM, pairs); }
-void pt_place_product(const pt_pairs *pairs) { fold_pairs(PRODUCT, pairs); }
-void pt_place_max(const pt_pairs *pairs) { fold_pairs(MAX, pairs); }
-void pt_place_min(const pt_pairs *pairs) { fold_pairs(MIN, pairs); }
+void pt_scatter_sum(const pt_pairs *pairs) { fold_pairs(SUM, pairs); }
+void pt_scatter_product(const pt_pairs *pairs) { fold_pairs(PRODUCT, pairs); }
+void pt_scatter_max(const pt_pairs *pairs) { fold_pairs(MAX, pairs); }
+void pt_scatter_min(const pt_pairs *pairs) { fold_pairs(MIN, pairs); }
 
-void pt_tally(const pt_pairs *pairs) {
+void pt_scatter_count(const pt_pairs *pairs) {
     for (size_t i = 0; i < pairs->count; i++) ((int32_t *)pairs->table)[pt_table_offset(pairs, i)]++;
-}
-
-void pt_transfer_flat(pt_transfer *transfer, const pt_tensor *table, size_t count, const int32_t *offsets,
-                      const pt_tensor *list, size_t start) {
-    pt_pairs pairs = {pt_is_contiguous(list) ? count : 1, table->data, NULL, NULL, 0, 1, table->dtype, list->dtype};
-    for (size_t i = 0; i < count; i += pairs.count) {
-        pairs.list = pt_at(list, pt_offset_of(list, 0, list->rank, (int32_t)(start + i)));
-        pairs.offsets = offsets + i;
-        transfer(&pairs);
-    }
 }

@@ -21,16 +21,12 @@ static inline ptrdiff_t pt_table_offset(const pt_pairs *pairs, size_t i) {
 }
 
 /* Copy from the table to the list, or back. Both have one dtype. */
-pt_transfer pt_take, pt_place;
+pt_transfer pt_take, pt_scatter;
 
-/* Fold the list into the table. Both have one compute type, which only pt_place_sum lets be complex. */
-pt_transfer pt_place_sum, pt_place_product, pt_place_max, pt_place_min;
+/* Fold the list into the table. Both have one compute type, which only pt_scatter_sum lets be complex. */
+pt_transfer pt_scatter_sum, pt_scatter_product, pt_scatter_max, pt_scatter_min;
 
 /* Count, in a table of int32, how often each place is named. */
-pt_transfer pt_tally;
-
-/* Pair offsets with the elements of `list` from position `start` on, in logical order. */
-void pt_transfer_flat(pt_transfer *transfer, const pt_tensor *table, size_t count, const int32_t *offsets,
-                      const pt_tensor *list, size_t start);
+pt_transfer pt_scatter_count;
 
 #endif

@@ -13,6 +13,18 @@ void pt_select(pt_tensor *view, int dim, int32_t index) {
     view->strides[dim] = 1;
 }
 
+pt_tensor pt_narrowed(const pt_tensor *tensor, int dim, int32_t start, int32_t count) {
+    pt_tensor view = *tensor;
+    pt_slice(&view, dim, start, count, 1);
+    return view;
+}
+
+pt_tensor pt_selected(const pt_tensor *tensor, int dim, int32_t index) {
+    pt_tensor view = *tensor;
+    pt_select(&view, dim, index);
+    return view;
+}
+
 void pt_insert_dim(pt_tensor *view, int dim, int32_t size, int32_t stride) {
     view->sizes[view->rank] = size;
     view->strides[view->rank] = stride;
@@ -39,6 +51,15 @@ void pt_complex_part(pt_tensor *view, int part) {
     view->dtype = (uint8_t)pt_real_type(view->dtype);
     if (view->data) view->data = pt_at(view, part);
     for (int dim = 0; dim < view->rank; dim++) view->strides[dim] = (int32_t)(2 * (uint32_t)view->strides[dim]);
+}
+
+int32_t pt_offset_of(const pt_tensor *view, int first, int rank, int32_t position) {
+    int32_t offset = 0;
+    for (int d = first + rank - 1; d >= first; d--) {
+        offset += position % view->sizes[d] * view->strides[d];
+        position /= view->sizes[d];
+    }
+    return offset;
 }
 
 bool pt_is_contiguous(const pt_tensor *tensor) {

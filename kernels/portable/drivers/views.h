@@ -16,6 +16,10 @@ void pt_slice(pt_tensor *view, int dim, int32_t start, int32_t count, int32_t st
 /* Keep one entry, and drop the dimension. */
 void pt_select(pt_tensor *view, int dim, int32_t index);
 
+/* These give a new view: of `count` entries in a row, or of one entry with its dimension dropped. */
+pt_tensor pt_narrowed(const pt_tensor *tensor, int dim, int32_t start, int32_t count);
+pt_tensor pt_selected(const pt_tensor *tensor, int dim, int32_t index);
+
 /* Add a dimension. The rank must be below PT_MAX_RANK. */
 void pt_insert_dim(pt_tensor *view, int dim, int32_t size, int32_t stride);
 
@@ -26,6 +30,15 @@ void pt_expand(pt_tensor *view, int rank, const int32_t *sizes);
 
 /* Turn a complex view into a real one of its real (0) or imaginary (1) parts. */
 void pt_complex_part(pt_tensor *view, int part);
+
+/* The stride along dimension `dim` of a shape of this rank, which the tensor broadcasts to. */
+static inline int32_t pt_broadcast_stride(const pt_tensor *tensor, int rank, int dim) {
+    const int own = dim - rank + tensor->rank;
+    return own >= 0 && tensor->sizes[own] != 1 ? tensor->strides[own] : 0;
+}
+
+/* The offset of the element that has this row-major position in `rank` dimensions, from `first` on. */
+int32_t pt_offset_of(const pt_tensor *view, int first, int rank, int32_t position);
 
 /* Whether the elements lie row-major with no gaps. */
 bool pt_is_contiguous(const pt_tensor *tensor);

@@ -65,15 +65,14 @@ void pt_op_gelu(pt_context *ctx, const pt_gelu_args *a) {
 PT_REAL_ROWS2(glu, (y < 0 ? PT_MATH(exp, y)(y) * x : x) / (1 + PT_MATH(exp, y)(-PT_MATH(fabs, y)(y))))
 void pt_op_glu(pt_context *ctx, const pt_glu_args *a) {
     static const pt_map_op op = {PT_REAL_ROWS(glu), .tuned = PT_ROW_GLU};
-    pt_tensor values = *a->self, gates = *a->self;
     pt_expect_kind(ctx, a->self, PT_FLOATS);
-    pt_require(ctx, values.rank > 0, a->self, "must have a dimension to halve");
-    const int dim = pt_dim(ctx, &a->dim, values.rank);
-    const int32_t size = values.sizes[dim];
+    pt_require(ctx, a->self->rank > 0, a->self, "must have a dimension to halve");
+    const int dim = pt_dim(ctx, &a->dim, a->self->rank);
+    const int32_t size = a->self->sizes[dim];
     pt_require_value(ctx, size % 2 == 0, a->self, "has size %f along dim, which is odd", 0, size);
-    values.sizes[dim] = size / 2;
+    const pt_tensor values = pt_narrowed(a->self, dim, 0, size / 2);
     pt_output_like(ctx, a->out, &values);
     if (!pt_ready(ctx) || pt_numel(a->out) == 0) return;
-    pt_slice(&gates, dim, size / 2, size / 2, 1);
+    const pt_tensor gates = pt_narrowed(a->self, dim, size / 2, size / 2);
     pt_map_run(ctx, &op, NULL, values.dtype, a->out, 2, (const pt_tensor *[]){&values, &gates});
 }

@@ -6,21 +6,20 @@ PT_INTEGER_ROW(add, 2, (int64_t)((uint64_t)x + (uint64_t)pt_wrapping_mul(PT_PARA
 PT_ROW(add_f64, double, double, 2, x + PT_PARAM(0) * y)
 PT_COMPLEX_ROWS(add, 2, PT_COMPLEX(add, x)(x, PT_COMPLEX(scale, y)(y, PT_PARAM(0))))
 
+static pt_scalar negated(pt_scalar number) {
+    if (number.kind == PT_FLOAT) return (pt_scalar){.f = -number.f, .kind = PT_FLOAT};
+    return (pt_scalar){.i = pt_wrapping_neg(number.i), .kind = number.kind};
+}
+
 /* x + alpha * y, or x - alpha * y. */
 static void add_scaled(pt_context *ctx, pt_tensor *out, const pt_tensor *x, const pt_tensor *y, const pt_scalar *alpha,
                        bool subtract) {
     const pt_map_op op = {PT_MICRO_SLOTS(add, pt_micro_of(ctx)->add), PT_COMPLEX_SLOTS(add)};
     const pt_tensor *const in[] = {x, y};
     const unsigned dtype = pt_result_type(2, in);
-    pt_scalar factor = *alpha;
-    if (subtract) {
-        for (int k = 0; k < 2; k++)
-            pt_require(ctx, in[k]->dtype != PT_BOOL, pt_culprit(in[k]), "is bool, which cannot be subtracted");
-        if (factor.kind == PT_FLOAT)
-            factor.f = -factor.f;
-        else
-            factor.i = pt_wrapping_neg(factor.i);
-    }
+    const pt_scalar factor = subtract ? negated(*alpha) : *alpha;
+    for (int k = 0; subtract && k < 2; k++)
+        pt_require(ctx, in[k]->dtype != PT_BOOL, pt_culprit(in[k]), "is bool, which cannot be subtracted");
     pt_require(ctx, alpha->kind != PT_BOOLEAN || dtype == PT_BOOL, alpha, "may be a bool only for a bool result");
     pt_require(ctx, alpha->kind != PT_FLOAT || pt_is(dtype, PT_FLOATS | PT_COMPLEXES), alpha,
                "must be an integer, as the result is");

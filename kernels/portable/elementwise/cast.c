@@ -1,6 +1,5 @@
 /* Copies that may change the dtype or the dim order. */
 #include "../drivers/checks.h"
-#include "../drivers/copy.h"
 #include "../drivers/outputs.h"
 
 void pt_op_alias_copy(pt_context *ctx, const pt_alias_copy_args *a) { pt_output_copy(ctx, a->out, a->self); }
@@ -26,8 +25,7 @@ void pt_op_clone_dim_order(pt_context *ctx, const pt_clone_dim_order_args *a) {
 /* `out` gets this dtype and the shape of `like`, and the values of `src`. */
 static void convert(pt_context *ctx, pt_tensor *out, unsigned dtype, const pt_tensor *like, const pt_tensor *src) {
     pt_expect_broadcasts(ctx, src, like->rank, like->sizes);
-    pt_output(ctx, out, dtype, like->rank, like->sizes);
-    if (pt_ready(ctx)) pt_copy(ctx, out, src);
+    pt_output_broadcast(ctx, out, dtype, like->rank, like->sizes, src);
 }
 
 void pt_op_to_copy(pt_context *ctx, const pt_to_copy_args *a) {

@@ -27,11 +27,9 @@ static unsigned complex_type(pt_context *ctx, const pt_tensor *parts) {
 /* Shape the complex result of two real operands. */
 static void prepare_pair(pt_context *ctx, pt_tensor *out, const pt_tensor *first, const pt_tensor *second) {
     const unsigned dtype = complex_type(ctx, first);
-    int rank = 0;
     int32_t sizes[PT_MAX_RANK];
     pt_expect_dtype(ctx, second, first->dtype);
-    pt_broadcast(ctx, first, &rank, sizes);
-    pt_broadcast(ctx, second, &rank, sizes);
+    const int rank = pt_broadcast_all(ctx, 2, (const pt_tensor *[]){first, second}, sizes);
     pt_output(ctx, out, dtype, rank, sizes);
 }
 

@@ -2,7 +2,7 @@
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
 #include "../drivers/copy.h"
-#include "../drivers/places.h"
+#include "../drivers/indices.h"
 #include "../drivers/views.h"
 #include "drivers/subscript.h"
 
@@ -51,11 +51,10 @@ void pt_op_embedding_dense_backward(pt_context *ctx, const pt_embedding_dense_ba
     if (!pt_ready(ctx) || !pt_expect_indices(ctx, a->indices, 0, rows) || pt_numel(a->out) == 0) return;
 
     pt_zero(ctx, a->out);
-    pt_subscript_run(&plan, pt_place_sum, a->out, grad);
+    pt_subscript_run(&plan, pt_scatter_sum, a->out, grad);
     if (counts) divide_by_frequency(a->out, a->indices, counts);
     if (a->padding_idx >= 0 && a->padding_idx < rows) {
-        pt_tensor padding = *a->out;
-        pt_select(&padding, 0, (int32_t)a->padding_idx);
+        const pt_tensor padding = pt_selected(a->out, 0, (int32_t)a->padding_idx);
         pt_zero(ctx, &padding);
     }
 }
@@ -77,11 +76,8 @@ static int32_t prepare_bags(pt_context *ctx, const bag_args *a) {
     pt_expect_index_dtype(ctx, a->indices);
     pt_expect_rank(ctx, offsets, 1);
     pt_expect_index_dtype(ctx, offsets);
-    if (a->per_sample_weights) {
-        pt_require(ctx, a->mode == SUM, a->per_sample_weights, "needs mode 0 (sum)");
-        pt_expect_dtype(ctx, a->per_sample_weights, weight->dtype);
-        pt_expect_shape(ctx, a->per_sample_weights, 1, a->indices->sizes);
-    }
+    pt_require(ctx, !a->per_sample_weights || a->mode == SUM, a->per_sample_weights, "needs mode 0 (sum)");
+    pt_expect_tensor(ctx, a->per_sample_weights, weight->dtype, 1, a->indices->sizes);
     const int32_t shape[] = {offsets->sizes[0] - a->include_last_offset, weight->sizes[1]};
     pt_require(ctx, shape[0] >= 0, offsets, "must hold the last offset");
     const bool unmapped = a->mode == SUM && a->padding_idx < 0 && (weight->dtype == PT_F32 || weight->dtype == PT_F16);

@@ -1,3 +1,11 @@
+/* Some columns of one row of the weight: where they lie if that will do, else converted into `spare`. */
+static const real *PT_REAL(read_row)(const pt_tensor *weight, int32_t row, int32_t column, size_t count, real *spare) {
+    const void *source = cell(weight, row, column);
+    if (weight->dtype == PT_REAL_DTYPE && weight->strides[1] == 1) return source;
+    pt_convert(count, spare, PT_REAL_DTYPE, 1, source, weight->dtype, weight->strides[1]);
+    return spare;
+}
+
 /* Reduce `count` columns, from `column` on, over the rows of one bag. Returns how many rows are not padding. */
 static int32_t PT_REAL(reduce_bag)(const bag_args *a, int32_t bag, int32_t begin, int32_t end, int32_t column,
                                    size_t count) {
@@ -11,12 +19,7 @@ static int32_t PT_REAL(reduce_bag)(const bag_args *a, int32_t bag, int32_t begin
         if (index == a->padding_idx) continue;
         members++;
         if (count == 0) continue;
-        const void *source = cell(weight, index, column);
-        const real *row = converted;
-        if (weight->dtype == PT_REAL_DTYPE && weight->strides[1] == 1)
-            row = source;
-        else
-            pt_convert(count, converted, PT_REAL_DTYPE, 1, source, weight->dtype, weight->strides[1]);
+        const real *row = PT_REAL(read_row)(weight, index, column, count, converted);
         if (a->mode != MAX) {
             const real scale = a->per_sample_weights ? PT_REAL(pt_load)(a->per_sample_weights, at) : 1;
             for (size_t i = 0; i < count; i++) totals[i] += row[i] * scale;

@@ -2,7 +2,7 @@
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
 #include "../drivers/copy.h"
-#include "../drivers/places.h"
+#include "drivers/offsets.h"
 #include "drivers/subscript.h"
 
 void pt_op_index_tensor(pt_context *ctx, const pt_index_tensor_args *a) {
@@ -48,8 +48,8 @@ static void index_put(pt_context *ctx, const pt_tensor *out, const pt_tensor *se
     pt_element value;
     const pt_tensor fill = {.data = &value, .dtype = self->dtype};
     if (fills) pt_convert(1, &value, fill.dtype, 1, values->data, values->dtype, 1);
-    if (out->data != self->data) pt_copy(ctx, out, self);
-    pt_subscript_run(&plan, accumulate ? pt_place_sum : pt_place, out, fills ? &fill : values);
+    pt_copy_unless_in_place(ctx, out, self);
+    pt_subscript_run(&plan, accumulate ? pt_scatter_sum : pt_scatter, out, fills ? &fill : values);
 }
 
 void pt_op_index_put(pt_context *ctx, const pt_index_put_args *a) {
@@ -72,15 +72,16 @@ void pt_op_put(pt_context *ctx, const pt_put_args *a) {
     pt_output_like(ctx, a->out, a->self);
     if (!pt_ready(ctx) || !pt_expect_indices(ctx, a->index, -size, size)) return;
 
-    if (a->out->data != a->self->data) pt_copy(ctx, a->out, a->self);
+    pt_copy_unless_in_place(ctx, a->out, a->self);
     const int64_t *indices = a->index->data;
-    int32_t places[PT_BATCH_SIZE]; /* in turn: positions and offsets in `index`, then positions and offsets in `out` */
+    /* These start as positions in `index`, and become offsets there, positions in `out`, and offsets in `out`. */
+    int32_t offsets[PT_BATCH_SIZE];
     for (size_t start = 0; start < total; start += PT_BATCH_SIZE) {
         const size_t count = pt_batch(total - start);
-        for (size_t i = 0; i < count; i++) places[i] = (int32_t)(start + i);
-        pt_locate(a->index, 0, a->index->rank, count, places);
-        for (size_t i = 0; i < count; i++) places[i] = pt_wrap_index(indices[places[i]], size);
-        pt_locate(a->out, 0, a->out->rank, count, places);
-        pt_transfer_flat(a->accumulate ? pt_place_sum : pt_place, a->out, count, places, a->source, start);
+        for (size_t i = 0; i < count; i++) offsets[i] = (int32_t)(start + i);
+        pt_locate(a->index, 0, a->index->rank, count, offsets);
+        for (size_t i = 0; i < count; i++) offsets[i] = pt_wrap_index(indices[offsets[i]], size);
+        pt_locate(a->out, 0, a->out->rank, count, offsets);
+        pt_transfer_flat(a->accumulate ? pt_scatter_sum : pt_scatter, a->out, count, offsets, a->source, start);
     }
 }

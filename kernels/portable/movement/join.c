@@ -1,4 +1,5 @@
 /* Joining tensors along a dimension, and splitting them. */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
 #include "../drivers/outputs.h"
@@ -33,8 +34,7 @@ void pt_op_cat(pt_context *ctx, const pt_cat_args *a) {
     int32_t start = 0;
     for (const pt_tensor *part = first; part < end; part++) {
         if (is_skipped(part)) continue;
-        view = *a->out;
-        pt_slice(&view, dim, start, part->sizes[dim], 1);
+        view = pt_narrowed(a->out, dim, start, part->sizes[dim]);
         pt_copy(ctx, &view, part);
         start += part->sizes[dim];
     }
@@ -50,8 +50,7 @@ void pt_op_stack(pt_context *ctx, const pt_stack_args *a) {
     pt_insert_dim(&view, dim, count, 0);
     pt_output(ctx, a->out, common_dtype(&a->tensors), view.rank, view.sizes);
     for (int32_t i = 0; i < count && pt_ready(ctx); i++) {
-        view = *a->out;
-        pt_select(&view, dim, i);
+        view = pt_selected(a->out, dim, i);
         pt_copy(ctx, &view, &parts[i]);
     }
 }
@@ -63,8 +62,7 @@ static bool expect_outputs(pt_context *ctx, const pt_tensors *out, size_t count)
 
 static void output_slice(pt_context *ctx, pt_tensor *out, const pt_tensor *self, int dim, int32_t start,
                          int32_t count) {
-    pt_tensor view = *self;
-    pt_slice(&view, dim, start, count, 1);
+    const pt_tensor view = pt_narrowed(self, dim, start, count);
     pt_output_copy(ctx, out, &view);
 }
 
@@ -73,7 +71,7 @@ void pt_op_split_copy_tensor(pt_context *ctx, const pt_split_copy_tensor_args *a
     const int32_t size = a->self->sizes[dim];
     if (!pt_require(ctx, a->split_size >= (size > 0), &a->split_size, "must be positive")) return;
     const int32_t step = a->split_size < size ? (int32_t)a->split_size : size;
-    const int32_t count = size > 0 ? (size - 1) / step + 1 : 1;
+    const int32_t count = size > 0 ? pt_divide_up_i32(size, step) : 1;
     if (!expect_outputs(ctx, &a->out, (size_t)count)) return;
     for (int32_t i = 0; i < count; i++)
         output_slice(ctx, &a->out.items[i], a->self, dim, i * step, i + 1 < count ? step : size - i * step);
@@ -98,8 +96,7 @@ void pt_op_unbind_copy_int(pt_context *ctx, const pt_unbind_copy_int_args *a) {
     const int32_t count = a->self->sizes[dim];
     if (!expect_outputs(ctx, &a->out, (size_t)count)) return;
     for (int32_t i = 0; i < count; i++) {
-        pt_tensor view = *a->self;
-        pt_select(&view, dim, i);
+        const pt_tensor view = pt_selected(a->self, dim, i);
         pt_output_copy(ctx, &a->out.items[i], &view);
     }
 }

@@ -26,13 +26,26 @@ static void fill_slice(pt_context *ctx, pt_tensor view, int dim, int32_t start, 
     if (count > 0) pt_fill(ctx, &view, value);
 }
 
+/* Fill the margins of the output, and copy what cropping has kept between them. */
+static void fill_around(pt_context *ctx, const pt_constant_pad_nd_args *a, const pt_tensor *kept) {
+    pt_tensor inside = *a->out;
+    for (int i = (int)(a->pad.count / 2) - 1; i >= 0; i--) {
+        const int dim = kept->rank - 1 - i;
+        const int64_t *pad = amounts(&a->pad, i);
+        const int32_t before = positive_part(pad[0]), size = kept->sizes[dim];
+        fill_slice(ctx, inside, dim, 0, before, &a->value);
+        fill_slice(ctx, inside, dim, before + size, positive_part(pad[1]), &a->value);
+        pt_slice(&inside, dim, before, size, 1);
+    }
+    pt_copy(ctx, &inside, kept);
+}
+
 void pt_op_constant_pad_nd(pt_context *ctx, const pt_constant_pad_nd_args *a) {
     pt_tensor kept = *a->self;
     pt_require(ctx, a->pad.count % 2 == 0 && a->pad.count / 2 <= kept.rank, &a->pad,
                "must have two items for each padded dimension");
     if (!shape_padded(ctx, a->out, a->self, &a->pad)) return;
-    const int padded = (int)(a->pad.count / 2);
-    for (int i = 0; i < padded; i++) {
+    for (int i = 0; i < (int)(a->pad.count / 2); i++) {
         const int dim = kept.rank - 1 - i;
         const int64_t *pad = amounts(&a->pad, i);
         const int32_t start = positive_part(-pad[0]), end = kept.sizes[dim] - positive_part(-pad[1]);
@@ -40,23 +53,13 @@ void pt_op_constant_pad_nd(pt_context *ctx, const pt_constant_pad_nd_args *a) {
         pt_slice(&kept, dim, start, end - start, 1);
         if (pad[0] > 0 || pad[1] > 0) pt_expect_fills(ctx, &a->value, a->out);
     }
-    if (!pt_ready(ctx)) return;
-    pt_tensor inside = *a->out;
-    for (int i = padded - 1; i >= 0; i--) {
-        const int dim = kept.rank - 1 - i;
-        const int64_t *pad = amounts(&a->pad, i);
-        const int32_t before = positive_part(pad[0]), size = kept.sizes[dim];
-        fill_slice(ctx, inside, dim, 0, before, &a->value);
-        fill_slice(ctx, inside, dim, before + size, positive_part(pad[1]), &a->value);
-        pt_slice(&inside, dim, before, size, 1);
-    }
-    pt_copy(ctx, &inside, &kept);
+    if (pt_ready(ctx)) fill_around(ctx, a, &kept);
 }
 
-typedef enum zone { INSIDE, BEFORE, AFTER, ZONES } zone;
+typedef enum region { INSIDE, BEFORE, AFTER, REGIONS } region;
 
-/* Narrow one dimension of the output to a zone, and of the input to what that zone shows. */
-static void take_zone(pt_tensor *to, pt_tensor *from, int dim, int64_t before, zone which, bool reflect) {
+/* Narrow one dimension of the output to a region, and of the input to what that region shows. */
+static void narrow_to_region(pt_tensor *to, pt_tensor *from, int dim, int64_t before, region which, bool reflect) {
     /* Positions count from the input's first element. */
     const int64_t size = from->sizes[dim];
     int64_t start = -before, end = start + to->sizes[dim];
@@ -82,7 +85,7 @@ static void pad_from_edges(pt_context *ctx, pt_tensor *out, const pt_tensor *sel
     if (!shape_padded(ctx, out, self, padding)) return;
     int32_t any_size = 0;
     int blocks = 1;
-    for (int i = 0; i < dims; i++, blocks *= ZONES) {
+    for (int i = 0; i < dims; i++, blocks *= REGIONS) {
         const int32_t size = self->sizes[last - i];
         pt_require_value(ctx, !reflect || (amounts(padding, i)[0] < size && amounts(padding, i)[1] < size), padding,
                          "must be less than the size that it pads, %e", size, 0);
@@ -91,8 +94,8 @@ static void pad_from_edges(pt_context *ctx, pt_tensor *out, const pt_tensor *sel
     pt_require(ctx, any_size != 0, padding, "crops everything");
     for (int block = 0; block < blocks && pt_ready(ctx); block++) {
         pt_tensor to = *out, from = *self;
-        for (int i = 0, zones = block; i < dims; i++, zones /= ZONES)
-            take_zone(&to, &from, last - i, amounts(padding, i)[0], (zone)(zones % ZONES), reflect);
+        for (int i = 0, regions = block; i < dims; i++, regions /= REGIONS)
+            narrow_to_region(&to, &from, last - i, amounts(padding, i)[0], (region)(regions % REGIONS), reflect);
         pt_copy(ctx, &to, &from);
     }
 }

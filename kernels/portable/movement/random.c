@@ -4,6 +4,7 @@
 #include "../drivers/convert.h"
 #include "../drivers/copy.h"
 #include "../drivers/map.h"
+#include "../drivers/outputs.h"
 #include "../drivers/views.h"
 #include "drivers/generate.h"
 
@@ -46,7 +47,8 @@ static void normal_f32(size_t count, void *values, void *state) {
     const source *from = state;
     for (size_t i = 0; i < count; i++) {
         const uint64_t bits = draw(from->counter);
-        const float tail = ((float)(uint32_t)(bits >> 32) + 0.5f) * 0x1p-32f, angle = (float)(uint32_t)bits * 0x1p-32f;
+        const float tail = ((float)(uint32_t)(bits >> 32) + 0.5f) * 0x1p-32f;
+        const float angle = (float)(uint32_t)bits * 0x1p-32f;
         ((float *)values)[i] = sqrtf(-2 * from->variance * logf(tail)) * sine_of(3.14159265f * (0.5f - angle));
     }
 }
@@ -60,13 +62,17 @@ static void normal_f64(size_t count, void *values, void *state) {
 }
 
 static void sample(pt_context *ctx, pt_tensor *out, const pt_ints *size, pt_sequence *f32, pt_sequence *f64) {
-    int32_t sizes[PT_MAX_RANK];
-    const int rank = pt_sizes(ctx, size, sizes);
-    if (pt_output(ctx, out, pt_out_dtype(out, PT_F32), rank, sizes)) pt_expect_kind(ctx, out, PT_FLOATS | PT_COMPLEXES);
+    if (pt_output_sized(ctx, out, PT_F32, size)) pt_expect_kind(ctx, out, PT_FLOATS | PT_COMPLEXES);
     if (!pt_ready(ctx)) return;
     const int parts = pt_is(out->dtype, PT_COMPLEXES) ? 2 : 1;
     const bool wide = pt_real_type(out->dtype) == PT_F64;
-    source from = {&ctx->random, out->dtype == PT_BF16 ? 8 : out->dtype == PT_F16 ? 11 : 24, 1 / (float)parts};
+    source from = {
+        .counter = &ctx->random,
+        .digits = out->dtype == PT_BF16  ? 8
+                  : out->dtype == PT_F16 ? 11
+                                         : 24,
+        .variance = 1 / (float)parts,
+    };
     for (int part = 0; part < parts; part++) {
         pt_tensor view = *out;
         if (parts == 2) pt_complex_part(&view, part);
@@ -120,13 +126,13 @@ void pt_op_randperm(pt_context *ctx, const pt_randperm_args *a) {
     }
 }
 
-typedef struct coin {
+typedef struct bernoulli {
     uint64_t *counter;
     uint64_t threshold; /* 63 random bits come up false below it */
-} coin;
+} bernoulli;
 
-static void tosses(size_t count, void *values, void *state) {
-    const coin from = *(const coin *)state;
+static void draw_bernoulli(size_t count, void *values, void *state) {
+    const bernoulli from = *(const bernoulli *)state;
     uint64_t counter = *from.counter;
     for (size_t i = 0; i < count; i++) ((bool *)values)[i] = draw(&counter) >> 1 >= from.threshold;
     *from.counter = counter;
@@ -151,7 +157,7 @@ void pt_op_native_dropout(pt_context *ctx, const pt_native_dropout_args *a) {
         pt_fill(ctx, a->out1, &all);
         return;
     }
-    pt_generate(a->out1, tosses, PT_BOOL, &(coin){&ctx->random, (uint64_t)(a->p * 0x1p63)});
+    pt_generate(a->out1, draw_bernoulli, PT_BOOL, &(bernoulli){&ctx->random, (uint64_t)(a->p * 0x1p63)});
     pt_params params = {0};
     pt_set_param(&params, 0, &(pt_scalar){.f = a->p < 1 ? 1 / (1 - a->p) : 0, .kind = PT_FLOAT});
     pt_map_run(ctx, &op, &params, input->dtype, a->out0, 2, (const pt_tensor *[]){input, a->out1});

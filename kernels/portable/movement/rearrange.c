@@ -1,4 +1,5 @@
 /* Operators that reorder or repeat a tensor's elements, as a few block copies. */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
 #include "../drivers/outputs.h"
@@ -12,9 +13,27 @@ void pt_op_flip(pt_context *ctx, const pt_flip_args *a) {
     pt_output_copy(ctx, a->out, &view);
 }
 
-/* (turn + shift) modulo size. */
-static int32_t turned(int32_t turn, int64_t shift, int32_t size) {
-    return (int32_t)((shift % size + size + turn) % size);
+/* (total + shift) modulo size. */
+static int32_t add_shift(int32_t total, int64_t shift, int32_t size) {
+    return (int32_t)((shift % size + size + total) % size);
+}
+
+/* Each shifted dimension is cut into an end that wraps around, and the rest. A block is the set of dimensions in which
+ * it takes the end. */
+static void roll_blocks(pt_context *ctx, const pt_tensor *out, const pt_tensor *self, const int32_t *shifts) {
+    uint32_t rolled = 0, block = 0;
+    for (int d = 0; d < self->rank; d++) rolled |= (uint32_t)(shifts[d] != 0) << d;
+    do {
+        pt_tensor to = *out, from = *self;
+        for (int d = 0; d < self->rank; d++) {
+            const bool wraps = block >> d & 1;
+            const int32_t rest = self->sizes[d] - shifts[d], count = wraps ? shifts[d] : rest;
+            pt_slice(&to, d, wraps ? 0 : shifts[d], count, 1);
+            pt_slice(&from, d, wraps ? rest : 0, count, 1);
+        }
+        pt_copy(ctx, &to, &from);
+        block = (block - rolled) & rolled; /* the next subset of `rolled` */
+    } while (block);
 }
 
 void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
@@ -23,30 +42,17 @@ void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
                "must have one item for each of dims");
     if (!pt_output_like(ctx, a->out, self) || pt_numel(self) == 0) return;
     pt_require(ctx, self->rank > 0 || a->dims.count == 0, &a->dims, "is out of range for a 0-D tensor");
-    int32_t turns[PT_MAX_RANK] = {0};
+    int32_t shifts[PT_MAX_RANK] = {0};
     for (size_t i = 0; i < a->dims.count; i++) {
         const int dim = pt_dim(ctx, &a->dims.items[i], self->rank);
-        turns[dim] = turned(turns[dim], a->shifts.items[i], self->sizes[dim]);
+        shifts[dim] = add_shift(shifts[dim], a->shifts.items[i], self->sizes[dim]);
     }
     if (!pt_ready(ctx)) return;
     if (a->dims.count == 0) {
-        pt_copy_flat(a->out, self, (size_t)turned(0, a->shifts.items[0], (int32_t)pt_numel(self)));
-        return;
+        pt_copy_flat(a->out, self, (size_t)add_shift(0, a->shifts.items[0], (int32_t)pt_numel(self)));
+    } else {
+        roll_blocks(ctx, a->out, self, shifts);
     }
-    /* A block is a set of dimensions: in those it is the end that wraps around, and in the others the rest. */
-    uint32_t rolled = 0, block = 0;
-    for (int d = 0; d < self->rank; d++) rolled |= (uint32_t)(turns[d] != 0) << d;
-    do {
-        pt_tensor to = *a->out, from = *self;
-        for (int d = 0; d < self->rank; d++) {
-            const bool wraps = block >> d & 1;
-            const int32_t rest = self->sizes[d] - turns[d], count = wraps ? turns[d] : rest;
-            pt_slice(&to, d, wraps ? 0 : turns[d], count, 1);
-            pt_slice(&from, d, wraps ? rest : 0, count, 1);
-        }
-        pt_copy(ctx, &to, &from);
-        block = (block - rolled) & rolled; /* the next subset of `rolled` */
-    } while (block);
 }
 
 void pt_op_repeat(pt_context *ctx, const pt_repeat_args *a) {
@@ -66,9 +72,8 @@ void pt_op_repeat(pt_context *ctx, const pt_repeat_args *a) {
     for (int i = rank - 1; i >= 0; i--) {
         const int d = a->out->order[i];
         for (int32_t size = done.sizes[d]; size < sizes[d]; size = done.sizes[d]) {
-            pt_tensor next = done;
-            done.sizes[d] = sizes[d] - size < size ? sizes[d] - size : size;
-            pt_slice(&next, d, size, done.sizes[d], 1);
+            done.sizes[d] = pt_min_i32(sizes[d] - size, size);
+            const pt_tensor next = pt_narrowed(&done, d, size, done.sizes[d]);
             pt_copy(ctx, &next, &done);
             done.sizes[d] += size;
         }
@@ -78,9 +83,8 @@ void pt_op_repeat(pt_context *ctx, const pt_repeat_args *a) {
 /* In `count` rows from `first`, keep this many columns and clear the others. */
 static void keep_columns(pt_context *ctx, const pt_tril_args *a, int32_t first, int32_t count, int32_t kept) {
     const int down = a->self->rank - 2, across = down + 1;
-    pt_tensor to = *a->out, from = *a->self;
-    pt_slice(&to, down, first, count, 1);
-    pt_slice(&from, down, first, count, 1);
+    pt_tensor to = pt_narrowed(a->out, down, first, count);
+    pt_tensor from = pt_narrowed(a->self, down, first, count);
     to.sizes[across] = from.sizes[across] = kept;
     pt_copy(ctx, &to, &from);
     pt_slice(&to, across, kept, a->self->sizes[across] - kept, 1);

@@ -3,7 +3,7 @@
 #include "../drivers/convert.h"
 #include "../drivers/copy.h"
 #include "../drivers/loop.h"
-#include "../drivers/places.h"
+#include "drivers/offsets.h"
 #include "drivers/subscript.h"
 
 #include <string.h>
@@ -42,12 +42,19 @@ static void transfer_along(pt_transfer *transfer, const pt_tensor *table, int di
     pt_tensor starts = cropped(table, index);
     starts.strides[dim] = 0;
     const pt_tensor items = cropped(list, index);
-    const ptrdiff_t index_size = (ptrdiff_t)pt_dtype_size(index->dtype), size = (ptrdiff_t)pt_dtype_size(list->dtype);
+    const ptrdiff_t index_size = (ptrdiff_t)pt_dtype_size(index->dtype);
+    const ptrdiff_t size = (ptrdiff_t)pt_dtype_size(list->dtype);
     int32_t offsets[PT_BATCH_SIZE];
     pt_loop loop;
     for (bool more = pt_loop_rows(&loop, 3, (const pt_tensor *[]){index, &starts, &items}); more;
          more = pt_loop_next(&loop)) {
-        pt_pairs pairs = {0, loop.at[1], NULL, offsets, 0, loop.step[2], table->dtype, list->dtype};
+        pt_pairs pairs = {
+            .table = loop.at[1],
+            .offsets = offsets,
+            .list_step = loop.step[2],
+            .table_dtype = table->dtype,
+            .list_dtype = list->dtype,
+        };
         const int32_t step = (int32_t)loop.step[1];
         for (int32_t start = 0; (size_t)start < loop.count; start += (int32_t)pairs.count) {
             pairs.count = pt_batch(loop.count - (size_t)start);
@@ -86,7 +93,7 @@ static scatter prepare(pt_context *ctx, const pt_tensor *self, const int64_t *di
 /* Check the index's values, and start `work` as a copy of self. */
 static bool begin(pt_context *ctx, const scatter *job, const pt_tensor *work) {
     if (!pt_ready(ctx) || !pt_expect_indices(ctx, job->index, 0, job->self->sizes[job->dim])) return false;
-    if (work->data != job->self->data) pt_copy(ctx, work, job->self);
+    pt_copy_unless_in_place(ctx, work, job->self);
     return true;
 }
 
@@ -98,14 +105,14 @@ static pt_tensor value_source(pt_context *ctx, const scatter *job, pt_element *s
 
 void pt_op_scatter_src(pt_context *ctx, const pt_scatter_src_args *a) {
     const scatter job = prepare(ctx, a->self, &a->dim, a->index, a->src, a->out);
-    if (begin(ctx, &job, a->out)) transfer_along(pt_place, a->out, job.dim, a->index, a->src);
+    if (begin(ctx, &job, a->out)) transfer_along(pt_scatter, a->out, job.dim, a->index, a->src);
 }
 
 void pt_op_scatter_value(pt_context *ctx, const pt_scatter_value_args *a) {
     const scatter job = prepare(ctx, a->self, &a->dim, a->index, NULL, a->out);
     pt_element value;
     const pt_tensor src = value_source(ctx, &job, &value, &a->value);
-    if (begin(ctx, &job, a->out)) transfer_along(pt_place, a->out, job.dim, a->index, &src);
+    if (begin(ctx, &job, a->out)) transfer_along(pt_scatter, a->out, job.dim, a->index, &src);
 }
 
 typedef enum reduction { SUM, PROD, MEAN, AMAX, AMIN, UNKNOWN } reduction;
@@ -130,8 +137,8 @@ static void apply(const scatter *job, pt_transfer *transfer, const pt_tensor *ta
         transfer_along(transfer, table, job->dim, job->index, list);
 }
 
-/* Integers round down. */
-static void divide(const pt_tensor *sums, const int32_t *counts, bool include_self) {
+/* Turn sums into means. Integers round down. */
+static void divide_by_counts(const pt_tensor *sums, const int32_t *counts, bool include_self) {
     const ptrdiff_t total = (ptrdiff_t)pt_numel(sums);
     for (ptrdiff_t i = 0; i < total; i++) {
         const uint32_t count = (uint32_t)counts[i] + include_self;
@@ -147,7 +154,8 @@ static void divide(const pt_tensor *sums, const int32_t *counts, bool include_se
 }
 
 static void reduce(pt_context *ctx, const scatter *job, reduction how, bool include_self) {
-    static pt_transfer *const folds[] = {pt_place_sum, pt_place_product, pt_place_sum, pt_place_max, pt_place_min};
+    static pt_transfer *const folds[] = {pt_scatter_sum, pt_scatter_product, pt_scatter_sum, pt_scatter_max,
+                                         pt_scatter_min};
     pt_expect_kind(ctx, job->self, how == SUM ? PT_ALL_DTYPES : how == MEAN ? PT_INTEGERS | PT_FLOATS : PT_REALS);
     if (pt_failed(ctx)) return;
     const size_t total = pt_numel(job->self);
@@ -162,17 +170,17 @@ static void reduce(pt_context *ctx, const scatter *job, reduction how, bool incl
     if (!include_self) { /* Start from the identity. For an extreme, any of the values will do. */
         pt_element storage;
         const pt_tensor identity = pt_constant(&storage, work.dtype, &(pt_scalar){.i = how == PROD, .kind = PT_INT});
-        apply(job, pt_place, &work, how < AMAX ? &identity : job->src);
+        apply(job, pt_scatter, &work, how < AMAX ? &identity : job->src);
     }
     apply(job, folds[how], &work, job->src);
     if (counts) {
-        pt_tensor tally = work;
-        tally.dtype = PT_I32;
-        tally.data = memset(counts, 0, total * sizeof *counts);
-        apply(job, pt_tally, &tally, job->src);
-        divide(&work, counts, include_self);
+        pt_tensor histogram = work;
+        histogram.dtype = PT_I32;
+        histogram.data = memset(counts, 0, total * sizeof *counts);
+        apply(job, pt_scatter_count, &histogram, job->src);
+        divide_by_counts(&work, counts, include_self);
     }
-    if (work.data != job->out->data) pt_copy(ctx, job->out, &work);
+    pt_copy_unless_in_place(ctx, job->out, &work);
 }
 
 void pt_op_scatter_add(pt_context *ctx, const pt_scatter_add_args *a) {
@@ -207,8 +215,7 @@ void pt_op_index_reduce(pt_context *ctx, const pt_index_reduce_args *a) {
     pt_expect_kind(ctx, a->self, PT_INTEGERS | PT_FLOATS);
     pt_subscript_vector(ctx, &plan, a->self, &a->dim, a->index);
     if (pt_failed(ctx)) return;
-    pt_expect_dtype(ctx, a->source, a->self->dtype);
-    pt_expect_shape(ctx, a->source, plan.rank, plan.sizes);
+    pt_expect_tensor(ctx, a->source, a->self->dtype, plan.rank, plan.sizes);
     pt_output_like(ctx, a->out, a->self);
     reduce(ctx, &(scatter){a->self, a->index, a->source, a->out, plan.first, &plan}, how, a->include_self);
 }

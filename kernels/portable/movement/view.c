@@ -63,8 +63,7 @@ void pt_op_expand_copy(pt_context *ctx, const pt_expand_copy_args *a) {
         sizes[d] = d >= added && a->size.items[d] == -1 ? old : pt_size(ctx, &a->size, a->size.items[d]);
         pt_require_value(ctx, old == 1 || old == sizes[d], &a->size, "cannot expand a size of %e to %f", old, sizes[d]);
     }
-    pt_output(ctx, a->out, self->dtype, rank, sizes);
-    if (pt_ready(ctx)) pt_copy(ctx, a->out, self);
+    pt_output_broadcast(ctx, a->out, self->dtype, rank, sizes, self);
 }
 
 void pt_op_unfold_copy(pt_context *ctx, const pt_unfold_copy_args *a) {

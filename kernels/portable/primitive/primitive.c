@@ -7,29 +7,33 @@ static pt_scalar integer(uint64_t value) { return (pt_scalar){.i = (int64_t)valu
 static pt_scalar floating(double value) { return (pt_scalar){.f = value, .kind = PT_FLOAT}; }
 static pt_scalar boolean(bool value) { return (pt_scalar){.i = value, .kind = PT_BOOLEAN}; }
 
+static void set_result(const pt_context *ctx, pt_scalar *out, pt_scalar value) {
+    if (pt_ready(ctx)) *out = value;
+}
+
 static bool any_float(const pt_scalar *a, const pt_scalar *b) { return a->kind == PT_FLOAT || b->kind == PT_FLOAT; }
 static bool truth(const pt_scalar *a) { return a->kind == PT_FLOAT ? a->f != 0 : a->i != 0; }
 
 void pt_op_prim_add_scalar(pt_context *ctx, const pt_prim_add_scalar_args *a) {
-    if (!pt_ready(ctx)) return;
-    *a->out = any_float(&a->a, &a->b) ? floating(pt_to_double(&a->a) + pt_to_double(&a->b))
-                                      : integer((uint64_t)a->a.i + (uint64_t)a->b.i);
+    set_result(ctx, a->out,
+               any_float(&a->a, &a->b) ? floating(pt_to_double(&a->a) + pt_to_double(&a->b))
+                                       : integer((uint64_t)a->a.i + (uint64_t)a->b.i));
 }
 
 void pt_op_prim_sub_scalar(pt_context *ctx, const pt_prim_sub_scalar_args *a) {
-    if (!pt_ready(ctx)) return;
-    *a->out = any_float(&a->a, &a->b) ? floating(pt_to_double(&a->a) - pt_to_double(&a->b))
-                                      : integer((uint64_t)a->a.i - (uint64_t)a->b.i);
+    set_result(ctx, a->out,
+               any_float(&a->a, &a->b) ? floating(pt_to_double(&a->a) - pt_to_double(&a->b))
+                                       : integer((uint64_t)a->a.i - (uint64_t)a->b.i));
 }
 
 void pt_op_prim_mul_scalar(pt_context *ctx, const pt_prim_mul_scalar_args *a) {
-    if (!pt_ready(ctx)) return;
-    *a->out = any_float(&a->a, &a->b) ? floating(pt_to_double(&a->a) * pt_to_double(&a->b))
-                                      : integer((uint64_t)a->a.i * (uint64_t)a->b.i);
+    set_result(ctx, a->out,
+               any_float(&a->a, &a->b) ? floating(pt_to_double(&a->a) * pt_to_double(&a->b))
+                                       : integer((uint64_t)a->a.i * (uint64_t)a->b.i));
 }
 
 void pt_op_prim_neg_scalar(pt_context *ctx, const pt_prim_neg_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = a->a.kind == PT_FLOAT ? floating(-a->a.f) : integer(0 - (uint64_t)a->a.i);
+    set_result(ctx, a->out, a->a.kind == PT_FLOAT ? floating(-a->a.f) : integer(0 - (uint64_t)a->a.i));
 }
 
 static bool ready_to_divide(pt_context *ctx, bool nonzero, const void *divisor) {
@@ -94,23 +98,23 @@ static unsigned compare(const pt_scalar *a, const pt_scalar *b) {
 }
 
 void pt_op_prim_eq_scalar(pt_context *ctx, const pt_prim_eq_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = boolean(compare(&a->a, &a->b) & EQUAL);
+    set_result(ctx, a->out, boolean(compare(&a->a, &a->b) & EQUAL));
 }
 
 void pt_op_prim_lt_scalar(pt_context *ctx, const pt_prim_lt_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = boolean(compare(&a->a, &a->b) & LESS);
+    set_result(ctx, a->out, boolean(compare(&a->a, &a->b) & LESS));
 }
 
 void pt_op_prim_le_scalar(pt_context *ctx, const pt_prim_le_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = boolean(compare(&a->a, &a->b) & (LESS | EQUAL));
+    set_result(ctx, a->out, boolean(compare(&a->a, &a->b) & (LESS | EQUAL)));
 }
 
 void pt_op_prim_gt_scalar(pt_context *ctx, const pt_prim_gt_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = boolean(compare(&a->a, &a->b) & GREATER);
+    set_result(ctx, a->out, boolean(compare(&a->a, &a->b) & GREATER));
 }
 
 void pt_op_prim_ge_scalar(pt_context *ctx, const pt_prim_ge_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = boolean(compare(&a->a, &a->b) & (GREATER | EQUAL));
+    set_result(ctx, a->out, boolean(compare(&a->a, &a->b) & (GREATER | EQUAL)));
 }
 
 /* `b` if it is beyond `a` in this direction. The result is a float if either is one. */
@@ -120,23 +124,23 @@ static pt_scalar extreme(const pt_scalar *a, const pt_scalar *b, unsigned direct
 }
 
 void pt_op_prim_sym_max_scalar(pt_context *ctx, const pt_prim_sym_max_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = extreme(&a->a, &a->b, GREATER);
+    set_result(ctx, a->out, extreme(&a->a, &a->b, GREATER));
 }
 
 void pt_op_prim_sym_min_scalar(pt_context *ctx, const pt_prim_sym_min_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = extreme(&a->a, &a->b, LESS);
+    set_result(ctx, a->out, extreme(&a->a, &a->b, LESS));
 }
 
 void pt_op_prim_sym_not_scalar(pt_context *ctx, const pt_prim_sym_not_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = boolean(!truth(&a->a));
+    set_result(ctx, a->out, boolean(!truth(&a->a)));
 }
 
 void pt_op_prim_sym_ite_scalar(pt_context *ctx, const pt_prim_sym_ite_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = truth(&a->b) ? a->t : a->f;
+    set_result(ctx, a->out, truth(&a->b) ? a->t : a->f);
 }
 
 void pt_op_prim_sym_float_scalar(pt_context *ctx, const pt_prim_sym_float_scalar_args *a) {
-    if (pt_ready(ctx)) *a->out = floating(pt_to_double(&a->a));
+    set_result(ctx, a->out, floating(pt_to_double(&a->a)));
 }
 
 static void to_integer(pt_context *ctx, pt_scalar *out, const pt_scalar *a, double (*rounding)(double)) {

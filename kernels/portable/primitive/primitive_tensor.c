@@ -3,7 +3,6 @@
 #include "../drivers/convert.h"
 #include "../drivers/copy.h"
 #include "../drivers/outputs.h"
-#include "../drivers/places.h"
 #include "../drivers/views.h"
 
 #include <string.h>
@@ -58,7 +57,8 @@ void pt_op_prim_et_view(pt_context *ctx, const pt_prim_et_view_args *a) {
 /* Where dimension 0 is not the outermost, a new size moves each run of the items that are kept. */
 static void keep_items(const pt_tensor *stack, size_t old_size) {
     const size_t size = (size_t)stack->sizes[0], step = (size_t)stack->strides[0];
-    const size_t runs = pt_numel(stack) / (size * step), bytes = step * pt_dtype_size(stack->dtype);
+    const size_t runs = pt_numel(stack) / (size * step);
+    const size_t bytes = step * pt_dtype_size(stack->dtype);
     char *data = stack->data;
     for (size_t i = 1; i < runs; i++) {
         const size_t run = size > old_size ? runs - i : i;
@@ -82,7 +82,6 @@ void pt_op_prim_et_copy_index_tensor(pt_context *ctx, const pt_prim_et_copy_inde
     pt_output_like(ctx, self, &slot);
     if (!pt_ready(ctx) || pt_numel(self) == 0) return;
     keep_items(self, (size_t)old_size);
-    slot = *self;
-    pt_select(&slot, 0, (int32_t)a->index);
+    slot = pt_selected(self, 0, (int32_t)a->index);
     pt_copy(ctx, &slot, item);
 }

@@ -2,8 +2,8 @@
 #include "../../micro/micro.h"
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
+#include "../drivers/indices.h"
 #include "../drivers/loop.h"
-#include "../drivers/places.h"
 #include "../drivers/views.h"
 
 enum {

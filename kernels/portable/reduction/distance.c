@@ -1,6 +1,6 @@
 /* Distances in the p-norm: between two tensors, and between the rows of matrices. */
 #include "../drivers/checks.h"
-#include "../drivers/real_rows.h"
+#include "../drivers/statistics.h"
 #include "../drivers/views.h"
 
 #include <math.h>
@@ -17,9 +17,10 @@ typedef struct norm {
 static bool has_short_rows(const pt_groups *groups) {
     const pt_tensor *const *operands = groups->operands;
     const uint32_t *steps = groups->axes[0].strides;
-    return PT_HAS_LARGE_CODE && groups->lanes == 1 && groups->size && groups->size <= 128 && steps[X] == 1 &&
-           steps[Y] == 1 && operands[X]->dtype == groups->type && operands[Y]->dtype == groups->type &&
-           !operands[X_IMAGINARY] && !operands[Y_IMAGINARY];
+    const bool is_short = groups->lanes == 1 && groups->size && groups->size <= 128;
+    const bool is_direct =
+        steps[X] == 1 && steps[Y] == 1 && operands[X]->dtype == groups->type && operands[Y]->dtype == groups->type;
+    return PT_HAS_LARGE_CODE && is_short && is_direct && !operands[X_IMAGINARY] && !operands[Y_IMAGINARY];
 }
 
 #define PT_TEMPLATE "../reduction/distance.inc"
@@ -41,10 +42,9 @@ void pt_op_dist(pt_context *ctx, const pt_dist_args *a) {
     const unsigned dtype = pt_result_type(2, in);
     const norm n = {pt_to_double(&a->p), .counts_nan = true};
     int32_t sizes[PT_MAX_RANK];
-    int rank = 0;
     for (int k = 0; k < 2; k++) pt_expect_kind(ctx, in[k], PT_INTEGERS | PT_FLOATS | PT_COMPLEXES);
     pt_expect_kind(ctx, a->self, pt_is(dtype, PT_INTEGERS) ? PT_FLOATS : PT_ALL_DTYPES);
-    for (int k = 0; k < 2; k++) pt_broadcast(ctx, in[k], &rank, sizes);
+    const int rank = pt_broadcast_all(ctx, 2, in, sizes);
     int32_t count = 1;
     for (int d = 0; d < rank; d++) count = pt_size(ctx, a->other, (int64_t)count * sizes[d]);
     pt_require(ctx, count || !(n.p < 0 || isinf(n.p)), &a->p, "has no norm for an empty tensor");
@@ -84,9 +84,7 @@ void pt_op_cdist_forward(pt_context *ctx, const pt_cdist_forward_args *a) {
     pt_insert_dim(&x, x.rank - 1, 1, 0);
     pt_insert_dim(&y, y.rank - 2, 1, 0);
     int32_t sizes[PT_MAX_RANK];
-    int rank = 0;
-    pt_broadcast(ctx, &x, &rank, sizes);
-    pt_broadcast(ctx, &y, &rank, sizes);
+    const int rank = pt_broadcast_all(ctx, 2, (const pt_tensor *[]){&x, &y}, sizes);
     if (ctx->culprit == &y) ctx->culprit = a->x2;
     pt_output(ctx, a->out, x.dtype, rank - 1, sizes);
     if (!pt_ready(ctx) || !pt_numel(a->out)) return;
@@ -97,15 +95,15 @@ void pt_op_cdist_forward(pt_context *ctx, const pt_cdist_forward_args *a) {
 void pt_op_pdist_forward(pt_context *ctx, const pt_pdist_forward_args *a) {
     expect_rows(ctx, a->self, &a->p);
     pt_expect_rank(ctx, a->self, 2);
-    const int32_t rows = a->self->sizes[0], pairs = pt_size(ctx, a->self, (int64_t)rows * (rows - 1) / 2);
+    const int32_t rows = a->self->sizes[0];
+    const int32_t pairs = pt_size(ctx, a->self, (int64_t)rows * (rows - 1) / 2);
     pt_output(ctx, a->out, a->self->dtype, 1, &pairs);
     if (!pt_ready(ctx)) return;
     for (int32_t row = 0, done = 0; row + 1 < rows; row++) {
         const int32_t others = rows - row - 1;
-        pt_tensor later = *a->self, one = *a->self, out = *a->out;
-        pt_slice(&later, 0, row + 1, others, 1);
-        pt_select(&one, 0, row);
-        pt_slice(&out, 0, done, others, 1);
+        const pt_tensor one = pt_selected(a->self, 0, row);
+        const pt_tensor later = pt_narrowed(a->self, 0, row + 1, others);
+        const pt_tensor out = pt_narrowed(a->out, 0, done, others);
         measure(ctx, &(norm){.p = a->p}, &later, &one, &out, 1u << 1, NULL);
         done += others;
     }

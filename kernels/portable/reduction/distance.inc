@@ -27,7 +27,8 @@ static void PT_REAL(add_powers)(const pt_block *block, void *lanes, const void *
     } else if (p != 1 && p != 2) {
         for (size_t i = 0; i < block->tile.count; i++) terms[i] = PT_MATH(pow, p)(terms[i], p);
     }
-    (p == 2 ? PT_TILES(block->groups, squares) : PT_TILES(block->groups, sum))(&block->tile, lanes, terms, NULL);
+    pt_fold *add = p == 2 ? PT_TILES(block->groups, squares) : PT_TILES(block->groups, sum);
+    add(&block->tile, lanes, terms, NULL);
 }
 
 /* The sum of |x - y| or of its square, for two rows. */

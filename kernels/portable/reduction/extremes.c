@@ -1,7 +1,7 @@
 /* The largest and smallest elements, and where they are. A NaN beats every number, and the first of equals wins. */
 #include "../drivers/checks.h"
-#include "../drivers/real_rows.h"
 #include "../drivers/reduce.h"
+#include "../drivers/statistics.h"
 
 #include <math.h>
 
@@ -47,15 +47,21 @@ static void pick_block(pt_block *block, const void *wanted) {
             if (hits) break;                                                                                           \
         }                                                                                                              \
         while (i < count && !name##_matches(xs[i], *best)) i++;                                                        \
-        if (i < count && position + (int32_t)i * step < *found) *found = position + (int32_t)i * step, *best = xs[i];  \
+        if (i < count && position + (int32_t)i * step < *found) {                                                      \
+            *found = position + (int32_t)i * step;                                                                     \
+            *best = xs[i];                                                                                             \
+        }                                                                                                              \
     }
 FINDER(find_i64, int64_t, false)
 FINDER(find_f32, float, isnan(x))
 FINDER(find_f64, double, isnan(x))
 
+typedef void finder(const pt_tile *tile, void *lanes, int32_t *found, int32_t position, int32_t step, const void *row);
+
 /* Picking and then searching is faster than carrying positions through the comparisons. */
 static void locate_block(pt_block *block, const void *wanted) {
     const pt_groups *groups = block->groups;
+    finder *find = groups->type == PT_I64 ? find_i64 : pt_in_f64(groups) ? find_f64 : find_f32;
     pt_chunk best, chunk;
     int32_t found[PT_CHUNK_BYTES / sizeof(float)];
     pt_block_pick(block, &best, picker(groups, *(const direction *)wanted));
@@ -63,15 +69,13 @@ static void locate_block(pt_block *block, const void *wanted) {
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         const pt_tile *tile = &block->tile;
         const char *x = pt_strip_read(block, SELF, &chunk);
-        const ptrdiff_t first = pt_strip_offset(block, POSITIONS), stride = pt_strip_stride(block, POSITIONS);
+        const ptrdiff_t first = pt_strip_offset(block, POSITIONS);
+        const ptrdiff_t stride = pt_strip_stride(block, POSITIONS);
         const int32_t step = (int32_t)pt_strip_step(block, POSITIONS);
         for (ptrdiff_t row = 0; row < (ptrdiff_t)tile->rows; row++) {
             const size_t lane = block->lane + (size_t)row * tile->row_totals;
-            (groups->type == PT_I64 ? find_i64
-             : pt_in_f64(groups)    ? find_f64
-                                    : find_f32)(tile, (char *)&best + lane * groups->type_size, &found[lane],
-                                             (int32_t)(first + row * stride), step,
-                                             x + row * tile->stride * groups->type_size);
+            find(tile, (char *)&best + lane * groups->type_size, &found[lane], (int32_t)(first + row * stride), step,
+                 x + row * tile->stride * groups->type_size);
         }
     }
     pt_block_store(block, VALUES, &best, groups->type);
@@ -103,7 +107,6 @@ static void extremes(pt_context *ctx, pt_reduction reduction, direction wanted, 
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(self->dtype), values, indices);
     if (indices) pt_groups_add(&groups, &positions, PT_ALL_DIMS);
-    groups.tiled = 1 << SELF;
     pt_groups_run(ctx, &groups, reduction.dims, indices ? locate_block : pick_block, &wanted);
 }
 

@@ -20,7 +20,10 @@ void pt_op_histc(pt_context *ctx, const pt_histc_args *a) {
     double ends[] = {pt_to_double(&a->min), pt_to_double(&a->max)};
     const bool from_data = ends[0] == ends[1] && pt_numel(a->self) > 0;
     if (from_data) PT_FOR_REAL(find_range, dtype)(a->self, ends);
-    if (ends[0] == ends[1]) ends[0] -= 1, ends[1] += 1;
+    if (ends[0] == ends[1]) {
+        ends[0] -= 1;
+        ends[1] += 1;
+    }
     const bool ordered = ends[0] <= ends[1];
     for (int i = 0; i < 2; i++) {
         pt_element end;

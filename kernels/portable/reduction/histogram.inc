@@ -25,14 +25,15 @@ static void PT_REAL(find_range)(const pt_tensor *self, double *ends) {
 static void PT_REAL(count_bins)(const pt_tensor *self, const double *ends, int32_t bins, int32_t *counts) {
     const unsigned dtype = self->dtype;
     const real low = (real)ends[0], high = (real)ends[1];
-    const real width = PT_REAL(rounded)(high - low, dtype), scale = PT_REAL(rounded)((real)bins, dtype);
+    const real width = PT_REAL(rounded)(high - low, dtype);
+    const real scale = PT_REAL(rounded)((real)bins, dtype);
     for (size_t i = pt_numel(self); i-- > 0;) {
         const real value = PT_REAL(pt_get)(self->data, dtype, i);
         if (!(value >= low && value <= high)) continue;
         const real scaled = PT_REAL(rounded)(PT_REAL(rounded)(value - low, dtype) * scale, dtype);
-        real place = PT_REAL(rounded)(scaled / width, dtype);
-        if (!isfinite(place) || !isfinite(width)) /* The formula overflowed, or the range rounded to a point. */
-            place = low == high ? (real)bins / 2 : (value / 2 - low / 2) / (high / 2 - low / 2) * (real)bins;
-        counts[place < (real)bins ? (int32_t)place : bins - 1]++;
+        real bin = PT_REAL(rounded)(scaled / width, dtype);
+        if (!isfinite(bin) || !isfinite(width)) /* The formula overflowed, or the range rounded to a point. */
+            bin = low == high ? (real)bins / 2 : (value / 2 - low / 2) / (high / 2 - low / 2) * (real)bins;
+        counts[bin < (real)bins ? (int32_t)bin : bins - 1]++;
     }
 }

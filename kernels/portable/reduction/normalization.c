@@ -3,7 +3,7 @@
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
 #include "../drivers/norm.h"
-#include "../drivers/real_rows.h"
+#include "../drivers/statistics.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,7 +19,10 @@ typedef struct call {
 #define PT_TEMPLATE "../reduction/normalization.inc"
 #include "../drivers/each_real.h"
 
+/* Save the statistics, if the call has operands for them, and normalize with them. */
 static void apply(pt_block *block, pt_chunk *means, pt_chunk *rstds) {
+    pt_block_store(block, MEAN, means, block->groups->type);
+    pt_block_store(block, RSTD, rstds, block->groups->type);
     pt_chunk weights, biases;
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         const pt_affine terms = {pt_lanes_term(block, means), pt_lanes_term(block, rstds),
@@ -28,34 +31,29 @@ static void apply(pt_block *block, pt_chunk *means, pt_chunk *rstds) {
     }
 }
 
-static void save_and_apply(pt_block *block, pt_chunk *means, pt_chunk *rstds) {
-    pt_block_store(block, MEAN, means, block->groups->type);
-    pt_block_store(block, RSTD, rstds, block->groups->type);
-    apply(block, means, rstds);
-}
-
+/* In these three, `rstds` first holds sums of squares or variances, and then 1 / std. */
 static void normalize_block(pt_block *block, const void *data) {
-    pt_chunk means, spreads;
-    pt_block_moments(block, &means, &spreads);
+    pt_chunk means, rstds;
+    pt_block_moments(block, &means, &rstds);
     if (!block->groups->size) memset(&means, 0, sizeof means);
-    pt_block_average(block, &spreads);
-    pt_inverse_std(block->groups, block->width, &spreads, &spreads, ((const call *)data)->eps);
-    save_and_apply(block, &means, &spreads);
+    pt_block_average(block, &rstds);
+    pt_inverse_std(block->groups, block->width, &rstds, &rstds, ((const call *)data)->eps);
+    apply(block, &means, &rstds);
 }
 
 static void train_block(pt_block *block, const void *data) {
-    pt_chunk means, spreads;
-    pt_block_moments(block, &means, &spreads);
-    PT_FOR_REAL(finish_batch, block->groups->type)(block, data, &means, &spreads);
-    save_and_apply(block, &means, &spreads);
+    pt_chunk means, rstds;
+    pt_block_moments(block, &means, &rstds);
+    PT_FOR_REAL(finish_batch, block->groups->type)(block, data, &means, &rstds);
+    apply(block, &means, &rstds);
 }
 
 static void infer_block(pt_block *block, const void *data) {
-    pt_chunk means, spreads;
+    pt_chunk means, rstds;
     pt_block_load(block, RUNNING_MEAN, &means);
-    pt_block_load(block, RUNNING_VAR, &spreads);
-    pt_inverse_std(block->groups, block->width, &spreads, &spreads, ((const call *)data)->eps);
-    apply(block, &means, &spreads);
+    pt_block_load(block, RUNNING_VAR, &rstds);
+    pt_inverse_std(block->groups, block->width, &rstds, &rstds, ((const call *)data)->eps);
+    apply(block, &means, &rstds);
 }
 
 static void run(pt_context *ctx, const pt_norm *norm, const call *c, pt_visit *visit) {
@@ -107,7 +105,8 @@ static void infer_task(void *data, size_t task, unsigned worker) {
     (void)worker;
     static const float no_bias[PT_CHUNK_BYTES / sizeof(float)] = {0};
     const tiling *t = data;
-    const size_t row = task / t->tasks_in_row * t->task_rows, channel = task % t->tasks_in_row * t->task_channels;
+    const size_t row = task / t->tasks_in_row * t->task_rows;
+    const size_t channel = task % t->tasks_in_row * t->task_channels;
     const size_t offset = (row * t->channels + channel) * t->plane;
     pt_chunk scales;
     const pt_channels tile = {
@@ -119,8 +118,8 @@ static void infer_task(void *data, size_t task, unsigned worker) {
         .scales = scales.f32,
         .biases = t->call->operands[BIAS] ? floats(t, BIAS, channel) : no_bias,
     };
-    PT_MICRO(t->micro, inverse_std)
-    (tile.channels, scales.f32, floats(t, RUNNING_VAR, channel), floats(t, WEIGHT, channel), t->eps);
+    const float *variances = floats(t, RUNNING_VAR, channel), *weights = floats(t, WEIGHT, channel);
+    PT_MICRO(t->micro, inverse_std)(tile.channels, scales.f32, variances, weights, t->eps);
     PT_MICRO(t->micro, scale_channels)(&tile, (float *)t->call->operands[RESULT]->data + offset,
                                        floats(t, INPUT, offset));
 }
@@ -136,8 +135,8 @@ static void infer_f32(pt_context *ctx, call *c) {
     t.rows = pt_numel(out) / t.channels / t.plane;
     t.task_channels = pt_min(t.channels, pt_min(PT_CHUNK_BYTES / sizeof(float), PT_TASK_ELEMENTS / t.plane + 1));
     t.task_rows = PT_TASK_ELEMENTS / (t.task_channels * t.plane) + 1;
-    t.tasks_in_row = (t.channels - 1) / t.task_channels + 1;
-    pt_parallel(ctx, ((t.rows - 1) / t.task_rows + 1) * t.tasks_in_row, infer_task, &t);
+    t.tasks_in_row = pt_divide_up(t.channels, t.task_channels);
+    pt_parallel(ctx, pt_divide_up(t.rows, t.task_rows) * t.tasks_in_row, infer_task, &t);
 }
 
 static void infer(pt_context *ctx, call *c, pt_tensor *out, pt_tensor *mean, pt_tensor *rstd) {

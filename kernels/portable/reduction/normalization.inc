@@ -11,11 +11,11 @@ static void PT_REAL(update)(const pt_block *block, int operand, real momentum, c
 /* Update the running statistics, whose variance is the unbiased one, and turn sums of squares into 1 / std. */
 static void PT_REAL(finish_batch)(const pt_block *block, const call *c, const void *means, void *squares) {
     const real size = (real)block->groups->size, eps = (real)c->eps;
-    real *spreads = squares;
+    real *values = squares;
     if (c->updates) {
         PT_REAL(update)(block, RUNNING_MEAN, (real)c->momentum, means, 1);
-        PT_REAL(update)(block, RUNNING_VAR, (real)c->momentum, spreads, size - 1);
+        PT_REAL(update)(block, RUNNING_VAR, (real)c->momentum, values, size - 1);
     }
     for (size_t i = 0; i < block->width; i++)
-        spreads[i] = spreads[i] == 0 && eps == 0 ? 0 : 1 / PT_MATH(sqrt, eps)(spreads[i] / size + eps);
+        values[i] = values[i] == 0 && eps == 0 ? 0 : 1 / PT_MATH(sqrt, eps)(values[i] / size + eps);
 }

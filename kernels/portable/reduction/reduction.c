@@ -1,8 +1,8 @@
 /* Sums, means, products, `any` and variances. */
 #include "../drivers/checks.h"
 #include "../drivers/complex_math.h"
-#include "../drivers/real_rows.h"
 #include "../drivers/reduce.h"
+#include "../drivers/statistics.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ static void total(pt_context *ctx, pt_reduction reduction, unsigned dtype, pt_te
     if (pt_is(reduction.x->dtype, PT_COMPLEXES) && pt_is(dtype, PT_INTEGERS | PT_FLOATS)) ctx->dropped_imaginary = true;
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(dtype), out, NULL);
-    if (groups.type == dtype) groups.tiled = 1 << SELF;
+    if (groups.type != dtype) groups.tiled = 0; /* read_cast takes one strip at a time */
     pt_groups_run(ctx, &groups, reduction.dims, visit, NULL);
 }
 
@@ -96,8 +96,8 @@ static void multiply_by_eights(const pt_tile *tile, void *totals, const void *va
         float *total = (float *)totals + row * tile->row_totals;
         double product = *total;
         for (; end - x >= 8; x += 8) {
-            const double even = (double)x[0] * x[2] * ((double)x[4] * x[6]),
-                         odd = (double)x[1] * x[3] * ((double)x[5] * x[7]);
+            const double even = (double)x[0] * x[2] * ((double)x[4] * x[6]);
+            const double odd = (double)x[1] * x[3] * ((double)x[5] * x[7]);
             product *= even * odd;
         }
         while (x < end) product *= *x++;
@@ -154,7 +154,6 @@ static void any(pt_context *ctx, pt_reduction reduction, pt_tensor *out) {
     if (!pt_ready(ctx)) return;
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, PT_BOOL, out, NULL);
-    groups.tiled = 1 << SELF;
     pt_groups_run(ctx, &groups, reduction.dims, any_block, NULL);
 }
 
@@ -195,7 +194,6 @@ static void variance(pt_context *ctx, pt_reduction reduction, double correction,
     if (!pt_ready(ctx)) return;
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(dtype), out, means);
-    groups.tiled = 1 << SELF;
     pt_groups_run(ctx, &groups, reduction.dims, variance_block, &correction);
 }
 

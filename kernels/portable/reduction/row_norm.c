@@ -18,7 +18,7 @@ typedef struct plan {
 static pt_term term_of(const pt_tensor *tensor) { return (pt_term){tensor ? tensor->data : NULL, 1, 0}; }
 
 /* Returns whether a mean is so large that its rounding would show in the result. */
-static bool measure(const plan *p, const pt_tile *tile, const float *x, float *means, float *scales) {
+static bool find_statistics(const plan *p, const pt_tile *tile, const float *x, float *means, float *scales) {
     const float length = (float)p->length;
     bool is_offset = false;
     for (size_t i = 0; i < tile->rows; i++) means[i] = scales[i] = 0;
@@ -36,9 +36,10 @@ static bool measure(const plan *p, const pt_tile *tile, const float *x, float *m
 static void normalize(const plan *p, size_t rows, float *y, const float *x) {
     const pt_tile tile = {rows, p->length, (ptrdiff_t)p->length, .row_totals = true};
     float means[ROWS_AT_ONCE], scales[ROWS_AT_ONCE];
-    if (measure(p, &tile, x, means, scales)) {
+    if (find_statistics(p, &tile, x, means, scales)) {
         PT_MICRO(p->micro, affine)(&tile, y, tile.stride, x, &(pt_affine){.center = {means, 0, 1}});
-        measure(p, &tile, x = y, means, scales);
+        x = y;
+        find_statistics(p, &tile, x, means, scales);
     }
     const pt_affine terms = {{means, 0, 1}, {scales, 0, 1}, term_of(p->weight), term_of(p->bias)};
     PT_MICRO(p->micro, affine)(&tile, y, tile.stride, x, &terms);
@@ -47,9 +48,9 @@ static void normalize(const plan *p, size_t rows, float *y, const float *x) {
 static void run_rows(void *data, size_t task, unsigned worker) {
     (void)worker;
     const plan *p = data;
-    const size_t first = task * p->per_task, end = p->rows - first < p->per_task ? p->rows : first + p->per_task;
+    const size_t first = task * p->per_task, end = pt_min(first + p->per_task, p->rows);
     for (size_t row = first; row < end; row += ROWS_AT_ONCE) {
-        const size_t rows = end - row < ROWS_AT_ONCE ? end - row : ROWS_AT_ONCE, offset = row * p->length;
+        const size_t rows = pt_min(end - row, ROWS_AT_ONCE), offset = row * p->length;
         const float *x = (const float *)p->input->data + offset;
         float *y = (float *)p->out->data + offset;
         if (p->residual) {
@@ -80,18 +81,14 @@ static bool in_order(const pt_tensor *tensor) {
     return true;
 }
 
-static void expect_like(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes) {
-    if (tensor && pt_expect_dtype(ctx, tensor, PT_F32)) pt_expect_shape(ctx, tensor, rank, sizes);
-}
-
 static void row_norm(pt_context *ctx, plan *p, pt_tensor *out) {
     const pt_tensor *input = p->input;
     pt_expect_dtype(ctx, input, PT_F32);
     if (!pt_require(ctx, input->rank >= 1, input, "must have at least 1 dimension")) return;
     const int32_t *length = &input->sizes[input->rank - 1];
-    expect_like(ctx, p->residual, input->rank, input->sizes);
-    expect_like(ctx, p->weight, 1, length);
-    expect_like(ctx, p->bias, 1, length);
+    pt_expect_tensor(ctx, p->residual, PT_F32, input->rank, input->sizes);
+    pt_expect_tensor(ctx, p->weight, PT_F32, 1, length);
+    pt_expect_tensor(ctx, p->bias, PT_F32, 1, length);
     pt_output_like(ctx, out, input);
     const bool contiguous = in_order(input) && in_order(p->residual) && in_order(out);
     float *copy = contiguous ? NULL : pt_scratch(ctx, (size_t)*length, sizeof(float));
@@ -103,7 +100,7 @@ static void row_norm(pt_context *ctx, plan *p, pt_tensor *out) {
     p->rows = pt_numel(out) / p->length;
     p->per_task = PT_TASK_ELEMENTS / 4 / p->length + 1;
     if (contiguous)
-        pt_parallel(ctx, (p->rows - 1) / p->per_task + 1, run_rows, p);
+        pt_parallel(ctx, pt_divide_up(p->rows, p->per_task), run_rows, p);
     else
         run_strided(p, copy);
 }

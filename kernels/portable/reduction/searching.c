@@ -1,8 +1,8 @@
 /* Binary search. It probes where PyTorch does, so NaN and unsorted edges give PyTorch's answers too. */
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
+#include "../drivers/indices.h"
 #include "../drivers/loop.h"
-#include "../drivers/places.h"
 #include "../drivers/views.h"
 #include "drivers/order.h"
 
@@ -46,7 +46,8 @@ static int32_t search_any(const edges *e, const void *value, unsigned dtype) {
 static void search_f32(const edges *e, size_t count, const float *values, ptrdiff_t step, int32_t *lows) {
     const edges local = *e;
     int32_t lefts[PT_BATCH_SIZE];
-    for (size_t i = 0; i < count; i++) lows[i] = 0, lefts[i] = local.count;
+    memset(lows, 0, count * sizeof *lows);
+    for (size_t i = 0; i < count; i++) lefts[i] = local.count;
     for (int32_t longest = local.count; longest > 0; longest /= 2) {
         for (size_t i = 0; i < count; i++) {
             const int32_t half = lefts[i] >> 1, open = lefts[i] > 0;
@@ -86,20 +87,22 @@ static void search(pt_context *ctx, const pt_tensor *sequence, const pt_tensor *
     if (!pt_ready(ctx)) return;
     const int last = sequence->rank - 1;
     const pt_tensor *order = sorter ? sorter : sequence;
-    edges e = {sequence->data,
-               sorter ? sorter->data : NULL,
-               sequence->strides[last],
-               order->strides[last],
-               sequence->sizes[last],
-               sequence->dtype,
-               common,
-               right};
+    edges e = {
+        .data = sequence->data,
+        .sorter = sorter ? sorter->data : NULL,
+        .step = sequence->strides[last],
+        .sorter_step = order->strides[last],
+        .count = sequence->sizes[last],
+        .dtype = sequence->dtype,
+        .common = common,
+        .right = right,
+    };
     if ((sorter && !pt_expect_indices(ctx, sorter, 0, e.count)) || pt_numel(self) == 0) return;
 
     const pt_tensor *operands[] = {self, out, sequence, order};
     pt_loop loop;
-    for (bool more = last ? pt_loop_lanes(&loop, last, 4, operands) : pt_loop_rows(&loop, 2, operands); more;
-         more = pt_loop_next(&loop)) {
+    bool more = last ? pt_loop_lanes(&loop, last, 4, operands) : pt_loop_rows(&loop, 2, operands);
+    for (; more; more = pt_loop_next(&loop)) {
         if (last) e.data = loop.at[2];
         if (last && sorter) e.sorter = loop.at[3];
         search_row(&e, &loop, self->dtype, out->dtype);
@@ -119,9 +122,6 @@ void pt_op_searchsorted_tensor(pt_context *ctx, const pt_searchsorted_tensor_arg
     pt_require(ctx, sequence->rank > 0, sequence, "must have a dimension");
     if (sequence->rank > 1) pt_expect_rank(ctx, a->self, sequence->rank);
     for (int d = 0; d < sequence->rank - 1; d++) pt_expect_size(ctx, a->self, d, sequence->sizes[d]);
-    if (a->sorter) {
-        pt_expect_dtype(ctx, a->sorter, PT_I64);
-        pt_expect_shape(ctx, a->sorter, sequence->rank, sequence->sizes);
-    }
+    pt_expect_tensor(ctx, a->sorter, PT_I64, sequence->rank, sequence->sizes);
     search(ctx, sequence, a->sorter, a->self, a->out_int32, right, a->out);
 }

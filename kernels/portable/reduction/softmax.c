@@ -1,6 +1,6 @@
 /* Softmax and its logarithm. */
 #include "../drivers/checks.h"
-#include "../drivers/real_rows.h"
+#include "../drivers/statistics.h"
 
 #include <math.h>
 
@@ -18,7 +18,7 @@ typedef struct rows {
 static void rows_task(void *data, size_t task, unsigned worker) {
     (void)worker;
     const rows *r = data;
-    const size_t first = task * r->per_task, count = r->count - first < r->per_task ? r->count - first : r->per_task;
+    const size_t first = task * r->per_task, count = pt_min(r->count - first, r->per_task);
     PT_MICRO(r->micro, softmax)(count, r->length, r->y + first * r->length, r->x + first * r->length, r->logarithm);
 }
 
@@ -53,9 +53,15 @@ static void softmax(pt_context *ctx, const pt_tensor *self, const int64_t *dim, 
     if (self->dtype == PT_F32 && self->strides[along] == 1 && pt_same_layout(self, out)) {
         const size_t length = (size_t)self->sizes[along];
         rows r = {
-            pt_micro_for(ctx), self->data, out->data, pt_numel(self) / length, length, PT_TASK_ELEMENTS / length + 1,
-            logarithm};
-        pt_parallel(ctx, (r.count - 1) / r.per_task + 1, rows_task, &r);
+            .micro = pt_micro_for(ctx),
+            .x = self->data,
+            .y = out->data,
+            .count = pt_numel(self) / length,
+            .length = length,
+            .per_task = PT_TASK_ELEMENTS / length + 1,
+            .logarithm = logarithm,
+        };
+        pt_parallel(ctx, pt_divide_up(r.count, r.per_task), rows_task, &r);
         return;
     }
     pt_groups groups;

@@ -1,8 +1,8 @@
 /* Sorting and order statistics. Each finds positions first, then copies the values from them. */
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
+#include "../drivers/indices.h"
 #include "../drivers/loop.h"
-#include "../drivers/places.h"
 #include "../drivers/reduce.h"
 #include "../drivers/transfer.h"
 #include "../drivers/views.h"
@@ -13,7 +13,13 @@
 
 static void take_values(const pt_line *line, size_t count, const pt_loop *loop) {
     int32_t offsets[PT_BATCH_SIZE];
-    pt_pairs pairs = {0, loop->at[0], NULL, offsets, 0, loop->step[1], line->dtype, line->dtype};
+    pt_pairs pairs = {
+        .table = loop->at[0],
+        .offsets = offsets,
+        .list_step = loop->step[1],
+        .table_dtype = line->dtype,
+        .list_dtype = line->dtype,
+    };
     for (size_t start = 0; start < count; start += pairs.count) {
         pairs.count = pt_batch(count - start);
         for (size_t i = 0; i < pairs.count; i++) {
@@ -28,11 +34,9 @@ static void take_values(const pt_line *line, size_t count, const pt_loop *loop) 
 /* The first `k` elements of each lane, in order. */
 static void first_k(pt_context *ctx, const pt_tensor *self, int dim, int32_t k, bool descending, pt_tensor *values,
                     pt_tensor *indices) {
-    int32_t sizes[PT_MAX_RANK];
-    memcpy(sizes, self->sizes, sizeof sizes);
-    sizes[dim] = k;
-    pt_output(ctx, values, self->dtype, self->rank, sizes);
-    pt_output(ctx, indices, PT_I64, self->rank, sizes);
+    const pt_tensor kept = pt_narrowed(self, dim, 0, k);
+    pt_output_like(ctx, values, &kept);
+    pt_output(ctx, indices, PT_I64, kept.rank, kept.sizes);
     if (!pt_ready(ctx) || pt_numel(values) == 0) return;
     pt_loop loop;
     for (bool more = pt_loop_lanes(&loop, dim, 3, (const pt_tensor *[]){self, values, indices}); more;
@@ -43,16 +47,19 @@ static void first_k(pt_context *ctx, const pt_tensor *self, int dim, int32_t k, 
     }
 }
 
+static void sort(pt_context *ctx, const pt_tensor *self, const int64_t *dim, bool descending, pt_tensor *values,
+                 pt_tensor *indices) {
+    const int along = pt_dim(ctx, dim, self->rank);
+    pt_expect_kind(ctx, self, PT_REALS);
+    first_k(ctx, self, along, self->sizes[along], descending, values, indices);
+}
+
 void pt_op_sort_values(pt_context *ctx, const pt_sort_values_args *a) {
-    const int dim = pt_dim(ctx, &a->dim, a->self->rank);
-    pt_expect_kind(ctx, a->self, PT_REALS);
-    first_k(ctx, a->self, dim, a->self->sizes[dim], a->descending, a->values, a->indices);
+    sort(ctx, a->self, &a->dim, a->descending, a->values, a->indices);
 }
 
 void pt_op_sort_values_stable(pt_context *ctx, const pt_sort_values_stable_args *a) {
-    const int dim = pt_dim(ctx, &a->dim, a->self->rank);
-    pt_expect_kind(ctx, a->self, PT_REALS);
-    first_k(ctx, a->self, dim, a->self->sizes[dim], a->descending, a->values, a->indices);
+    sort(ctx, a->self, &a->dim, a->descending, a->values, a->indices);
 }
 
 static bool expect_k(pt_context *ctx, const int64_t *k, int least, int32_t size) {

@@ -12,9 +12,8 @@ enum {
     BEST_PANEL = 20 << 10,   /* more would not change how it sums */
     MOST_SCORES = 256 << 10, /* in a block, unless one row has more */
     MOST_QUERIES = 128,
-    LINE = 16,              /* floats in a cache line */
-    SLACK = 2 * LINE,       /* for aligning the scratch, and each worker's part */
-    THREADED_WORK = 1 << 17 /* multiply-accumulates that are worth waking threads for */
+    SLACK = 2 * PT_CACHE_LINE_FLOATS, /* for aligning the scratch, and each worker's part */
+    THREADED_WORK = 1 << 17           /* multiply-accumulates that are worth waking threads for */
 };
 
 typedef struct plan {
@@ -27,7 +26,7 @@ typedef struct plan {
 
 typedef struct matrix {
     float *data;
-    int32_t rows, columns, row, column;
+    int32_t rows, columns, row_step, column_step;
 } matrix;
 
 /* Some rows of one head. */
@@ -38,10 +37,13 @@ static matrix rows_of(const plan *p, const pt_tensor *tensor, size_t head, int32
                     pt_step_from_end(tensor, 0)};
 }
 
+static matrix transposed(matrix m) { return (matrix){m.data, m.columns, m.rows, m.column_step, m.row_step}; }
+
 static void multiply(pt_context *own, pt_gemm *g, matrix left, matrix right, matrix out) {
-    g->a = (pt_volume){left.data, 0, {left.rows, left.columns, 1, 1, 1}, {left.row, left.column}};
-    g->b = (pt_volume){right.data, 0, {1, right.rows, 1, 1, right.columns}, {0, right.row, 0, 0, right.column}};
-    g->c = (pt_volume){out.data, 0, {1, out.rows, 1, 1, out.columns}, {0, out.row, 0, 0, out.column}};
+    g->a = (pt_volume){left.data, 0, {left.rows, left.columns, 1, 1, 1}, {left.row_step, left.column_step}};
+    g->b =
+        (pt_volume){right.data, 0, {1, right.rows, 1, 1, right.columns}, {0, right.row_step, 0, 0, right.column_step}};
+    g->c = (pt_volume){out.data, 0, {1, out.rows, 1, 1, out.columns}, {0, out.row_step, 0, 0, out.column_step}};
     pt_gemm_run(own, g);
 }
 
@@ -60,7 +62,7 @@ static bool sees_nothing(const float *scores, int32_t keys) {
 }
 
 /* Turn scores into weights, in runs of rows between those that get none. */
-static void weigh(const plan *p, float *scores, size_t rows) {
+static void softmax_rows(const plan *p, float *scores, size_t rows) {
     const size_t keys = (size_t)p->keys;
     for (size_t start = 0, end = 0; end <= rows; end++) {
         if (end < rows && !(p->a->safe && sees_nothing(scores + end * keys, p->keys))) continue;
@@ -75,7 +77,7 @@ static void run_block(void *data, size_t task, unsigned worker) {
     const pt_attention_args *a = p->a;
     const size_t head = task / (size_t)p->blocks;
     const int32_t first = (int32_t)(task % (size_t)p->blocks) * p->block;
-    const int32_t rows = p->queries - first < p->block ? p->queries - first : p->block;
+    const int32_t rows = pt_min_i32(p->queries - first, p->block);
     const matrix scores = {p->scores + worker * p->worker_step, rows, p->keys, p->keys, 1};
     const bool fills = a->mask && a->mask->dtype == PT_BOOL;
 
@@ -87,18 +89,20 @@ static void run_block(void *data, size_t task, unsigned worker) {
     g.alpha = &(pt_scalar){.f = a->scale, .kind = PT_FLOAT};
     if (a->mask && !fills) {
         const matrix bias = rows_of(p, a->mask, head, first, rows);
-        g.d.data = bias.data, g.d.row = bias.row, g.d.column = bias.column;
+        g.d.data = bias.data;
+        g.d.row = bias.row_step;
+        g.d.column = bias.column_step;
     }
-    const matrix key = rows_of(p, a->key, head, 0, p->keys);
-    multiply(&own, &g, rows_of(p, a->query, head, first, rows),
-             (matrix){key.data, key.columns, key.rows, key.column, key.row}, scores);
+    const matrix keys = transposed(rows_of(p, a->key, head, 0, p->keys));
+    multiply(&own, &g, rows_of(p, a->query, head, first, rows), keys, scores);
 
     for (int32_t query = 0; fills && p->keys && query < rows; query++)
         fill_hidden(p, head, first + query, scores.data + (ptrdiff_t)query * p->keys);
-    if (p->keys) weigh(p, scores.data, (size_t)rows);
+    if (p->keys) softmax_rows(p, scores.data, (size_t)rows);
 
     g.alpha = NULL;
-    g.d.data = NULL, g.d.column = 0;
+    g.d.data = NULL;
+    g.d.column = 0;
     multiply(&own, &g, scores, rows_of(p, a->value, head, 0, p->keys), rows_of(p, a->out, head, first, rows));
 }
 
@@ -118,24 +122,22 @@ static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
     size_t bytes;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
     const size_t count = bytes / sizeof(float), keys = (size_t)p->keys + 1;
-    const size_t panel = count / 2 > BEST_PANEL ? BEST_PANEL : count / 2 / LINE * LINE;
+    const size_t panel = pt_min(count / 2 / PT_CACHE_LINE_FLOATS * PT_CACHE_LINE_FLOATS, BEST_PANEL);
     if (panel < LEAST_PANEL || count - panel < keys + SLACK) return 1;
-    size_t block = (count - panel - SLACK) / keys;
-    if (block > MOST_SCORES / keys + 1) block = MOST_SCORES / keys + 1;
-    if (block > MOST_QUERIES) block = MOST_QUERIES;
+    const size_t fitting = (count - panel - SLACK) / keys;
+    const size_t block = pt_min(fitting, pt_min(MOST_SCORES / keys + 1, MOST_QUERIES));
     p->block = (int32_t)block;
-    p->panel = (float *)(void *)(spare + (0 - (uintptr_t)spare) % (LINE * sizeof(float)));
+    p->panel = (float *)(void *)(spare + (0 - (uintptr_t)spare) % PT_CACHE_LINE_BYTES);
     p->panel_count = panel;
     p->scores = p->panel + panel;
-    p->worker_step = (panel + block * keys + LINE - 1) / LINE * LINE;
-    return (count - LINE) / p->worker_step;
+    p->worker_step = pt_round_up(panel + block * keys, PT_CACHE_LINE_FLOATS);
+    return (count - PT_CACHE_LINE_FLOATS) / p->worker_step;
 }
 
-void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
+/* Check the arguments, whose query has at least 2 dimensions, and shape the output. */
+static void prepare(pt_context *ctx, const pt_attention_args *a) {
     const pt_tensor *query = a->query, *mask = a->mask;
     const int rank = query->rank;
-    pt_expect_dtype(ctx, query, PT_F32);
-    if (!pt_require(ctx, rank >= 2, query, "must have at least 2 dimensions")) return;
     expect_heads(ctx, a->key, query);
     pt_expect_size(ctx, a->key, rank - 1, query->sizes[rank - 1]);
     expect_heads(ctx, a->value, query);
@@ -149,17 +151,24 @@ void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
                "must be between 1e-30 and 1e30 in size");
     sizes[rank - 1] = a->value->sizes[rank - 1];
     pt_output(ctx, a->out, PT_F32, rank, sizes);
+}
+
+void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
+    const int rank = a->query->rank;
+    pt_expect_dtype(ctx, a->query, PT_F32);
+    if (!pt_require(ctx, rank >= 2, a->query, "must have at least 2 dimensions")) return;
+    prepare(ctx, a);
 
     plan p = {.a = a, .panel = pt_scratch(ctx, LEAST_PANEL, sizeof(float)), .panel_count = LEAST_PANEL, .block = 1};
-    p.queries = sizes[rank - 2];
+    p.queries = a->query->sizes[rank - 2];
     p.keys = a->key->sizes[rank - 2];
     p.scores = pt_scratch(ctx, (size_t)p.keys, sizeof(float));
     if (!pt_ready(ctx) || !pt_numel(a->out)) return;
 
     p.micro = pt_micro_for(ctx);
     const bool has_room = use_spare_scratch(ctx, &p) >= pt_workers(ctx);
-    p.blocks = (p.queries - 1) / p.block + 1;
-    const size_t tasks = pt_numel(a->out) / (size_t)(p.queries * sizes[rank - 1]) * (size_t)p.blocks;
+    p.blocks = pt_divide_up_i32(p.queries, p.block);
+    const size_t tasks = pt_numel(a->out) / (size_t)(p.queries * a->out->sizes[rank - 1]) * (size_t)p.blocks;
     if (has_room && (uint64_t)pt_numel(a->out) * (uint32_t)p.keys >= THREADED_WORK)
         pt_parallel(ctx, tasks, run_block, &p);
     else

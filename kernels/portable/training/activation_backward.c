@@ -5,8 +5,7 @@
 static void backward(pt_context *ctx, const pt_map_op *op, pt_tensor *out, const pt_tensor *grad_output,
                      const pt_tensor *saved) {
     pt_expect_dtype(ctx, grad_output, PT_F32);
-    pt_expect_dtype(ctx, saved, PT_F32);
-    if (pt_expect_shape(ctx, saved, grad_output->rank, grad_output->sizes))
+    if (pt_expect_tensor(ctx, saved, PT_F32, grad_output->rank, grad_output->sizes))
         pt_map2(ctx, op, NULL, out, grad_output, saved);
 }
 

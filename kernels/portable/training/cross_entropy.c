@@ -1,15 +1,13 @@
 /* The loss of a classifier, on [rows, classes], and its gradient through the log-softmax before it. */
 #include "../drivers/checks.h"
-#include "../drivers/places.h"
+#include "../drivers/indices.h"
 
 enum { BLOCK = 256 }; /* rows whose sum joins the total at once, so that a long sum does not drift */
 
 static void expect_rows(pt_context *ctx, const pt_tensor *scores, const pt_tensor *target) {
-    pt_expect_dtype(ctx, scores, PT_F32);
-    pt_expect_rank(ctx, scores, 2);
+    pt_expect_tensor(ctx, scores, PT_F32, 2, NULL);
     pt_require(ctx, scores->sizes[1] > 0, scores, "must have a class");
-    pt_expect_dtype(ctx, target, PT_I64);
-    pt_expect_shape(ctx, target, 1, scores->sizes);
+    pt_expect_tensor(ctx, target, PT_I64, 1, scores->sizes);
 }
 
 /* Check the labels, and give what their sum is divided by. */
@@ -36,7 +34,10 @@ void pt_op_nll_loss(pt_context *ctx, const pt_nll_loss_args *a) {
     const int64_t *labels = a->target->data;
     float total = 0, sum = 0;
     for (ptrdiff_t row = 0; row < scores->sizes[0]; row++) {
-        if (row % BLOCK == 0) total += sum, sum = 0;
+        if (row % BLOCK == 0) {
+            total += sum;
+            sum = 0;
+        }
         if (labels[row] == a->ignore_index) continue;
         sum -= ((const float *)scores->data)[row * scores->strides[0] + (ptrdiff_t)labels[row] * scores->strides[1]];
     }
@@ -46,8 +47,7 @@ void pt_op_nll_loss(pt_context *ctx, const pt_nll_loss_args *a) {
 /* Each row is its share of the gradient times (probabilities - one-hot label). */
 void pt_op_cross_entropy_backward(pt_context *ctx, const pt_cross_entropy_backward_args *a) {
     const pt_tensor *in = a->probabilities, *out = a->out;
-    pt_expect_dtype(ctx, a->grad_output, PT_F32);
-    pt_expect_rank(ctx, a->grad_output, 0);
+    pt_expect_tensor(ctx, a->grad_output, PT_F32, 0, NULL);
     expect_rows(ctx, in, a->target);
     pt_output_like(ctx, a->out, in);
     if (!pt_ready(ctx)) return;

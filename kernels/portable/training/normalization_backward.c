@@ -8,33 +8,33 @@
  */
 #include "../drivers/checks.h"
 #include "../drivers/norm.h"
-#include "../drivers/real_rows.h"
+#include "../drivers/statistics.h"
 
-enum { INPUT, GRAD, GRAD_INPUT, WEIGHT, GRAD_WEIGHT, GRAD_BIAS, MEAN, SPREAD };
+enum { INPUT, GRAD, GRAD_INPUT, WEIGHT, GRAD_WEIGHT, GRAD_BIAS, MEAN, RSTD };
 
 typedef struct call {
     const pt_tensor *operands[PT_GROUP_OPERANDS];
-    bool running; /* the statistics are running ones, and SPREAD is a variance instead of rstd */
+    bool running; /* the statistics are running ones, and RSTD holds variances */
     double eps;
 } call;
 
 /* Which factors of grad * normal * weight a sum has. */
 typedef struct product {
-    pt_chunk *rstds; /* of the block's groups, or NULL to read them from SPREAD */
+    pt_chunk *rstds; /* of the block's groups, or NULL to read them from RSTD */
     bool normal, weight;
 } product;
 
 /* Running variances are per channel, and so are the groups of both gradients. */
 static pt_chunk *running_rstds(const pt_block *block, const call *c, pt_chunk *rstds) {
     if (!c->running) return NULL;
-    pt_block_load(block, SPREAD, rstds);
+    pt_block_load(block, RSTD, rstds);
     pt_inverse_std(block->groups, block->width, rstds, rstds, c->eps);
     return rstds;
 }
 
 static void read_terms(const pt_block *block, const product *p, pt_gradient *terms, pt_chunk chunks[4]) {
     *terms = (pt_gradient){.grad = {pt_strip_read(block, GRAD, &chunks[0]), 1, pt_strip_stride(block, GRAD)}};
-    terms->scale = p->rstds ? pt_lanes_term(block, p->rstds) : pt_strip_term(block, SPREAD, &chunks[1]);
+    terms->scale = p->rstds ? pt_lanes_term(block, p->rstds) : pt_strip_term(block, RSTD, &chunks[1]);
     if (p->weight) terms->weight = pt_strip_term(block, WEIGHT, &chunks[2]);
     if (p->normal) terms->center = pt_strip_term(block, MEAN, &chunks[3]);
 }
@@ -113,9 +113,8 @@ static void run(pt_context *ctx, const pt_norm *norm, const call *c, uint32_t re
 static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mask, pt_tensor *const outputs[3]) {
     const pt_tensor *input = norm->input, **operands = c->operands;
     pt_norm_statistic(ctx, norm, operands[MEAN]);
-    pt_norm_statistic(ctx, norm, operands[SPREAD]);
-    pt_expect_dtype(ctx, operands[GRAD], input->dtype);
-    pt_expect_shape(ctx, operands[GRAD], input->rank, input->sizes);
+    pt_norm_statistic(ctx, norm, operands[RSTD]);
+    pt_expect_tensor(ctx, operands[GRAD], input->dtype, input->rank, input->sizes);
     if (mask->wanted[0] && pt_output_like(ctx, outputs[0], input)) operands[GRAD_INPUT] = outputs[0];
     for (int k = 1; k < 3; k++)
         if (mask->wanted[k] && pt_output(ctx, outputs[k], norm->dtype, norm->parameter_rank, norm->parameter_sizes))
@@ -133,12 +132,12 @@ static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mas
 
 void pt_op_native_batch_norm_backward(pt_context *ctx, const pt_native_batch_norm_backward_args *a) {
     const pt_tensor *const *mean = a->train ? &a->save_mean : &a->running_mean;
-    const pt_tensor *const *spread = a->train ? &a->save_invstd : &a->running_var;
-    call c = {{a->input, a->grad_out, [WEIGHT] = a->weight, [MEAN] = *mean, *spread}, !a->train, a->eps};
+    const pt_tensor *const *rstd = a->train ? &a->save_invstd : &a->running_var;
+    call c = {{a->input, a->grad_out, [WEIGHT] = a->weight, [MEAN] = *mean, *rstd}, !a->train, a->eps};
     pt_norm norm;
     pt_batch_norm_init(ctx, &norm, a->input);
     pt_require(ctx, *mean, mean, "must be given");
-    pt_require(ctx, *spread, spread, "must be given");
+    pt_require(ctx, *rstd, rstd, "must be given");
     pt_norm_parameter(ctx, &norm, a->weight);
     backward(ctx, &norm, &c, &a->output_mask, (pt_tensor *[]){a->out0, a->out1, a->out2});
 }

@@ -3,6 +3,7 @@
  * A mask of n bytes holds eight planes: element i, counted row-major, is bit i / n of byte i % n. So neighbouring
  * elements have the same bit of neighbouring bytes, and plain loops over them become vector code.
  */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 
@@ -15,14 +16,17 @@ typedef struct cursor {
     unsigned bit;
 } cursor;
 
-static int32_t mask_size(const pt_tensor *tensor) { return (int32_t)((pt_numel(tensor) + 7) / 8); }
+static int32_t mask_size(const pt_tensor *tensor) { return (int32_t)pt_divide_up(pt_numel(tensor), 8); }
 
 /* How many of the next `count` elements lie in this plane. */
-static size_t in_plane(const cursor *c, size_t count) { return c->size - c->at < count ? c->size - c->at : count; }
+static size_t in_plane(const cursor *c, size_t count) { return pt_min(c->size - c->at, count); }
 
 static void advance(cursor *c, size_t count) {
     c->at += count;
-    if (c->at == c->size) c->at = 0, c->bit *= 2;
+    if (c->at == c->size) {
+        c->at = 0;
+        c->bit *= 2;
+    }
 }
 
 static inline void mark(size_t count, uint8_t *restrict bytes, uint8_t bit, const float *restrict x, ptrdiff_t step,
@@ -62,8 +66,7 @@ static inline void pass(size_t count, const uint8_t *restrict bytes, uint8_t bit
 void pt_op_masked_gradient(pt_context *ctx, const pt_masked_gradient_args *a) {
     const int32_t size = mask_size(a->grad_output);
     pt_expect_dtype(ctx, a->grad_output, PT_F32);
-    pt_expect_dtype(ctx, a->mask, PT_U8);
-    pt_expect_shape(ctx, a->mask, 1, &size);
+    pt_expect_tensor(ctx, a->mask, PT_U8, 1, &size);
     pt_output_like(ctx, a->out, a->grad_output);
     if (!pt_ready(ctx) || size == 0) return;
 

@@ -1,4 +1,4 @@
-#include "../drivers/running_sum.inc"
+#include "drivers/running_sum.inc"
 
 /* Runs along a row do not wait for each other. A few make a block, and only blocks pay for a running sum. */
 static real PT_REAL(window_sum)(const void *image, unsigned dtype, size_t from, const pt_walk *taps) {

@@ -43,7 +43,7 @@ static void narrow(pt_tensor *image, pt_tensor *blocks, int dim, const axis *alo
 static void add_to(const pt_tensor *to, const pt_tensor *from) {
     pt_loop loop;
     for (bool more = pt_loop_rows(&loop, 2, (const pt_tensor *[]){to, from}); more; more = pt_loop_next(&loop))
-        pt_place_sum(
+        pt_scatter_sum(
             &(pt_pairs){loop.count, loop.at[0], loop.at[1], NULL, loop.step[0], loop.step[1], to->dtype, from->dtype});
 }
 

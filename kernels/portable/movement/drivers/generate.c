@@ -1,5 +1,6 @@
 #include "generate.h"
 
+#include "../../../micro/counts.h"
 #include "../../drivers/convert.h"
 #include "../../drivers/loop.h"
 
@@ -14,7 +15,7 @@ void pt_generate(const pt_tensor *to, pt_sequence *sequence, unsigned dtype, voi
             continue;
         }
         for (size_t done = 0; done < loop.count; done += most) {
-            const size_t count = loop.count - done < most ? loop.count - done : most;
+            const size_t count = pt_min(loop.count - done, most);
             char *at = (char *)loop.at[0] + (ptrdiff_t)done * loop.step[0] * size;
             sequence(count, &chunk, state);
             pt_convert(count, at, to->dtype, loop.step[0], &chunk, dtype, 1);

@@ -2,8 +2,8 @@
 
 #include "../../drivers/checks.h"
 #include "../../drivers/loop.h"
-#include "../../drivers/places.h"
 #include "../../drivers/views.h"
+#include "offsets.h"
 
 #include <string.h>
 
@@ -104,17 +104,12 @@ bool pt_subscript_check(pt_context *ctx, const pt_subscript *plan, const pt_tens
     return true;
 }
 
-/* The stride along dimension `d` of the result, for a tensor whose last dimension lines up with `end - 1`. */
-static int32_t stride_along(const pt_tensor *tensor, int end, int d) {
-    const int own = d - end + tensor->rank;
-    return own >= 0 && tensor->sizes[own] != 1 ? tensor->strides[own] : 0;
-}
-
-/* The offset in such a tensor of a position in the indices' shape. */
+/* The offset of a position in the indices' shape, in a tensor whose last dimension lines up with dimension `end - 1` of
+ * the result. */
 static ptrdiff_t offset_at(const pt_subscript *plan, const pt_tensor *tensor, int end, size_t position) {
     ptrdiff_t offset = 0;
     for (int d = plan->at + plan->depth - 1; position > 0; d--) {
-        offset += (ptrdiff_t)(position % (size_t)plan->sizes[d]) * stride_along(tensor, end, d);
+        offset += (ptrdiff_t)(position % (size_t)plan->sizes[d]) * pt_broadcast_stride(tensor, end, d);
         position /= (size_t)plan->sizes[d];
     }
     return offset;
@@ -127,10 +122,10 @@ static size_t row_length(const pt_subscript *plan, const pt_tensor *list, int *i
     for (int d = end - 1; d >= plan->at; d--) {
         if (plan->sizes[d] == 1) continue;
         if (length == 1) *inner = d;
-        bool even = stride_along(list, plan->rank, d) == stride_along(list, plan->rank, *inner) * length;
+        bool even = pt_broadcast_stride(list, plan->rank, d) == pt_broadcast_stride(list, plan->rank, *inner) * length;
         for (const pt_tensor *index = plan->indices; index < plan->indices + plan->count; index++)
             if (!is_none(index) && !pt_is_mask(index))
-                even &= stride_along(index, end, d) == stride_along(index, end, *inner) * length;
+                even &= pt_broadcast_stride(index, end, d) == pt_broadcast_stride(index, end, *inner) * length;
         if (!even || (plan->masks && length > 1)) break;
         length *= plan->sizes[d];
     }
@@ -147,16 +142,39 @@ static void add_mask_offsets(size_t count, int32_t *offsets, const pt_tensor *ma
     for (size_t i = 0; i < count; i++) offsets[i] += found[i < known ? i : 0];
 }
 
-/* Do the transfer for each element of the slices that a batch of places names. */
+/* The table offsets of `count` slices, from `position` on along dimension `inner`. Each mask has a cursor. */
+static void find_offsets(const pt_subscript *plan, const pt_tensor *table, size_t position, int inner, size_t *cursors,
+                         size_t count, int32_t *offsets) {
+    const int end = plan->at + plan->depth;
+    memset(offsets, 0, count * sizeof *offsets);
+    for (int i = 0, dim = plan->first; i < plan->count; dim += span(&plan->indices[i++])) {
+        const pt_tensor *index = &plan->indices[i];
+        if (has(plan->masks, i)) {
+            add_mask_offsets(count, offsets, index, has(plan->singles, i), &cursors[i], table, dim);
+        } else if (!is_none(index)) {
+            const void *first = pt_at(index, offset_at(plan, index, end, position));
+            pt_add_offsets(count, offsets, first, index->dtype, pt_broadcast_stride(index, end, inner), table, dim);
+        }
+    }
+}
+
+/* Do the transfer for each element of the slices that a batch of offsets names. */
 static void transfer_slices(pt_transfer *transfer, const pt_pairs *batch, const pt_tensor *table,
                             const pt_tensor *list) {
-    const ptrdiff_t size = (ptrdiff_t)pt_dtype_size(table->dtype), item = (ptrdiff_t)pt_dtype_size(list->dtype);
+    const ptrdiff_t size = (ptrdiff_t)pt_dtype_size(table->dtype);
+    const ptrdiff_t item = (ptrdiff_t)pt_dtype_size(list->dtype);
     pt_loop loop;
     for (bool more = pt_loop_rows(&loop, 2, (const pt_tensor *[]){table, list}); more; more = pt_loop_next(&loop)) {
         const bool along_slice = loop.count >= LONG_ROW && (loop.step[0] == 1 || batch->count < LONG_ROW);
         pt_pairs pairs = *batch;
         if (along_slice)
-            pairs = (pt_pairs){loop.count, NULL, NULL, NULL, loop.step[0], loop.step[1], table->dtype, list->dtype};
+            pairs = (pt_pairs){
+                .count = loop.count,
+                .table_step = loop.step[0],
+                .list_step = loop.step[1],
+                .table_dtype = table->dtype,
+                .list_dtype = list->dtype,
+            };
         for (ptrdiff_t i = 0; i < (ptrdiff_t)(along_slice ? batch->count : loop.count); i++) {
             pairs.table = (char *)loop.at[0] + (along_slice ? batch->offsets[i] : i * loop.step[0]) * size;
             pairs.list = (char *)loop.at[1] + i * (along_slice ? batch->list_step : loop.step[1]) * item;
@@ -174,23 +192,20 @@ void pt_subscript_run(const pt_subscript *plan, pt_transfer *transfer, const pt_
     for (int d = 0; d < plan->depth; d++) pt_select(&list_slice, plan->at, 0);
 
     int inner = -PT_MAX_RANK - 1; /* so far out that every stride along it is 0 */
-    const int end = plan->at + plan->depth;
-    const size_t row = row_length(plan, list, &inner), total = (size_t)volume(plan->sizes + plan->at, plan->depth);
+    const size_t row = row_length(plan, list, &inner);
+    const size_t total = (size_t)volume(plan->sizes + plan->at, plan->depth);
     size_t cursors[PT_MAX_RANK];
     int32_t offsets[PT_BATCH_SIZE];
-    pt_pairs batch = {0, NULL, NULL, offsets, 0, stride_along(list, plan->rank, inner), table->dtype, list->dtype};
+    pt_pairs batch = {
+        .offsets = offsets,
+        .list_step = pt_broadcast_stride(list, plan->rank, inner),
+        .table_dtype = table->dtype,
+        .list_dtype = list->dtype,
+    };
     for (size_t position = 0; position < total; position += batch.count) {
         if (position % row == 0) memset(cursors, 0, sizeof cursors);
         batch.count = pt_batch(row - position % row);
-        memset(offsets, 0, batch.count * sizeof *offsets);
-        for (int i = 0, dim = plan->first; i < plan->count; dim += span(&plan->indices[i++])) {
-            const pt_tensor *index = &plan->indices[i];
-            if (has(plan->masks, i))
-                add_mask_offsets(batch.count, offsets, index, has(plan->singles, i), &cursors[i], table, dim);
-            else if (!is_none(index))
-                pt_add_offsets(batch.count, offsets, pt_at(index, offset_at(plan, index, end, position)), index->dtype,
-                               stride_along(index, end, inner), table, dim);
-        }
+        find_offsets(plan, table, position, inner, cursors, batch.count, offsets);
         list_slice.data = pt_at(list, offset_at(plan, list, plan->rank, position));
         transfer_slices(transfer, &batch, &table_slice, &list_slice);
     }

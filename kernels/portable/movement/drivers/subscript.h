@@ -1,6 +1,6 @@
 /* Advanced indexing: table[indices], where an index is None, a tensor of integers or a mask.
  *
- * The indices broadcast together, a mask as the list of its true places. Their shape stands in the result where
+ * The indices broadcast together, a mask as the list of its true positions. Their shape stands in the result where
  * they stood in the table, or first if a None comes between them.
  */
 #ifndef PT_DRIVERS_SUBSCRIPT_H
@@ -17,7 +17,7 @@ typedef struct pt_subscript {
     int at, depth;    /* which dimensions of the result are the indices' */
     uint32_t indexed; /* the table dimensions that have an index */
     uint32_t masks;   /* the indices that are masks */
-    uint32_t singles; /* the masks with one true place */
+    uint32_t singles; /* the masks with one true element */
 } pt_subscript;
 
 static inline bool pt_is_mask(const pt_tensor *index) { return index->dtype == PT_BOOL || index->dtype == PT_U8; }

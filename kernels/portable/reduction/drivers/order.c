@@ -3,6 +3,7 @@
  * become. Only 64-bit dtypes need a second round, on the lower half. */
 #include "order.h"
 
+#include "../../../micro/counts.h"
 #include "word_sort.h"
 
 #include <string.h>
@@ -49,7 +50,7 @@ static void make_f32_keys(const float *values, size_t count, uint32_t flip, uint
 
 /* Make the keys of the elements from `start` on, `limit` at most. Returns how many. */
 static size_t make_keys(const pt_line *line, size_t start, size_t limit, uint64_t *keys) {
-    const size_t count = line->count - start < limit ? line->count - start : limit;
+    const size_t count = pt_min(line->count - start, limit);
     const uint64_t flip = line->descending ? UINT64_MAX : 0;
     if (PT_HAS_LARGE_CODE && line->dtype == PT_F32 && line->step == 1) {
         make_f32_keys((const float *)line->data + start, count, (uint32_t)flip, keys);
@@ -177,7 +178,7 @@ void pt_first_positions(const pt_line *line, size_t k, int64_t *positions, ptrdi
     pt_words words = {buffer, 1};
     size_t count = k;
     if (k < line->count && k <= WORDS / 2) {
-        count = gather_few(line, k, 2 * k + 16 < WORDS ? 2 * k + 16 : WORDS, keys, buffer);
+        count = gather_few(line, k, pt_min(2 * k + 16, WORDS), keys, buffer);
     } else {
         if (k > WORDS) words = (pt_words){(uint64_t *)positions, step};
         gather_through(line, k, k < line->count ? select_rank(line, k - 1, keys, buffer) : k, keys, words);

@@ -77,7 +77,11 @@ void pt_sort_words(pt_words words, size_t count, size_t from, size_t to) {
                 end = left_first ? middle : end;
                 continue;
             }
-            (end - start > SHORT ? heapsort_words : insertion_sort)(range, end - start);
+            if (end - start > SHORT) {
+                heapsort_words(range, end - start);
+            } else {
+                insertion_sort(range, end - start);
+            }
         }
         if (waiting-- == 0) return;
         start = starts[waiting];

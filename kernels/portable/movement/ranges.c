@@ -1,5 +1,6 @@
 /* Tensors that count: ranges, and the indices of a triangle. */
 #include "../drivers/checks.h"
+#include "../drivers/indices.h"
 #include "drivers/generate.h"
 
 #include <math.h>
@@ -62,6 +63,20 @@ static int64_t real_count(double start, double end, double step) {
     return count <= INT32_MAX ? (int64_t)count : INT64_MAX;
 }
 
+/* Count in the cheapest type that is exact. A loop on doubles becomes vector code, unlike one on int64. */
+static void fill_range(const pt_tensor *out, int32_t size, const pt_scalar *start, const pt_scalar *step, bool whole) {
+    real_range real = {pt_to_double(start), pt_to_double(step), 0};
+    const bool exact_in_double = PT_HAS_LARGE_CODE && fabs(real.start) + fabs(real.step) * size < 0x1p53;
+    if (pt_is(out->dtype, PT_INTEGERS) || (whole && !exact_in_double)) {
+        integer_range range = {(uint64_t)truncated(start), (uint64_t)truncated(step)};
+        pt_generate(out, integers, PT_I64, &range);
+    } else if (PT_HAS_LARGE_CODE && out->dtype == PT_F32 && counts_in_float(&real, size)) {
+        pt_generate(out, exact_floats, PT_F32, &real);
+    } else {
+        pt_generate(out, out->dtype == PT_F64 ? doubles : floats, pt_compute_type(out->dtype), &real);
+    }
+}
+
 /* Integer dtypes truncate the start and the step. Only int64 does so before it counts the elements. */
 static void arange(pt_context *ctx, pt_tensor *out, const pt_scalar *start, const pt_scalar *end,
                    const pt_scalar *step) {
@@ -73,26 +88,16 @@ static void arange(pt_context *ctx, pt_tensor *out, const pt_scalar *start, cons
     expect_bound(ctx, end, integer);
     expect_bound(ctx, step, integer);
     if (pt_failed(ctx)) return;
-    real_range real = {pt_to_double(start), pt_to_double(step), 0};
-    if (!pt_require(ctx, dtype == PT_I64 ? truncated(step) != 0 : real.step != 0, step, "must not be zero")) return;
+    const bool moves = dtype == PT_I64 ? truncated(step) != 0 : pt_to_double(step) != 0;
+    if (!pt_require(ctx, moves, step, "must not be zero")) return;
 
-    int64_t count = whole ? 0 : real_count(real.start, pt_to_double(end), real.step);
+    int64_t count = whole ? 0 : real_count(pt_to_double(start), pt_to_double(end), pt_to_double(step));
     if (whole || (dtype == PT_I64 && count >= 0))
         count = integer_count(truncated(start), truncated(end), truncated(step));
     pt_require(ctx, count >= 0, end, "lies on the wrong side of start for this step");
     const int32_t size = pt_size(ctx, end, count);
     pt_output(ctx, out, dtype, 1, &size);
-    if (!pt_ready(ctx)) return;
-    const bool exact_in_double =
-        PT_HAS_LARGE_CODE && fabs(real.start) + fabs(real.step) * size < 0x1p53; /* and vectorized */
-    if (integer || (whole && !exact_in_double)) {
-        integer_range range = {(uint64_t)truncated(start), (uint64_t)truncated(step)};
-        pt_generate(out, integers, PT_I64, &range);
-    } else if (PT_HAS_LARGE_CODE && dtype == PT_F32 && counts_in_float(&real, size)) {
-        pt_generate(out, exact_floats, PT_F32, &real);
-    } else {
-        pt_generate(out, dtype == PT_F64 ? doubles : floats, pt_compute_type(dtype), &real);
-    }
+    if (pt_ready(ctx)) fill_range(out, size, start, step, whole);
 }
 
 void pt_op_arange(pt_context *ctx, const pt_arange_args *a) {
@@ -130,10 +135,8 @@ static void triangle(pt_context *ctx, pt_tensor *out, const int64_t *row, const 
     for (int32_t r = lower ? (int32_t)clamp(1 - edge, 0, rows) : 0; at < end; r++) {
         const int32_t split = (int32_t)clamp(r + edge, 0, columns), stop = lower ? split : (int32_t)columns;
         for (int32_t c = lower ? 0 : split; c < stop; c++, at += across) {
-            if (dtype == PT_I64)
-                ((int64_t *)out->data)[at] = r, ((int64_t *)out->data)[at + down] = c;
-            else
-                ((int32_t *)out->data)[at] = r, ((int32_t *)out->data)[at + down] = c;
+            pt_set_index(out->data, dtype, at, r);
+            pt_set_index(out->data, dtype, at + down, c);
         }
     }
 }

@@ -1,4 +1,6 @@
-/* Read one part of a tensor, or replace it. Each `*_of` function checks its arguments and gives the part's view. */
+/* Read a slice, an entry or a diagonal of a tensor, or replace it. Each `*_of` function checks its arguments and gives
+ * the view. */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
 #include "../drivers/outputs.h"
@@ -24,9 +26,10 @@ static pt_tensor slice_of(pt_context *ctx, const pt_tensor *tensor, const int64_
     pt_tensor view = *tensor;
     const int axis = pt_axis(ctx, tensor, dim);
     if (!pt_require(ctx, *step > 0, step, "must be positive")) return view;
-    const int32_t size = view.sizes[axis], stride = *step < INT32_MAX ? (int32_t)*step : INT32_MAX;
+    const int32_t size = view.sizes[axis];
+    const int32_t stride = *step < INT32_MAX ? (int32_t)*step : INT32_MAX;
     const int32_t first = slice_bound(start, size, 0), span = slice_bound(end, size, size) - first;
-    pt_slice(&view, axis, first, span > 0 ? (span - 1) / stride + 1 : 0, stride);
+    pt_slice(&view, axis, first, span > 0 ? pt_divide_up_i32(span, stride) : 0, stride);
     return view;
 }
 
@@ -38,7 +41,7 @@ static pt_tensor diagonal_of(pt_context *ctx, const pt_tensor *tensor, int64_t o
     const int32_t rows = view.sizes[down], columns = view.sizes[across];
     const int32_t shift = offset < -rows ? -rows : offset > columns ? columns : (int32_t)offset;
     const int32_t top = shift < 0 ? -shift : 0, left = shift > 0 ? shift : 0;
-    const int32_t count = rows - top < columns - left ? rows - top : columns - left;
+    const int32_t count = pt_min_i32(rows - top, columns - left);
     const int32_t stride = count > 1 && pt_numel(tensor) > 0 ? view.strides[down] + view.strides[across] : 0;
     pt_slice(&view, down, top, count, 1);
     pt_slice(&view, across, left, count, 1);
@@ -49,58 +52,57 @@ static pt_tensor diagonal_of(pt_context *ctx, const pt_tensor *tensor, int64_t o
 }
 
 void pt_op_select_copy_int(pt_context *ctx, const pt_select_copy_int_args *a) {
-    const pt_tensor part = entry_of(ctx, a->self, &a->dim, &a->index);
-    pt_output_copy(ctx, a->out, &part);
+    const pt_tensor view = entry_of(ctx, a->self, &a->dim, &a->index);
+    pt_output_copy(ctx, a->out, &view);
 }
 
 void pt_op_slice_copy_tensor(pt_context *ctx, const pt_slice_copy_tensor_args *a) {
-    const pt_tensor part = slice_of(ctx, a->self, &a->dim, &a->start, &a->end, &a->step);
-    pt_output_copy(ctx, a->out, &part);
+    const pt_tensor view = slice_of(ctx, a->self, &a->dim, &a->start, &a->end, &a->step);
+    pt_output_copy(ctx, a->out, &view);
 }
 
 void pt_op_diagonal_copy(pt_context *ctx, const pt_diagonal_copy_args *a) {
-    const pt_tensor part = diagonal_of(ctx, a->self, a->offset, &a->dim1, &a->dim2);
-    pt_output_copy(ctx, a->out, &part);
+    const pt_tensor view = diagonal_of(ctx, a->self, a->offset, &a->dim1, &a->dim2);
+    pt_output_copy(ctx, a->out, &view);
 }
 
 void pt_op_narrow_copy(pt_context *ctx, const pt_narrow_copy_args *a) {
-    pt_tensor part = *a->self;
     const int dim = pt_axis(ctx, a->self, &a->dim);
-    const int32_t size = part.sizes[dim];
+    const int32_t size = a->self->sizes[dim];
     if (!pt_require_value(ctx, a->start >= -size && a->start <= size, &a->start, "is %f, but the size is %e", size,
                           a->start))
         return;
     const int32_t start = (int32_t)(a->start < 0 ? a->start + size : a->start), most = size - start;
     if (!pt_require_value(ctx, a->length >= 0 && a->length <= most, &a->length, "must lie in [0, %e]", most, 0)) return;
-    pt_slice(&part, dim, start, (int32_t)a->length, 1);
-    pt_output_copy(ctx, a->out, &part);
+    const pt_tensor view = pt_narrowed(a->self, dim, start, (int32_t)a->length);
+    pt_output_copy(ctx, a->out, &view);
 }
 
-/* Copy `self` to `out`, if `src` has the shape of this part of it. Returns whether to go on and write the part. */
-static bool begin_scatter(pt_context *ctx, pt_tensor *out, const pt_tensor *self, const pt_tensor *part,
+/* Copy `self` to `out`, if `src` has the shape of this view of it. Returns whether to go on and write `src`. */
+static bool begin_scatter(pt_context *ctx, pt_tensor *out, const pt_tensor *self, const pt_tensor *view,
                           const pt_tensor *src) {
-    pt_expect_shape(ctx, src, part->rank, part->sizes);
+    pt_expect_shape(ctx, src, view->rank, view->sizes);
     pt_output_copy(ctx, out, self);
     return pt_ready(ctx);
 }
 
 void pt_op_select_scatter(pt_context *ctx, const pt_select_scatter_args *a) {
-    pt_tensor part = entry_of(ctx, a->self, &a->dim, &a->index);
-    if (!begin_scatter(ctx, a->out, a->self, &part, a->src)) return;
-    part = entry_of(ctx, a->out, &a->dim, &a->index);
-    pt_copy(ctx, &part, a->src);
+    pt_tensor view = entry_of(ctx, a->self, &a->dim, &a->index);
+    if (!begin_scatter(ctx, a->out, a->self, &view, a->src)) return;
+    view = entry_of(ctx, a->out, &a->dim, &a->index);
+    pt_copy(ctx, &view, a->src);
 }
 
 void pt_op_slice_scatter(pt_context *ctx, const pt_slice_scatter_args *a) {
-    pt_tensor part = slice_of(ctx, a->self, &a->dim, &a->start, &a->end, &a->step);
-    if (!begin_scatter(ctx, a->out, a->self, &part, a->src)) return;
-    part = slice_of(ctx, a->out, &a->dim, &a->start, &a->end, &a->step);
-    pt_copy(ctx, &part, a->src);
+    pt_tensor view = slice_of(ctx, a->self, &a->dim, &a->start, &a->end, &a->step);
+    if (!begin_scatter(ctx, a->out, a->self, &view, a->src)) return;
+    view = slice_of(ctx, a->out, &a->dim, &a->start, &a->end, &a->step);
+    pt_copy(ctx, &view, a->src);
 }
 
 void pt_op_diagonal_scatter(pt_context *ctx, const pt_diagonal_scatter_args *a) {
-    pt_tensor part = diagonal_of(ctx, a->self, a->offset, &a->dim1, &a->dim2);
-    if (!begin_scatter(ctx, a->out, a->self, &part, a->src)) return;
-    part = diagonal_of(ctx, a->out, a->offset, &a->dim1, &a->dim2);
-    pt_copy(ctx, &part, a->src);
+    pt_tensor view = diagonal_of(ctx, a->self, a->offset, &a->dim1, &a->dim2);
+    if (!begin_scatter(ctx, a->out, a->self, &view, a->src)) return;
+    view = diagonal_of(ctx, a->out, a->offset, &a->dim1, &a->dim2);
+    pt_copy(ctx, &view, a->src);
 }

@@ -1,24 +1,7 @@
-#include "places.h"
+#include "offsets.h"
 
-#include "convert.h"
-#include "views.h"
-
-bool pt_expect_index_dtype(pt_context *ctx, const pt_tensor *index) {
-    return pt_require_value(ctx, index->dtype == PT_I64 || index->dtype == PT_I32, index,
-                            "is %F, but must be int32 or int64", 0, index->dtype);
-}
-
-bool pt_expect_indices(pt_context *ctx, const pt_tensor *index, int32_t low, int32_t size) {
-    const size_t count = pt_numel(index);
-    const uint64_t span = (uint64_t)((int64_t)size - low);
-    for (size_t i = 0; i < count; i++) {
-        const int64_t value = pt_index_at(index->data, index->dtype, (ptrdiff_t)i);
-        if ((uint64_t)value - (uint64_t)low >= span)
-            return pt_refuse_value(ctx, index, PT_TEXT("holds %f, which is out of range for size %e"), size,
-                                   (ptrdiff_t)value);
-    }
-    return true;
-}
+#include "../../drivers/convert.h"
+#include "../../drivers/views.h"
 
 void pt_add_offsets(size_t count, int32_t *offsets, const void *indices, unsigned dtype, ptrdiff_t step,
                     const pt_tensor *table, int dim) {
@@ -38,15 +21,6 @@ static int32_t even_run(const pt_tensor *view, int first, int rank, int32_t *ste
         run *= view->sizes[d];
     }
     return run;
-}
-
-int32_t pt_offset_of(const pt_tensor *view, int first, int rank, int32_t position) {
-    int32_t offset = 0;
-    for (int d = first + rank - 1; d >= first; d--) {
-        offset += position % view->sizes[d] * view->strides[d];
-        position /= view->sizes[d];
-    }
-    return offset;
 }
 
 void pt_locate(const pt_tensor *view, int first, int rank, size_t count, int32_t *positions) {
@@ -95,4 +69,20 @@ size_t pt_find_nonzero(const pt_tensor *view, size_t *cursor, size_t limit, int3
     }
     *cursor = at;
     return found;
+}
+
+void pt_transfer_flat(pt_transfer *transfer, const pt_tensor *table, size_t count, const int32_t *offsets,
+                      const pt_tensor *list, size_t start) {
+    pt_pairs pairs = {
+        .count = pt_is_contiguous(list) ? count : 1,
+        .table = table->data,
+        .list_step = 1,
+        .table_dtype = table->dtype,
+        .list_dtype = list->dtype,
+    };
+    for (size_t i = 0; i < count; i += pairs.count) {
+        pairs.list = pt_at(list, pt_offset_of(list, 0, list->rank, (int32_t)(start + i)));
+        pairs.offsets = offsets + i;
+        transfer(&pairs);
+    }
 }

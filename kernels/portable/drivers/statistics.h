@@ -1,6 +1,6 @@
-/* Rows and statistics for groups whose type is float or double. Floats go to the micro-kernels. */
-#ifndef PT_DRIVERS_REAL_ROWS_H
-#define PT_DRIVERS_REAL_ROWS_H
+/* Sums, moments and affine maps of groups whose type is float or double. Floats go to the micro-kernels. */
+#ifndef PT_DRIVERS_STATISTICS_H
+#define PT_DRIVERS_STATISTICS_H
 
 #include "groups.h"
 

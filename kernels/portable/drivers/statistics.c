@@ -1,4 +1,4 @@
-#include "real_rows.h"
+#include "statistics.h"
 
 #include <math.h>
 
