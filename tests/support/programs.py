@@ -6,8 +6,8 @@
     model = check_optimized(b, y)
     assert "relu" not in operators(model)
 
-An operator goes by its C symbol, or by its full name through `call`. Each value has a sample, and shapes come from
-running the reference on those. `check_optimized` runs on the samples unless it is given other inputs.
+An operator goes by its C symbol, or by its full name through `call`. Each value has a sample, which the reference
+computes. `check_optimized` runs on the samples unless it is given other inputs.
 """
 
 import numpy as np
@@ -16,17 +16,20 @@ import pteron
 from pteron import compiler, formats
 from pteron.compiler.plan import check_plan, plan
 from pteron.formats.training_layout import PREFIX
-from pteron.ir.graph import Call, JumpIfFalse, Label, Method, Model, Move, Symbol, Tensor, View, map_operand, values_in
+from pteron.ir.builder import Builder as GraphBuilder
+from pteron.ir.graph import Call, JumpIfFalse, Label, Method, Model, Move, Symbol, Tensor, map_operand, tensors_in
+from pteron.ir.sizes import bound
 from pteron.manifest import OPERATORS
 from pteron.reference import evaluate
 
 _NAMES = {operator.symbol: name for name, operator in OPERATORS.items()}
 
 
-class Builder:
+class Builder(GraphBuilder):
     def __init__(self, seed=0):
+        super().__init__()
         self.rng = np.random.default_rng(seed)
-        self.inputs, self.nodes, self.samples = [], [], {}
+        self.inputs, self.samples = [], {}
 
     def __getattr__(self, symbol):
         if symbol not in _NAMES:
@@ -58,27 +61,31 @@ class Builder:
         tensor.state, tensor.name = True, name
         return tensor
 
-    def call(self, op, *args, order=(), out_dtype=None, **named):
-        """What the operator writes. `order` is the dim order of its outputs of that rank."""
+    def call(self, op, /, *args, out_dtype=None, **named):
+        """The sample of a dynamic result is its upper bound."""
         operator = OPERATORS[op]
-        inputs = [list(x) if isinstance(x, tuple) else x for x in operator.bind(args, named)]
-        results = evaluate(op, map_operand(inputs, self.samples.get), out_dtype and np.dtype(out_dtype))
-        dynamic = "data_dependent" in operator.flags or any(
-            isinstance(value, Symbol) or value.dynamic for value in values_in(inputs)
-        )
-        updated = [x for argument, x in zip(operator.inputs, inputs, strict=True) if argument.written]
-        self.samples |= {x: result for x, result in zip(updated, results, strict=False) if x is not None}
-        outputs = [self._value(result, order, dynamic) for result in results[len(updated) :]]
-        self.nodes.append(Call(op, [*inputs, *outputs]))
-        written = outputs or updated
-        return written[0] if len(written) == 1 else written
+        written = super().call(op, *args, **named, **({"dtype": out_dtype} if out_dtype else {}))
+        call, count = self.nodes[-1], len(operator.inputs)
+        dtype = call["out"].dtype if operator.has("out_dtype") else None
+        results = evaluate(op, map_operand(call.args[:count], self.samples.get), dtype)
+        values = [*(call.args[position] for position in operator.updated), *call.args[count:]]
+        self._keep(values, results)
+        for tensor in tensors_in(call.args[count:]):
+            if tensor.dynamic:
+                tensor.shape = self.samples[tensor].shape
+        return written
+
+    def bounds(self, result):
+        """Samples bound what the rules cannot, such as a size that is an input."""
+        return tuple(map(bound, result.shape))
 
     def view(self, source, shape):
         """A reshape as the exporter writes it: no instruction if the source is static, and else `et_view`."""
         if source.dynamic or any(isinstance(size, Symbol) for size in shape):
             return self.call("executorch_prim::et_view.default", source, shape)
-        result = self._value(self.samples[source].reshape(shape))
-        self.nodes.append(View(source, result))
+        sample = self.samples[source].reshape(shape)
+        result = super().view(source, sample.shape)
+        self.samples[result] = sample
         return result
 
     def cond(self, predicate, if_true, if_false):
@@ -119,9 +126,14 @@ class Builder:
     def sample_inputs(self):
         return [self.samples[value] for value in self.inputs]
 
+    def _keep(self, operand, sample):
+        if isinstance(operand, list):
+            for pair in zip(operand, sample, strict=True):
+                self._keep(*pair)
+        elif operand is not None:
+            self.samples[operand] = sample
+
     def _value(self, sample, order=(), dynamic=False):
-        if sample is None or isinstance(sample, list):
-            return sample and [self._value(item, order, dynamic) for item in sample]
         if isinstance(sample, np.ndarray):
             value = Tensor(sample.dtype, sample.shape, order if len(order) == sample.ndim else (), dynamic)
         else:

@@ -9,6 +9,7 @@ import numpy as np
 from ...dtypes import BFLOAT16, Array, DType
 from ...errors import UnsupportedError
 from ...generated.wire import UNIONS
+from ...ir.quantization import Quantization
 from ..reader import NamedData
 from ..tables import Source, Table, check, pick
 
@@ -39,21 +40,13 @@ _DATATYPES: dict[int, tuple[DType, str | None]] = {
 _FOUR_BITS = (8, 10)
 
 
-class Scaling(NamedTuple):
-    """real = (stored - zero_point) * scales. These are one number, or lie along `axis`, or are [rows, blocks]."""
-
-    scales: Array
-    zero_point: int = 0
-    axis: int | None = None
-
-
 class Value(NamedTuple):
     dtype: DType
     shape: tuple[int, ...]  # in memory order
     role: int  # INPUT, OUTPUT or 0
     argument: int  # its position in the delegate call, if it has a role
     data: Array | None = None
-    scaling: Scaling | None = None
+    quantization: Quantization | None = None
     token_rank: int = 0  # if it is quantized at run time, how many of the last dimensions share a scale
     is_packed: bool = False  # `data` has two columns in a byte, the first in the low half, each plus 8
 
@@ -102,7 +95,7 @@ class Blob:
             value = value._replace(token_rank=quantization.token_rank if quantization and kind == "XnnPerToken" else 1)
             check(0 < value.token_rank <= len(shape), f"{what} is quantized over dimensions that it lacks")
         elif quantization:
-            value = value._replace(scaling=self._scaling(quantization, value, what))
+            value = value._replace(quantization=self._quantization(quantization, value, what))
         if tensor.constant:
             stored = (shape[0], (shape[1] + 1) // 2) if value.is_packed else shape
             check(all(shape), f"{what} is an empty constant")
@@ -110,22 +103,25 @@ class Blob:
         check(tensor.constant or kind not in ("XnnPerChannel", "XnnPerBlock"), f"{what} is a weight with no data")
         self.values[tensor.id] = value
 
-    def _scaling(self, table: Table, value: Value, what: str) -> Scaling:
+    def _quantization(self, table: Table, value: Value, what: str) -> Quantization:
+        low, high = int(np.iinfo(value.dtype).min), 15 if value.is_packed else int(np.iinfo(value.dtype).max)
         if table.kind == "XnnPerTensor":
-            scaling, limits = Scaling(np.array(table.scale, FLOAT32), table.zero_point), np.iinfo(value.dtype)
-            check(limits.min <= table.zero_point <= limits.max, f"{what} has the zero point {table.zero_point}")
+            check(low <= table.zero_point <= high, f"{what} has the zero point {table.zero_point}")
+            found = Quantization(table.scale, table.zero_point, low, high)
         else:
-            shape = [pick(value.shape, table.axis, "dimension")]
+            shape, block = [pick(value.shape, table.axis, "dimension")], 0
             check(not value.is_packed or (len(value.shape), table.axis) == (2, 0), f"{what} is no matrix of 4-bit rows")
             if table.kind == "XnnPerBlock":
-                check(table.block > 0 and value.shape[1] % table.block == 0, f"{what} has blocks of {table.block}")
-                shape.append(value.shape[1] // table.block)
+                block = table.block
+                check(block > 0 and value.shape[1] % block == 0, f"{what} has blocks of {block}")
+                shape.append(value.shape[1] // block)
             scales = self._scales(table)
             check(scales.size == math.prod(shape), f"{what} has {scales.size} scales, but needs {math.prod(shape)}")
-            scaling = Scaling(scales.reshape(shape), axis=table.axis)
-        is_sound = np.isfinite(scaling.scales) & ((scaling.scales > 0) | (table.kind == "XnnPerBlock"))
+            zero_points = np.broadcast_to(8 if value.is_packed else 0, shape)
+            found = Quantization(scales.reshape(shape), zero_points, low, high, table.axis, block)
+        is_sound = np.isfinite(found.scale) & ((found.scale > 0) | (found.block > 0))
         check(is_sound.all(), f"{what} has a scale that is not a positive number")
-        return scaling
+        return found
 
     def _scales(self, table: Table) -> Array:
         if table.kind == "XnnPerChannel":

@@ -1,28 +1,14 @@
 """The nodes that work on each element, or on each row, by itself."""
 
-import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from ...ir.graph import Operand, Tensor
-from ..tables import Table, check
+from ..tables import Table
 from .emitter import NHWC, Emitter, Held, Rule, frame_of, plain
 
 Formula = Callable[..., Tensor]
-
-
-def broadcast(*shapes: Sequence[int], dynamic: bool) -> list[int]:
-    """The bounds of dynamic tensors may differ though their sizes agree."""
-    columns = [set(sizes) - {1} or {1} for sizes in itertools.zip_longest(*(x[::-1] for x in shapes), fillvalue=1)]
-    check(dynamic or all(len(sizes) == 1 for sizes in columns), f"the shapes {list(map(list, shapes))} do not agree")
-    return [max(sizes) for sizes in reversed(columns)]
-
-
-def combine(op: str, emit: Emitter, x: Tensor, y: Tensor) -> Tensor:
-    return emit.call(op, x, y, shape=broadcast(x.shape, y.shape, dynamic=x.dynamic or y.dynamic))
 
 
 def _operand(emit: Emitter, x: Held, frame: Held) -> Tensor:
@@ -46,26 +32,30 @@ def _unary(formula: Formula, emit: Emitter, node: Table) -> Held:
 
 
 def _operator(op: str, *args: Operand) -> Formula:
-    return lambda emit, x, node: emit.call(op, x, *args)
+    return lambda emit, x, node: emit.apply(op, x, *args)
+
+
+def _combining(op: str) -> Formula:
+    return lambda emit, x, y: emit.apply(op, x, y)
 
 
 def _sloped(op: str) -> Formula:
-    return lambda emit, x, node: emit.call(op, x, node.slope)
+    return lambda emit, x, node: emit.apply(op, x, node.slope)
 
 
 def _hardswish(emit: Emitter, x: Tensor, node: Table) -> Tensor:
-    gate = emit.call("clamp.out", emit.call("add.Scalar_out", x, 3), 0, 6)
-    return emit.call("div.Scalar_out", emit.call("mul.out", x, gate), 6)
+    gate = emit.apply("clamp.out", emit.apply("add.Scalar_out", x, 3), 0, 6)
+    return emit.apply("div.Scalar_out", emit.apply("mul.out", x, gate), 6)
 
 
 def _prelu(emit: Emitter, x: Tensor, slopes: Tensor) -> Tensor:
-    is_positive = emit.call("gt.Scalar_out", x, 0, dtype=np.dtype(bool))
-    scaled = combine("mul.out", emit, slopes, x)
-    return emit.call("where.self_out", is_positive, x, scaled, shape=scaled.shape, dtype=x.dtype)
+    is_positive = emit.apply("gt.Scalar_out", x, 0)
+    scaled = emit.apply("mul.out", slopes, x)
+    return emit.apply("where.self_out", is_positive, x, scaled)
 
 
 def _softmax(emit: Emitter, node: Table) -> Held:
-    return plain(emit.call("_softmax.out", emit.floats(emit[node.input]), -1, False))
+    return plain(emit.apply("_softmax.out", emit.floats(emit[node.input]), -1, False))
 
 
 def _same(emit: Emitter, node: Table) -> Held:
@@ -93,13 +83,13 @@ _UNARY: dict[str, Formula] = {
     "Tanh": _operator("tanh.out"),
 }
 _BINARY: dict[str, Formula] = {
-    "Add": partial(combine, "add.out"),
-    "Div": partial(combine, "div.out"),
-    "Maximum": partial(combine, "maximum.out"),
-    "Minimum": partial(combine, "minimum.out"),
-    "Multiply": partial(combine, "mul.out"),
+    "Add": _combining("add.out"),
+    "Div": _combining("div.out"),
+    "Maximum": _combining("maximum.out"),
+    "Minimum": _combining("minimum.out"),
+    "Multiply": _combining("mul.out"),
     "PReLU": _prelu,
-    "Subtract": partial(combine, "sub.out"),
+    "Subtract": _combining("sub.out"),
 }
 
 RULES: dict[str, Rule] = {

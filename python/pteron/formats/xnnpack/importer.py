@@ -5,9 +5,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...errors import FormatError, UnsupportedError
+from ...errors import ArgumentError, FormatError, UnsupportedError
 from ...ir.graph import Call, DelegateCall, Method, Node, Operand, Tensor, Value, map_operand, writes
-from ...ir.rewriter import new_call
 from .. import instructions
 from ..reader import NamedData
 from ..tables import check, pick
@@ -39,6 +38,8 @@ def expand_delegates(method: Method, named: NamedData) -> bool:
 def _within(where: str) -> Iterator[None]:
     try:
         yield
+    except ArgumentError as error:
+        raise FormatError(f"{where}: {error}") from None
     except (FormatError, UnsupportedError) as error:
         raise type(error)(f"{where}: {error}") from None
 
@@ -67,7 +68,8 @@ def _calls(call: DelegateCall, source: Blob) -> list[Call]:
     for position, id_ in outputs.items():
         with _within(f"argument {position}"):
             _write_output(emit, id_, call.args[position], renamed)
-    return [replace(x, args=map_operand(x.args, lambda v: renamed.get(v, v)), trace=call.trace) for x in emit.calls]
+    calls = [node for node in emit.nodes if isinstance(node, Call)]
+    return [replace(x, args=map_operand(x.args, lambda v: renamed.get(v, v)), trace=call.trace) for x in calls]
 
 
 def _axes(tensor: Tensor, value: blob.Value) -> Axes:
@@ -89,7 +91,7 @@ def _axes(tensor: Tensor, value: blob.Value) -> Axes:
 def _input(tensor: Operand, value: blob.Value) -> Held:
     check(isinstance(tensor, Tensor), f"argument {value.argument} is no tensor")
     check(tensor.dtype == value.dtype, f"argument {value.argument} is {tensor.dtype}, but must be {value.dtype}")
-    return Held(tensor, axes := _axes(tensor, value), value.scaling, axes == NHWC)
+    return Held(tensor, axes := _axes(tensor, value), value.quantization, axes == NHWC)
 
 
 def _write_output(emit: Emitter, id_: int, target: Operand, renamed: dict[Value, Operand]) -> None:
@@ -104,10 +106,10 @@ def _write_output(emit: Emitter, id_: int, target: Operand, renamed: dict[Value,
     fits = (has_rank and not is_static) or math.prod(result.shape) == math.prod(target.shape)
     check(fits, f"it is {list(target.shape)}, but comes out as {list(result.shape)}")
     result = emit.cast(result, target.dtype)
-    is_new = result not in renamed and any(result in writes(each) for each in reversed(emit.calls))
+    is_new = result not in renamed and any(result in writes(each) for each in reversed(emit.nodes))
     if is_new and result.shape == target.shape and not (target.state or (target.dynamic and not result.dynamic)):
         renamed[result] = target
     elif has_rank and not is_static:
-        emit.calls.append(new_call("aten::clone.out", result, out=target))
+        emit.apply("clone.out", result, out=target)
     else:
-        emit.calls.append(new_call("aten::view_copy.out", result, target.shape, out=target))
+        emit.apply("view_copy.out", result, target.shape, out=target)

@@ -13,9 +13,7 @@ def padded(emit: Emitter, x: Tensor, sides: list[tuple[int, int]], value: float 
         sides = sides[1:]
     if not sides:
         return x
-    kept = len(x.shape) - len(sides)
-    shape = [*x.shape[:kept], *(size + sum(pair) for size, pair in zip(x.shape[kept:], sides, strict=True))]
-    return emit.call("constant_pad_nd.out", x, [amount for pair in sides[::-1] for amount in pair], value, shape=shape)
+    return emit.apply("constant_pad_nd.out", x, [amount for pair in sides[::-1] for amount in pair], value)
 
 
 def _transpose(emit: Emitter, node: Table) -> Held:
@@ -49,8 +47,7 @@ def _slice(emit: Emitter, node: Table) -> Held:
         end = start + size if size else x.shape[dim]
         check(start < end <= x.shape[dim], f"it takes items {start} to {end} of {x.shape[dim]}")
         if end - start < x.shape[dim]:
-            shape = [*x.shape[:dim], end - start, *x.shape[dim + 1 :]]
-            x = emit.call("slice_copy.Tensor_out", x, dim, start, end, shape=shape)
+            x = emit.apply("slice_copy.Tensor_out", x, dim, start, end)
     return frame._replace(tensor=x)
 
 
@@ -58,14 +55,8 @@ def _join(count: int, emit: Emitter, node: Table) -> Held:
     operands = [emit[getattr(node, f"input{number}")] for number in range(1, count + 1)]
     frame = frame_of(*operands)
     dim, parts = pick(frame.axes, node.axis, "dimension"), [emit.real(x, frame.axes) for x in operands]
-    others = {(*x.shape[:dim], *x.shape[dim + 1 :]) for x in parts}
-    check(
-        len(others) == 1 or any(x.dynamic for x in parts), f"the shapes {[list(x.shape) for x in parts]} do not agree"
-    )
-    columns = enumerate(zip(*(x.shape for x in parts), strict=True))
-    shape = [sum(sizes) if at == dim else max(sizes) for at, sizes in columns]
     dtype = min(parts, key=lambda x: x.constant).dtype
-    return frame._replace(tensor=emit.call("cat.out", [emit.cast(x, dtype) for x in parts], dim, shape=shape))
+    return frame._replace(tensor=emit.apply("cat.out", [emit.cast(x, dtype) for x in parts], dim))
 
 
 RULES: dict[str, Rule] = {

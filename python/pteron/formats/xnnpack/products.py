@@ -7,10 +7,8 @@ import numpy as np
 from ...dtypes import DType
 from ...errors import UnsupportedError
 from ...ir.graph import Symbol, Tensor
-from ...ir.rewriter import new_constant
 from ..tables import Table, check
 from .blob import Value
-from .elementwise import broadcast, combine
 from .emitter import NO_VALUE, Emitter, Held, Rule, plain
 from .moves import padded
 
@@ -25,9 +23,9 @@ def bias_of(emit: Emitter, node: Table, channels: int, dtype: DType) -> Tensor |
         return None
     bias = emit[node.bias]
     check(math.prod(bias.shape) == channels, f"its bias is {list(bias.shape)}, but it has {channels} channels")
-    if bias.scaling and bias.tensor.constant and bias.tensor.data is not None:
-        levels = bias.tensor.data.ravel().astype(np.float64) - bias.scaling.zero_point
-        bias = plain(new_constant(levels * bias.scaling.scales.ravel()))
+    if bias.quantization and bias.tensor.constant and bias.tensor.data is not None:
+        levels = bias.tensor.data.ravel().astype(np.float64) - bias.quantization.zero_point
+        bias = plain(emit.constant(levels * bias.quantization.scale))
     return emit.cast(emit.reshape(emit.real(bias), [channels]), dtype)
 
 
@@ -37,36 +35,30 @@ def _linear(emit: Emitter, node: Table) -> Held:
     check(len(stored.shape) == 2 and x.shape, "its weight must be a matrix, and its input must have rows")
     if stored.is_packed and is_transposed:
         raise UnsupportedError("its 4-bit weight is transposed")
-    is_by_row = stored.scaling and stored.scaling.axis == 0 and stored.dtype == np.int8 and not is_transposed
-    if stored.is_packed or (is_by_row and not source.scaling):
+    is_by_row = stored.quantization and stored.quantization.axis == 0 and stored.dtype == np.int8 and not is_transposed
+    if stored.is_packed or (is_by_row and not source.quantization):
         return plain(_packed_linear(emit, node, x, stored))
     weight = emit.cast(emit.floats(emit[node.weight], (1, 0) if is_transposed else (0, 1)), x.dtype)
-    _check_depth(x, weight.shape[1], x.dynamic and weight.dynamic)
     bias = bias_of(emit, node, weight.shape[0], x.dtype)
-    return plain(emit.call("linear.out", x, weight, bias, shape=(*x.shape[:-1], weight.shape[0])))
-
-
-def _check_depth(x: Tensor, depth: int, may_differ: bool = False) -> None:
-    fits = may_differ or x.shape[-1] == depth or (x.dynamic and x.shape[-1] > depth)
-    check(fits, f"its input has rows of {x.shape[-1]}, but they must have {depth}")
+    return plain(emit.apply("linear.out", x, weight, bias))
 
 
 def _packed_linear(emit: Emitter, node: Table, x: Tensor, stored: Value) -> Tensor:
     """Pteron has the first of two 4-bit numbers in the high half of their byte."""
     assert stored.data is not None
-    assert stored.scaling is not None
+    assert stored.quantization is not None
     (features, depth), data = stored.shape, stored.data
-    _check_depth(x, depth)
+    check(x.shape[-1] == depth or x.dynamic, f"its input has rows of {x.shape[-1]}, but they must have {depth}")
     rows = x if len(x.shape) == 2 else emit.reshape(x, [-1, depth])
     if stored.is_packed:
         rows, data = padded(emit, rows, [(0, depth % 2)]), data << 4 | data >> 4
-    weight = new_constant(data), new_constant(stored.scaling.scales), None
+    weight = emit.constant(data), emit.constant(stored.quantization.scale), None
     bias, bits = bias_of(emit, node, features, x.dtype), 4 if stored.is_packed else 8
-    y = emit.call("pteron::packed_linear.out", rows, *weight, bias, bits, shape=(rows.shape[0], features))
+    y = emit.apply("pteron::packed_linear.out", rows, *weight, bias, bits)
     if len(x.shape) == 2:
         return y
     leading = [emit.size(x, dim) for dim in range(len(x.shape) - 1)]
-    return emit.reshape(y, [*leading, features], (*x.shape[:-1], features))
+    return emit.reshape(y, [*leading, features])
 
 
 def _swapped(x: Held) -> Held:
@@ -76,23 +68,23 @@ def _swapped(x: Held) -> Held:
 def _matmul(emit: Emitter, x: Tensor, y: Tensor) -> Tensor:
     """With the dimensions before the last two broadcast."""
     check(min(len(x.shape), len(y.shape)) >= 2, "its operands must be matrices")
-    dynamic, y = x.dynamic or y.dynamic, emit.cast(y, x.dtype)
-    _check_depth(x, y.shape[-2], dynamic)
-    batch = broadcast(x.shape[:-2], y.shape[:-2], dynamic=dynamic)
+    y = emit.cast(y, x.dtype)
     if len(x.shape) == len(y.shape) == 3 and (x.shape[0] == 1) == (y.shape[0] == 1):
-        return emit.call("bmm.out", x, y, shape=(*batch, x.shape[1], y.shape[2]))
-    sizes = [
-        emit.size(x if -dim <= len(x.shape) and x.shape[dim] == bound else y, dim)
-        for dim, bound in enumerate(batch, -2 - len(batch))
-    ]
-    stacked = _matmul(emit, _stack(emit, x, sizes, batch), _stack(emit, y, sizes, batch))
-    return emit.reshape(stacked, [*sizes, emit.size(x, -2), emit.size(y, -1)], (*batch, *stacked.shape[1:]))
+        return emit.apply("bmm.out", x, y)
+    batch = [emit.size(_longer(x, y, dim), dim) for dim in range(-max(len(x.shape), len(y.shape)), -2)]
+    stacked = emit.apply("bmm.out", _stack(emit, x, batch), _stack(emit, y, batch))
+    return emit.reshape(stacked, [*batch, emit.size(x, -2), emit.size(y, -1)])
 
 
-def _stack(emit: Emitter, x: Tensor, sizes: list[int | Symbol], batch: list[int]) -> Tensor:
-    whole = emit.call("expand_copy.out", x, [*sizes, -1, -1], shape=(*batch, *x.shape[-2:]))
-    whole.dynamic |= any(isinstance(size, Symbol) for size in sizes)
-    return emit.reshape(whole, [-1, emit.size(x, -2), emit.size(x, -1)], (math.prod(batch), *x.shape[-2:]))
+def _longer(x: Tensor, y: Tensor, dim: int) -> Tensor:
+    """The operand whose size the other is stretched to, in a dimension that counts from the end."""
+    having = [each for each in (x, y) if -dim <= len(each.shape)]
+    return max(having, key=lambda each: (each.shape[dim] != 1, each.shape[dim]))
+
+
+def _stack(emit: Emitter, x: Tensor, batch: list[int | Symbol]) -> Tensor:
+    whole = emit.apply("expand_copy.out", x, [*batch, -1, -1])
+    return emit.reshape(whole, [-1, emit.size(x, -2), emit.size(x, -1)])
 
 
 def _batch_product(emit: Emitter, node: Table) -> Held:
@@ -106,12 +98,11 @@ def _attention(emit: Emitter, node: Table) -> Held:
     check(min(len(x.shape) for x in (query, keys, values)) >= 2, "its operands must be matrices")
 
     def per_head(x: Tensor) -> Tensor:
-        shape = (*x.shape[:-2], 1, *x.shape[-2:])
-        return emit.call("unsqueeze_copy.out", x, -3, shape=shape) if len(x.shape) < len(query.shape) else x
+        return emit.apply("unsqueeze_copy.out", x, -3) if len(x.shape) < len(query.shape) else x
 
     scale, mask = (emit.cast(emit.floats(emit[id_]), query.dtype) for id_ in (node.scale, node.mask))
-    scores = combine("add.out", emit, _matmul(emit, combine("mul.out", emit, query, scale), per_head(keys)), mask)
-    return plain(_matmul(emit, emit.call("_softmax.out", scores, -1, False), per_head(values)))
+    scores = emit.apply("add.out", _matmul(emit, emit.apply("mul.out", query, scale), per_head(keys)), mask)
+    return plain(_matmul(emit, emit.apply("_softmax.out", scores, -1, False), per_head(values)))
 
 
 RULES: dict[str, Rule] = {
