@@ -9,11 +9,11 @@ y = bmm(x, w)                           ->      y = linear(x, transposed weight)
 """
 
 from ...ir.graph import Call, Node, Tensor, writes
+from ...ir.inference import Shapes
 from ...ir.rewriter import Rewriter, constant_data, new_call, new_constant
 from ..layers import is_float32
 from ..options import Options
 from ..patterns import PERMUTE, RESHAPE, Pattern, number
-from ..shapes import Shapes
 
 _LINEAR = "aten::linear.out"
 

@@ -9,10 +9,10 @@ A view of a view becomes a view of the source, and equal views become one.
 """
 
 from ...ir.graph import Call, Tensor, View, is_rebinding
+from ...ir.inference import Shapes
 from ...ir.rewriter import Rewriter, new_call
 from ..options import Options
 from ..patterns import PERMUTE, RESHAPE, Pattern, permutation
-from ..shapes import Shapes
 
 _TO_SHAPE = ("aten::expand_copy.out", "executorch_prim::et_view.default", RESHAPE)
 

@@ -12,11 +12,11 @@ import math
 from typing import NamedTuple
 
 from ...ir.graph import Call, Node, Operand, Tensor, View
+from ...ir.inference import ONE, Shape, Shapes, Size
 from ...ir.rewriter import Rewriter, constant_data, new_call
 from ..layers import is_float32
 from ..options import Options
 from ..patterns import PERMUTE, RESHAPE, Pattern, is_last_dim, is_row_major, number, permutation
-from ..shapes import ONE, Shape, Shapes, Size
 
 _BMM, _WHERE, _NOT = "aten::bmm.out", "aten::where.self_out", "aten::logical_not.out"
 

@@ -12,11 +12,11 @@ from typing import Any
 
 from ...formats.panels import Activation
 from ...ir.graph import Call, Operand, Tensor
+from ...ir.inference import Shapes
 from ...ir.rewriter import Rewriter, constant_data, with_arguments
 from ..layers import CONVOLUTION, LINEAR, is_float32
 from ..options import Options
 from ..patterns import ADD, DIV
-from ..shapes import Shapes
 
 Fusion = tuple[list[Call], dict[str, Any]]  # the calls that go, in order, and the arguments that change
 

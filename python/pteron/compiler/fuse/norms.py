@@ -8,11 +8,11 @@ y = mul(weight, mul(x, r))                      ->      y = rms_norm(x, weight, 
 """
 
 from ...ir.graph import Call, Tensor, reads, tensors_in
+from ...ir.inference import Shapes, Size
 from ...ir.rewriter import Rewriter, new_call
 from ..layers import is_float32
 from ..options import Options
 from ..patterns import ADD, Pattern, is_last_dim, is_row_major, number
-from ..shapes import Shapes, Size
 
 _MUL, _DIV, _RMS_NORM = "aten::mul.out", "aten::div.out", "pteron::rms_norm.out"
 

@@ -6,9 +6,9 @@ y = quantize(mean(dequantize(x), [2, 3]))       ->      y = squeeze(int8_avg_poo
 import math
 
 from ...ir.graph import Call, Operand, Tensor
+from ...ir.inference import Shapes
 from ...ir.rewriter import Rewriter, new_call
 from ..options import Options
-from ..shapes import Shapes
 from .affine import INT8, dequantized, quantized_results
 
 AVG_POOL = "pteron::int8_avg_pool2d.out"
