@@ -8,7 +8,8 @@
 
 enum { SELF, RESULT, SECOND_RESULT };
 
-static void total(pt_context *ctx, pt_reduction reduction, unsigned dtype, pt_tensor *out, pt_visit *visit) {
+static void total(pt_context *ctx, pt_reduction reduction, unsigned dtype, pt_tensor *out, pt_visit *visit,
+                  bool is_mean) {
     pt_expect_kind(ctx, reduction.x, PT_ALL_DTYPES);
     pt_reduction_output(ctx, &reduction, out, dtype);
     if (!pt_ready(ctx) || !pt_expect_kind(ctx, out, PT_ALL_DTYPES)) return;
@@ -16,7 +17,7 @@ static void total(pt_context *ctx, pt_reduction reduction, unsigned dtype, pt_te
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(dtype), out, NULL);
     if (groups.type != dtype) groups.tiled = 0; /* read_cast takes one strip at a time */
-    pt_groups_run(ctx, &groups, reduction.dims, visit, NULL);
+    pt_groups_run(ctx, &groups, reduction.dims, visit, &is_mean);
 }
 
 /* PyTorch casts to the result's dtype first, which shows only where that is bool or a 16-bit float. */
@@ -32,43 +33,37 @@ static const void *read_cast(const pt_block *block, pt_chunk *chunk) {
     return chunk;
 }
 
-static void add_cast(const pt_block *block, void *lanes, const void *add) {
+/* A mean, unlike a sum, does not cast its terms. */
+typedef struct summation {
+    pt_fold *add;
+    bool is_mean;
+} summation;
+
+static void add_strip(const pt_block *block, void *lanes, const void *data) {
+    const summation *sum = data;
     pt_chunk chunk;
-    (*(pt_fold *const *)add)(&block->tile, lanes, read_cast(block, &chunk), NULL);
+    const void *terms = sum->is_mean ? pt_strip_read(block, SELF, &chunk) : read_cast(block, &chunk);
+    sum->add(&block->tile, lanes, terms, NULL);
 }
 
-static void sum_block(pt_block *block, const void *data) {
-    (void)data;
-    pt_fold *add = pt_adder(block->groups);
+static void sum_block(pt_block *block, const void *is_mean) {
+    const summation sum = {pt_adder(block->groups), *(const bool *)is_mean};
     pt_chunk sums;
-    pt_block_sum(block, &sums, add, add_cast, &add);
+    pt_block_sum(block, &sums, sum.add, add_strip, &sum);
+    if (sum.is_mean) pt_block_average(block, &sums);
     pt_block_store(block, RESULT, &sums, block->groups->type);
 }
 
 void pt_op_sum_intlist(pt_context *ctx, const pt_sum_intlist_args *a) {
     const pt_reduction reduction = pt_reduce_dims(ctx, a->self, &a->dim, a->keepdim);
-    total(ctx, reduction, pt_total_dtype(ctx, a->self, &a->dtype), a->out, sum_block);
-}
-
-static void add_uncast(const pt_block *block, void *lanes, const void *add) {
-    pt_chunk chunk;
-    (*(pt_fold *const *)add)(&block->tile, lanes, pt_strip_read(block, SELF, &chunk), NULL);
-}
-
-static void mean_block(pt_block *block, const void *data) {
-    (void)data;
-    pt_fold *add = pt_adder(block->groups);
-    pt_chunk sums;
-    pt_block_sum(block, &sums, add, add_uncast, &add);
-    pt_block_average(block, &sums);
-    pt_block_store(block, RESULT, &sums, block->groups->type);
+    total(ctx, reduction, pt_total_dtype(ctx, a->self, &a->dtype), a->out, sum_block, false);
 }
 
 static void mean(pt_context *ctx, pt_reduction reduction, const pt_scalar *asked, pt_tensor *out) {
     const unsigned dtype = pt_dtype_argument(ctx, asked, reduction.x->dtype);
     const void *culprit = asked->kind == PT_NONE ? (const void *)reduction.x : asked;
     pt_require(ctx, pt_is(dtype, PT_FLOATS | PT_COMPLEXES), culprit, "must be floating or complex");
-    total(ctx, reduction, dtype, out, mean_block);
+    total(ctx, reduction, dtype, out, sum_block, true);
 }
 
 void pt_op_mean(pt_context *ctx, const pt_mean_args *a) {
@@ -126,12 +121,12 @@ static void prod_block(pt_block *block, const void *data) {
 }
 
 void pt_op_prod(pt_context *ctx, const pt_prod_args *a) {
-    total(ctx, pt_reduce_all(a->self), pt_total_dtype(ctx, a->self, &a->dtype), a->out, prod_block);
+    total(ctx, pt_reduce_all(a->self), pt_total_dtype(ctx, a->self, &a->dtype), a->out, prod_block, false);
 }
 
 void pt_op_prod_int(pt_context *ctx, const pt_prod_int_args *a) {
     const pt_reduction reduction = pt_reduce_dim(ctx, a->self, &a->dim, a->keepdim);
-    total(ctx, reduction, pt_total_dtype(ctx, a->self, &a->dtype), a->out, prod_block);
+    total(ctx, reduction, pt_total_dtype(ctx, a->self, &a->dtype), a->out, prod_block, false);
 }
 
 PT_FOLD(either, uint8_t, total | x)

@@ -85,9 +85,9 @@ static void scan_block(pt_block *block, const void *data) {
         };
         row(&s);
         pt_strip_write(block, VALUES, s.y);
-        if (!indices) continue;
-        pt_convert(s.count, (int64_t *)indices->data + pt_strip_offset(block, INDICES), PT_I64,
-                   pt_strip_step(block, INDICES), positions, PT_I32, 1);
+        if (indices)
+            pt_convert(s.count, (int64_t *)indices->data + pt_strip_offset(block, INDICES), PT_I64,
+                       pt_strip_step(block, INDICES), positions, PT_I32, 1);
     }
 }
 

@@ -73,8 +73,7 @@ static void backward(pt_context *ctx, const pt_tensor *grad_output, const pt_ten
         pt_expect_kind(ctx, gradients[k].input, wanted[k] ? PT_FLOATS | PT_COMPLEXES : PT_ALL_DTYPES);
         if (wanted[k]) pt_output_like(ctx, gradients[k].out, gradients[k].input);
     }
-    if (!pt_ready(ctx)) return;
-    for (int k = 0; k < count; k++)
+    for (int k = 0; k < count && pt_ready(ctx); k++)
         if (wanted[k]) compute(ctx, grad_output, &gradients[k]);
 }
 

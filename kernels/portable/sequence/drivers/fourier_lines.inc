@@ -3,22 +3,21 @@
 #define plan PT_REAL(plan)
 
 /* Turn the transform of a halved signal into the first points + 1 entries of its spectrum, or back to twice that. */
-static void PT_REAL(twist)(const plan *p, bool inverse) {
+static void PT_REAL(untangle)(const plan *p, bool inverse) {
     const size_t points = p->g.points, lines = p->lines;
     const real factor = inverse ? 1 : (real)0.5;
     real *re = p->data.re, *im = p->data.im;
-    for (size_t a = 0; a < lines && !inverse; a++) re[points * lines + a] = re[a], im[points * lines + a] = im[a];
+    for (size_t a = 0; a < lines && !inverse; a++) PT_REAL(set)((parts){re, im}, points * lines + a, re[a], im[a]);
     for (size_t k = 0; k <= points / 2; k++) {
-        const real wr = inverse ? -p->twists.re[k] : p->twists.re[k], wi = p->twists.im[k];
+        const real wr = inverse ? -p->twiddles.re[k] : p->twiddles.re[k], wi = p->twiddles.im[k];
         PT_INDEPENDENT
         for (size_t line = 0; line < lines; line++) {
             const size_t a = k * lines + line, b = (points - k) * lines + line;
-            const real even_r = re[a] + re[b], even_i = im[a] - im[b], odd_r = im[a] + im[b], odd_i = re[b] - re[a];
-            const real turned_r = odd_r * wr - odd_i * wi, turned_i = odd_r * wi + odd_i * wr;
-            re[b] = (even_r - turned_r) * factor;
-            im[b] = (turned_i - even_i) * factor;
-            re[a] = (even_r + turned_r) * factor;
-            im[a] = (even_i + turned_i) * factor;
+            const real even_r = re[a] + re[b], even_i = im[a] - im[b];
+            const real odd_r = im[a] + im[b], odd_i = re[b] - re[a];
+            const real rotated_r = odd_r * wr - odd_i * wi, rotated_i = odd_r * wi + odd_i * wr;
+            PT_REAL(set)((parts){re, im}, b, (even_r - rotated_r) * factor, (rotated_i - even_i) * factor);
+            PT_REAL(set)((parts){re, im}, a, (even_r + rotated_r) * factor, (even_i + rotated_i) * factor);
         }
     }
 }
@@ -31,8 +30,8 @@ static void PT_REAL(read_points)(const plan *p, const side *from, size_t count) 
     for (; line < p->lines; line++) {
         const real *x = from->lines[line];
         for (size_t k = 0; k < count; k++) {
-            p->data.re[k * p->lines + line] = x[(ptrdiff_t)k * from->next];
-            p->data.im[k * p->lines + line] = from->has_pairs ? x[(ptrdiff_t)k * from->next + from->other] : 0;
+            const real *point = x + (ptrdiff_t)k * from->next;
+            PT_REAL(set)(p->data, k * p->lines + line, *point, from->has_pairs ? point[from->other] : 0);
         }
     }
 }
@@ -60,12 +59,12 @@ static void PT_REAL(read_half)(const plan *p, const side *from) {
         im[0] = 0;
         if (is_halved(&p->g)) im[p->g.points * lines] = 0;
         for (size_t k = length / 2 + 1; k < p->g.points; k++)
-            re[k * lines] = re[(length - k) * lines], im[k * lines] = -im[(length - k) * lines];
+            PT_REAL(set)((parts){re, im}, k * lines, re[(length - k) * lines], -im[(length - k) * lines]);
     }
 }
 
 static void PT_REAL(write_spectrum)(const plan *p, const side *to, size_t count, real scale) {
-    const size_t lines = p->lines, length = p->g.length, held = count <= p->g.points ? count : p->g.points + 1;
+    const size_t lines = p->lines, length = p->g.length, held = pt_min(count, (size_t)p->g.points + 1);
     PT_REAL(write_points)(p, to, held, scale);
     for (size_t line = 0; line < lines; line++) {
         real *y = to->lines[line];
@@ -74,6 +73,14 @@ static void PT_REAL(write_spectrum)(const plan *p, const side *to, size_t count,
             y[(ptrdiff_t)k * to->next + 1] = p->data.im[(length - k) * lines + line] * -scale;
         }
     }
+}
+
+static void PT_REAL(transform_points)(plan *p, bool inverse) {
+    if (inverse && is_halved(&p->g)) PT_REAL(untangle)(p, true);
+    if (inverse) PT_REAL(swap_parts)(p);
+    PT_REAL(transform)(p);
+    if (inverse) PT_REAL(swap_parts)(p);
+    if (!inverse && is_halved(&p->g)) PT_REAL(untangle)(p, false);
 }
 
 static void PT_REAL(transform_lines)(const pt_fourier_space *space, const pt_tensor *to, const pt_tensor *from, int dim,
@@ -86,19 +93,17 @@ static void PT_REAL(transform_lines)(const pt_fourier_space *space, const pt_ten
     pt_loop_lanes(&loop, dim, 2, (const pt_tensor *[]){to, from});
     side target = side_of(&p.g, to_complex, loop.step[0]), source = side_of(&p.g, from_complex, loop.step[1]);
     for (size_t left = pt_numel(to) / count; left; left -= p.lines) {
-        p.lines = left < room ? left : room;
-        for (size_t line = 0; line < p.lines; line++, pt_loop_next(&loop))
-            target.lines[line] = loop.at[0], source.lines[line] = loop.at[1];
+        p.lines = pt_min(left, room);
+        for (size_t line = 0; line < p.lines; line++, pt_loop_next(&loop)) {
+            target.lines[line] = loop.at[0];
+            source.lines[line] = loop.at[1];
+        }
         if (to_complex) {
             PT_REAL(read_points)(&p, &source, p.g.points);
         } else {
             PT_REAL(read_half)(&p, &source);
         }
-        if (inverse && is_halved(&p.g)) PT_REAL(twist)(&p, true);
-        if (inverse) PT_REAL(mirror)(&p);
-        PT_REAL(transform)(&p);
-        if (inverse) PT_REAL(mirror)(&p);
-        if (!inverse && is_halved(&p.g)) PT_REAL(twist)(&p, false);
+        PT_REAL(transform_points)(&p, inverse);
         if (to_complex) {
             PT_REAL(write_spectrum)(&p, &target, count, (real)scale);
         } else {

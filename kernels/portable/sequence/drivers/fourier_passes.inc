@@ -11,7 +11,7 @@ typedef struct plan {
     geometry g;
     parts roots;         /* of unity, as many as the padded points */
     parts chirp, filter; /* of a convolution */
-    parts twists;        /* the first roots of the whole length, for a halved signal */
+    parts twiddles;      /* the first roots of the whole length, for a halved signal */
     parts data, spare;
     size_t lines;
     const pt_fourier_kernels *tuned;
@@ -23,7 +23,23 @@ static void PT_REAL(exchange)(parts *a, parts *b) {
     *b = held;
 }
 
-static void PT_REAL(mirror)(plan *p) { p->data = (parts){p->data.im, p->data.re}; }
+static void PT_REAL(swap_parts)(plan *p) { p->data = (parts){p->data.im, p->data.re}; }
+
+PT_ALWAYS_INLINE parts PT_REAL(offset)(parts x, size_t count) { return (parts){x.re + count, x.im + count}; }
+
+PT_ALWAYS_INLINE void PT_REAL(set)(parts to, size_t at, real re, real im) {
+    to.re[at] = re;
+    to.im[at] = im;
+}
+
+PT_ALWAYS_INLINE void PT_REAL(add)(parts to, size_t at, real re, real im) {
+    PT_REAL(set)(to, at, to.re[at] + re, to.im[at] + im);
+}
+
+/* to[at] = (re + i im) * (wr + i wi) */
+PT_ALWAYS_INLINE void PT_REAL(set_product)(parts to, size_t at, real re, real im, real wr, real wi) {
+    PT_REAL(set)(to, at, re * wr - im * wi, re * wi + im * wr);
+}
 
 /* to[at] = exp(-2 pi i k / n). Whole quarter turns are taken out first, so they are exact. */
 static void PT_REAL(set_root)(parts to, size_t at, size_t k, size_t n) {
@@ -32,9 +48,8 @@ static void PT_REAL(set_root)(parts to, size_t at, size_t k, size_t n) {
     for (; 2 * rest > (int64_t)n; rest -= (int64_t)n) quarters++;
     const real angle = (real)1.5707963267948966 * ((real)(int32_t)rest / (real)n);
     const real cosine = PT_MATH(cos, angle)(angle), sine = PT_MATH(sin, angle)(angle);
-    const real turned[] = {cosine, -sine, -cosine, sine};
-    to.re[at] = turned[quarters % 4];
-    to.im[at] = turned[(quarters + 1) % 4];
+    const real rotated[] = {cosine, -sine, -cosine, sine};
+    PT_REAL(set)(to, at, rotated[quarters % 4], rotated[(quarters + 1) % 4]);
 }
 
 /* The first `count` roots of order n. Most are the product of two others, which costs less than libm. */
@@ -45,8 +60,7 @@ static void PT_REAL(set_roots)(parts to, size_t count, size_t n) {
         if (!low || !high) {
             PT_REAL(set_root)(to, k, k, n);
         } else {
-            to.re[k] = to.re[high] * to.re[low] - to.im[high] * to.im[low];
-            to.im[k] = to.re[high] * to.im[low] + to.im[high] * to.re[low];
+            PT_REAL(set_product)(to, k, to.re[high], to.im[high], to.re[low], to.im[low]);
         }
     }
 }
@@ -55,23 +69,21 @@ static void PT_REAL(set_roots)(parts to, size_t count, size_t n) {
 static void PT_REAL(pass_of_four)(const plan *p, size_t done, size_t rest) {
     const size_t run = done * p->lines, gap = run * rest;
     for (size_t j = 0; j < rest; j++) {
-        const real *xr = p->data.re + j * run, *xi = p->data.im + j * run, *wr = p->roots.re, *wi = p->roots.im;
-        real *yr = p->spare.re + 4 * j * run, *yi = p->spare.im + 4 * j * run;
+        const parts x = PT_REAL(offset)(p->data, j * run), y = PT_REAL(offset)(p->spare, 4 * j * run);
         const size_t w = j * done;
-        const real r1 = wr[w], i1 = wi[w], r2 = wr[2 * w], i2 = wi[2 * w], r3 = wr[3 * w], i3 = wi[3 * w];
+        const real wr[] = {1, p->roots.re[w], p->roots.re[2 * w], p->roots.re[3 * w]};
+        const real wi[] = {0, p->roots.im[w], p->roots.im[2 * w], p->roots.im[3 * w]};
         PT_INDEPENDENT
         for (size_t a = 0; a < run; a++) {
             const size_t b = a + gap, c = b + gap, d = c + gap;
-            const real even_r = xr[a] + xr[c], even_i = xi[a] + xi[c], near_r = xr[a] - xr[c], near_i = xi[a] - xi[c];
-            const real odd_r = xr[b] + xr[d], odd_i = xi[b] + xi[d], far_r = xi[b] - xi[d], far_i = xr[d] - xr[b];
-            yr[a] = even_r + odd_r;
-            yi[a] = even_i + odd_i;
-            yr[a + run] = (near_r + far_r) * r1 - (near_i + far_i) * i1;
-            yi[a + run] = (near_r + far_r) * i1 + (near_i + far_i) * r1;
-            yr[a + 2 * run] = (even_r - odd_r) * r2 - (even_i - odd_i) * i2;
-            yi[a + 2 * run] = (even_r - odd_r) * i2 + (even_i - odd_i) * r2;
-            yr[a + 3 * run] = (near_r - far_r) * r3 - (near_i - far_i) * i3;
-            yi[a + 3 * run] = (near_r - far_r) * i3 + (near_i - far_i) * r3;
+            const real even_r = x.re[a] + x.re[c], even_i = x.im[a] + x.im[c];
+            const real near_r = x.re[a] - x.re[c], near_i = x.im[a] - x.im[c];
+            const real odd_r = x.re[b] + x.re[d], odd_i = x.im[b] + x.im[d];
+            const real far_r = x.im[b] - x.im[d], far_i = x.re[d] - x.re[b];
+            PT_REAL(set)(y, a, even_r + odd_r, even_i + odd_i);
+            PT_REAL(set_product)(y, a + run, near_r + far_r, near_i + far_i, wr[1], wi[1]);
+            PT_REAL(set_product)(y, a + 2 * run, even_r - odd_r, even_i - odd_i, wr[2], wi[2]);
+            PT_REAL(set_product)(y, a + 3 * run, near_r - far_r, near_i - far_i, wr[3], wi[3]);
         }
     }
 }
@@ -80,49 +92,56 @@ static void PT_REAL(pass_of_any)(const plan *p, size_t done, size_t rest, size_t
     const size_t run = done * p->lines, n = (size_t)p->g.padded;
     for (size_t j = 0; j < rest; j++) {
         for (size_t k = 0; k < radix; k++) {
-            real *yr = p->spare.re + (radix * j + k) * run, *yi = p->spare.im + (radix * j + k) * run;
+            const parts y = PT_REAL(offset)(p->spare, (radix * j + k) * run);
             for (size_t term = 0, w = k * j * done; term < radix; term++, w += k * rest * done) {
-                const real *xr = p->data.re + (j + term * rest) * run, *xi = p->data.im + (j + term * rest) * run;
+                const parts x = PT_REAL(offset)(p->data, (j + term * rest) * run);
                 if (w >= n) w -= n;
                 const real wr = p->roots.re[w], wi = p->roots.im[w];
                 PT_INDEPENDENT
                 for (size_t a = 0; a < run; a++) {
-                    const real re = xr[a] * wr - xi[a] * wi, im = xr[a] * wi + xi[a] * wr;
-                    yr[a] = term ? yr[a] + re : re;
-                    yi[a] = term ? yi[a] + im : im;
+                    const real re = x.re[a] * wr - x.im[a] * wi, im = x.re[a] * wi + x.im[a] * wr;
+                    PT_REAL(set)(y, a, term ? y.re[a] + re : re, term ? y.im[a] + im : im);
                 }
             }
         }
     }
 }
 
-/* For a radix of 3 or 5 that the compiler knows. Terms t and radix - t have conjugate roots, and share products. */
+/* The transform of `radix` points that lie `gap` apart, whose roots of unity are `unit`. Terms t and radix - t have
+ * conjugate roots, and share products. */
+PT_ALWAYS_INLINE void PT_REAL(odd_butterfly)(size_t radix, parts y, parts x, size_t gap, parts unit) {
+    for (size_t k = 0; k < radix; k++) PT_REAL(set)(y, k, x.re[0], x.im[0]);
+    for (size_t t = 1; t <= radix / 2; t++) {
+        const size_t b = t * gap, c = (radix - t) * gap;
+        const real sum_r = x.re[b] + x.re[c], sum_i = x.im[b] + x.im[c];
+        const real far_r = x.im[c] - x.im[b], far_i = x.re[b] - x.re[c];
+        PT_REAL(add)(y, 0, sum_r, sum_i);
+        for (size_t k = 1; k <= radix / 2; k++) {
+            const real cosine = unit.re[k * t % radix], sine = unit.im[k * t % radix];
+            PT_REAL(add)(y, k, cosine * sum_r + sine * far_r, cosine * sum_i + sine * far_i);
+            PT_REAL(add)(y, radix - k, cosine * sum_r - sine * far_r, cosine * sum_i - sine * far_i);
+        }
+    }
+}
+
+static inline void PT_REAL(copy_roots)(const plan *p, parts to, size_t count, size_t step) {
+    for (size_t k = 0; k < count; k++) PT_REAL(set)(to, k, p->roots.re[k * step], p->roots.im[k * step]);
+}
+
+/* The radix is 3 or 5, and the compiler knows which. */
 static inline void PT_REAL(pass_of_odd)(const plan *p, size_t done, size_t rest, size_t radix) {
-    const size_t run = done * p->lines, gap = run * rest;
+    const size_t run = done * p->lines;
     real cosines[5], sines[5], wr[5], wi[5];
-    for (size_t k = 0; k < radix; k++)
-        cosines[k] = p->roots.re[k * rest * done], sines[k] = p->roots.im[k * rest * done];
+    PT_REAL(copy_roots)(p, (parts){cosines, sines}, radix, rest * done);
     for (size_t j = 0; j < rest; j++) {
-        const real *xr = p->data.re + j * run, *xi = p->data.im + j * run;
-        real *yr = p->spare.re + radix * j * run, *yi = p->spare.im + radix * j * run;
-        for (size_t k = 0; k < radix; k++) wr[k] = p->roots.re[k * j * done], wi[k] = p->roots.im[k * j * done];
+        const parts x = PT_REAL(offset)(p->data, j * run), y = PT_REAL(offset)(p->spare, radix * j * run);
+        PT_REAL(copy_roots)(p, (parts){wr, wi}, radix, j * done);
         PT_INDEPENDENT
         for (size_t a = 0; a < run; a++) {
             real re[5], im[5];
-            for (size_t k = 0; k < radix; k++) re[k] = xr[a], im[k] = xi[a];
-            for (size_t t = 1; t <= radix / 2; t++) {
-                const size_t b = a + t * gap, c = a + (radix - t) * gap;
-                const real sum_r = xr[b] + xr[c], sum_i = xi[b] + xi[c], far_r = xi[c] - xi[b], far_i = xr[b] - xr[c];
-                re[0] += sum_r, im[0] += sum_i;
-                for (size_t k = 1; k <= radix / 2; k++) {
-                    const real cosine = cosines[k * t % radix], sine = sines[k * t % radix];
-                    re[k] += cosine * sum_r + sine * far_r, re[radix - k] += cosine * sum_r - sine * far_r;
-                    im[k] += cosine * sum_i + sine * far_i, im[radix - k] += cosine * sum_i - sine * far_i;
-                }
-            }
-            yr[a] = re[0], yi[a] = im[0];
-            for (size_t k = 1; k < radix; k++)
-                yr[a + k * run] = re[k] * wr[k] - im[k] * wi[k], yi[a + k * run] = re[k] * wi[k] + im[k] * wr[k];
+            PT_REAL(odd_butterfly)(radix, (parts){re, im}, PT_REAL(offset)(x, a), run * rest, (parts){cosines, sines});
+            PT_REAL(set)(y, a, re[0], im[0]);
+            for (size_t k = 1; k < radix; k++) PT_REAL(set_product)(y, a + k * run, re[k], im[k], wr[k], wi[k]);
         }
     }
 }
@@ -151,18 +170,14 @@ static void PT_REAL(run_passes)(plan *p) {
 
 /* Multiply the first `count` points of each line by `factors`, and make the others 0. */
 static void PT_REAL(modulate)(const plan *p, parts factors, size_t count) {
-    real *xr = p->data.re, *xi = p->data.im;
-    for (size_t k = 0; k < count; k++, xr += p->lines, xi += p->lines) {
+    parts x = p->data;
+    for (size_t k = 0; k < count; k++, x = PT_REAL(offset)(x, p->lines)) {
         const real wr = factors.re[k], wi = factors.im[k];
         PT_INDEPENDENT
-        for (size_t a = 0; a < p->lines; a++) {
-            const real re = xr[a], im = xi[a];
-            xr[a] = re * wr - im * wi;
-            xi[a] = re * wi + im * wr;
-        }
+        for (size_t a = 0; a < p->lines; a++) PT_REAL(set_product)(x, a, x.re[a], x.im[a], wr, wi);
     }
-    memset(xr, 0, ((size_t)p->g.padded - count) * p->lines * sizeof(real));
-    memset(xi, 0, ((size_t)p->g.padded - count) * p->lines * sizeof(real));
+    memset(x.re, 0, ((size_t)p->g.padded - count) * p->lines * sizeof(real));
+    memset(x.im, 0, ((size_t)p->g.padded - count) * p->lines * sizeof(real));
 }
 
 static void PT_REAL(transform)(plan *p) {
@@ -173,9 +188,9 @@ static void PT_REAL(transform)(plan *p) {
     PT_REAL(modulate)(p, p->chirp, p->g.points);
     PT_REAL(run_passes)(p);
     PT_REAL(modulate)(p, p->filter, (size_t)p->g.padded);
-    PT_REAL(mirror)(p);
+    PT_REAL(swap_parts)(p);
     PT_REAL(run_passes)(p);
-    PT_REAL(mirror)(p);
+    PT_REAL(swap_parts)(p);
     PT_REAL(modulate)(p, p->chirp, p->g.points);
 }
 
@@ -205,18 +220,18 @@ static parts PT_REAL(take)(real **memory, size_t count) {
 
 /* Fill the tables, and return how many lines there is room for. */
 static size_t PT_REAL(make_plan)(plan *p, const pt_fourier_space *space) {
-    const size_t padded = (size_t)p->g.padded, twists = is_halved(&p->g) ? p->g.points / 2 + 1 : 0;
-    size_t lines = (space->size / sizeof(real) / 2 - (size_t)table_size(&p->g)) / (size_t)line_size(&p->g);
-    if (lines > MOST_LINES) lines = MOST_LINES;
+    const size_t padded = (size_t)p->g.padded, twiddles = is_halved(&p->g) ? p->g.points / 2 + 1 : 0;
+    const size_t left = space->size / sizeof(real) / 2 - (size_t)table_size(&p->g);
+    size_t lines = pt_min(left / (size_t)line_size(&p->g), MOST_LINES);
     while (lines > 4 && (lines % 4 || lines * padded > CACHED_POINTS)) lines--;
 
     real *memory = space->memory;
     p->data = PT_REAL(take)(&memory, (padded + 1) * lines);
     p->spare = PT_REAL(take)(&memory, (padded + 1) * lines);
     p->roots = PT_REAL(take)(&memory, padded);
-    p->twists = PT_REAL(take)(&memory, twists);
+    p->twiddles = PT_REAL(take)(&memory, twiddles);
     PT_REAL(set_roots)(p->roots, padded, padded);
-    PT_REAL(set_roots)(p->twists, twists, p->g.length);
+    PT_REAL(set_roots)(p->twiddles, twiddles, p->g.length);
     if (is_convolved(&p->g)) {
         p->chirp = PT_REAL(take)(&memory, p->g.points);
         p->filter = PT_REAL(take)(&memory, padded);
