@@ -5,8 +5,9 @@ import pytest
 
 import pteron
 from pteron import demo
+from support.toolchains import need_package
 
-torch = pytest.importorskip("torch", reason="needs the torch extra")
+torch = need_package("torch")
 nn, cross_entropy = torch.nn, torch.nn.functional.cross_entropy
 
 
@@ -96,7 +97,7 @@ def test_inference_is_in_evaluation_mode_and_leaves_the_module_alone(tmp_path):
 
 def test_what_cannot_be_exported_is_named():
     module, x = convolutional()
-    for loss, message in (lambda y: y, "one number"), (lambda y: y.lgamma().sum(), "aten::lgamma"):
+    for loss, message in (lambda y: y, "one number"), (lambda y: y[:3].det(), "aten::_linalg_det"):
         with pytest.raises(pteron.Error, match=message):
             pteron.export.training(module, loss, x)
     with pytest.raises(pteron.Error, match="no parameter"):

@@ -13,7 +13,7 @@ import pytest
 
 from pteron import demo
 from pteron.cli import _parser, main
-from support.toolchains import need_board, need_tools
+from support.toolchains import need_board, need_package, need_tools
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -48,7 +48,7 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize("example", list(examples()))
 def test_a_python_example_runs(example):
     if re.search(r"import .*torch", example):
-        pytest.importorskip("torch", reason="needs the torch extra")
+        need_package("torch")
     exec(example, {})
 
 

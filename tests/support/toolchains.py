@@ -1,6 +1,7 @@
 """Skip what this machine has no tools for. CI installs them all, so there a missing tool is a failure."""
 
 import contextlib
+import importlib
 import os
 
 import pytest
@@ -31,3 +32,10 @@ def need_tools(*names):
     with skipping_without_tools():
         for name in names:
             find_tool([name], name)
+
+
+def need_package(name):
+    """The Python package, imported."""
+    if os.environ.get("CI") == "true":
+        return importlib.import_module(name)
+    return pytest.importorskip(name, reason=f"needs the package {name}")

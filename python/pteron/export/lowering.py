@@ -1,82 +1,51 @@
-"""Turn a traced step into a planned training program."""
+"""Turn a trace into a method."""
 
 import operator
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 
-from ..compiler.plan import plan
-from ..dtypes import CODES, DType
+from ..dtypes import CODES
 from ..errors import UnsupportedError
-from ..formats.training_layout import Parameter, TrainingLayout
-from ..ir.graph import Call, Method, Model, Node, Operand, Tensor
+from ..ir.graph import Call, Method, Node, Operand, Tensor
 from ..ir.rewriter import new_call, new_constant
-from ..manifest import RUNNABLE, Operator
+from ..manifest import Operator
+from .arrays import numpy_dtype, to_array
+from .operators import IMPLIED, find
 from .tracing import Trace
+from .write_backs import keep_old_values
 
-_RENAMED = {"_native_batch_norm_legit_functional": "_native_batch_norm_legit", "_unsafe_view": "view"}
-
-# An output's own dtype and dim order say what these would.
-_IMPLIED = ("device", "dtype", "generator", "layout", "memory_format", "non_blocking", "pin_memory")
+aten = torch.ops.aten
 
 
-def lower(trace: Trace) -> Model:
+def lower(trace: Trace, name: str, tensors: Mapping[str, Tensor]) -> Method:
+    """Its outputs are the results and then the gradients. Those of the module's tensors that it writes become state."""
     nodes: list[Node] = []
-    values: dict[Any, Operand] = {}
     graph = trace.graph.graph
     placeholders = graph.find_nodes(op="placeholder")
-    named = dict(zip(trace.tensors, placeholders, strict=False))
-    for name, node in named.items():
-        values[node] = _constant(trace.tensors[name])
-        values[node].name, values[node].state = "" if name in trace.unlisted else name, name in trace.trained
-    inputs = {node: _like(node.meta["val"]) for node in placeholders[len(named) :]}
-    values |= inputs
+    inputs = {node: _like(node.meta["val"]) for node in placeholders[len(tensors) :]}
+    values: dict[Any, Operand] = {None: None} | dict(zip(placeholders, tensors.values(), strict=False)) | inputs
     for node in graph.nodes:
         if node.op == "get_attr":
-            values[node] = _constant(getattr(trace.graph, node.target))
+            values[node] = constant(getattr(trace.graph, node.target))
         elif node.target is operator.getitem:
             values[node] = values[node.args[0]][node.args[1]]
-        elif node.op == "call_function":
+        elif node.op == "call_function" and not (node.target is aten.copy_.default and node.args[0] in inputs):
             values[node] = _lower_call(node, values, nodes)
-    outputs = [values[node] for node in graph.output_node().args[0]]
-    results, gradients = outputs[: -len(trace.trained)], outputs[-len(trace.trained) :]
-    weights = [values[named[name]] for name in trace.trained]
-    model = Model({"forward": Method("forward", list(inputs.values()), [], nodes)})
-    TrainingLayout.store(model, "forward", results, list(map(Parameter, trace.trained, gradients, weights)))
-    return plan(model)
+    method = Method(name, list(inputs.values()), [values[node] for node in trace.results + trace.gradients], nodes)
+    keep_old_values(method)
+    return method
 
 
-def _dtype(dtype: Any) -> DType:
-    return np.dtype(str(dtype).removeprefix("torch."))
+def constant(tensor: Any) -> Tensor:
+    return new_constant(to_array(tensor))
 
 
 def _like(sample: Any) -> Operand:
     if isinstance(sample, list | tuple):
         return list(map(_like, sample))
-    return None if sample is None else Tensor(_dtype(sample.dtype), tuple(sample.shape))
-
-
-def _constant(tensor: Any) -> Tensor:
-    raw = tensor.detach().clone(memory_format=torch.contiguous_format).reshape(-1).view(torch.uint8).numpy()
-    return new_constant(raw.view(_dtype(tensor.dtype)).reshape(tensor.shape))
-
-
-def _outline(name: str, type_: str) -> tuple[str, bool, bool]:
-    """What tells overloads apart, from a type as PyTorch or the manifest spells it."""
-    return name, "Tensor" in type_, "List" in type_ or "[]" in type_
-
-
-def _find(schema: Any) -> Operator:
-    """The operator of the manifest with the same arguments. A view is its copy, since no tensor changes in place."""
-    base = schema.name.partition("::")[2]
-    names = [f"aten::{_RENAMED.get(base, base)}{ending}" for ending in ("", "_copy")]
-    wanted = [_outline(x.name, str(x.type)) for x in schema.arguments if x.name not in _IMPLIED]
-    for op in RUNNABLE.values():
-        taken = [_outline(x.name, x.type) for x in op.inputs if x.name not in _IMPLIED]
-        if op.name.partition(".")[0] in names and taken == wanted and not op.is_primitive and base != "as_strided":
-            return op
-    raise UnsupportedError(f"the training step needs {schema.name}.{schema.overload_name}, which Pteron lacks")
+    return None if sample is None else Tensor(numpy_dtype(sample.dtype), tuple(sample.shape))
 
 
 def _arguments(node: Any, op: Operator, values: dict[Any, Operand]) -> dict[str, Operand]:
@@ -87,20 +56,29 @@ def _arguments(node: Any, op: Operator, values: dict[Any, Operand]) -> dict[str,
     for argument in op.inputs:
         value = given.get(argument.name)
         if isinstance(value, torch.dtype):
-            value = CODES[_dtype(value)]
-        elif argument.name in _IMPLIED:
+            value = CODES[numpy_dtype(value)]
+        elif argument.name in IMPLIED:
             continue
         elif "Tensor" in argument.type and isinstance(value, int | float | complex):
-            dtype = torch.result_type(node.all_input_nodes[0].meta["val"], value)
-            value = _constant(torch.tensor(value, dtype=dtype))
+            value = constant(torch.tensor(value, dtype=_number_dtype(node, value)))
         else:
             value = torch.fx.node.map_arg(value, values.get)
         arguments[argument.name] = value
     return arguments
 
 
+def _number_dtype(node: Any, number: Any) -> Any:
+    """For a Python number that stands where a tensor must."""
+    return torch.result_type(node.all_input_nodes[0].meta["val"], number) if node.all_input_nodes else None
+
+
 def _lower_call(node: Any, values: dict[Any, Operand], nodes: list[Node]) -> Operand:
-    op = _find(node.target._schema)
+    op = find(node.target)
+    if op is None:
+        raise UnsupportedError(
+            f"the module or its gradient needs {node.target.name()}, which Pteron lacks. Write that part with other "
+            "operators, or if it is for a gradient, freeze what comes before it"
+        )
     arguments = _arguments(node, op, values)
     updated = [arguments[op.inputs[position].name] for position in op.updated]
     for tensor in updated:

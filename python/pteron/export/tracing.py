@@ -1,78 +1,142 @@
-"""Record a module's forward and backward pass as one graph of ATen operators that change nothing in place."""
+"""Record what a module does as one graph of ATen operators that change nothing in place, until its very end."""
 
-import copy
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
-from torch._decomp import core_aten_decompositions
 from torch._dispatch.python import enable_python_dispatcher
+from torch._export.utils import _compiling_state_context
+from torch._guards import TracingContext, tracing
+from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
-from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils._pytree import tree_leaves
 
 from ..errors import Error
+from .assignments import DataAssignments, store_assigned
+from .decompositions import for_lacking, for_training
+from .draws import PlainDraws
+from .readings import Reading, Readings
+from .subject import Subject, copies, tensors_of
+from .substitutes import Substitutes
 
-# Pteron has kernels for these, which need less memory than their decompositions.
-_WHOLE = (
-    "embedding_dense_backward",
-    "native_batch_norm_backward",
-    "native_group_norm_backward",
-    "native_layer_norm_backward",
-)
-_CHANNEL_DROPOUTS = {functional.dropout1d: 1, functional.dropout2d: 2, functional.dropout3d: 3}
+aten = torch.ops.aten
+
+_Work = Callable[[Sequence[Any]], Any]
 
 
 class Trace(NamedTuple):
-    """The graph takes the module's tensors and then the examples. It returns the results and then the gradients."""
+    """The graph takes the module's tensors and then the examples."""
 
     graph: Any
-    tensors: dict[str, Any]
-    trained: list[str]
-    unlisted: set[str]  # buffers that `state_dict` leaves out
+    results: list[Any]  # nodes
+    gradients: list[Any]  # a node, or None, for each trained parameter
+    written: set[str]  # the names of the module's tensors that it changes
 
 
-class _PlainDropout(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
-    """Dropping whole channels becomes a product with ordinary dropout, which a prediction knows how to turn off."""
-
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function not in _CHANNEL_DROPOUTS:
-            return function(*args, **kwargs or {})
-        (x,), spatial = args, _CHANNEL_DROPOUTS[function]
-        ones = torch.ones(*x.shape[:-spatial], *[1] * spatial, dtype=x.dtype)
-        return x * functional.dropout(ones, kwargs["p"], kwargs["training"])
+def trace_step(subject: Subject, check: bool) -> Trace:
+    return _trace(subject, subject.step, subject.trained, check)
 
 
-def trace(module: Any, loss: Callable[..., Any], inputs: tuple[Any, ...], targets: tuple[Any, ...]) -> Trace:
-    module = copy.deepcopy(module).cpu()
-    tensors = dict(module.named_parameters()) | dict(module.named_buffers())
-    trained = [name for name, parameter in module.named_parameters() if parameter.requires_grad]
-    if not trained:
-        raise Error("the module has no parameter that requires a gradient")
-    if not all(isinstance(example, torch.Tensor) for example in inputs + targets):
-        raise Error("the example inputs and targets must be tensors")
+def trace_evaluation(subject: Subject, changing: Collection[str], check: bool) -> Trace:
+    """`changing` names the tensors that training changes."""
 
-    def step(*flat: Any) -> list[Any]:
-        state, examples = dict(zip(tensors, flat, strict=False)), flat[len(tensors) :]
-        with _PlainDropout():
-            output = torch.func.functional_call(module, state, examples[: len(inputs)])
-            value = loss(output, *examples[len(inputs) :])
-        if not isinstance(value, torch.Tensor) or value.numel() != 1 or not value.requires_grad:
-            raise Error("the loss must be one number, as a tensor that depends on the parameters")
-        gradients = torch.autograd.grad(value, [state[name] for name in trained], materialize_grads=True)
-        return [value, *(leaf for leaf in tree_leaves(output) if isinstance(leaf, torch.Tensor)), *gradients]
+    def evaluate(examples: Sequence[Any]) -> Any:
+        subject.module.eval()
+        return tensors_of(subject.forward(examples)), []
 
-    def fresh(gradients: bool) -> list[Any]:
-        state = [x.detach().clone().requires_grad_(gradients and name in trained) for name, x in tensors.items()]
-        return state + [example.detach().cpu().contiguous().clone() for example in inputs + targets]
+    return _trace(subject, evaluate, changing, check)
 
-    table = {
-        op: rule for op, rule in core_aten_decompositions().items() if op.name().removeprefix("aten::") not in _WHOLE
-    }
-    with torch.random.fork_rng([]), torch.enable_grad(), torch.backends.mkldnn.flags(False, allow_tf32=None):
-        with enable_python_dispatcher(), sdpa_kernel(SDPBackend.MATH):
-            recorded = make_fx(step)(*fresh(gradients=True))
-        graph = make_fx(torch.func.functionalize(recorded), table)(*fresh(gradients=False))
+
+def _trace(subject: Subject, work: _Work, changing: Collection[str], check: bool) -> Trace:
+    readings, names = Readings(), list(subject.tensors())
+
+    def whole(*flat: Any) -> Any:
+        before = subject.every_name()
+        with _plain_operators(readings):
+            results, gradients = work(flat[len(names) :])
+        results = store_assigned(before, subject.every_name(), results)
+        return results, gradients, [reading.tensor for reading in readings.found]
+
+    def examples() -> list[Any]:
+        return [example.contiguous() for example in copies(subject.examples)]
+
+    with subject.borrowed(), torch.backends.mkldnn.flags(False, allow_tf32=None), _one_fake_mode():
+        tensors = list(subject.tensors().values())
+        first_values = copies(tensors)
+        with _tracing_settings():
+            recorded = make_fx(whole, for_lacking())(*tensors, *examples())
+        _require_constants_unchanged(recorded)
+        with torch.no_grad():
+            graph = make_fx(torch.func.functionalize(recorded), for_training())(*first_values, *examples())
+    results, gradients, read = graph.graph.process_outputs(graph.graph.output_node().args[0])
+    placeholders = graph.graph.find_nodes(op="placeholder")
+    stored = {node.args[0] for node in graph.graph.find_nodes(op="call_function", target=aten.copy_.default)}
+    written = {name for name, node in zip(names, placeholders, strict=False) if node in stored}
+    if check:
+        fixed = {node for name, node in zip(names, placeholders, strict=False) if name not in {*changing, *written}}
+        varying = _varying(graph, fixed)
+        for reading, node in zip(readings.found, read, strict=True):
+            if node in varying and not _is_assertion(subject, work, reading):
+                raise Error(reading.problem)
+    graph.graph.output_node().args = ([*results, *gradients],)
     graph.graph.eliminate_dead_code()
-    return Trace(graph, tensors, trained, tensors.keys() - module.state_dict().keys())
+    return Trace(graph, list(results), list(gradients), written)
+
+
+def _one_fake_mode() -> Any:
+    """Or else `make_fx` sets one up to describe each result, which takes most of its time."""
+    return tracing(TracingContext(FakeTensorMode(allow_fallback_kernels=True)))
+
+
+@contextlib.contextmanager
+def _tracing_settings() -> Iterator[None]:
+    """Libraries that are told of an export skip their shortcuts for particular values, such as a mask of ones."""
+    with (
+        _compiling_state_context(),
+        torch.enable_grad(),
+        enable_python_dispatcher(),
+        sdpa_kernel(SDPBackend.MATH),
+        torch.autograd._force_original_view_tracking(True),  # or else the gradients of views use as_strided
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def _plain_operators(readings: Readings) -> Iterator[None]:
+    with DataAssignments(), Substitutes(readings), readings, PlainDraws():
+        yield
+
+
+def _require_constants_unchanged(recorded: Any) -> None:
+    for node in recorded.graph.nodes:
+        if not isinstance(node.target, torch._ops.OpOverload) or not node.target._schema.is_mutable:
+            continue
+        written = node.target._schema.arguments[0].is_write and node.args[0]
+        while isinstance(written, torch.fx.Node) and getattr(written.target, "is_view", False):
+            written = written.args[0]
+        if isinstance(written, torch.fx.Node) and written.op == "get_attr":
+            shape = list(getattr(recorded, written.target).shape)
+            raise Error(f"the step changes a tensor of shape {shape} that is not a buffer: use register_buffer for it")
+
+
+def _varying(graph: Any, fixed: set[Any]) -> set[Any]:
+    """The nodes whose values can differ from one call to the next."""
+    found = set(graph.graph.find_nodes(op="placeholder")) - fixed
+    for node in graph.graph.nodes:
+        is_random = torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
+        if is_random or not found.isdisjoint(node.all_input_nodes):
+            found.add(node)
+    return found
+
+
+def _is_assertion(subject: Subject, work: _Work, reading: Reading) -> bool:
+    """Whether the other answer only raises an error, so that the trace holds for every valid input."""
+    if reading.question is None:
+        return False
+    try:
+        with subject.borrowed(), _tracing_settings(), _plain_operators(Readings(reading.question)):
+            work(copies(subject.examples))
+    except (AssertionError, ValueError):
+        return True
+    return False

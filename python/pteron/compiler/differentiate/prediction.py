@@ -49,20 +49,27 @@ def add_predictions(model: Model) -> None:
         if SHARED_MEMORY in model.methods[name].memory and not any(tensor.shared for tensor in tensors):
             raise UnsupportedError(f"{name} is planned in several memories, so it cannot share its weights")
         model.methods[prediction_name(name)] = derive(model, name)
-        for tensor in tensors:
-            if tensor.state and not tensor.shared:
-                tensor.shared, tensor.place = True, None
+        share_state(model.methods[name])
+
+
+def share_state(method: Method) -> None:
+    """Move all its state to the memory that methods share. It then needs a new plan."""
+    for tensor in method.tensors():
+        if tensor.state and not tensor.shared:
+            tensor.shared, tensor.place = True, None
 
 
 def inference_model(model: Model, name: str, state: Mapping[str, Array]) -> Model:
-    """A program whose `forward` predicts, with its state made constant. Where `state` has a name, that is its value."""
+    """A program whose `forward` predicts. State that it only reads is made constant. `state` has values by name."""
     name_state(model)
     method = model.methods.get(prediction_name(name)) or derive(model, name)
+    flow = Flow(method)
+    written = {flow.root(x)[0] for node in method.nodes if isinstance(node, Call) for x in tensors_in(writes(node))}
     for tensor in method.tensors():
         if tensor.state:
             tensor.data = state.get(tensor.name, tensor.data)
         if not tensor.supplied:
-            tensor.state, tensor.shared, tensor.place = False, False, None
+            tensor.state, tensor.shared, tensor.place = tensor.state and tensor in written, False, None
         tensor.external &= tensor.data is None
     return plan(Model({"forward": replace(method, name="forward", memory={})}, optimized=model.optimized))
 
