@@ -1,17 +1,22 @@
 """The rules for dtypes and shapes, against the reference on every conformance case."""
 
+import contextlib
 from random import Random
 
 import numpy as np
 import pytest
 
 from pteron.conformance.variants import trials
+from pteron.dtypes import CODES
 from pteron.errors import ArgumentError
 from pteron.ir.graph import Call, Symbol, Tensor
 from pteron.ir.inference import Known, Scalar, UndecidedError, check_call, infer
 from pteron.ir.inference.rules import rule_of
 from pteron.ir.sizes import Size, bound, unknown
 from pteron.manifest import OPERATORS, RUNNABLE
+
+NUMBERS = [0, 1, 1, 2, 2, 3, 4, -1, -2, 6, True, 2**31, 2**63 - 1, -(2**63)]
+FLOATS = [0.0, 0.5, -1.0, 2.0, 1e300, float("inf"), float("nan")]
 
 
 def leaves(value):
@@ -119,6 +124,34 @@ def check_refused(trial):
         assert error.where == trial.case.op
 
 
+def absurd(kind, random):
+    """Any operand of this type."""
+    if kind.endswith("?"):
+        return absurd(kind[:-1], random) if random.random() < 0.7 else None
+    if kind.endswith("[]"):
+        return [absurd(kind[:-2], random) for _ in range(random.randrange(5))]
+    if kind.startswith("Tensor"):
+        shape = tuple(random.choice((0, 1, 2, 2, 3, 2**31 - 1)) for _ in range(random.randrange(6)))
+        return Tensor(random.choice(list(CODES)), shape, dynamic=random.random() < 0.3)
+    if kind == "str":
+        return random.choice(("", "floor"))
+    if kind == "Scalar!" or random.random() < 0.1:
+        return Symbol(random.choice((0, 0.0, False)))
+    return random.choice({"bool": [False, True], "float": FLOATS, "Scalar": NUMBERS + FLOATS}.get(kind, NUMBERS))
+
+
+def check_damaged(trial, random):
+    """A few arguments of a sound call are replaced, so that the rule gets far before it meets one."""
+    call = call_of(trial, mapped(static, trial.inputs))
+    for argument in random.choices(trial.operator.arguments, k=random.choice((1, 1, 2, 4))):
+        old, new = call[argument.name], absurd(argument.type, random)
+        if isinstance(old, Tensor) and isinstance(new, Tensor) and random.random() < 0.8:
+            new.dtype = old.dtype
+        call[argument.name] = new
+    with contextlib.suppress(ArgumentError):
+        check_call(call)
+
+
 @pytest.mark.parametrize("op", RUNNABLE)
 def test_rule_agrees_with_the_reference(op):
     random, decided = Random(op), 0
@@ -128,6 +161,8 @@ def test_rule_agrees_with_the_reference(op):
                 check_refused(trial)
             else:
                 check_static(trial)
+                for _ in range(3):
+                    check_damaged(trial, random)
                 decided += sum(check_dynamic(trial, random, symbols) for symbols in (0, 0.1, 0.3))
         except Exception as error:
             raise AssertionError(trial) from error

@@ -194,7 +194,8 @@ def _split_with_sizes(a: Arguments) -> list[Type]:
 
 def _count_parts(a: Arguments, count: Dim) -> int:
     """Where only a run can tell how many parts there are, the call's list of outputs settles it."""
-    settled = len(a.operands["out"]) if isinstance(count, Size) and a.operands.get("out") else bound(count)
+    outputs = a.operands.get("out")
+    settled = len(outputs) if isinstance(count, Size) and outputs is not None else bound(count)
     require(settled <= _MOST_PARTS, "out", f"would have more than {_MOST_PARTS} tensors")
     return settled
 
@@ -282,7 +283,7 @@ def _pad(a: Arguments) -> Type:
 @rule("cortex_m::pad")
 def _pad_in_memory_order(a: Arguments) -> Type:
     """As the exporter has it, an image whose two layouts are the same counts as NHWC."""
-    x, before, after = a.tensor("input", 1, 2, 3, 4, dtype=INT8), a.shape("pre_pad"), a.shape("post_pad")
+    x, before, after = a.tensor("input", 1, 2, 3, 4, dtype=INT8), a.size("pre_pad"), a.size("post_pad")
     require(len(before) == len(after) == 4, "pre_pad", "and post_pad must have 4 items")
     places = list(range(4 - x.rank, 4))
     if x.rank == 4:

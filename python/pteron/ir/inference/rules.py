@@ -66,7 +66,9 @@ def check_call(call: Call) -> None:
         return
     operator = OPERATORS[call.op]
     try:
-        for argument, result, is_wanted in zip(operator.outputs, infer(call), operator.wanted(call.args), strict=True):
+        wanted = operator.wanted(call.args)
+        require(len(wanted) == len(operator.outputs), "output_mask", "must have one bool for each output")
+        for argument, result, is_wanted in zip(operator.outputs, infer(call), wanted, strict=True):
             if is_wanted and not isinstance(result, Scalar):
                 _check_output(argument.name, call[argument.name], result)
     except UndecidedError:
@@ -76,12 +78,12 @@ def check_call(call: Call) -> None:
 
 
 def _check_output(name: str, output: Operand, result: Type | list[Type]) -> None:
+    require(output is not None, name, "is missing")
     if isinstance(result, list):
         require(len(output) == len(result), name, f"has {len(output)} tensors, but must have {len(result)}")
         for tensor, each in zip(output, result, strict=True):
             _check_output(name, tensor, each)
         return
-    require(isinstance(output, Tensor), name, "must be a tensor")
     if output.dtype != result.dtype:
         raise ArgumentError(name, f"is {output.dtype}, but must be {result.dtype}")
     shape = tuple(map(unknown, output.shape)) if output.dynamic else output.shape

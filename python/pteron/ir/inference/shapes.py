@@ -5,9 +5,9 @@ import contextlib
 from ...errors import ArgumentError
 from ...manifest import OPERATORS
 from ..flow import Flow
-from ..graph import Call, Symbol, Tensor, Value, is_opaque, values_in
-from ..sizes import Size, as_size, unknown
-from .arguments import Known, Scalar, Type
+from ..graph import Call, Operand, Symbol, Tensor, Value, is_opaque, values_in
+from ..sizes import Size, as_size, bound, unknown
+from .arguments import Dims, Known, Scalar, Type
 from .rules import infer
 
 Shape = tuple[Size, ...]
@@ -19,6 +19,8 @@ class Shapes:
     def __init__(self, flow: Flow) -> None:
         self._flow, self._known = flow, Known()
         if flow.has_loops:  # one value would stand for many
+            return
+        if not any(isinstance(value, Tensor) and value.dynamic for value in (*flow.inputs, *flow.writers)):
             return
         for value in flow.inputs:
             if isinstance(value, Tensor) and value.dynamic and not flow.writers[value]:
@@ -34,14 +36,13 @@ class Shapes:
     def _learn_outputs(self, call: Call) -> None:
         outputs = call.args[len(OPERATORS[call.op].inputs) :]
         learnable = [value for value in values_in(outputs) if self._is_learnable(value)]
-        if not learnable:
-            return
-        results: dict[Value, object] = {}
-        with contextlib.suppress(ArgumentError):
-            for output, result in zip(outputs, infer(call, self._known), strict=True):
-                results.update(zip(output, result, strict=False) if isinstance(result, list) else [(output, result)])
+        results = self._results(call, outputs) if learnable else {}
         for value in learnable:
-            self._learn(value, results.get(value))
+            result = results.get(value)
+            if isinstance(value, Tensor):
+                self._known.shapes[value] = _declared(value, result)
+            elif isinstance(result, Scalar) and result.size is not None:
+                self._known.sizes[value] = result.size
 
     def _is_learnable(self, value: Value) -> bool:
         """Whether it varies between runs, and one call alone sets it."""
@@ -50,9 +51,21 @@ class Shapes:
         is_local = value.dynamic and not value.state and value not in self._flow.inputs
         return is_local and len(self._flow.writers[value]) == 1
 
-    def _learn(self, value: Value, result: object) -> None:
-        if isinstance(value, Tensor):
-            shape = result.shape if isinstance(result, Type) else ()
-            self._known.shapes[value] = shape if len(shape) == len(value.shape) else self._known.shape(value)
-        elif isinstance(result, Scalar) and result.size is not None:
-            self._known.sizes[value] = result.size
+    def _results(self, call: Call, outputs: list[Operand]) -> dict[Value, Type | Scalar]:
+        """The type of each output, as far as the rule can tell."""
+        results: dict[Value, Type | Scalar] = {}
+        with contextlib.suppress(ArgumentError):
+            for output, result in zip(outputs, infer(call, self._known), strict=True):
+                if not isinstance(result, list):
+                    results[output] = result
+                elif output and len(output) == len(result):
+                    results.update(zip(output, result, strict=True))
+        return results
+
+
+def _declared(tensor: Tensor, result: Type | Scalar | None) -> Dims:
+    """The inferred shape, with the tensor's own bounds where the rule has none."""
+    if not isinstance(result, Type) or result.rank != len(tensor.shape):
+        return tuple(map(unknown, tensor.shape))
+    pairs = zip(result.shape, tensor.shape, strict=True)
+    return tuple(size if bound(size) < 2**31 else unknown(most) for size, most in pairs)
