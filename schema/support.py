@@ -23,11 +23,14 @@ and takes tensors in any dim order. The [conformance suite](conformance.md) chec
 
 | Name | Dtypes |
 |---|---|
-| integer | uint8, int8, int16, int32, int64 |
+| integer | uint8, int8, uint16, int16, int32, int64 |
 | floating | float16, bfloat16, float32, float64 |
 | complex | complex64, complex128 |
 | real | bool, integer, floating |
 | all | real, complex |
+
+PyTorch has few kernels for uint16. Here it is an integer like the others, and with int8 or int16 it promotes to int32.
+No kernel takes uint32 or uint64.
 """
 
 

@@ -25,6 +25,7 @@ BY_CODE: dict[int, DType] = {
     10: np.dtype(np.complex128),
     11: np.dtype(np.bool_),
     15: BFLOAT16,
+    27: np.dtype(np.uint16),
 }
 CODES: dict[DType, int] = {dtype: code for code, dtype in BY_CODE.items()}
 

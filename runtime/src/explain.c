@@ -36,7 +36,7 @@ static void put_word(writer *out, const char *words, ptrdiff_t index) {
 
 static void put_template(writer *out, const pt_error *error) {
     static const char dtypes[] = "uint8,int8,int16,int32,int64,float16,float32,float64,?,complex64,complex128,bool,"
-                                 "?,?,?,bfloat16,None,";
+                                 "?,?,?,bfloat16,None,?,?,?,?,?,bits16,?,?,?,?,uint16,uint32,uint64,";
     static const char kinds[] = "None,a bool,an int,a float,a tensor,a string,";
     for (const char *at = error->text; *at; at++) {
         switch (*at == '%' && at[1] ? *++at : 0) {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 size_t pt_dtype_size(unsigned dtype) {
-    static const uint8_t sizes[PT_NO_DTYPE] = {[PT_U8] = 1,  [PT_I8] = 1,    [PT_I16] = 2,  [PT_I32] = 4,
-                                               [PT_I64] = 8, [PT_F16] = 2,   [PT_F32] = 4,  [PT_F64] = 8,
-                                               [PT_C64] = 8, [PT_C128] = 16, [PT_BOOL] = 1, [PT_BF16] = 2};
-    return dtype < PT_NO_DTYPE ? sizes[dtype] : 0;
+    static const uint8_t sizes[] = {[PT_U8] = 1,   [PT_I8] = 1,   [PT_I16] = 2, [PT_I32] = 4, [PT_I64] = 8,
+                                    [PT_F16] = 2,  [PT_F32] = 4,  [PT_F64] = 8, [PT_C64] = 8, [PT_C128] = 16,
+                                    [PT_BOOL] = 1, [PT_BF16] = 2, [PT_U16] = 2};
+    return dtype < sizeof sizes ? sizes[dtype] : 0;
 }
 
 size_t pt_numel(const pt_tensor *tensor) {

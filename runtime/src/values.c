@@ -15,7 +15,8 @@ static bool decode_shape(pt_method *m, uint32_t table, pt_tensor *tensor) {
     const pt_span sizes = pt_field_list(reader, table, FB_TENSOR_SIZES, 4);
     const pt_span order = pt_field_list(reader, table, FB_TENSOR_DIM_ORDER, 1);
     if (!pt_dtype_size(dtype))
-        return pt_method_fail(m, PT_UNSUPPORTED, PT_TEXT("has the unsupported dtype number %f"), 0, (ptrdiff_t)dtype);
+        return pt_method_fail(m, PT_UNSUPPORTED, PT_TEXT("has the unsupported dtype %F (number %f)"), 0,
+                              (ptrdiff_t)dtype);
     if (sizes.count > PT_MAX_RANK)
         return pt_method_fail(m, PT_LIMIT, PT_TEXT("has %f dimensions, but the limit is %e"), PT_MAX_RANK,
                               (ptrdiff_t)sizes.count);

@@ -123,7 +123,7 @@ int32_t pt_axis_item(pt_context *ctx, const pt_ints *list, int axes, int axis, i
 
 unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {
     if (dtype->kind == PT_NONE) return otherwise;
-    const bool known = dtype->i >= 0 && dtype->i < PT_NO_DTYPE && pt_dtype_size((unsigned)dtype->i);
+    const bool known = pt_names_dtype(dtype->i, PT_ALL_DTYPES);
     return pt_require_value(ctx, known, dtype, "is not a known dtype: %f", 0, dtype->i) ? (unsigned)dtype->i
                                                                                         : otherwise;
 }
@@ -134,10 +134,11 @@ bool pt_output_like(pt_context *ctx, pt_tensor *out, const pt_tensor *like) {
 
 bool pt_holds(unsigned dtype, const pt_scalar *number) {
     if (pt_is(dtype, PT_INTEGERS)) {
-        const int64_t most = dtype == PT_U8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * pt_dtype_size(dtype));
-        const int64_t least = dtype == PT_U8 ? 0 : -most - 1;
+        const bool is_unsigned = pt_is(dtype, PT_UNSIGNED);
+        const int64_t most = INT64_MAX >> (64 - 8 * pt_dtype_size(dtype) - is_unsigned);
+        const int64_t least = is_unsigned ? 0 : -most - 1;
         if (number->kind == PT_FLOAT) return number->f >= (double)least && number->f <= (double)most;
-        return number->i >= (dtype == PT_U8 ? -most : least) && number->i <= most;
+        return number->i >= (is_unsigned ? -most : least) && number->i <= most;
     }
     if (dtype == PT_BOOL || pt_real_type(dtype) == PT_F64) return true;
     const double size = fabs(pt_to_double(number));

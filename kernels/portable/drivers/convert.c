@@ -21,7 +21,7 @@ typedef struct run {
         ((To *)to->data)[dense ? i : i * to->step] = (To)(expression);                                                 \
     }
 
-#define PAIR(to, from) ((to) * PT_NO_DTYPE + (from))
+#define PAIR(to, from) ((to) * (PT_U16 + 1) + (from))
 
 /* The filled part doubles, up to a size that stays in the nearest cache. */
 static void fill(char *out, const void *element, size_t size, size_t total) {
@@ -78,6 +78,7 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_I64, PT_BOOL): EACH(int64_t, uint8_t, x != 0) break;
     case PAIR(PT_I64, PT_U8): EACH(int64_t, uint8_t, x) break;
     case PAIR(PT_I64, PT_I8): EACH(int64_t, int8_t, x) break;
+    case PAIR(PT_I64, PT_U16): EACH(int64_t, uint16_t, x) break;
     case PAIR(PT_I64, PT_I16): EACH(int64_t, int16_t, x) break;
     case PAIR(PT_I64, PT_I32): EACH(int64_t, int32_t, x) break;
     case PAIR(PT_I64, PT_F32): EACH(int64_t, float, x >= -0x1p63f && x < 0x1p63f ? (int64_t)x : INT64_MIN) break;
@@ -86,6 +87,7 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_I32, PT_F64): EACH(int32_t, double, x >= -0x1p31 && x < 0x1p31 ? (int32_t)x : INT32_MIN) break;
     case PAIR(PT_U8, PT_I64):
     case PAIR(PT_I8, PT_I64): EACH(uint8_t, int64_t, x) break;
+    case PAIR(PT_U16, PT_I64):
     case PAIR(PT_I16, PT_I64): EACH(uint16_t, int64_t, x) break;
     case PAIR(PT_I32, PT_I64): EACH(uint32_t, int64_t, x) break;
     case PAIR(PT_BOOL, PT_I64): EACH(uint8_t, int64_t, x != 0) break;

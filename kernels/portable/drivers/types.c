@@ -16,6 +16,7 @@ unsigned pt_promote(unsigned a, unsigned b) {
     const unsigned both = PT_SET(a) | PT_SET(b);
     if (both == (PT_SET(PT_F64) | PT_SET(PT_C64))) return PT_C128;
     if (both == (PT_SET(PT_U8) | PT_SET(PT_I8))) return PT_I16;
+    if (both & PT_SET(PT_U16) && both & (PT_SET(PT_I8) | PT_SET(PT_I16))) return PT_I32;
     if (both == PT_HALVES) return PT_F32;
     if (level(a) != level(b)) return level(a) > level(b) ? a : b;
     return pt_dtype_size(a) > pt_dtype_size(b) ? a : b;

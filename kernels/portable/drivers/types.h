@@ -16,7 +16,8 @@ typedef struct pt_c128 {
 #define PT_SET(dtype) (1u << (dtype))
 enum {
     PT_BOOLS = PT_SET(PT_BOOL),
-    PT_INTEGERS = PT_SET(PT_U8) | PT_SET(PT_I8) | PT_SET(PT_I16) | PT_SET(PT_I32) | PT_SET(PT_I64),
+    PT_UNSIGNED = PT_SET(PT_U8) | PT_SET(PT_U16),
+    PT_INTEGERS = PT_UNSIGNED | PT_SET(PT_I8) | PT_SET(PT_I16) | PT_SET(PT_I32) | PT_SET(PT_I64),
     PT_HALVES = PT_SET(PT_F16) | PT_SET(PT_BF16),
     PT_FLOATS = PT_HALVES | PT_SET(PT_F32) | PT_SET(PT_F64),
     PT_COMPLEXES = PT_SET(PT_C64) | PT_SET(PT_C128),
@@ -28,6 +29,11 @@ enum {
 };
 
 static inline bool pt_is(unsigned dtype, unsigned set) { return (PT_SET(dtype) & set) != 0; }
+
+/* Whether a number from a program is a dtype of the set. */
+static inline bool pt_names_dtype(int64_t number, unsigned set) {
+    return number >= 0 && number <= PT_U16 && pt_is((unsigned)number, set);
+}
 
 /* A function, or NULL in a build without its type, so that the linker drops it. */
 #define PT_IF_F64(function) (PT_WITH_F64 ? (function) : NULL)

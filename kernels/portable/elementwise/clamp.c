@@ -67,7 +67,7 @@ void pt_op_clamp(pt_context *ctx, const pt_clamp_args *a) {
 /* Unlike those of clamp, these bounds take no part in promotion. */
 void pt_op_hardtanh(pt_context *ctx, const pt_hardtanh_args *a) {
     const pt_scalar *const bounds[] = {&a->min_val, &a->max_val};
-    for (int k = 0; k < 2 && a->self->dtype == PT_U8; k++)
+    for (int k = 0; k < 2 && pt_is(a->self->dtype, PT_UNSIGNED); k++)
         pt_require(ctx, pt_to_double(bounds[k]) >= 0, bounds[k], "must not be negative for an unsigned dtype");
     clamp(ctx, a->out, a->self, bounds, a->self->dtype);
 }

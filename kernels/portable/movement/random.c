@@ -98,6 +98,7 @@ static int32_t longest_permutation(unsigned dtype) {
     switch (dtype) {
     case PT_U8: return 1 << 8;
     case PT_I8: return 1 << 7;
+    case PT_U16: return 1 << 16;
     case PT_I16: return 1 << 15;
     case PT_F16: return (1 << 11) + 1;
     case PT_F32: return (1 << 24) + 1;

@@ -46,7 +46,7 @@ static bool prepare(pt_context *ctx, const pt_tensor *input, pt_tensor *scale, p
 }
 
 void pt_op_quantized_choose_qparams_tensor(pt_context *ctx, const pt_quantized_choose_qparams_tensor_args *a) {
-    pt_quantized_dtype(ctx, &a->dtype, PT_NARROW_INTEGERS | PT_SET(PT_I32), &a->quant_min, &a->quant_max);
+    pt_quantized_dtype(ctx, &a->dtype, PT_QUANTIZED_DTYPES, &a->quant_min, &a->quant_max);
     pt_require(ctx, a->quant_max > a->quant_min, &a->quant_max, "must be above quant_min");
     if (!prepare(ctx, a->input, a->scale_out, a->zero_point_out, 1, (int32_t[]){1})) return;
 

@@ -5,7 +5,7 @@
 #include "../drivers/views.h"
 #include "drivers/affine.h"
 
-enum { QUANTIZED = PT_NARROW_INTEGERS | PT_SET(PT_I32), UNQUANTIZED = PT_HALVES | PT_SET(PT_F32) };
+enum { UNQUANTIZED = PT_HALVES | PT_SET(PT_F32) };
 
 /* The rows take values, scales and zero points. NaN gives the lower bound. */
 #define BOUNDED(value) PT_MATH(fmin, x)(PT_MATH(fmax, x)(value, PT_PARAM(0)), PT_PARAM(1))
@@ -36,15 +36,14 @@ static const pt_scalar no_zero_point = {.kind = PT_INT};
 
 static bool prepare_quantize(pt_context *ctx, const mapping *m) {
     pt_expect_kind(ctx, m->input, UNQUANTIZED);
-    const unsigned dtype = pt_quantized_dtype(ctx, m->dtype, QUANTIZED, m->quant_min, m->quant_max);
+    const unsigned dtype = pt_quantized_dtype(ctx, m->dtype, PT_QUANTIZED_DTYPES, m->quant_min, m->quant_max);
     pt_output(ctx, m->out, dtype, m->input->rank, m->input->sizes);
     return pt_ready(ctx);
 }
 
 static bool prepare_dequantize(pt_context *ctx, const mapping *m, const pt_scalar *out_dtype, const void *culprit) {
-    pt_expect_dtype(ctx, m->input, pt_quantized_dtype(ctx, m->dtype, QUANTIZED, m->quant_min, m->quant_max));
-    const bool is_float = out_dtype->kind == PT_NONE || (out_dtype->i >= 0 && out_dtype->i < PT_NO_DTYPE &&
-                                                         pt_is((unsigned)out_dtype->i, PT_FLOATS & PT_BUILT_DTYPES));
+    pt_expect_dtype(ctx, m->input, pt_quantized_dtype(ctx, m->dtype, PT_QUANTIZED_DTYPES, m->quant_min, m->quant_max));
+    const bool is_float = out_dtype->kind == PT_NONE || pt_names_dtype(out_dtype->i, PT_FLOATS & PT_BUILT_DTYPES);
     if (!pt_require(ctx, is_float, culprit, "must be a floating-point dtype")) return false;
     pt_output(ctx, m->out, pt_dtype_argument(ctx, out_dtype, PT_F32), m->input->rank, m->input->sizes);
     return pt_ready(ctx);
@@ -66,7 +65,7 @@ static void dequantize(pt_context *ctx, const mapping *m) {
 }
 
 static bool is_narrow(const pt_tensor *real, const pt_tensor *integer, int64_t zero) {
-    return real->dtype == PT_F32 && integer->dtype != PT_I32 && zero >= INT16_MIN && zero <= INT16_MAX;
+    return real->dtype == PT_F32 && pt_is(integer->dtype, PT_NARROW_INTEGERS) && zero >= INT16_MIN && zero <= INT16_MAX;
 }
 
 static void quantize_tensor(pt_context *ctx, mapping *m, double scale, int64_t zero) {

@@ -19,7 +19,7 @@ static void add_row(size_t count, void *out, const void *const *in, pt_params *p
 
 void pt_op_quantized_add(pt_context *ctx, const pt_quantized_add_args *a) {
     static const pt_map_op op = {.f32 = add_row};
-    const unsigned dtypes = PT_NARROW_INTEGERS | PT_SET(PT_I32);
+    const unsigned dtypes = PT_QUANTIZED_DTYPES;
     if (!pt_expect_kind(ctx, a->a, dtypes)) return;
     pt_expect_dtype(ctx, a->b, a->a->dtype);
     pt_quantized_dtype(ctx, &(int64_t){a->a->dtype}, dtypes, &a->out_quant_min, &a->out_quant_max);

@@ -15,7 +15,7 @@ static encoding encoding_of(unsigned dtype) {
     const size_t size = pt_dtype_size(dtype);
     const uint64_t sign = (uint64_t)1 << (8 * size - 1);
     const int fraction_bits = dtype == PT_F16 ? 10 : dtype == PT_BF16 ? 7 : 52;
-    return (encoding){size, dtype == PT_U8 ? 0 : sign,
+    return (encoding){size, pt_is(dtype, PT_UNSIGNED) ? 0 : sign,
                       pt_is(dtype, PT_FLOATS) ? sign - ((uint64_t)1 << fraction_bits) : 0};
 }
 

@@ -110,7 +110,7 @@ def check(trial: Trial) -> None:
     try:
         found = _call(trial, function, np.dtype)
     except (RuntimeError, LookupError, ValueError, TypeError) as error:
-        if trial.results is not None and "ComplexHalf" not in str(error):
+        if trial.results is not None and not quirks.lacks_dtype(str(error)):
             raise Mismatch(f"the reference accepts it, but PyTorch says: {str(error).splitlines()[0][:160]}") from None
         return
     if trial.results is not None:

@@ -134,6 +134,11 @@ def is_no_oracle(trial: Trial) -> bool:
     return _NO_ORACLE.get(name, lambda _: False)(trial)
 
 
+def lacks_dtype(message: str) -> bool:
+    """Whether PyTorch refuses a call only because it has no kernel, or no promotion, for uint16 or 16-bit complex."""
+    return "ComplexHalf" in message or "uint16" in message.lower()
+
+
 def open_outputs(trial: Trial) -> tuple[str, ...]:
     """The outputs for which PyTorch's answer is only one of several."""
     name = _name(trial)

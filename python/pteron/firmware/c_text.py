@@ -12,6 +12,7 @@ from ..dtypes import DType, Number
 _TYPES = {
     "uint8": ("PT_U8", "uint8_t"),
     "int8": ("PT_I8", "int8_t"),
+    "uint16": ("PT_U16", "uint16_t"),
     "int16": ("PT_I16", "int16_t"),
     "int32": ("PT_I32", "int32_t"),
     "int64": ("PT_I64", "int64_t"),

@@ -21,7 +21,7 @@ BORROWED = 2  # as a tensor's `external`: its data is in the program that this o
 OPTIMIZED, VERSION = 0x5054 << 16, 1
 
 # No kernel takes the wider unsigned types, but delegates do.
-_DTYPES: dict[int, DType] = BY_CODE | {27: np.dtype(np.uint16), 28: np.dtype(np.uint32), 29: np.dtype(np.uint64)}
+_DTYPES: dict[int, DType] = BY_CODE | {28: np.dtype(np.uint32), 29: np.dtype(np.uint64)}
 CODES = {dtype: code for code, dtype in _DTYPES.items()}
 _SEGMENT_BASE_AT = {b"eh00": 24, b"FH01": 32}
 

@@ -41,10 +41,10 @@ def _largest(dtype: DType) -> float:
 
 
 def require_fits(number: Number, argument: str, dtype: DType) -> None:
-    """The number converts without overflow. As in PyTorch, uint8 also takes integers down to -255."""
+    """The number converts without overflow. As in PyTorch, an unsigned dtype also takes its values negated."""
     if kind(dtype) == "integer":
         limits = np.iinfo(dtype)
-        wraps = dtype == np.uint8 and not isinstance(number, float)
+        wraps = dtype.kind == "u" and not isinstance(number, float)
         most = float(limits.max) if isinstance(number, float) else limits.max
         fits = (-limits.max if wraps else limits.min) <= number <= most
     else:

@@ -26,7 +26,8 @@ typedef enum pt_dtype {
     PT_C128 = 10,
     PT_BOOL = 11,
     PT_BF16 = 15,
-    PT_NO_DTYPE = 16 /* also marks None in a list of tensors */
+    PT_NO_DTYPE = 16, /* also marks None in a list of tensors */
+    PT_U16 = 27
 } pt_dtype;
 
 enum {

@@ -4,12 +4,12 @@
 
 unsigned pt_quantized_dtype(pt_context *ctx, const int64_t *dtype, unsigned set, const int64_t *quant_min,
                             const int64_t *quant_max) {
-    if (!pt_require(ctx, *dtype >= PT_U8 && *dtype <= PT_I32 && pt_is((unsigned)*dtype, set), dtype,
-                    "is not a dtype that this operator quantizes to"))
+    if (!pt_require(ctx, pt_names_dtype(*dtype, set), dtype, "is not a dtype that this operator quantizes to"))
         return PT_I8;
     const unsigned type = (unsigned)*dtype;
-    const int32_t most = type == PT_U8 ? UINT8_MAX : INT32_MAX >> (32 - 8 * pt_dtype_size(type));
-    const int32_t least = type == PT_U8 ? 0 : -most - 1;
+    const bool is_unsigned = pt_is(type, PT_UNSIGNED);
+    const int32_t most = INT32_MAX >> (32 - 8 * pt_dtype_size(type) - is_unsigned);
+    const int32_t least = is_unsigned ? 0 : -most - 1;
     pt_require_value(ctx, *quant_min >= least && *quant_min <= most, quant_min, "is out of range for %E", type, 0);
     pt_require_value(ctx, *quant_max >= *quant_min && *quant_max <= most, quant_max, "must be from quant_min to %e",
                      most, 0);

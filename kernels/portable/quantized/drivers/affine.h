@@ -7,6 +7,7 @@
 #include "../../drivers/types.h"
 
 enum { PT_NARROW_INTEGERS = PT_SET(PT_U8) | PT_SET(PT_I8) | PT_SET(PT_I16) };
+enum { PT_QUANTIZED_DTYPES = PT_NARROW_INTEGERS | PT_SET(PT_U16) | PT_SET(PT_I32) };
 
 /* The largest int32 that a float holds. */
 #define PT_LAST_INT32_FLOAT 2147483520

@@ -28,7 +28,7 @@ static uint64_t top_aligned(const void *value, size_t size) {
 
 static inline uint64_t key_of(const void *value, unsigned dtype, size_t size) {
     const uint64_t bits = top_aligned(value, size), magnitude = bits & ~TOP_BIT;
-    if (!pt_is(dtype, PT_FLOATS)) return dtype == PT_U8 || dtype == PT_BOOL ? bits : bits ^ TOP_BIT;
+    if (!pt_is(dtype, PT_FLOATS)) return pt_is(dtype, PT_UNSIGNED | PT_BOOLS) ? bits : bits ^ TOP_BIT;
     const uint64_t infinity = dtype == PT_F64 ? 0x7ff0 : dtype == PT_F16 ? 0x7c00 : 0x7f80;
     if (magnitude > infinity << 48) return UINT64_MAX;
     const uint64_t negative = 0 - (bits >> 63);

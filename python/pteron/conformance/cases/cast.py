@@ -27,6 +27,7 @@ CASES = [
     *(case(TO, T(3, 37), out_dtype=dtype) for dtype in CODES),
     *(case(TO, Values(ROUNDING * 4), only="float32", out_dtype=dtype) for dtype in CODES if dtype.kind in "fV"),
     case(TO, Values([2**53 + 1, -(2**63), 2**31, 300, -1]), only="int64", out_dtype="int32"),
+    *(case(TO, Values([0, 32768, 65535]), only="uint16,int32", out_dtype=to) for to in ("float32", "int16", "uint16")),
     case(TO, T(2, 3), memory_format=1),
     rejects(TO, T(2, 3), memory_format=7, blame="memory_format"),
     *(case(TO_DIM_ORDER, T(2, 3, 9, 21), dim_order=[0, 2, 3, 1], out_dtype=dtype) for dtype in ("float32", "int64")),

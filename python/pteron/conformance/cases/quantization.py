@@ -7,8 +7,8 @@ from ..case import Index, T, Values, case, rejects
 
 _QUANTIZE, _DEQUANTIZE = "quantized_decomposed::quantize_per_", "quantized_decomposed::dequantize_per_"
 _ADD, _CHOOSE = "quantized_decomposed::add.out", "quantized_decomposed::choose_qparams"
-_RANGES = {name: (np.iinfo(name).min, np.iinfo(name).max, CODES[np.dtype(name)]) for name in ("uint8", "int8", "int16")}
-_RANGES["int32"] = (-(2**31), 2**31 - 1, 3)
+_QUANTIZED = map(np.dtype, ("uint8", "int8", "uint16", "int16", "int32"))
+_RANGES = {dtype.name: (np.iinfo(dtype).min, np.iinfo(dtype).max, CODES[dtype]) for dtype in _QUANTIZED}
 _INT8, _FLOAT16, _FLOAT32, _FLOAT64 = _RANGES["int8"], 5, 6, 7
 
 
@@ -29,6 +29,8 @@ CASES = [
     case(_QUANTIZE + "tensor.out", T(2, 1100), 1.0, -1, -2, 2, 1),
     case(_QUANTIZE + "tensor.out", Values([-2.5, -1.5, -0.5, 0.5, 1.5, 2.5]), 1.0, 1, *_INT8),
     case(_QUANTIZE + "tensor.out", T(9), 1e-9, 70000, *_RANGES["int32"]),
+    case(_QUANTIZE + "tensor.out", T(40), 5e-5, 32768, *_RANGES["uint16"]),
+    case(_DEQUANTIZE + "tensor.out", Values([0, 32767, 32768, 65535]), 0.5, 9, *_RANGES["uint16"], only="uint16"),
     rejects(_QUANTIZE + "tensor.out", T(3), 0.1, 0, -129, 127, 1, blame="quant_min"),
     rejects(_QUANTIZE + "tensor.out", T(3), 0.1, 0, 0, 128, 1, blame="quant_max"),
     rejects(_QUANTIZE + "tensor.out", T(3), 0.1, 0, 0, 1, _FLOAT32, blame="dtype"),

@@ -83,5 +83,5 @@ def hardtanh(self: Array, min_val: Number, max_val: Number) -> Array:
             require_fits(bound, argument, np.dtype(np.int64))
             bounds[argument] = int(cast(bound, np.dtype(np.int64)))
         require_fits(bounds[argument], argument, dtype)
-        require(dtype != np.uint8 or bounds[argument] >= 0, argument, "must not be negative for an unsigned dtype")
+        require(dtype.kind != "u" or bounds[argument] >= 0, argument, "must not be negative for an unsigned dtype")
     return clamp_to(dtype, self, *bounds.values())

@@ -45,7 +45,9 @@ def register_both_layouts(name: str, function: Callable[..., Array]) -> None:
 
 def _require_narrow(zero: int, code: int) -> None:
     require(-(2**15) <= zero < 2**15, "zero_point", "must be an int16")
-    require(code != CODES[np.dtype(np.int32)], "dtype", "must have 8 or 16 bits")
+    require(
+        code not in (CODES[np.dtype(np.uint16)], CODES[np.dtype(np.int32)]), "dtype", "must be uint8, int8 or int16"
+    )
 
 
 @reference("cortex_m::quantize_per_tensor.out")

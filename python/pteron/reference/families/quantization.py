@@ -7,7 +7,7 @@ from ..checks import broadcast_shape, require_dtype, require_kind, require_shape
 from ..promotion import FLOAT32, cast, widen
 from ..registry import reference, require
 
-_QUANTIZED = [np.dtype(each) for each in (np.uint8, np.int8, np.int16, np.int32)]
+_QUANTIZED = [np.dtype(each) for each in (np.uint8, np.int8, np.uint16, np.int16, np.int32)]
 _LAST_INT32_FLOAT = 2**31 - 128
 
 

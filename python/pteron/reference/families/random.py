@@ -9,7 +9,8 @@ from ..checks import require_kind
 from ..promotion import FLOAT32, INT64, cast, widen
 from ..registry import reference, require
 
-_LONGEST_PERMUTATION = {"uint8": 2**8, "int8": 2**7, "int16": 2**15, "float16": 2**11 + 1, "float32": 2**24 + 1}
+_LONGEST_PERMUTATION = {"uint8": 2**8, "int8": 2**7, "uint16": 2**16, "int16": 2**15}
+_LONGEST_PERMUTATION |= {"float16": 2**11 + 1, "float32": 2**24 + 1}
 
 
 def _inexact(dtype: DType | None) -> DType:
