@@ -45,6 +45,8 @@ PT_OPERATOR(arange, "aten::arange.out", "SO", "end\0out", 0);
 PT_OPERATOR(arange_start, "aten::arange.start_out", "SSSO", "start\0end\0step\0out", 0);
 PT_OPERATOR(empty, "aten::empty.out", "NiO", "size\0memory_format\0out", 0);
 PT_OPERATOR(empty_permuted, "aten::empty_permuted.out", "NNO", "size\0physical_layout\0out", 0);
+PT_OPERATOR(fft_fftfreq, "aten::fft_fftfreq.out", "IFO", "n\0d\0out", 0);
+PT_OPERATOR(fft_rfftfreq, "aten::fft_rfftfreq.out", "IFO", "n\0d\0out", 0);
 PT_OPERATOR(fill_scalar, "aten::fill.Scalar_out", "TSO", "self\0value\0out", 0);
 PT_OPERATOR(fill_tensor, "aten::fill.Tensor_out", "TTO", "self\0value\0out", 0);
 PT_OPERATOR(full, "aten::full.out", "NSO", "size\0fill_value\0out", 0);
@@ -75,8 +77,10 @@ PT_OPERATOR(exp, "aten::exp.out", "TO", "self\0out", 0);
 PT_OPERATOR(exp2, "aten::exp2.out", "TO", "self\0out", 0);
 PT_OPERATOR(expm1, "aten::expm1.out", "TO", "self\0out", 0);
 PT_OPERATOR(floor, "aten::floor.out", "TO", "self\0out", 0);
+PT_OPERATOR(frexp_tensor, "aten::frexp.Tensor_out", "TOO", "self\0mantissa\0exponent", 0);
 PT_OPERATOR(isinf, "aten::isinf.out", "TO", "self\0out", 0);
 PT_OPERATOR(isnan, "aten::isnan.out", "TO", "self\0out", 0);
+PT_OPERATOR(lgamma, "aten::lgamma.out", "TO", "self\0out", 0);
 PT_OPERATOR(log, "aten::log.out", "TO", "self\0out", 0);
 PT_OPERATOR(log10, "aten::log10.out", "TO", "self\0out", 0);
 PT_OPERATOR(log1p, "aten::log1p.out", "TO", "self\0out", 0);
@@ -114,6 +118,7 @@ PT_OPERATOR(floor_divide, "aten::floor_divide.out", "TTO", "self\0other\0out", 0
 PT_OPERATOR(fmod_scalar, "aten::fmod.Scalar_out", "TSO", "self\0other\0out", 0);
 PT_OPERATOR(fmod_tensor, "aten::fmod.Tensor_out", "TTO", "self\0other\0out", 0);
 PT_OPERATOR(hypot, "aten::hypot.out", "TTO", "self\0other\0out", 0);
+PT_OPERATOR(ldexp, "aten::ldexp.out", "TTO", "self\0other\0out", 0);
 PT_OPERATOR(mul_scalar, "aten::mul.Scalar_out", "TSO", "self\0other\0out", 0);
 PT_OPERATOR(mul, "aten::mul.out", "TTO", "self\0other\0out", 0);
 PT_OPERATOR(pow_scalar, "aten::pow.Scalar_out", "STO", "self\0exponent\0out", 0);
@@ -124,6 +129,7 @@ PT_OPERATOR(remainder_tensor, "aten::remainder.Tensor_out", "TTO", "self\0other\
 PT_OPERATOR(rsub_scalar, "aten::rsub.Scalar_out", "TSSO", "self\0other\0alpha\0out", 0);
 PT_OPERATOR(sub_scalar, "aten::sub.Scalar_out", "TSSO", "self\0other\0alpha\0out", 0);
 PT_OPERATOR(sub, "aten::sub.out", "TTSO", "self\0other\0alpha\0out", 0);
+PT_OPERATOR(allclose, "aten::allclose.out", "TTFFBBO", "self\0other\0rtol\0atol\0equal_nan\0dummy_param\0out", 0);
 PT_OPERATOR(clamp_tensor, "aten::clamp.Tensor_out", "TttO", "self\0min\0max\0out", 0);
 PT_OPERATOR(clamp, "aten::clamp.out", "TssO", "self\0min\0max\0out", 0);
 PT_OPERATOR(eq_scalar, "aten::eq.Scalar_out", "TSO", "self\0other\0out", 0);
@@ -185,6 +191,7 @@ PT_OPERATOR(t_copy, "aten::t_copy.out", "TO", "self\0out", 0);
 PT_OPERATOR(transpose_copy_int, "aten::transpose_copy.int_out", "TIIO", "self\0dim0\0dim1\0out", 0);
 PT_OPERATOR(unfold_copy, "aten::unfold_copy.out", "TIIIO", "self\0dimension\0size\0step\0out", 0);
 PT_OPERATOR(unsqueeze_copy, "aten::unsqueeze_copy.out", "TIO", "self\0dim\0out", 0);
+PT_OPERATOR(view_copy_dtype, "aten::view_copy.dtype_out", "TIO", "self\0dtype\0out", 0);
 PT_OPERATOR(view_copy, "aten::view_copy.out", "TNO", "self\0size\0out", 0);
 PT_OPERATOR(cat, "aten::cat.out", "LIO", "tensors\0dim\0out", 0);
 PT_OPERATOR(diagonal_scatter, "aten::diagonal_scatter.out", "TTIIIO", "self\0src\0offset\0dim1\0dim2\0out", 0);
@@ -265,6 +272,7 @@ PT_OPERATOR(topk_values, "aten::topk.values", "TIIBBOO", "self\0k\0dim\0largest\
 PT_OPERATOR(cdist_forward, "aten::_cdist_forward.out", "TTFiO", "x1\0x2\0p\0compute_mode\0out", 0);
 PT_OPERATOR(pdist_forward, "aten::_pdist_forward.out", "TFO", "self\0p\0out", 0);
 PT_OPERATOR(dist, "aten::dist.out", "TTSO", "self\0other\0p\0out", 0);
+PT_OPERATOR(fft_c2c, "aten::_fft_c2c.out", "TNIBO", "self\0dim\0normalization\0forward\0out", PT_OP_SCRATCH);
 PT_OPERATOR(fft_c2r, "aten::_fft_c2r.out", "TNIIO", "self\0dim\0normalization\0last_dim_size\0out", PT_OP_SCRATCH);
 PT_OPERATOR(fft_r2c, "aten::_fft_r2c.out", "TNIBO", "self\0dim\0normalization\0onesided\0out", PT_OP_SCRATCH);
 PT_OPERATOR(log_softmax, "aten::_log_softmax.out", "TIBO", "self\0dim\0half_to_float\0out", 0);
@@ -419,6 +427,8 @@ static const pt_operator *const entries[] = {
     &pt_operator_arange_start,
     &pt_operator_empty,
     &pt_operator_empty_permuted,
+    &pt_operator_fft_fftfreq,
+    &pt_operator_fft_rfftfreq,
     &pt_operator_fill_scalar,
     &pt_operator_fill_tensor,
     &pt_operator_full,
@@ -449,8 +459,10 @@ static const pt_operator *const entries[] = {
     &pt_operator_exp2,
     &pt_operator_expm1,
     &pt_operator_floor,
+    &pt_operator_frexp_tensor,
     &pt_operator_isinf,
     &pt_operator_isnan,
+    &pt_operator_lgamma,
     &pt_operator_log,
     &pt_operator_log10,
     &pt_operator_log1p,
@@ -488,6 +500,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_fmod_scalar,
     &pt_operator_fmod_tensor,
     &pt_operator_hypot,
+    &pt_operator_ldexp,
     &pt_operator_mul_scalar,
     &pt_operator_mul,
     &pt_operator_pow_scalar,
@@ -498,6 +511,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_rsub_scalar,
     &pt_operator_sub_scalar,
     &pt_operator_sub,
+    &pt_operator_allclose,
     &pt_operator_clamp_tensor,
     &pt_operator_clamp,
     &pt_operator_eq_scalar,
@@ -559,6 +573,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_transpose_copy_int,
     &pt_operator_unfold_copy,
     &pt_operator_unsqueeze_copy,
+    &pt_operator_view_copy_dtype,
     &pt_operator_view_copy,
     &pt_operator_cat,
     &pt_operator_diagonal_scatter,
@@ -639,6 +654,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_cdist_forward,
     &pt_operator_pdist_forward,
     &pt_operator_dist,
+    &pt_operator_fft_c2c,
     &pt_operator_fft_c2r,
     &pt_operator_fft_r2c,
     &pt_operator_log_softmax,

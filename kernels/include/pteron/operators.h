@@ -390,6 +390,24 @@ typedef struct pt_empty_permuted_args {
 void pt_op_empty_permuted(pt_context *ctx, const pt_empty_permuted_args *a);
 extern const pt_operator pt_operator_empty_permuted;
 
+/* aten::fft_fftfreq.out */
+typedef struct pt_fft_fftfreq_args {
+    int64_t n;
+    double d;
+    pt_tensor *out;
+} pt_fft_fftfreq_args;
+void pt_op_fft_fftfreq(pt_context *ctx, const pt_fft_fftfreq_args *a);
+extern const pt_operator pt_operator_fft_fftfreq;
+
+/* aten::fft_rfftfreq.out */
+typedef struct pt_fft_rfftfreq_args {
+    int64_t n;
+    double d;
+    pt_tensor *out;
+} pt_fft_rfftfreq_args;
+void pt_op_fft_rfftfreq(pt_context *ctx, const pt_fft_rfftfreq_args *a);
+extern const pt_operator pt_operator_fft_rfftfreq;
+
 /* aten::fill.Scalar_out */
 typedef struct pt_fill_scalar_args {
     const pt_tensor *self;
@@ -643,6 +661,15 @@ typedef struct pt_floor_args {
 void pt_op_floor(pt_context *ctx, const pt_floor_args *a);
 extern const pt_operator pt_operator_floor;
 
+/* aten::frexp.Tensor_out */
+typedef struct pt_frexp_tensor_args {
+    const pt_tensor *self;
+    pt_tensor *mantissa;
+    pt_tensor *exponent;
+} pt_frexp_tensor_args;
+void pt_op_frexp_tensor(pt_context *ctx, const pt_frexp_tensor_args *a);
+extern const pt_operator pt_operator_frexp_tensor;
+
 /* aten::isinf.out */
 typedef struct pt_isinf_args {
     const pt_tensor *self;
@@ -658,6 +685,14 @@ typedef struct pt_isnan_args {
 } pt_isnan_args;
 void pt_op_isnan(pt_context *ctx, const pt_isnan_args *a);
 extern const pt_operator pt_operator_isnan;
+
+/* aten::lgamma.out */
+typedef struct pt_lgamma_args {
+    const pt_tensor *self;
+    pt_tensor *out;
+} pt_lgamma_args;
+void pt_op_lgamma(pt_context *ctx, const pt_lgamma_args *a);
+extern const pt_operator pt_operator_lgamma;
 
 /* aten::log.out */
 typedef struct pt_log_args {
@@ -981,6 +1016,15 @@ typedef struct pt_hypot_args {
 void pt_op_hypot(pt_context *ctx, const pt_hypot_args *a);
 extern const pt_operator pt_operator_hypot;
 
+/* aten::ldexp.out */
+typedef struct pt_ldexp_args {
+    const pt_tensor *self;
+    const pt_tensor *other;
+    pt_tensor *out;
+} pt_ldexp_args;
+void pt_op_ldexp(pt_context *ctx, const pt_ldexp_args *a);
+extern const pt_operator pt_operator_ldexp;
+
 /* aten::mul.Scalar_out */
 typedef struct pt_mul_scalar_args {
     const pt_tensor *self;
@@ -1073,6 +1117,19 @@ typedef struct pt_sub_args {
 } pt_sub_args;
 void pt_op_sub(pt_context *ctx, const pt_sub_args *a);
 extern const pt_operator pt_operator_sub;
+
+/* aten::allclose.out */
+typedef struct pt_allclose_args {
+    const pt_tensor *self;
+    const pt_tensor *other;
+    double rtol;
+    double atol;
+    bool equal_nan;
+    bool dummy_param;
+    pt_tensor *out;
+} pt_allclose_args;
+void pt_op_allclose(pt_context *ctx, const pt_allclose_args *a);
+extern const pt_operator pt_operator_allclose;
 
 /* aten::clamp.Tensor_out */
 typedef struct pt_clamp_tensor_args {
@@ -1655,6 +1712,15 @@ typedef struct pt_unsqueeze_copy_args {
 } pt_unsqueeze_copy_args;
 void pt_op_unsqueeze_copy(pt_context *ctx, const pt_unsqueeze_copy_args *a);
 extern const pt_operator pt_operator_unsqueeze_copy;
+
+/* aten::view_copy.dtype_out */
+typedef struct pt_view_copy_dtype_args {
+    const pt_tensor *self;
+    int64_t dtype;
+    pt_tensor *out;
+} pt_view_copy_dtype_args;
+void pt_op_view_copy_dtype(pt_context *ctx, const pt_view_copy_dtype_args *a);
+extern const pt_operator pt_operator_view_copy_dtype;
 
 /* aten::view_copy.out */
 typedef struct pt_view_copy_args {
@@ -2483,6 +2549,17 @@ typedef struct pt_dist_args {
 } pt_dist_args;
 void pt_op_dist(pt_context *ctx, const pt_dist_args *a);
 extern const pt_operator pt_operator_dist;
+
+/* aten::_fft_c2c.out */
+typedef struct pt_fft_c2c_args {
+    const pt_tensor *self;
+    pt_ints dim;
+    int64_t normalization;
+    bool forward;
+    pt_tensor *out;
+} pt_fft_c2c_args;
+void pt_op_fft_c2c(pt_context *ctx, const pt_fft_c2c_args *a);
+extern const pt_operator pt_operator_fft_c2c;
 
 /* aten::_fft_c2r.out */
 typedef struct pt_fft_c2r_args {

@@ -1,5 +1,6 @@
-/* Tensors that count: ranges, and the indices of a triangle. */
+/* Tensors that count: ranges, frequencies, and the indices of a triangle. */
 #include "../drivers/checks.h"
+#include "../drivers/convert.h"
 #include "../drivers/indices.h"
 #include "drivers/generate.h"
 
@@ -108,6 +109,25 @@ void pt_op_arange(pt_context *ctx, const pt_arange_args *a) {
 void pt_op_arange_start(pt_context *ctx, const pt_arange_start_args *a) {
     arange(ctx, a->out, &a->start, &a->end, &a->step);
 }
+
+/* The bins of a transform of `n` points that are `d` apart. Those of a two-sided one turn negative halfway. */
+static void frequencies(pt_context *ctx, pt_tensor *out, const int64_t *n, double d, bool is_one_sided) {
+    const unsigned dtype = pt_out_dtype(out, PT_F32);
+    pt_require(ctx, pt_is(dtype, PT_FLOATS & PT_BUILT_DTYPES), out, "must hold real numbers");
+    const int32_t points = pt_size(ctx, n, *n);
+    const int32_t size = is_one_sided ? points / 2 + 1 : points;
+    pt_output(ctx, out, dtype, 1, &size);
+    if (!pt_ready(ctx)) return;
+
+    const int32_t negative = is_one_sided ? 0 : points / 2;
+    const double step = 1 / (points * d);
+    for (int32_t bin = 0; bin < size; bin++)
+        pt_store_f64(out, bin, (bin < size - negative ? bin : bin - points) * step);
+}
+
+void pt_op_fft_fftfreq(pt_context *ctx, const pt_fft_fftfreq_args *a) { frequencies(ctx, a->out, &a->n, a->d, false); }
+
+void pt_op_fft_rfftfreq(pt_context *ctx, const pt_fft_rfftfreq_args *a) { frequencies(ctx, a->out, &a->n, a->d, true); }
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : value > high ? high : value;

@@ -11,6 +11,43 @@ void pt_op_view_copy(pt_context *ctx, const pt_view_copy_args *a) {
     if (pt_ready(ctx)) pt_copy_flat(a->out, a->self, 0);
 }
 
+/* Show each element as several of a dtype that is no wider, along a new last dimension. */
+static void split_elements(pt_tensor *view, unsigned dtype) {
+    const int32_t parts = (int32_t)(pt_dtype_size(view->dtype) / pt_dtype_size(dtype));
+    view->dtype = (uint8_t)dtype;
+    if (parts == 1) return;
+    for (int dim = 0; dim < view->rank; dim++) view->strides[dim] *= parts;
+    pt_insert_dim(view, view->rank, parts, 1);
+}
+
+/* The same bytes as another dtype. If that has another width, the last dimension makes up for it. */
+void pt_op_view_copy_dtype(pt_context *ctx, const pt_view_copy_dtype_args *a) {
+    if (!pt_require(ctx, pt_names_dtype(a->dtype, PT_ALL_DTYPES), &a->dtype, "is not a known dtype")) return;
+    const unsigned dtype = (unsigned)a->dtype;
+    const size_t width = pt_dtype_size(dtype);
+    const size_t given_width = pt_dtype_size(a->self->dtype);
+    pt_require(ctx, dtype != PT_BOOL || a->self->dtype == PT_BOOL, &a->dtype, "is bool, which only some bytes are");
+    pt_tensor shape = *a->self;
+    if (width != given_width) {
+        if (!pt_require(ctx, shape.rank, a->self, "must have a dimension, since the widths differ")) return;
+        pt_expect_room(ctx, a->self, shape.rank);
+        const uint64_t bytes = (uint64_t)shape.sizes[shape.rank - 1] * given_width;
+        pt_require(ctx, bytes % width == 0, a->self,
+                   "has a last dimension that is no whole number of the new elements");
+        shape.sizes[shape.rank - 1] = pt_size(ctx, a->self, (int64_t)(bytes / width));
+    }
+    pt_output(ctx, a->out, dtype, shape.rank, shape.sizes);
+    if (!pt_ready(ctx) || !pt_numel(a->out)) return;
+
+    pt_tensor to = *a->out;
+    pt_tensor from = *a->self;
+    if (width > given_width)
+        split_elements(&to, from.dtype);
+    else
+        split_elements(&from, dtype);
+    pt_copy_flat(&to, &from, 0);
+}
+
 void pt_op_permute_copy(pt_context *ctx, const pt_permute_copy_args *a) {
     pt_output_permuted(ctx, a->out, a->self, &a->dims);
 }

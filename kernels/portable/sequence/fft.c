@@ -1,5 +1,6 @@
-/* Fourier transforms between real signals and their spectra, one dimension at a time. */
+/* Fourier transforms of real and complex signals, one dimension at a time. */
 #include "../drivers/checks.h"
+#include "../drivers/outputs.h"
 #include "drivers/fourier.h"
 
 #include <math.h>
@@ -13,18 +14,21 @@ static bool check(pt_context *ctx, const pt_tensor *self, const pt_ints *dims, c
     return !pt_failed(ctx);
 }
 
-/* Take scratch for the transforms of `signal` along `dims`, and return their scale. It is the last that is real. */
+/* Take scratch for the transforms of `signal` along `dims`, and return their scale. A real signal is real along the
+ * last. */
 static double prepare(pt_context *ctx, const pt_tensor *signal, const pt_ints *dims, int64_t normalization,
                       bool dynamic, pt_fourier_space *space) {
+    const bool is_real = pt_is(signal->dtype, PT_FLOATS);
     uint64_t most = 0;
     double points = 1;
     for (size_t k = 0; k < dims->count; k++) {
         const uint32_t length = (uint32_t)signal->sizes[pt_dim(ctx, &dims->items[k], signal->rank)];
-        const uint64_t need = dynamic ? pt_fourier_bound(length) : pt_fourier_need(length, k + 1 == dims->count);
+        const uint64_t need =
+            dynamic ? pt_fourier_bound(length) : pt_fourier_need(length, is_real && k + 1 == dims->count);
         if (need > most) most = need;
         points *= length;
     }
-    pt_fourier_reserve(ctx, space, most, signal->dtype);
+    pt_fourier_reserve(ctx, space, most, pt_real_type(signal->dtype));
     return normalization == 0 ? 1 : 1 / (normalization == 1 ? sqrt(points) : points);
 }
 
@@ -71,4 +75,22 @@ void pt_op_fft_c2r(pt_context *ctx, const pt_fft_c2r_args *a) {
     for (size_t k = 0; k < others; k++)
         pt_fourier(&space, &spectrum, k ? &spectrum : self, pt_dim(ctx, &a->dim.items[k], self->rank), true, 1);
     pt_fourier(&space, a->out, &spectrum, last, true, scale);
+}
+
+void pt_op_fft_c2c(pt_context *ctx, const pt_fft_c2c_args *a) {
+    const pt_tensor *self = a->self;
+    pt_expect_kind(ctx, self, PT_COMPLEXES);
+    if (!a->dim.count) {
+        pt_output_copy(ctx, a->out, self);
+        return;
+    }
+    if (!check(ctx, self, &a->dim, &a->normalization)) return;
+    pt_output_like(ctx, a->out, self);
+    pt_fourier_space space;
+    const double scale = prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_DYNAMIC, &space);
+    if (!pt_ready(ctx)) return;
+
+    pt_fourier(&space, a->out, self, pt_dim(ctx, &a->dim.items[0], self->rank), !a->forward, scale);
+    for (size_t k = 1; k < a->dim.count; k++)
+        pt_fourier(&space, a->out, a->out, pt_dim(ctx, &a->dim.items[k], self->rank), !a->forward, 1);
 }

@@ -42,7 +42,7 @@ def _to_numpy(value: Any) -> Any:
 def functional(op: str) -> Callable[..., Any] | None:
     """The overload that takes the same inputs and makes its own outputs, and so chooses their dtypes."""
     namespace, _, rest = op.partition("::")
-    if namespace != "aten":
+    if namespace != "aten" or op == "aten::allclose.out":  # that one is ExecuTorch's, despite its name
         return None
     name, _, overload = rest.partition(".")
     packet = getattr(torch.ops.aten, name)

@@ -62,6 +62,14 @@ def _scans_a_number_as_bool(trial: Trial) -> bool:
     return bool(trial["self"].ndim == 0 and trial["dtype"] == CODES[np.dtype(bool)])
 
 
+def _makes_any_byte_a_bool(trial: Trial) -> bool:
+    return trial.case.op == "aten::view_copy.dtype_out" and trial["dtype"] == CODES[np.dtype(bool)]
+
+
+def _has_exponent_past_int32(trial: Trial) -> bool:
+    return trial["other"].dtype == np.int64 and bool((trial["other"] != trial["other"].astype(np.int32)).any())
+
+
 def _has_mixed_dtypes(trial: Trial) -> bool:
     return len({array.dtype for array in tensors_in(trial.inputs)}) > 1
 
@@ -74,6 +82,8 @@ def _counts_from_the_end(trial: Trial) -> bool:
 _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "div": _divides_least_by_minus_one,  # it traps, where Pteron wraps
     "floor_divide": _divides_least_by_minus_one,
+    "ldexp": _has_exponent_past_int32,  # it keeps only the low bits
+    "view_copy": lambda trial: trial.case.op.endswith("dtype_out") and _is_empty(trial),  # it judges by the strides
     "native_dropout": _is_empty,  # its mask is then not bool, though the exporter says so
     "pixel_unshuffle": _is_empty,  # it keeps the input's shape, though the exporter does not
     # It does not broadcast `self`, though the exporter does; and a complex product that is scaled by 0 keeps its NaNs.
@@ -88,6 +98,7 @@ _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "_adaptive_avg_pool2d_backward": _is_empty,  # it crashes
     "native_batch_norm_backward": _is_empty,
     "_fft_c2r": _counts_from_the_end,  # it reads outside its shapes
+    "_fft_c2c": _counts_from_the_end,
     "_fft_r2c": _counts_from_the_end,
     # It repeats the first row, or divides by a total weight of 0.
     "_upsample_bilinear2d_aa": lambda trial: trial["output_size"][1] == 1 or _scales_past_the_image(trial),
@@ -110,6 +121,8 @@ _TRUSTING = ("*_backward", "*_norm*", "_fft_*", "_pdist_forward", "_embedding_ba
 _OVERLOOKED: dict[str, Callable[[Trial], bool]] = {
     "cumprod": _scans_a_number_as_bool,
     "cumsum": _scans_a_number_as_bool,
+    "view_copy": _makes_any_byte_a_bool,
+    "fft_rfftfreq": lambda trial: -4 < trial["n"] < 0,  # half of it, plus 1, is still a size
     "convolution": _has_mixed_dtypes,  # some of its algorithms cast the bias
 }
 

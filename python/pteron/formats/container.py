@@ -23,6 +23,9 @@ OPTIMIZED, VERSION = 0x5054 << 16, 1
 # No kernel takes the wider unsigned types, but delegates do.
 _DTYPES: dict[int, DType] = BY_CODE | {28: np.dtype(np.uint32), 29: np.dtype(np.uint64)}
 CODES = {dtype: code for code, dtype in _DTYPES.items()}
+
+BITS16 = 22  # the element type that ExecuTorch 0.4 wrote for uint16
+_DTYPES[BITS16] = np.dtype(np.uint16)
 _SEGMENT_BASE_AT = {b"eh00": 24, b"FH01": 32}
 
 

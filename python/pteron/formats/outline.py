@@ -6,10 +6,10 @@ from typing import NamedTuple
 from ..ir.graph import SHARED_MEMORY, Frame
 from ..manifest import OPERATORS
 from .aliases import may_share_state
-from .container import MAX_RANK
+from .container import BITS16, MAX_RANK
 from .reader import ProgramFile, operator_name, planned_memory
 from .tables import Buffer, Table, check, pick
-from .upgrades import OPERATORS_WITH_OLD_FORMS
+from .upgrades import OPERATORS_WITH_OLD_FORMS, quantizes
 
 _FREE_BYTES, _LARGEST_ELEMENT = 1 << 28, 16
 
@@ -63,6 +63,9 @@ def needs_upgrade(program: Buffer) -> bool:
 def _may_need_upgrade(method: Table) -> bool:
     operators = list(map(operator_name, method.operators))
     if OPERATORS_WITH_OLD_FORMS.intersection(operators):
+        return True
+    values = (value.content for value in method.values)
+    if any(map(quantizes, operators)) and any(x.kind == "Tensor" and x.dtype == BITS16 for x in values):
         return True
     return any(x.kind == "Tensor" and not x.allocation and x.extra for x in _updated_values(method, operators))
 

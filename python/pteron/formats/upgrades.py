@@ -9,6 +9,7 @@ import numpy as np
 
 from ..ir.graph import Call, Method, Operand, Tensor, View, is_opaque, is_rebinding, tensors_in
 from ..manifest import OPERATORS, Argument
+from .container import BITS16, CODES
 from .tables import check
 
 _ADD = "cortex_m::quantized_add.out"
@@ -95,6 +96,18 @@ def _pad_in_logical_order(call: Call) -> bool:
     return True
 
 
+def _name_uint16(call: Call) -> bool:
+    """Release 0.4 calls uint16 "bits16". Its tensors are read as uint16, so its `dtype` arguments must follow."""
+    is_old = any(x.name == "dtype" for x in OPERATORS[call.op].inputs) and call["dtype"] == BITS16
+    if is_old:
+        call["dtype"] = CODES[np.dtype(np.uint16)]
+    return bool(is_old)
+
+
+def quantizes(op: str) -> bool:
+    return op in OPERATORS and OPERATORS[op].family == "quantization"
+
+
 # Each mends a call in place, and returns whether it had to.
 _MENDS: dict[str, Callable[[Call], bool]] = {
     "executorch_prim::et_copy_index.tensor": _let_stack_grow,
@@ -106,6 +119,8 @@ OPERATORS_WITH_OLD_FORMS = frozenset(_GAINED | _MENDS)
 
 def mend(call: Call) -> bool:
     """Upgrade a call whose old form has today's arguments. Returns whether it had that form."""
+    if quantizes(call.op):
+        return _name_uint16(call)
     return call.op in _MENDS and _MENDS[call.op](call)
 
 

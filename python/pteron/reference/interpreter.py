@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..dtypes import Array
+from ..dtypes import CODES, Array
 from ..errors import ArgumentError, Error, UnsupportedError
 from ..ir.graph import (
     Call,
@@ -109,11 +109,17 @@ def _check_shape(tensor: Tensor, shape: tuple[int, ...], argument: str) -> None:
 def results_of(call: Call, inputs: list[Any], rng: np.random.Generator | None = None) -> list[Any]:
     """The new values of the call's written arguments, by the reference, from the values of its inputs."""
     outputs = tensors_in(call.args[len(inputs) :])
+    for tensor in tensors_in(call.args):
+        if tensor.dtype not in CODES:
+            raise UnsupportedError(f"{call.op} has an argument of the unsupported dtype {tensor.dtype}")
     previous = MOST_ELEMENTS.set(max(_FREE_ELEMENTS, sum(math.prod(x.shape) for x in tensors_in(call.args))))
     try:
-        return evaluate(call.op, inputs, outputs[0].dtype if outputs else None, rng)
+        results = evaluate(call.op, inputs, outputs[0].dtype if outputs else None, rng)
     finally:
         MOST_ELEMENTS.reset(previous)
+    if call.op == "aten::allclose.out" and outputs and not outputs[0].shape:  # its one element may have no dimension
+        return [results[0].reshape(())]
+    return results
 
 
 @dataclass(eq=False)

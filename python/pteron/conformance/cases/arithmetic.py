@@ -69,6 +69,12 @@ CASES = [
     *(case("aten::pow.Tensor_Scalar_out", T(3, 13), y) for y in (0, 1, 2, 3, 5, True, 2.0, 0.5, -0.5, -1.0, -2.0, 1.7)),
     rejects("aten::pow.Tensor_Scalar_out", T(3), -1, blame="exponent", only="int32"),
     rejects("aten::pow.Tensor_Scalar_out", T(3), 300, blame="exponent", only="uint8"),
+    *(case("aten::ldexp.out", T(3, 37), T(37, dtype=dtype)) for dtype in (None, "int32", "float32")),
+    case(
+        "aten::ldexp.out", Values([1e-30, 1e30, 0, -3, 3]), np.array([200, -200, 500, 2**40, -(2**40)]), only="floating"
+    ),
+    rejects("aten::ldexp.out", T(3), T(2), blame="other"),
+    rejects("aten::ldexp.out", T(3), T(3), blame="self", only="complex64"),
 ]
 
 for _op, _number_op, _mode in _DIVISIONS:

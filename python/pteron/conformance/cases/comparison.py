@@ -10,6 +10,9 @@ _BINARY = (*(f"{name}.Tensor_out" for name in _COMPARISONS), "maximum.out", "min
 _SPECIAL = [np.nan, -np.inf, -1.0, 0.0, 1.0, np.inf]
 _BOUNDS = ((1, 3), (None, 2), (1, None), (3, 1), (-0.5, 1.5), (np.nan, 1), (None, np.nan))
 
+_CLOSE = "aten::allclose.out"
+_ODD = Values([np.inf, -np.inf, np.nan, 0.0])
+
 CASES = [
     *(case(f"aten::{op}", T(*left), T(*right)) for op in _BINARY for left, right in PAIRS),
     *(case(f"aten::{op}", T(3, dtype=np.int32), other, only="int32") for op in _BINARY for other in MIXED),
@@ -40,4 +43,11 @@ CASES = [
     case("aten::masked_fill.Scalar_out", T(3, 13), Mask(3, 1), -1),
     rejects("aten::masked_fill.Scalar_out", T(3), T(3, dtype=np.uint8), 1, blame="mask"),
     rejects("aten::masked_fill.Scalar_out", T(3), Mask(3), -1e9, blame="value", only="float16"),
+    *(case(_CLOSE, T(2, 3, 90), T(*shape), 0.0, atol) for shape in ((2, 3, 90), (3, 1)) for atol in (0.5, 20.0)),
+    *(case(_CLOSE, Values([x, 1]), Values([y, 1]), 0.5) for x, y in ((2, 4), (4, 2))),
+    *(case(_CLOSE, _ODD, _ODD, equal_nan=equal_nan, only="floating") for equal_nan in (False, True)),
+    case(_CLOSE, T(0, 2), T(2)),
+    rejects(_CLOSE, T(3), T(2), blame="other"),
+    rejects(_CLOSE, T(3), T(3, dtype="int32"), blame="other"),
+    rejects(_CLOSE, T(3), T(3), -1.0, blame="rtol"),
 ]

@@ -48,4 +48,10 @@ CASES = [
     *(case(op, 4, 3, offset) for op in TRIANGLES for offset in (0, 1, -2, 5, -5)),
     *(case(op, *sizes) for op in TRIANGLES for sizes in ((2, 6), (0, 3), (3, 0))),
     *(rejects(op, 2, -1, only="int64", blame="col") for op in TRIANGLES),
+    *(
+        case(f"aten::fft_{name}.out", n, d)
+        for name in ("fftfreq", "rfftfreq")
+        for n, d in ((1, 1.0), (8, 0.1), (9, -2.0))
+    ),
+    *(rejects(f"aten::fft_{name}.out", -3, blame="n") for name in ("fftfreq", "rfftfreq")),
 ]

@@ -1,11 +1,15 @@
 """Cases for copies of views."""
 
+from ...dtypes import CODES
 from ..case import T, case, rejects
 
 AS_STRIDED, DIAGONAL, EXPAND = "aten::as_strided_copy.out", "aten::diagonal_copy.out", "aten::expand_copy.out"
 NARROW, PERMUTE, SELECT = "aten::narrow_copy.out", "aten::permute_copy.out", "aten::select_copy.int_out"
 SLICE, TRANSPOSE = "aten::slice_copy.Tensor_out", "aten::transpose_copy.int_out"
 UNFOLD, VIEW = "aten::unfold_copy.out", "aten::view_copy.out"
+
+_AS_DTYPE = "aten::view_copy.dtype_out"
+_CODES = {dtype.name: code for dtype, code in CODES.items()}
 
 CASES = [
     case("aten::permute_copy.out", T(35, 2, 49), [2, 1, 0]),  # whole and partial tiles
@@ -73,4 +77,9 @@ CASES = [
     case(VIEW, T(1, 1), []),
     case(VIEW, T(0, 3), [2, -1]),
     *(rejects(VIEW, T(2, 3), size, blame="size") for size in ([5], [-1, -1], [-2, -3], [-1, 0])),
+    *(case(_AS_DTYPE, T(2, 3, 16), _CODES[name]) for name in ("uint8", "int16", "float32", "int64")),
+    case(_AS_DTYPE, T(), _CODES["int16"], only="uint16,float16"),
+    rejects(_AS_DTYPE, T(2, 3), _CODES["int64"], blame="self"),
+    rejects(_AS_DTYPE, T(), _CODES["int16"], blame="self"),
+    rejects(_AS_DTYPE, T(4), _CODES["bool"], blame="dtype"),
 ]

@@ -8,6 +8,7 @@ from .promotion import (
     FLOAT32,
     FLOAT64,
     INT8,
+    INT32,
     INT64,
     UINT8,
     common_dtype,
@@ -72,6 +73,19 @@ def _look_up(a: Arguments) -> Type:
 @rule("aten::native_dropout")
 def _dropout(a: Arguments) -> tuple[Type, Type]:
     return a["input"], Type(BOOL, a["input"].shape)
+
+
+@rule("aten::frexp")
+def _mantissa_and_exponent(a: Arguments) -> tuple[Type, Type]:
+    return a["self"], Type(INT32, a["self"].shape)
+
+
+@rule("aten::allclose")
+def _all_close(a: Arguments) -> Type:
+    """ExecuTorch takes a result of no dimensions too."""
+    broadcast_of(a, "self", "other")
+    out = a.operands.get("out")
+    return Type(BOOL, () if isinstance(out, Tensor) and not out.shape else (1,))
 
 
 @rule("aten::glu")

@@ -94,6 +94,16 @@ def _arange(a: Arguments) -> Type:
     return Type(dtype, (math.ceil(count),))
 
 
+@rule("aten::fft_fftfreq")
+def _frequencies(a: Arguments) -> Type:
+    return Type(FLOAT32, (count_of(a, "n"),))
+
+
+@rule("aten::fft_rfftfreq")
+def _one_sided_frequencies(a: Arguments) -> Type:
+    return Type(FLOAT32, (count_of(a, "n") // 2 + 1,))
+
+
 @rule("aten::tril_indices", "aten::triu_indices")
 def _triangle(a: Arguments) -> Type:
     rows, columns = count_of(a, "row"), count_of(a, "col")

@@ -24,6 +24,19 @@ def _reshape(a: Arguments) -> Type:
     return Type(x.dtype, tuple(sizes))
 
 
+@rule("aten::view_copy.dtype_out")
+def _reinterpret(a: Arguments) -> Type:
+    """The last dimension makes up for another width."""
+    x = a.tensor("self")
+    dtype = a.dtype(x.dtype)
+    if dtype.itemsize == x.dtype.itemsize:
+        return Type(dtype, x.shape)
+    size = a.tensor("self", least=1).shape[-1] * x.dtype.itemsize
+    is_whole = not isinstance(size, int) or size % dtype.itemsize == 0
+    require(is_whole, "self", "has a last dimension that is no whole number of the new elements")
+    return Type(dtype, (*x.shape[:-1], size // dtype.itemsize))
+
+
 @rule("aten::squeeze_copy")
 def _squeeze(a: Arguments) -> Type:
     """The rank is the same in every run, so a size that can exceed 1 is taken to stay."""

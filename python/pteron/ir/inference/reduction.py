@@ -98,7 +98,7 @@ def _fourier(a: Arguments) -> Type:
     """The last of its dimensions changes size between a real signal and one side of its spectrum."""
     x = a.tensor("self", least=1)
     dims = a.dims(x.rank)
-    require(dims, "dim", "must not be empty")
+    require(dims or "forward" in a.operands, "dim", "must not be empty")
     if "last_dim_size" in a.operands:
         return Type(to_real(x.dtype), x.shape).resized(dims[-1], count_of(a, "last_dim_size"))
     spectrum = Type(to_complex(x.dtype), x.shape)

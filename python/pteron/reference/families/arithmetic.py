@@ -148,3 +148,12 @@ def power_of_number(self: Array, exponent: Number) -> Array:
     if abs(exponent) == 0.5 and dtype != np.float16:  # a root differs from pow at -0 and -infinity
         return cast(np.sqrt(x) if exponent > 0 else 1 / np.sqrt(x), dtype)
     return cast(_power(x, y), dtype)
+
+
+@reference("aten::ldexp.out")
+def ldexp(self: Array, other: Array) -> Array:
+    """Only a float with an integer exponent is safe from a power of two that overflows by itself."""
+    dtype, (x, y) = floated(self=self, other=other)
+    if kind(self.dtype) == "floating" and kind(other.dtype) != "floating":
+        return cast(np.ldexp(x, np.clip(y, -(2**20), 2**20).astype(np.int32)), dtype)
+    return cast(x * rounded(np.exp2(y), working(dtype)), dtype)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from ...dtypes import KINDS, Array, DType, Number
-from ..checks import broadcast_shape, require_fits, require_kind
+from ..checks import broadcast_shape, require_dtype, require_fits, require_kind
 from ..elementwise import ORDERED, REAL, Operand, common_dtype, promoted, rounded
-from ..promotion import cast
+from ..promotion import FLOAT32, cast
 from ..registry import reference, require
 
 Function = Callable[[Array, Array], Array]
@@ -76,3 +76,19 @@ def masked_fill(self: Array, mask: Array, value: Number) -> Array:
     require_fits(value, "value", self.dtype)
     broadcast_shape(mask=mask, self=self)
     return np.where(mask, cast(value, self.dtype), self)
+
+
+@reference("aten::allclose.out")
+def allclose(self: Array, other: Array, rtol: float, atol: float, equal_nan: bool, _dummy: bool) -> Array:
+    """The bound is worked out in float32, unless the operands are float64."""
+    require_kind(self, "self", *REAL)
+    require_dtype(other, "other", self)
+    require(rtol >= 0, "rtol", "must not be negative")
+    require(atol >= 0, "atol", "must not be negative")
+    broadcast_shape(self=self, other=other)
+    real: DType = self.dtype if self.dtype == np.float64 else FLOAT32
+    x, y = self.astype(real), other.astype(real)
+    error = np.abs(x - y)
+    is_same = (x == y) | (np.isnan(x) & np.isnan(y) & equal_nan)
+    is_near = np.isfinite(error) & (error <= cast(atol, real) + np.abs(cast(rtol, real) * y))
+    return np.array([(is_same | is_near).all()])

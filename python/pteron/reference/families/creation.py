@@ -89,6 +89,25 @@ def arange(end: Number, dtype: DType | None) -> Array:
     return arange_start(0, end, 1, dtype)
 
 
+def _frequencies(n: int, d: float, dtype: DType | None, one_sided: bool) -> Array:
+    dtype = dtype or FLOAT32
+    require(kind(dtype) == "floating", "out", f"is {dtype}, which this operator does not take")
+    require(0 <= n < 2**31, "n", f"gives a size of {n}")
+    (count,) = checked_shape([n // 2 + 1 if one_sided else n], "n")
+    bins = np.arange(count) if one_sided else np.roll(np.arange(n) - n // 2, -(n // 2))
+    return cast(bins / np.float64(n * d), dtype)
+
+
+@reference("aten::fft_fftfreq.out")
+def fftfreq(n: int, d: float, dtype: DType | None) -> Array:
+    return _frequencies(n, d, dtype, one_sided=False)
+
+
+@reference("aten::fft_rfftfreq.out")
+def rfftfreq(n: int, d: float, dtype: DType | None) -> Array:
+    return _frequencies(n, d, dtype, one_sided=True)
+
+
 def _triangle(row: int, col: int, offset: int, dtype: DType | None, lower: bool) -> Array:
     require(dtype is None or dtype in (np.int32, np.int64), "out", "must be int32 or int64")
     checked_shape([row], "row")

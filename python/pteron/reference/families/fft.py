@@ -1,4 +1,4 @@
-"""Fourier transforms between real signals and their spectra."""
+"""Fourier transforms of real and complex signals."""
 
 import math
 from collections.abc import Sequence
@@ -43,3 +43,13 @@ def fft_c2r(x: Array, dims: Sequence[int], normalization: int, last_dim_size: in
     sizes = [*(x.shape[axis] for axis in axes[:-1]), last_dim_size]
     signal = np.fft.irfftn(widen(x), sizes, axes, norm="forward")
     return (signal / _divisor(sizes, normalization)).astype(x.real.dtype)
+
+
+@reference("aten::_fft_c2c.out")
+def fft_c2c(x: Array, dims: Sequence[int], normalization: int, forward: bool) -> Array:
+    require_kind(x, "self", "complex")
+    if not dims:
+        return x.copy()
+    axes = _axes(x, dims)
+    result = np.fft.fftn(widen(x), axes=axes) if forward else np.fft.ifftn(widen(x), axes=axes, norm="forward")
+    return (result / _divisor([x.shape[axis] for axis in axes], normalization)).astype(x.dtype)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,27 @@ from ..registry import reference
 
 Function = Callable[[Array], Array]
 
+_HALF_LOG_TWO_PI = Decimal("0.9189385332046727417803297364")
+
 erfc: Function = np.vectorize(math.erfc, otypes=[np.float64])
+
+
+def _log_gamma(x: float) -> float:
+    try:
+        result = math.lgamma(x)
+    except (ValueError, OverflowError):  # at a pole, or past the largest float
+        return math.inf
+    # Python's result errs by up to 1e-15, which is too much where it is small.
+    return _log_gamma_in_decimal(Decimal(x)) if 0 < abs(result) < 0.25 else result
+
+
+def _log_gamma_in_decimal(x: Decimal) -> float:
+    """Stirling's series at x + 60, less the logarithm of the 60 factors in between."""
+    z = x + 60
+    factors = math.prod((x + k for k in range(1, 60)), start=x)
+    series = 1 / (12 * z) - 1 / (360 * z**3) + 1 / (1260 * z**5) - 1 / (1680 * z**7)
+    return float((z - Decimal("0.5")) * z.ln() - z + _HALF_LOG_TWO_PI + series - abs(factors).ln())
+
 
 _TO_FLOATING: dict[str, Function] = {
     "acos": np.arccos,
@@ -28,6 +49,7 @@ _TO_FLOATING: dict[str, Function] = {
     "erfc": erfc,
     "exp2": np.exp2,
     "expm1": np.expm1,
+    "lgamma": np.vectorize(_log_gamma, otypes=[np.float64]),
     "log10": np.log10,
     "log1p": np.log1p,
     "log2": np.log2,
@@ -100,3 +122,10 @@ def round_decimals(self: Array, decimals: int) -> Array:
     scale = rounded(np.float64(10) ** float(abs(decimals)), working(dtype))
     there, back = (np.multiply, np.divide) if decimals >= 0 else (np.divide, np.multiply)
     return cast(back(np.rint(rounded(there(x, scale), working(dtype))), scale), dtype)
+
+
+@reference("aten::frexp.Tensor_out")
+def frexp(self: Array) -> tuple[Array, Array]:
+    dtype, (x,) = promoted(FLOATING, self=self)
+    mantissa, exponent = np.frexp(x)
+    return cast(mantissa, dtype), np.where(np.isfinite(x), exponent, 0).astype(np.int32)

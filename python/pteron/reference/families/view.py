@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...dtypes import Array
+from ...dtypes import BY_CODE, Array
 from ..arguments import checked_shape
 from ..checks import wrap_dim, wrap_dims
 from ..registry import reference, require
@@ -147,3 +147,17 @@ def view_copy(self: Array, size: list[int]) -> Array:
     fits = known > 0 and self.size % known == 0 if -1 in size else known == self.size
     require(fits, "size", f"does not fit {self.size} elements")
     return self.reshape(size).copy()
+
+
+@reference("aten::view_copy.dtype_out")
+def view_as_dtype(self: Array, code: int) -> Array:
+    require(code in BY_CODE, "dtype", "is not a known dtype")
+    dtype = BY_CODE[code]
+    require(dtype != np.bool_ or self.dtype == np.bool_, "dtype", "is bool, which only some bytes are")
+    shape = self.shape
+    if dtype.itemsize != self.itemsize:
+        require(self.ndim, "self", "must have a dimension, since the widths differ")
+        count, rest = divmod(shape[-1] * self.itemsize, dtype.itemsize)
+        require(not rest, "self", "has a last dimension that is no whole number of the new elements")
+        shape = checked_shape([*shape[:-1], count], "self")
+    return np.frombuffer(self.tobytes(), dtype).reshape(shape).copy()
