@@ -119,7 +119,8 @@ def retype_one(case: Case, random: Random) -> Case:
     """Give one tensor another dtype. It is complex only if the operator must take complex."""
     listed = OPERATORS[case.op].dtypes
     choices = [dtype for dtype in CODES if dtype.kind != "c" or dtype in listed]
-    if listed == [np.float32]:  # its reference takes float64 too, to measure rounding errors
+    # These references take float64 too, to measure rounding errors.
+    if listed == [np.float32] or OPERATORS[case.op].family == "packed_weights":
         choices.remove(np.dtype(np.float64))
     dtype = random.choice(choices)
     return _change_one_spec(case, random, lambda spec: _with(spec, dtype=dtype))

@@ -1,14 +1,17 @@
-"""Look-ups and matrix products on weights of 8, 4 or 2 bits, with a scale for each row or group of columns."""
+"""Look-ups and matrix products on weights of 8, 4 or 2 bits, with a scale for each row or group of columns.
+
+Unlike the kernels, these take float64 too, which is how the conformance suite measures where terms cancel.
+"""
 
 from functools import partial
 
 import numpy as np
 
-from ...dtypes import Array, DType
+from ...dtypes import Array
 from ..checks import require_dtype, require_indices, require_kind, require_shape
 from ..promotion import cast, widen
 from ..registry import reference, require
-from .quantization import floating_dtype, single_precision
+from .quantization import floating_dtype
 
 _SHIFTS = {4: (4, 0), 2: (0, 2, 4, 6)}  # of the numbers in a byte, first to last
 
@@ -16,7 +19,7 @@ _SHIFTS = {4: (4, 0), 2: (0, 2, 4, 6)}  # of the numbers in a byte, first to las
 def _unpack(weight: Array, scales: Array, zeros: Array | None, bits: int) -> Array:
     require(weight.dtype == np.uint8 or (weight.dtype == np.int8 and bits == 8), "weight", "has the wrong dtype")
     require(weight.ndim == 2, "weight", "must have 2 dimensions")
-    single_precision(scales, "weight_scales")
+    require_kind(scales, "weight_scales", "floating")
     require(scales.ndim in (1, 2) and len(scales) == len(weight), "weight_scales", "must have a row for each row")
     require(all(scales.shape[1:]), "weight_scales", "must have a group")
     zeros = np.zeros(scales.shape) if zeros is None else zeros
@@ -33,12 +36,6 @@ def _unpack(weight: Array, scales: Array, zeros: Array | None, bits: int) -> Arr
     return np.asarray((values - widen(zeros)[:, group]) * widen(scales)[:, group])
 
 
-def _result_dtype(code: int | None, default: DType) -> DType:
-    dtype = floating_dtype(code, "dtype", default)
-    require(dtype != np.float64, "dtype", "must be float32 or a 16-bit float")
-    return dtype
-
-
 def embedding(
     bits: int, weight: Array, scales: Array, zeros: Array | None, low: int, high: int, indices: Array,
     code: int | None = None,
@@ -47,7 +44,7 @@ def embedding(
     is_even = scales.ndim == 1 or table.shape[1] % scales.shape[1] == 0
     require(is_even, "weight_scales", "must cut a row into equal groups")
     require_indices(indices, "indices", 0, len(table))
-    return cast(np.take(table, indices, axis=0), _result_dtype(code, scales.dtype))
+    return cast(np.take(table, indices, axis=0), floating_dtype(code, "dtype", scales.dtype))
 
 
 for _name, _bits in ("byte", 8), ("4bit", 4), ("2bit", 2):
@@ -56,7 +53,7 @@ for _name, _bits in ("byte", 8), ("4bit", 4), ("2bit", 2):
 
 
 def _product(x: Array, matrix: Array) -> Array:
-    single_precision(x, "input")
+    require_kind(x, "input", "floating")
     require(x.ndim == 2 and x.shape[1] == len(matrix), "input", f"must be a matrix with {len(matrix)} columns")
     return np.asarray(np.einsum("ik,kj->ij", widen(x), matrix))
 
@@ -74,7 +71,7 @@ def packed_linear(x: Array, weight: Array, scales: Array, zeros: Array | None, b
 
 @reference("quantized_decomposed::mixed_linear.out")
 def mixed_linear(x: Array, weight: Array, scales: Array, zeros: Array | None, code: int | None) -> Array:
-    return cast(_product(x, _unpack(weight, scales, zeros, 8).T), _result_dtype(code, x.dtype))
+    return cast(_product(x, _unpack(weight, scales, zeros, 8).T), floating_dtype(code, "dtype", x.dtype))
 
 
 @reference("quantized_decomposed::mixed_mm.out")
