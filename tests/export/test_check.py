@@ -49,6 +49,11 @@ def remembers_in_a_list(self, y):
     return y + sum(self.history)
 
 
+def forgets_late(self, y):
+    self.history.append(y.detach())
+    return y + self.history[-9] if len(self.history) > 8 else y
+
+
 def grows_a_buffer(self, y):
     self.total = torch.cat([self.total, y.detach()[0]])
     return y + self.total.sum()
@@ -64,8 +69,9 @@ REFUSED = {
     "a period": (lambda self, y: y * (self.calls % 100 > 0), "'calls'"),
     "an attribute": (remembers_in_an_attribute, "register_buffer"),
     "an attribute in place": (writes_to_an_attribute, "register_buffer"),
-    "a list": (remembers_in_a_list, "differs from the module"),
-    "a growing buffer": (grows_a_buffer, "total|shape|size"),
+    "a list": (remembers_in_a_list, "'history'"),
+    "a long list": (forgets_late, "later calls.*'history'"),
+    "a growing buffer": (grows_a_buffer, "'total' another dtype or shape"),
     "a branch": (lambda self, y: y if y.sum() > 100 else -y, r"test_check.py', line \d+.*torch.where"),
     "Python's generator": (lambda self, y: y * (random.random() < 0.999), "torch.rand"),
     "a seed": (seeds, "[Gg]enerator"),

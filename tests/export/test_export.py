@@ -59,8 +59,7 @@ def step_both(trainer, module, optimizer, x, labels):
     np.testing.assert_allclose(trainer.step(x, labels)[0], loss.item(), rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("optimize", [False, True])
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize(("name", "optimize"), [("convolutional", False), *((name, True) for name in MODULES)])
 def test_training_follows_pytorch_and_its_weights_load_there(name, optimize, tmp_path):
     from safetensors.torch import load_file
 

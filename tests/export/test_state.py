@@ -1,5 +1,7 @@
 """Modules that keep something between calls, exported for inference."""
 
+import dataclasses
+
 import pytest
 
 import pteron
@@ -127,6 +129,27 @@ def test_executorch_runs_the_same_file():
     peer = _load_for_executorch_from_buffer(exported)
     for x in torch.randn(4, 2, 3):
         assert_close(peer.forward([x])[0], module(x))
+
+
+@dataclasses.dataclass
+class Pair:
+    first: torch.Tensor
+    second: torch.Tensor
+
+
+class Keywords(nn.Linear):
+    def forward(self, x, scale=1, shift=None):
+        return Pair(super().forward(x) * scale, x - shift)
+
+
+def test_keywords_go_in_the_order_given_and_a_dataclass_is_flattened():
+    module, (x, shift) = Keywords(3, 3), torch.randn(2, 2, 3)
+    inputs = {"shift": shift, "scale": 2, "x": x}
+    inferred = pteron.load(pteron.export.inference(module, inputs)).run(shift, x)
+    trained = pteron.load(pteron.export.training(module, lambda pair: pair.first.sum(), inputs)).run(shift, x)
+    for outputs in inferred, trained[1:]:
+        assert_close(outputs[0], module(**inputs).first)
+        assert_close(outputs[1], x - shift)
 
 
 def test_noise_is_drawn_afresh():

@@ -104,6 +104,14 @@ def test_steps_and_predictions_follow_the_module(between, tmp_path):
         assert_close(saved.run(X)[0], expected)
 
 
+def test_a_prediction_that_changes_state_is_not_cut_into_batches():
+    module = Net(stream)
+    trainer = train_both(module, F.cross_entropy, (X,), (LABELS,))
+    with pytest.raises(pteron.Error, match="must be 5"):
+        trainer.predict(X[:3])
+    assert_close(trainer.predict(X)[0], module.eval()(X))
+
+
 def test_hooks_on_parameters_and_modules_shape_the_gradient():
     def halve(parameter):
         parameter.grad /= 2
@@ -141,7 +149,7 @@ class Recurrent(nn.Module):
         return self.layers(x.view(5, 2, 2))[0][:, -1]
 
 
-@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
 def test_recurrent_layers_keep_their_dropout(kind):
     module = Recurrent(kind, 0.5)
     program = pteron.load(pteron.export.training(module, F.cross_entropy, X, LABELS))

@@ -2,18 +2,15 @@
 
 import contextlib
 from collections.abc import Iterable
-from typing import Any
 
 from ..errors import Error
+from . import attributes
 from .failures import explained
 from .rounding import NOISE_LEVELS, difference, movement
 from .runs import Exported, ModuleRun, ProgramRun, Record, calls_for
 from .subject import Subject
 
 _MOST_TO_OPTIMIZE = 64 << 20  # bytes of a program that is also checked as `pteron.load` optimizes it
-
-# Past any warm-up, and one short of a multiple of every usual period.
-_LATE_COUNT = 504_000 - 1
 
 
 def check(subject: Subject, exported: Exported) -> None:
@@ -28,11 +25,12 @@ def check(subject: Subject, exported: Exported) -> None:
         if problem := _first_difference(found, expected, noisy):
             raise Error(f"the export differs from the module: {problem}. {cause}")
 
-    compare(plain.record(module.calls_made), module.record, _likely_cause(module.changed))
-    if module.counters:
+    compare(plain.record(module.calls_made), module.record, _likely_cause(module.changing))
+    if module.changing:
         with explained("run the module"):
-            late = ModuleRun(subject, exported, calls, plain.draws, counts=dict.fromkeys(module.counters, _LATE_COUNT))
-        compare(late.record, module.record, _likely_cause(module.counters, f" once it has passed {_LATE_COUNT:,}"))
+            late = ModuleRun(subject, exported, calls, plain.draws, aged=module.changing)
+        if _first_difference(late.record, module.record, []):
+            raise Error(f"the export would differ from the module in later calls. {_likely_cause(module.changing)}")
     if len(exported.program) <= _MOST_TO_OPTIMIZE:
         optimized = ProgramRun(subject, exported, calls, optimize=True).record(module.calls_made)
         compare(optimized, module.record, "It is right as exported: pass check=False, and load it with optimize=False")
@@ -55,12 +53,11 @@ def _first_difference(found: Record, expected: Record, noisy: Iterable[Record]) 
     return next((f"{key} {difference(found[key], expected[key], most)}" for key, most in moved.items()), None)
 
 
-def _likely_cause(attributes: Any, when: str = "") -> str:
-    if attributes:
-        names = ", ".join(map(repr, sorted(attributes)[:5]))
+def _likely_cause(changing: attributes.Changes) -> str:
+    if changing:
         return (
-            f"The module changes {names} in Python, which a program cannot follow{when}. Keep state in a buffer "
-            "(register_buffer), and compute with it as a tensor"
+            f"The module changes {attributes.names(changing)} in Python, which a program cannot follow. "
+            "Keep state in a buffer (register_buffer), and compute with it as a tensor"
         )
     return (
         "A program follows only what the module does with tensor operations on its inputs, parameters and buffers. "

@@ -30,7 +30,7 @@ def _to_winners(gradient: Any, x: Any, indices: Any, dims: int) -> Any:
     return flat.scatter_add(-1, indices.flatten(-dims), gradient.flatten(-dims)).reshape(x.shape)
 
 
-def _spread(gradient: Any, x: Any, pool: Callable[[Any], Any]) -> Any:
+def _spread(gradient: Any, x: Any, pool: Callable[[Any, int], Any]) -> Any:
     """The backward pass of a 3-D average pooling, which is one matrix along each dimension."""
     for dim in -3, -2, -1:
         matrix = pool(torch.eye(x.shape[dim], dtype=x.dtype), dim)

@@ -40,7 +40,9 @@ def add_evaluation(
         with explained("trace the module"):
             method = lower(trace_evaluation(subject, changing, check), _NAME, tensors)
         returned, given = method.outputs, method.inputs
-        method.outputs = _predictions(method)
+        if not returned:
+            return None
+        method.outputs = returned if subject.has_targets else _predictions(method)
     except Error as error:
         if derived is None:
             return None  # `Trainer.predict` will say that there is none
@@ -97,7 +99,7 @@ def _value_numbers(method: Method, numbers: dict[Hashable, int]) -> Hashable:
             return repr(operand)
         if operand.state or operand in known:
             return known.get(operand, operand)
-        return operand.dtype, operand.shape, zlib.crc32(operand.to_bytes())
+        return operand.dtype, operand.shape, zlib.crc32(operand.to_bytes().data)
 
     for call in (node for node in method.nodes if isinstance(node, Call)):
         if call.op in _COPIES:

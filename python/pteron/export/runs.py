@@ -16,10 +16,11 @@ from ..ir.graph import Call, Method, Node, Tensor
 from ..manifest import OPERATORS
 from ..runner.engines import NativeEngine
 from ..runner.program import load
+from . import attributes
 from .arrays import to_array, to_tensor
 from .draws import Draw, Replay
 from .rounding import WorseRounding
-from .subject import Subject, copies, tensors_of
+from .subject import Subject, copies, leaves, tensors_of
 
 Record = dict[str, Any]
 
@@ -43,9 +44,7 @@ class Exported(NamedTuple):
 
 def results_of(output: Any) -> list[Any]:
     """What an inference program returns of a module's output."""
-    return [
-        x for x in tree_leaves(output) if x is None or isinstance(x, torch.Tensor | int | float | str | torch.SymInt)
-    ]
+    return [x for x in leaves(output) if x is None or isinstance(x, torch.Tensor | int | float | str | torch.SymInt)]
 
 
 def calls_for(subject: Subject) -> list[list[Any]]:
@@ -185,9 +184,9 @@ def _is_random(node: Node) -> bool:
 
 
 class ModuleRun:
-    """`changed` names the plain attributes that calls change, and `counters` the integers among them.
+    """`changing` has the plain attributes that the second call changed.
 
-    `counts` gives first values to those, and `noise` is a level of `WorseRounding`.
+    `aged` has those to age before that call, and `noise` is a level of `WorseRounding`.
     """
 
     def __init__(
@@ -197,23 +196,23 @@ class ModuleRun:
         calls: list[list[Any]],
         draws: list[list[Draw]],
         noise: int = 0,
-        counts: Mapping[str, int] | None = None,
+        aged: attributes.Changes | None = None,
     ) -> None:
         self.record: Record = {}
-        self.calls_made, self.changed, self.counters = 0, set[str](), set[str]()
+        self.changing: attributes.Changes = {}
+        self.calls_made, self._aged = 0, aged or {}
         self._subject, self._prediction, self._draws = subject, exported.prediction, draws
         self._replay, self._rounding = Replay(), WorseRounding(noise)
         with subject.borrowed(), torch.set_grad_enabled(bool(subject.loss)):
             if not subject.loss:
                 subject.module.eval()
-            for name, count in (counts or {}).items():
-                owner, _, attribute = name.rpartition(".")
-                setattr(self._owners()[owner], attribute, count)
             self._make(calls)
 
     def _make(self, calls: list[list[Any]]) -> None:
         for call, examples in enumerate(calls):
-            before, generators = self._attributes(), _python_generators()
+            if call == 1:
+                attributes.age(self._subject, self._aged)
+            before, generators = attributes.contents(self._subject), _python_generators()
             try:
                 self.record |= self._call(call, copies(examples))
             except Exception:
@@ -222,7 +221,8 @@ class ModuleRun:
                 return  # the variation is not a valid input
             if generators != _python_generators():
                 raise Error("the module draws from `random` or NumPy, which a program would keep fixed: use torch.rand")
-            self._note_changes(before)
+            if call == 1:
+                self.changing = attributes.changes(before, attributes.contents(self._subject))
             self.calls_made += 1
 
     def _call(self, call: int, examples: list[Any]) -> Record:
@@ -255,26 +255,10 @@ class ModuleRun:
 
     def _cut_history(self) -> None:
         """No gradient flows from one step into an earlier one."""
-        for owner in self._owners().values():
+        for owner in self._subject.modules().values():
             for name, buffer in list(owner.named_buffers(recurse=False)):
                 if buffer.grad_fn is not None:
                     owner._buffers[name] = buffer.detach()
-
-    def _owners(self) -> dict[str, Any]:
-        loss = self._subject.loss
-        of_loss = dict(loss.named_modules(prefix="loss")) if isinstance(loss, torch.nn.Module) else {}
-        return of_loss | dict(self._subject.module.named_modules())
-
-    def _attributes(self) -> dict[str, Any]:
-        owners = self._owners().items()
-        return {f"{path}.{name}".lstrip("."): x for path, owner in owners for name, x in vars(owner).items()}
-
-    def _note_changes(self, before: dict[str, Any]) -> None:
-        for name, value in self._attributes().items():
-            if value is not before.get(name) and not name.rpartition(".")[2].startswith("_flat_weight"):
-                self.changed.add(name)
-                if type(value) is int and type(before.get(name)) is int and value != before[name] and self.calls_made:
-                    self.counters.add(name)
 
 
 def _arrays(values: Sequence[Any]) -> list[Any]:

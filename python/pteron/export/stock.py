@@ -85,7 +85,9 @@ def _with_copies(module: Any, args: Any, kwargs: Any) -> Any:
 def _without_objects(output: Any) -> Any:
     """A program cannot return an object, such as the cache of a language model."""
     results = results_of(output)
-    return output if len(results) == len(tree_leaves(output)) else tuple(results)
+    if not results:
+        raise Error(f"the module returns {type(output).__name__}, but must return tensors")
+    return output if list(map(id, results)) == list(map(id, tree_leaves(output))) else tuple(results)
 
 
 def _lower(captured: Any) -> tuple[bytes, Any]:

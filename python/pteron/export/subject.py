@@ -1,6 +1,7 @@
 """What is being exported: a module, how it is called, and for training its loss."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -17,7 +18,10 @@ class Subject:
     def __init__(self, module: Any, inputs: Any, loss: Callable[..., Any] | None = None, targets: Any = ()) -> None:
         if not isinstance(module, torch.nn.Module):
             raise Error(f"the module is {type(module).__name__}, but must be a torch.nn.Module")
+        if any(isinstance(each, torch.jit.ScriptModule) and each.state_dict() for each in module.modules()):
+            raise Error("the module has weights in TorchScript: export it as it was before it was scripted or traced")
         self.module, self.loss = module, loss
+        self.has_targets = bool(tensors_of(_arguments(targets)))
         self._leaves, self._nesting = tree_flatten((_arguments(inputs), _arguments(targets)))
         if any(hasattr(leaf, "__array__") and not torch.is_tensor(leaf) for leaf in self._leaves):
             raise Error("the example inputs and targets must be tensors: convert an array with torch.from_numpy")
@@ -29,8 +33,10 @@ class Subject:
 
     def tensors(self) -> dict[str, Any]:
         """The parameters and buffers as they are now, each under its first name. Those of the loss come last."""
-        found = {id(tensor): (name, tensor) for name, tensor in reversed(self.every_name().items())}
-        return {name: tensor for name, tensor in self.every_name().items() if found[id(tensor)][0] == name}
+        first: dict[int, tuple[str, Any]] = {}
+        for name, tensor in self.every_name().items():
+            first.setdefault(id(tensor), (name, tensor))
+        return dict(first.values())
 
     def every_name(self) -> dict[str, Any]:
         found = _named(self.module, "")
@@ -40,6 +46,11 @@ class Subject:
             prefix = "loss_" if any(name.startswith("loss.") for name in found) else "loss"
             found |= {name: tensor for name, tensor in _named(owner, prefix).items() if id(tensor) not in own}
         return found
+
+    def modules(self) -> dict[str, Any]:
+        """Those of the module and of the loss, by path."""
+        of_loss = dict(self.loss.named_modules(prefix="loss")) if isinstance(self.loss, torch.nn.Module) else {}
+        return of_loss | dict(self.module.named_modules())
 
     def arguments(self, examples: Sequence[Any]) -> Any:
         """The positional and the keyword arguments of the module, and those of the loss, around these tensors."""
@@ -67,8 +78,17 @@ class Subject:
         return [value, *tensors_of(output)], [parameter.grad for parameter in parameters]
 
 
+def leaves(nested: Any) -> list[Any]:
+    """PyTorch's own flattening, which also opens any dataclass."""
+    found = []
+    for leaf in tree_leaves(nested):
+        is_record = dataclasses.is_dataclass(leaf) and not isinstance(leaf, type)
+        found += leaves([getattr(leaf, field.name) for field in dataclasses.fields(leaf)]) if is_record else [leaf]
+    return found
+
+
 def tensors_of(nested: Any) -> list[Any]:
-    return [leaf for leaf in tree_leaves(nested) if torch.is_tensor(leaf)]
+    return [leaf for leaf in leaves(nested) if torch.is_tensor(leaf)]
 
 
 def copies(tensors: Sequence[Any]) -> list[Any]:

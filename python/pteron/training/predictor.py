@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import formats
 from ..compiler import importing
-from ..compiler.differentiate.prediction import derive, inference_model
+from ..compiler.differentiate.prediction import derive, inference_model, written_state
 from ..dtypes import Array, kind
 from ..errors import Error
 from ..formats.training_layout import prediction_name
@@ -44,6 +44,8 @@ class Predictor:
         ends = [*graph.inputs, *graph.outputs]
         sizes = {each.shape[0] if isinstance(each, Tensor) and each.shape else 0 for each in ends}
         self._batch = sizes.pop() if len(sizes) == 1 else 0  # 0 unless all inputs and outputs start with it
+        if written_state(graph):  # each further run would advance it
+            self._batch = 0
         self._dtypes = [tensor.dtype for tensor in tensors_in(graph.inputs)]
 
     def run(self, *inputs: Any) -> list[Any]:

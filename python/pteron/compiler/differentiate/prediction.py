@@ -24,6 +24,7 @@ from ...ir.graph import (
     Value,
     View,
     is_opaque,
+    is_rebinding,
     reads,
     tensors_in,
     values_in,
@@ -59,17 +60,23 @@ def share_state(method: Method) -> None:
             tensor.shared, tensor.place = True, None
 
 
+def written_state(method: Method) -> set[Tensor]:
+    flow = Flow(method)
+    calls = [node for node in method.nodes if isinstance(node, Call) and not is_rebinding(node)]
+    roots = {flow.root(tensor)[0] for call in calls for tensor in tensors_in(writes(call))}
+    return {root for root in roots if root.state}
+
+
 def inference_model(model: Model, name: str, state: Mapping[str, Array]) -> Model:
     """A program whose `forward` predicts. State that it only reads is made constant. `state` has values by name."""
     name_state(model)
     method = model.methods.get(prediction_name(name)) or derive(model, name)
-    flow = Flow(method)
-    written = {flow.root(x)[0] for node in method.nodes if isinstance(node, Call) for x in tensors_in(writes(node))}
+    written = written_state(method)
     for tensor in method.tensors():
         if tensor.state:
             tensor.data = state.get(tensor.name, tensor.data)
         if not tensor.supplied:
-            tensor.state, tensor.shared, tensor.place = tensor.state and tensor in written, False, None
+            tensor.state, tensor.shared, tensor.place = tensor in written, False, None
         tensor.external &= tensor.data is None
     return plan(Model({"forward": replace(method, name="forward", memory={})}, optimized=model.optimized))
 
