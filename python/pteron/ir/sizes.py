@@ -4,7 +4,6 @@ A size is a whole number times some unknowns. Equal sizes are equal in every run
 differ here may still turn out equal.
 """
 
-import math
 import operator
 from collections import Counter
 from collections.abc import Callable
@@ -36,7 +35,10 @@ class Size:
     @property
     def bound(self) -> int:
         """The most that it can be."""
-        return min(self.factor * math.prod(each.bound for each in self.unknowns), UNBOUNDED)
+        most = self.factor
+        for each in self.unknowns:
+            most *= each.bound
+        return min(most, UNBOUNDED)
 
     def __repr__(self) -> str:
         return f"<={self.bound}" if self.unknowns else str(self.factor)
@@ -45,6 +47,8 @@ class Size:
         return self if other == 0 else derive(operator.add, self, other)
 
     def __mul__(self, other: Dim) -> Dim:
+        if other == 1 and self.unknowns:
+            return self
         other = as_size(other)
         factor, unknowns = self.factor * other.factor, tuple(sorted(self.unknowns + other.unknowns, key=id))
         if len(unknowns) > _MOST_UNKNOWNS or factor >= UNBOUNDED:

@@ -9,8 +9,8 @@ from typing import Any
 from ...dtypes import BY_CODE, DType
 from ...errors import ArgumentError
 from ...manifest import OPERATORS
-from ..graph import Call, Operand, Symbol, Tensor, map_operand, values_in
-from ..sizes import Dim, bound, derive, may_equal, unknown
+from ..graph import Call, Operand, Symbol, Tensor, values_in
+from ..sizes import Dim, Size, bound, derive, may_equal, unknown
 
 Dims = tuple[Dim, ...]
 
@@ -77,14 +77,18 @@ class Arguments:
         self._types: dict[Tensor, Type] = {}
 
     def __getitem__(self, name: str) -> Any:
-        def resolve(value: Tensor | Symbol) -> Type | int:
-            if isinstance(value, Tensor):
-                return self._types.setdefault(value, Type(value.dtype, self.known.shape(value)))
-            if not isinstance(number := self.known.size(value), int):
-                raise UndecidedError(name, "is not known until the method runs")
-            return number
+        return self._resolve(self.operands[name], name)
 
-        return map_operand(self.operands[name], resolve)
+    def _resolve(self, operand: Operand, name: str) -> Any:
+        if isinstance(operand, Tensor):
+            if operand not in self._types:
+                self._types[operand] = Type(operand.dtype, self.known.shape(operand))
+            return self._types[operand]
+        if isinstance(operand, list):
+            return [self._resolve(item, name) for item in operand]
+        if isinstance(number := self.known.size(operand), Size):
+            raise UndecidedError(name, "is not known until the method runs")
+        return number
 
     def get(self, name: str, default: Any = None) -> Any:
         """An argument that only some of a rule's operators have, or that may be None."""
@@ -92,7 +96,8 @@ class Arguments:
 
     def size(self, name: str) -> Any:
         """A number or a list of numbers, where those that only a run can tell are sizes."""
-        return map_operand(self.operands[name], self.known.size)
+        operand = self.operands[name]
+        return list(map(self.known.size, operand)) if isinstance(operand, list) else self.known.size(operand)
 
     def is_symbolic(self, name: str) -> bool:
         return any(isinstance(value, Symbol) for value in values_in(self.operands[name]))
@@ -173,6 +178,8 @@ def wrap_dim(dim: int, rank: int, argument: str) -> int:
 
 def broadcast(one: Dims, other: Dims, argument: str) -> Dims:
     """The shape that two shapes broadcast to. `argument` has the second."""
+    if one in ((), other):
+        return other
     sizes: list[Dim] = []
     for size, partner in zip_longest(one[::-1], other[::-1], fillvalue=1):
         if size in (1, partner) or partner == 1:
