@@ -2,6 +2,8 @@
 #ifndef PT_MICRO_GEMM_H
 #define PT_MICRO_GEMM_H
 
+#include "window.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -44,22 +46,16 @@ typedef struct pt_patches {
     const uint32_t *offsets;    /* and its offset in the image */
 } pt_patches;
 
-/* One axis of a plane's windows: tap t of window i is at start + i * stride + t * dilation, which fits an int32_t. */
-typedef struct pt_window_axis {
-    int32_t start, stride, dilation, taps;
-    int32_t size, step; /* of the image */
-} pt_window_axis;
-
 /* `unfold` may write this many floats past the windows in each row of its panel. */
 #define PT_UNFOLD_SLACK (SIZE_MAX > UINT32_MAX ? 16 : 4)
 
 /* What `gather` does, for a long run of a plane's windows in row-major order: panel[channel][y tap][x tap][window]. */
 typedef struct pt_unfolding {
     const float *image;
-    ptrdiff_t image_channel, pitch; /* `pitch` is from one row of the panel to the next */
+    ptrdiff_t image_channel, image_row, image_column;
+    ptrdiff_t pitch; /* from one row of the panel to the next */
     int32_t channels, first, count;
-    int32_t row_length; /* in windows */
-    pt_window_axis y, x;
+    pt_window_axis y, x; /* every position that they give fits an int32_t */
 } pt_unfolding;
 
 typedef void pt_unfold(const pt_unfolding *unfolding, float *panel);

@@ -43,13 +43,18 @@ typedef struct pt_i8_scaling {
     pt_i8_range range;
 } pt_i8_scaling;
 
+/* The scaling of the channels from this one on. */
+static inline pt_i8_scaling pt_scaling_from(const pt_i8_scaling *s, size_t channel) {
+    return (pt_i8_scaling){s->bias + channel, s->multipliers + channel, s->shifts + channel, s->range};
+}
+
 /* The stored orders of a matrix of weights. python/pteron/formats/int8_layouts.py packs them. */
 enum { PT_LAYOUT_4X4 = 1, PT_LAYOUT_4X16, PT_LAYOUT_16X4 };
 enum { PT_LAYOUTS = PT_LAYOUT_16X4 };
 
-/* Weights lie as [column / block][term / group][block][group], and `lift` is added to each input. */
+/* Weights lie as [column / block][term / group][block][group], and `input_offset` is added to each input. */
 typedef struct pt_i8_layout {
-    uint8_t id, block, group, lift;
+    uint8_t id, block, group, input_offset;
     uint8_t rows; /* of the tile that its micro-kernels work on */
     uint8_t work; /* the bytes of `work` that they get for each term */
 } pt_i8_layout;
@@ -57,10 +62,10 @@ typedef struct pt_i8_layout {
 static const pt_i8_layout pt_i8_layouts[PT_LAYOUTS] = {
     {.id = PT_LAYOUT_4X4, .block = 4, .group = 4, .rows = 4, .work = 4},
     {.id = PT_LAYOUT_4X16, .block = 4, .group = 16, .rows = 3},
-    {.id = PT_LAYOUT_16X4, .block = 16, .group = 4, .lift = 128, .rows = 8, .work = 8},
+    {.id = PT_LAYOUT_16X4, .block = 16, .group = 4, .input_offset = 128, .rows = 8, .work = 8},
 };
 
-/* sums[row][column] = the sum over the terms of (a[row][term] + lift) * weights[column][term].
+/* sums[row][column] = the sum over the terms of (a[row][term] + input_offset) * weights[column][term].
  * `depth` is a whole number of groups and `columns` of blocks, and no count is 0. */
 typedef struct pt_i8_product {
     const pt_i8_layout *layout;
@@ -71,11 +76,12 @@ typedef struct pt_i8_product {
 } pt_i8_product;
 
 /* Windows in a padded copy of the image, in place of a product's `a`. Row i has `runs` runs of terms, each a whole
- * number of groups, and its first is at starts[i]. The kernel first lifts `unlifted` bytes of the band in place. */
+ * number of groups, and its first is at starts[i]. The kernel first adds the input offset to the band's first
+ * `signed_bytes`, in place. */
 typedef struct pt_i8_overlaps {
     int8_t *band;
-    const uint32_t *starts;
-    size_t runs, run_step, unlifted;
+    uint32_t *starts;
+    size_t runs, run_step, signed_bytes;
 } pt_i8_overlaps;
 
 /* out[row][column] = sums[row][column], scaled as channel `column`. Rows of sums can be read to a multiple of 4. */
@@ -88,9 +94,15 @@ typedef struct pt_i8_sums {
 
 /* Each operand less its zero point is shifted left by PT_ADD_HEADROOM and rescaled. Then so is their sum. */
 enum { PT_ADD_HEADROOM = 20 };
+
+typedef struct pt_i8_addend {
+    int32_t zero_point;
+    pt_scale scale;
+} pt_i8_addend;
+
 typedef struct pt_i8_addition {
-    int32_t zero_points[2];
-    pt_scale scales[3]; /* of the two operands, and of the sum */
+    pt_i8_addend a, b;
+    pt_scale scale; /* of the sum */
     pt_i8_range range;
 } pt_i8_addition;
 

@@ -97,7 +97,7 @@ static int8_t scaled(int32_t sum, const pt_i8_scaling *s, size_t channel) {
 
 /* Returns whether the table takes this layout. */
 static bool multiply(const pt_i8_layout *l, size_t rows, size_t columns, size_t depth) {
-    const size_t work = rows > 1 || l->lift ? l->work * depth : 0;
+    const size_t work = rows > 1 || l->input_offset ? l->work * depth : 0;
     const pt_i8_product p = {l,
                              rows,
                              columns,
@@ -113,7 +113,7 @@ static bool multiply(const pt_i8_layout *l, size_t rows, size_t columns, size_t 
         const int8_t *const w = p.weights + column / l->block * l->block * depth + column % l->block * l->group;
         int32_t sum = 0;
         for (size_t i = 0; i < depth; i++)
-            sum += (a[i] + l->lift) * w[i / l->group * l->group * l->block + i % l->group];
+            sum += (a[i] + l->input_offset) * w[i / l->group * l->group * l->block + i % l->group];
         check(p.sums[at] == sum, "multiply");
     }
     check_untouched(p.sums + rows * columns, GUARD, "multiply");
@@ -151,20 +151,24 @@ static void requantize(size_t rows, size_t columns) {
     }
 }
 
+static pt_scale any_scale(int32_t usual_shift) {
+    int32_t multiplier, shift;
+    draw_scale(&multiplier, &shift, usual_shift);
+    return pt_scale_of(multiplier, shift);
+}
+
 static void add(size_t count) {
     const int8_t *const a = filled(A, count), *const b = filled(B, count);
     int8_t *const out = stale(OUT, count);
-    pt_i8_addition k = {.zero_points = {draw(-128, 127), draw(-128, 127)}, .range = draw_range()};
-    for (int i = 0; i < 3; i++) {
-        int32_t multiplier, shift;
-        draw_scale(&multiplier, &shift, i == 2 ? -18 : 0);
-        k.scales[i] = pt_scale_of(multiplier, shift);
-    }
+    const pt_i8_addition k = {.a = {draw(-128, 127), any_scale(0)},
+                              .b = {draw(-128, 127), any_scale(0)},
+                              .scale = any_scale(-18),
+                              .range = draw_range()};
     table->add_i8(count, out, a, b, &k);
     for (size_t i = 0; i < count; i++) {
-        const uint32_t x = (uint32_t)pt_rescale((a[i] - k.zero_points[0]) * (1 << PT_ADD_HEADROOM), k.scales[0]);
-        const uint32_t y = (uint32_t)pt_rescale((b[i] - k.zero_points[1]) * (1 << PT_ADD_HEADROOM), k.scales[1]);
-        check(out[i] == fit(x + y, k.scales[2], k.range), "add");
+        const uint32_t x = (uint32_t)pt_rescale((a[i] - k.a.zero_point) * (1 << PT_ADD_HEADROOM), k.a.scale);
+        const uint32_t y = (uint32_t)pt_rescale((b[i] - k.b.zero_point) * (1 << PT_ADD_HEADROOM), k.b.scale);
+        check(out[i] == fit(x + y, k.scale, k.range), "add");
     }
     check_untouched(out + count, GUARD, "add");
 }

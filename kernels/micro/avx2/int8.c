@@ -42,7 +42,8 @@ VEC_INLINE void ints_narrow(int8_t *to, ints x, size_t count, const pt_i8_range 
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
-    (void)count, (void)needs_negatives;
+    (void)count;
+    (void)needs_negatives;
     const ints even = multipliers & ints_splat(INT32_MAX), left = _mm256_max_epi32(shifts, ints_splat(0));
     const ints right = _mm256_sub_epi32(left, shifts) & ints_splat(31);
     const ints half = _mm256_srli_epi32(_mm256_sllv_epi32(ints_splat(1), right), 1);
@@ -67,5 +68,5 @@ VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
 #include "../int8/add.inc"
 #include "../int8/copy.inc"
 #include "../int8/lanes.inc"
-#include "../int8/light_lanes.inc"
+#include "../int8/rows_lanes.inc"
 #endif

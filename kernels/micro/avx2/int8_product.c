@@ -8,7 +8,7 @@ enum { BLOCK = 16, MOST_ROWS = 4 };
 
 VEC_INLINE __m256i widen(const int8_t *from) { return _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)from)); }
 
-VEC_INLINE void lift(int16_t *to, const int8_t *from, size_t count) {
+VEC_INLINE void widen_with_offset(int16_t *to, const int8_t *from, size_t count) {
     size_t at = 0;
     for (; at + 16 <= count; at += 16)
         _mm256_storeu_si256((void *)(to + at), _mm256_add_epi16(widen(from + at), _mm256_set1_epi16(128)));
@@ -38,7 +38,7 @@ VEC_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const si
 /* Tiles of these rows, from `row` on for as long as they fit. Returns the next row. */
 VEC_INLINE size_t strips(const pt_i8_product *p, size_t row, const size_t rows) {
     for (; row + rows <= p->rows; row += rows) {
-        lift(p->work, p->a + row * p->depth, rows * p->depth);
+        widen_with_offset(p->work, p->a + row * p->depth, rows * p->depth);
         for (size_t column = 0; column < p->columns; column += BLOCK / 2) tile(p, row, column, rows);
     }
     return row;

@@ -56,7 +56,10 @@ VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool ne
 VEC_INLINE ints rescale_right(ints x, scales s) {
     const ints moved = _mm512_shuffle_epi32(x, _MM_PERM_DDBB), sign = _mm512_set1_epi64(INT64_C(1) << 31);
     ints even = _mm512_mul_epi32(x, s.even) + s.even_nudge, odd = _mm512_mul_epi32(moved, s.odd) + s.odd_nudge;
-    if (s.needs_negatives) even -= x & sign, odd -= moved & sign;
+    if (s.needs_negatives) {
+        even -= x & sign;
+        odd -= moved & sign;
+    }
     return _mm512_srav_epi32(_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB), s.rest);
 }
 
@@ -100,5 +103,5 @@ VEC_INLINE void fill_bytes(int8_t *to, int8_t value, size_t count) {
 #include "../int8/add.inc"
 #include "../int8/copy.inc"
 #include "../int8/lanes.inc"
-#include "../int8/light_lanes.inc"
+#include "../int8/rows_lanes.inc"
 #endif

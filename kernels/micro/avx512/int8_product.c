@@ -10,15 +10,15 @@
 
 enum { BLOCK = 16, MOST_ROWS = 8, MOST_BLOCKS = 4 };
 
-/* Flipping the sign bit adds the layout's lift. */
-VNNI_INLINE void lift(uint8_t *to, const int8_t *from, size_t count) {
+/* Flipping the sign bit adds the layout's input offset. */
+VNNI_INLINE void to_unsigned(uint8_t *to, const int8_t *from, size_t count) {
     const __m512i signs = _mm512_set1_epi8(INT8_MIN);
     for (; count > 64; count -= 64, to += 64, from += 64) _mm512_storeu_si512(to, _mm512_loadu_si512(from) ^ signs);
     const __mmask64 rest = ~0ull >> (64 - count);
     _mm512_mask_storeu_epi8(to, rest, _mm512_maskz_loadu_epi8(rest, from) ^ signs);
 }
 
-/* The rows of a tile, which are lifted already. */
+/* The rows of a tile, which are unsigned already. */
 typedef struct strip {
     const uint8_t *rows[MOST_ROWS];
     size_t run, run_step;
@@ -59,7 +59,7 @@ VNNI_INLINE size_t strips(const pt_i8_product *p, const pt_i8_overlaps *o, size_
                           const size_t blocks) {
     strip s = {.run = o ? p->depth / o->runs : p->depth, .run_step = o ? o->run_step : 0};
     for (; row + rows <= p->rows; row += rows) {
-        if (!o) lift(p->work, p->a + row * p->depth, rows * p->depth);
+        if (!o) to_unsigned(p->work, p->a + row * p->depth, rows * p->depth);
         PT_UNROLL(8)
         for (size_t i = 0; i < rows; i++)
             s.rows[i] = o ? (uint8_t *)o->band + o->starts[row + i] : (uint8_t *)p->work + i * p->depth;
@@ -73,7 +73,7 @@ VNNI_INLINE size_t strips(const pt_i8_product *p, const pt_i8_overlaps *o, size_
 
 VNNI_TARGET void pt_vnni_convolve_i8(const pt_i8_product *product, const pt_i8_overlaps *windows) {
     const pt_i8_product p = *product;
-    if (windows && windows->unlifted) lift((uint8_t *)windows->band, windows->band, windows->unlifted);
+    if (windows && windows->signed_bytes) to_unsigned((uint8_t *)windows->band, windows->band, windows->signed_bytes);
     const size_t eights = strips(&p, windows, 0, MOST_ROWS, 2), fours = strips(&p, windows, eights, 4, MOST_BLOCKS);
     strips(&p, windows, fours, 1, MOST_BLOCKS);
 }

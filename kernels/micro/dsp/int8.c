@@ -80,5 +80,5 @@ INT8_INLINE uint32_t larger_bytes(uint32_t a, uint32_t b) {
 
 #include "../int8/channels.inc"
 #include "../int8/copy.inc"
-#include "../int8/light_words.inc"
+#include "../int8/rows_words.inc"
 #endif

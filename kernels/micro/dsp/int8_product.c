@@ -52,7 +52,10 @@ PT_NOINLINE static void two_rows(const uint32_t *widened, const int8_t *weights,
                   [t] "=&r"(t), [u] "=&r"(u)
                 : [end] "r"(end), [one_group] "i"(16)
                 : "r8", "r9", "r10", "r11", "cc", "memory");
-        sums[0] = s00, sums[1] = s01, sums[columns] = s10, sums[columns + 1] = s11;
+        sums[0] = s00;
+        sums[1] = s01;
+        sums[columns] = s10;
+        sums[columns + 1] = s11;
         /* The sums are aligned, so their address tells which half of a block this was. */
         weights = (uintptr_t)sums & 8 ? w - 8 : weights + 8;
     }
@@ -78,7 +81,10 @@ PT_NOINLINE static void one_row(const int8_t *row, const int8_t *w, size_t depth
                   [even] "=&r"(even), [odd] "=&r"(odd), [t] "=&r"(t), [u] "=&r"(u), [v] "=&r"(v)
                 : [end] "r"(row + depth), [one_group] "i"(4)
                 : "cc", "memory");
-        sums[0] = s0, sums[1] = s1, sums[2] = s2, sums[3] = s3;
+        sums[0] = s0;
+        sums[1] = s1;
+        sums[2] = s2;
+        sums[3] = s3;
     }
 }
 

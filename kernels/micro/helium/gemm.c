@@ -33,8 +33,8 @@ VEC_INLINE size_t term_pairs(vec sums[][TILE_VECTORS], const float **a, ptrdiff_
     const float *a1 = *a + a_row, *a2 = a1 + a_row;
     vec flat[] = {sums[0][0], sums[0][1], sums[1][0], sums[1][1], sums[2][0], sums[2][1]};
     add_term_pairs(flat, a, &a1, &a2, b, terms / 2);
-    sums[0][0] = flat[0], sums[0][1] = flat[1], sums[1][0] = flat[2];
-    sums[1][1] = flat[3], sums[2][0] = flat[4], sums[2][1] = flat[5];
+    PT_UNROLL(6)
+    for (int i = 0; i < 6; i++) sums[i / 2][i % 2] = flat[i];
     return terms & ~(size_t)1;
 }
 #define TILE_HEAD term_pairs

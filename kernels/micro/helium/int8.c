@@ -29,7 +29,8 @@ VEC_INLINE void ints_narrow(int8_t *to, ints x, size_t count, const pt_i8_range 
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
-    (void)count, (void)needs_negatives;
+    (void)count;
+    (void)needs_negatives;
     const ints left = vmaxq_s32(shifts, ints_splat(0)), right = (ints)((uint32x4_t)left - (uint32x4_t)shifts);
     return (scales){multipliers & INT32_MAX, left & 31, -(right & 31)};
 }
@@ -142,5 +143,5 @@ void pt_helium_look_up(size_t count, int8_t *out, const int8_t *in, const int8_t
     pt_look_up_bytes(count, out, in, middle);
 }
 
-#include "../int8/light_lanes.inc"
+#include "../int8/rows_lanes.inc"
 #endif

@@ -27,21 +27,23 @@ INT8_INLINE bool is_half(pt_scale scale) { return scale.multiplier == 1 << 30 &&
 /* The operand with the larger scale usually has a factor of exactly a half, which takes no rounding. */
 INT8_TARGET void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b,
                                      const pt_i8_addition *addition) {
-    const bool swaps = is_half(addition->scales[1]);
+    const bool swaps = is_half(addition->b.scale);
     const int8_t *const first = swaps ? b : a, *const second = swaps ? a : b;
-    const int32_t first_zero = addition->zero_points[swaps], second_zero = addition->zero_points[!swaps];
-    const scales second_scale = same_scales(addition->scales[!swaps], true);
-    const scales scale = same_scales(addition->scales[2], needs_negatives(&addition->range));
+    const pt_i8_addend *const one = swaps ? &addition->b : &addition->a, *const other =
+                                                                             swaps ? &addition->a : &addition->b;
+    const int32_t first_zero = one->zero_point, second_zero = other->zero_point;
+    const scales second_scale = same_scales(other->scale, true);
+    const scales scale = same_scales(addition->scale, needs_negatives(&addition->range));
     const pt_i8_range range = addition->range;
     size_t at = 0;
-    if (is_half(addition->scales[swaps]))
+    if (is_half(one->scale))
         for (; at + LANES <= count; at += LANES) {
             const ints x = ints_mul(ints_add(ints_widen(first + at, LANES), ints_splat(-first_zero)),
                                     ints_splat(1 << (PT_ADD_HEADROOM - 1)));
             const ints sum = ints_add(x, addend(second + at, LANES, second_zero, second_scale));
             ints_narrow(out + at, ints_rescale(sum, scale), LANES, &range);
         }
-    for (const scales first_scale = same_scales(addition->scales[swaps], true); at < count; at += LANES) {
+    for (const scales first_scale = same_scales(one->scale, true); at < count; at += LANES) {
         const size_t lanes = lanes_of(count - at);
         const ints x = addend(first + at, lanes, first_zero, first_scale);
         const ints sum = ints_add(x, addend(second + at, lanes, second_zero, second_scale));

@@ -38,9 +38,9 @@ void INT8_KERNEL(requantize)(const pt_i8_sums *block, const pt_i8_scaling *scali
 void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition) {
     const pt_i8_addition *const k = addition;
     for (size_t i = 0; i < count; i++) {
-        const int32_t x = rescale_any((a[i] - k->zero_points[0]) * (1 << PT_ADD_HEADROOM), &k->scales[0], 0);
-        const int32_t sum = rescale_any((b[i] - k->zero_points[1]) * (1 << PT_ADD_HEADROOM), &k->scales[1], x);
-        out[i] = clamp(rescale_any(sum, &k->scales[2], k->range.zero_point), &k->range);
+        const int32_t x = rescale_any((a[i] - k->a.zero_point) * (1 << PT_ADD_HEADROOM), &k->a.scale, 0);
+        const int32_t sum = rescale_any((b[i] - k->b.zero_point) * (1 << PT_ADD_HEADROOM), &k->b.scale, x);
+        out[i] = clamp(rescale_any(sum, &k->scale, k->range.zero_point), &k->range);
     }
 }
 
@@ -49,17 +49,18 @@ enum { ROOM = 48 }; /* sums that wait to be requantized */
 /* Four channels of one window. */
 INT8_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *start, const int8_t *w) {
     const size_t step = b->tap_column_step, row_bytes = b->kernel_columns * PT_SLICE;
-    uint32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    uint32_t totals[4] = {0};
     for (size_t i = 0; i < b->kernel_rows; i++) {
         const int8_t *const end = w + row_bytes;
         for (const int8_t *x = start + i * b->tap_row_step;; x += step) {
-            s0 += (uint32_t)(x[0] * w[0]), s1 += (uint32_t)(x[1] * w[1]);
-            s2 += (uint32_t)(x[2] * w[2]), s3 += (uint32_t)(x[3] * w[3]);
+            PT_UNROLL(4)
+            for (int k = 0; k < 4; k++) totals[k] += (uint32_t)(x[k] * w[k]);
             w += PT_SLICE;
             if (w == end) break;
         }
     }
-    sums[0] = (int32_t)s0, sums[1] = (int32_t)s1, sums[2] = (int32_t)s2, sums[3] = (int32_t)s3;
+    PT_UNROLL(4)
+    for (int k = 0; k < 4; k++) sums[k] = (int32_t)totals[k];
 }
 
 PT_NOINLINE static void sum_any(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band, const int8_t *start,
@@ -74,11 +75,9 @@ void INT8_KERNEL(depthwise_i8)(const pt_i8_band *band, const pt_i8_scaling *scal
     const bool is_3x3 = pt_is_3x3(b);
     const size_t lanes = is_3x3 ? 1 : 4, room = ROOM / lanes, most_rows = b->columns < room ? room / b->columns : 1;
     int32_t sums[ROOM];
-    pt_i8_scaling own = *scaling;
     pt_i8_sums held = {.sums = sums, .sums_row = lanes, .out_row = b->out_pixel};
     for (size_t channel = 0; channel < b->channels; channel += lanes) {
-        own.bias = scaling->bias + channel, own.multipliers = scaling->multipliers + channel;
-        own.shifts = scaling->shifts + channel;
+        const pt_i8_scaling own = pt_scaling_from(scaling, channel);
         held.columns = b->channels - channel < lanes ? b->channels - channel : lanes;
         for (size_t row = 0; row < b->rows; row += most_rows) {
             for (size_t column = 0; column < b->columns; column += room) {

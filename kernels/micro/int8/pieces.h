@@ -16,8 +16,11 @@ INT8_INLINE void copy_any(int8_t *to, const int8_t *from, size_t count, size_t f
         copy_pieces(to, from, count, 16, from_step);
     else if (count >= 4)
         copy_pieces(to, from, count, 4, from_step);
-    else
-        to[0] = from[0], to[count / 2] = from[count / 2], to[count - 1] = from[count - 1];
+    else {
+        to[0] = from[0];
+        to[count / 2] = from[count / 2];
+        to[count - 1] = from[count - 1];
+    }
 }
 
 INT8_INLINE void copy_bytes(int8_t *to, const int8_t *from, size_t count) { copy_any(to, from, count, 1); }

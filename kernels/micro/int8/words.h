@@ -21,8 +21,10 @@ INT8_INLINE void copy_bytes(int8_t *to, const int8_t *from, size_t count) {
         do *to++ = *from++;
         while (from != end);
     } else {
-        do copy_word(to, from), to += 4;
-        while ((from += 4) != end);
+        do {
+            copy_word(to, from);
+            to += 4;
+        } while ((from += 4) != end);
     }
 }
 
@@ -31,7 +33,8 @@ INT8_INLINE void copy_slice(int8_t *to, const int8_t *from) {
         copy_bytes(to, from, 16);
         return;
     }
-    copy_word(to, from), copy_word(to + 4, from + 4), copy_word(to + 8, from + 8), copy_word(to + 12, from + 12);
+    PT_UNROLL(4)
+    for (int at = 0; at < 16; at += 4) copy_word(to + at, from + at);
 }
 
 static inline void fill_bytes(int8_t *to, int8_t value, size_t count) {

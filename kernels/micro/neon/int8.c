@@ -63,7 +63,8 @@ VEC_INLINE four_scales four_scales_of(int32x4_t multipliers, int32x4_t shifts) {
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
-    (void)count, (void)needs_negatives;
+    (void)count;
+    (void)needs_negatives;
     return (scales){four_scales_of(multipliers.low, shifts.low), four_scales_of(multipliers.high, shifts.high)};
 }
 
@@ -86,5 +87,5 @@ VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
 #include "../int8/add.inc"
 #include "../int8/copy.inc"
 #include "../int8/lanes.inc"
-#include "../int8/light_lanes.inc"
+#include "../int8/rows_lanes.inc"
 #endif

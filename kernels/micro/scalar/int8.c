@@ -54,4 +54,4 @@ static void sum_3x3(int32_t *sums, size_t rows, size_t columns, const pt_i8_band
 
 #include "../int8/channels.inc"
 #include "../int8/copy.inc"
-#include "../int8/light_words.inc"
+#include "../int8/rows_words.inc"

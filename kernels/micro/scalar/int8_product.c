@@ -8,45 +8,39 @@
 #define HAS_32_REGISTERS 1
 #endif
 
+#define UNROLLED PT_UNROLL(4)
+
+/* One number for each of a block's columns. */
 typedef struct four {
-    uint32_t a, b, c, d;
+    uint32_t at[4];
 } four;
 
-/* One term of each of a block's columns. */
+/* One term of each column. */
 INT8_INLINE four load(const int8_t *w) {
-    return (four){(uint32_t)w[0], (uint32_t)w[4], (uint32_t)w[8], (uint32_t)w[12]};
+    return (four){{(uint32_t)w[0], (uint32_t)w[4], (uint32_t)w[8], (uint32_t)w[12]}};
 }
 
 INT8_INLINE void add_term(four *sums, int8_t input, four w) {
-    const uint32_t x = (uint32_t)input;
-    sums->a += x * w.a, sums->b += x * w.b, sums->c += x * w.c, sums->d += x * w.d;
+    UNROLLED for (int i = 0; i < 4; i++) sums->at[i] += (uint32_t)input * w.at[i];
     /* Left alone, GCC loads a whole group before it adds anything, and runs out of registers. */
-    if (!PT_HAS_LARGE_CODE) PT_SETTLE(sums->a, sums->b, sums->c, sums->d);
+    if (!PT_HAS_LARGE_CODE) PT_SETTLE(sums->at[0], sums->at[1], sums->at[2], sums->at[3]);
 }
 
-INT8_INLINE void store(int32_t *to, four sums) {
-    to[0] = (int32_t)sums.a, to[1] = (int32_t)sums.b, to[2] = (int32_t)sums.c, to[3] = (int32_t)sums.d;
-}
+INT8_INLINE void store(int32_t *to, four sums) { UNROLLED for (int i = 0; i < 4; i++) to[i] = (int32_t)sums.at[i]; }
 
 PT_NOINLINE static void one_row(const int8_t *a, const int8_t *w, size_t depth, int32_t *to) {
     const int8_t *const end = a + depth;
     four sums = {0};
     do {
-        add_term(&sums, a[0], load(w)), add_term(&sums, a[1], load(w + 1));
-        add_term(&sums, a[2], load(w + 2)), add_term(&sums, a[3], load(w + 3));
+        UNROLLED for (int term = 0; term < 4; term++) add_term(&sums, a[term], load(w + term));
         w += 16;
     } while ((a += 4) != end);
     store(to, sums);
 }
 
-typedef struct tile {
-    four rows[4];
-} tile;
-
-INT8_INLINE void add_terms(tile *sums, const int8_t *a, const int8_t *weights) {
+INT8_INLINE void add_terms(four *rows, const int8_t *a, const int8_t *weights) {
     const four w = load(weights);
-    add_term(&sums->rows[0], a[0], w), add_term(&sums->rows[1], a[4], w);
-    add_term(&sums->rows[2], a[8], w), add_term(&sums->rows[3], a[12], w);
+    UNROLLED for (ptrdiff_t row = 0; row < 4; row++) add_term(&rows[row], a[4 * row], w);
 }
 
 /* `work` has four rows, laid out like a block of weights so that one pointer reaches them all. */
@@ -54,22 +48,19 @@ PT_NOINLINE static void four_rows(const pt_i8_product *p, int32_t *to) {
     const int8_t *w = p->weights;
     for (size_t column = 0; column < p->columns; column += 4, to += 4) {
         const int8_t *a = p->work, *const end = a + 4 * p->depth;
-        tile sums = {0};
+        four rows[4] = {0};
         do {
-            add_terms(&sums, a, w), add_terms(&sums, a + 1, w + 1);
-            add_terms(&sums, a + 2, w + 2), add_terms(&sums, a + 3, w + 3);
+            UNROLLED for (int term = 0; term < 4; term++) add_terms(rows, a + term, w + term);
             w += 16;
         } while ((a += 16) != end);
         const size_t step = p->columns;
-        store(to, sums.rows[0]), store(to + step, sums.rows[1]);
-        store(to + 2 * step, sums.rows[2]), store(to + 3 * step, sums.rows[3]);
+        UNROLLED for (size_t row = 0; row < 4; row++) store(to + row * step, rows[row]);
     }
 }
 
 static void interleave(int8_t *to, const int8_t *a, size_t depth) {
     for (const int8_t *const end = a + depth; a != end; a += 4, to += 16) {
-        copy_word(to, a), copy_word(to + 4, a + depth);
-        copy_word(to + 8, a + 2 * depth), copy_word(to + 12, a + 3 * depth);
+        UNROLLED for (size_t row = 0; row < 4; row++) copy_word(to + 4 * row, a + row * depth);
     }
 }
 

@@ -36,7 +36,8 @@ VEC_INLINE size_t four_terms(vec *sums, const float *const *in, ptrdiff_t at, co
             PT_UNROLL(16)
             for (int i = 0; i < 16; i++) sums[i] = vec_fma((*weight)[i % 4], rows[i / 4][k], sums[i]);
         }
-        rows[0] += 4, rows[1] += 4, rows[2] += 4, rows[3] += 4;
+        PT_UNROLL(4)
+        for (int i = 0; i < 4; i++) rows[i] += 4;
     }
     return terms / 4 * 4;
 }

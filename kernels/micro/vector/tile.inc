@@ -32,7 +32,10 @@ VEC_INLINE void next_pixels(const pt_region *r, strip *p, int pixels) {
     ptrdiff_t in = p->in, out = p->out;
     size_t left = p->left_in_line;
     if (PT_HAS_LARGE_CODE && left >= (size_t)pixels) {
-        UNROLLED for (int i = 0; i < pixels; i++, in += in_pixel, out += out_pixel) p->ins[i] = in, p->outs[i] = out;
+        UNROLLED for (int i = 0; i < pixels; i++, in += in_pixel, out += out_pixel) {
+            p->ins[i] = in;
+            p->outs[i] = out;
+        }
         left -= (size_t)pixels;
     } else {
         PT_UNROLL(1)
@@ -42,10 +45,13 @@ VEC_INLINE void next_pixels(const pt_region *r, strip *p, int pixels) {
                 in += r->in_line - (ptrdiff_t)left * in_pixel;
                 out += r->out_line - (ptrdiff_t)left * out_pixel;
             }
-            p->ins[i] = in, p->outs[i] = out;
+            p->ins[i] = in;
+            p->outs[i] = out;
         }
     }
-    p->in = in, p->out = out, p->left_in_line = left;
+    p->in = in;
+    p->out = out;
+    p->left_in_line = left;
 }
 
 VEC_INLINE bool is_whole(const shape s) { return VEC_LANES == 1 || (s.work != DENSE && !s.masked); }
@@ -126,7 +132,8 @@ VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *
     if (s.work == DENSE && s.pixels > 1 && s.vectors > 1 && in_step == 1) {
         const size_t done = HEAD_OF_RUN(sums, in, at, &weight, weight_step, terms);
         if (done == terms) return;
-        terms -= done, at += (ptrdiff_t)done;
+        terms -= done;
+        at += (ptrdiff_t)done;
     }
 #endif
     for (;;) {
@@ -142,7 +149,8 @@ VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *
 VEC_INLINE void fetch_ahead(pt_upcoming *upcoming) {
     const size_t count = upcoming->left < upcoming->burst ? upcoming->left : upcoming->burst;
     for (size_t at = 0; at < count; at += PT_CACHE_LINE_FLOATS) PT_PREFETCH(upcoming->weight + at);
-    upcoming->weight += count, upcoming->left -= count;
+    upcoming->weight += count;
+    upcoming->left -= count;
 }
 
 VEC_INLINE void add_run_fetching(const shape s, const pt_region *r, const strip *p, vec *sums, const float *const *in,
@@ -152,7 +160,8 @@ VEC_INLINE void add_run_fetching(const shape s, const pt_region *r, const strip 
         fetch_ahead(r->upcoming);
         add_run(s, r, p, sums, in, at, tap, left < PT_TERMS_PER_BURST ? left : PT_TERMS_PER_BURST);
         if (left <= PT_TERMS_PER_BURST) return;
-        at += PT_TERMS_PER_BURST * inner->in, tap += PT_TERMS_PER_BURST * inner->weight;
+        at += PT_TERMS_PER_BURST * inner->in;
+        tap += PT_TERMS_PER_BURST * inner->weight;
     }
 }
 

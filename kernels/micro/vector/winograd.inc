@@ -29,22 +29,28 @@ VEC_INLINE void store_channels(float *to, vec x, size_t count) {
 VEC_INLINE void to_points(const int tile, vec *d) {
     if (tile == 2) {
         const vec zero = vec_sub(d[2], d[0]), plus = vec_add(d[2], d[1]), minus = vec_sub(d[2], d[1]);
-        d[3] = vec_sub(d[3], d[1]), d[0] = zero, d[1] = plus, d[2] = minus;
+        d[3] = vec_sub(d[3], d[1]);
+        d[0] = zero;
+        d[1] = plus;
+        d[2] = minus;
         return;
     }
     const vec even_a = vec_fma_number(d[2], -2.0f, d[4]), odd_a = vec_fma_number(d[1], -2.0f, d[3]);
     const vec even_b = vec_fma_number(d[2], -0.5f, d[4]), odd_b = vec_fma_number(d[1], -0.5f, d[3]);
     d[0] = vec_fma_number(d[2], -2.5f, vec_add(d[0], d[4]));
     d[5] = vec_fma_number(d[3], -2.5f, vec_add(d[1], d[5]));
-    d[1] = vec_fma_number(odd_a, POINT_A, even_a), d[2] = vec_fma_number(odd_a, -POINT_A, even_a);
-    d[3] = vec_fma_number(odd_b, POINT_B, even_b), d[4] = vec_fma_number(odd_b, -POINT_B, even_b);
+    d[1] = vec_fma_number(odd_a, POINT_A, even_a);
+    d[2] = vec_fma_number(odd_a, -POINT_A, even_a);
+    d[3] = vec_fma_number(odd_b, POINT_B, even_b);
+    d[4] = vec_fma_number(odd_b, -POINT_B, even_b);
 }
 
 /* From the products at the points to `tile` outputs, in place. */
 VEC_INLINE void from_points(const int tile, vec *m) {
     const vec even_a = vec_add(m[1], m[2]), odd_a = vec_sub(m[1], m[2]);
     if (tile == 2) {
-        m[0] = vec_add(m[0], even_a), m[1] = vec_add(odd_a, m[3]);
+        m[0] = vec_add(m[0], even_a);
+        m[1] = vec_add(odd_a, m[3]);
         return;
     }
     const vec even_b = vec_add(m[3], m[4]), odd_b = vec_sub(m[3], m[4]);

@@ -111,14 +111,10 @@ int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes) {
     return (int)list->count;
 }
 
-int32_t pt_axis_item(pt_context *ctx, const pt_ints *list, int axes, int axis, int32_t least) {
-    if (!pt_require_value(ctx, list->count == 1 || list->count == (size_t)axes, list,
-                          "has %f items, but must have 1 or %e", axes, list->count))
-        return least;
-    const int64_t item = list->items[list->count == 1 ? 0 : axis];
-    const bool fits = item >= least && item <= INT32_MAX;
-    pt_require_value(ctx, fits, list, "must be at least %e, and below 2^31", least, 0);
-    return fits ? (int32_t)item : least;
+int32_t pt_bounded(pt_context *ctx, const void *culprit, const int64_t *value, int32_t least, int32_t most) {
+    if (*value >= least && *value <= most) return (int32_t)*value;
+    pt_refuse_value(ctx, culprit, PT_TEXT("must lie in [%e, %f]"), least, most);
+    return least;
 }
 
 unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {

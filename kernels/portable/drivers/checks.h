@@ -43,8 +43,8 @@ int32_t pt_size(pt_context *ctx, const void *culprit, int64_t size);
 /* A list of sizes into an array of PT_MAX_RANK. Returns the rank. */
 int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes);
 
-/* One axis's item, in [least, 2^31), of a list that has an item for each of `axes` axes or one for all. */
-int32_t pt_axis_item(pt_context *ctx, const pt_ints *list, int axes, int axis, int32_t least);
+/* A number that must lie in [least, most]. */
+int32_t pt_bounded(pt_context *ctx, const void *culprit, const int64_t *value, int32_t least, int32_t most);
 
 /* PyTorch converts the number to this dtype, and does not call it an overflow. uint8 takes integers from -255. */
 bool pt_holds(unsigned dtype, const pt_scalar *number);

@@ -42,8 +42,8 @@ bool pt_prepare_epilogue(pt_context *ctx, pt_epilogue *epilogue, const pt_epilog
     const pt_tensor *bias = arguments->bias, *residual = arguments->residual;
     const int64_t activation = *arguments->activation;
     if (pt_failed(ctx)) return false;
-    if (bias && pt_expect_dtype(ctx, bias, PT_F32)) pt_expect_shape(ctx, bias, 1, &channels);
-    if (residual && pt_expect_dtype(ctx, residual, PT_F32)) pt_expect_shape(ctx, residual, out->rank, out->sizes);
+    pt_expect_tensor(ctx, bias, PT_F32, 1, &channels);
+    pt_expect_tensor(ctx, residual, PT_F32, out->rank, out->sizes);
     pt_require(ctx, activation >= 0 && activation < PT_ACTIVATION_COUNT, arguments->activation, "is not a known one");
     if (activation && !PT_WITH_FUSED_ACTIVATIONS)
         pt_fail(ctx, PT_UNSUPPORTED, arguments->activation, PT_TEXT("is left out of this build"), 0, 0);

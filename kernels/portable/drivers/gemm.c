@@ -4,18 +4,12 @@
 #include <math.h>
 
 void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t scratch_count) {
-    *gemm = (pt_gemm){.groups = 1, .dtype = like->dtype, .scratch_count = scratch_count};
+    static const pt_window_axis one_tap[3] = {{1, 1, 1, 1, 1, 0, 0}, {1, 1, 1, 1, 1, 0, 0}, {1, 1, 1, 1, 1, 0, 0}};
+    *gemm = (pt_gemm){.axes = one_tap, .groups = 1, .dtype = like->dtype, .scratch_count = scratch_count};
     for (int dim = 0; dim < PT_VOLUME_RANK; dim++) gemm->a.sizes[dim] = gemm->b.sizes[dim] = gemm->c.sizes[dim] = 1;
-    for (int axis = 0; axis < 3; axis++) gemm->axes[axis].stride = gemm->axes[axis].dilation = 1;
     if (pt_expect_kind(ctx, like, PT_ALL_DTYPES & ~PT_BOOLS) && !pt_is(like->dtype, PT_GEMM_DTYPES))
         pt_fail(ctx, PT_UNSUPPORTED, like, PT_TEXT("is %F, which this build does not multiply"), 0, like->dtype);
     if (like->dtype == PT_F32) gemm->scratch = pt_scratch(ctx, scratch_count, sizeof(float));
-}
-
-static bool is_empty(const pt_volume *volume) {
-    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
-        if (volume->sizes[dim] == 0) return true;
-    return false;
 }
 
 static bool is_zero(const pt_scalar *number) {
@@ -35,8 +29,8 @@ static void drop_product(pt_gemm *gemm) {
 }
 
 void pt_gemm_run(pt_context *ctx, pt_gemm *gemm) {
-    if (gemm->groups == 0 || is_empty(&gemm->c)) return;
-    if (is_empty(&gemm->a) || is_zero(gemm->alpha)) drop_product(gemm);
+    if (gemm->groups == 0 || pt_is_empty(&gemm->c)) return;
+    if (pt_is_empty(&gemm->a) || pt_is_empty(&gemm->b) || is_zero(gemm->alpha)) drop_product(gemm);
     if (is_zero(gemm->beta)) gemm->d.data = NULL;
     if ((gemm->dtype == PT_F32 && !is_infinite(gemm->alpha)) || PT_GEMM_DTYPES == PT_SET(PT_F32))
         pt_gemm_f32(ctx, gemm);

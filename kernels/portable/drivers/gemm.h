@@ -1,6 +1,6 @@
 /* The GEMM driver: a matrix product whose right operand is a set of windows over an image. In each group,
  *
- *     c[n, i, x] = beta * d[i, x] + alpha * sum over k, t of a[i, k, t] * b[n, k, start + x * stride + t * dilation]
+ *     c[n, i, x] = beta * d[i, x] + alpha * sum over k, t of a[i, k, t] * b[n, k, x * stride + t * dilation - padding]
  *
  * where x and t run over three axes, and `b` is zero outside its sizes. That is a convolution, and with one tap
  * it is a plain matrix product. Operands take any strides, so a caller gets other products by viewing them anew.
@@ -8,7 +8,7 @@
 #ifndef PT_DRIVERS_GEMM_H
 #define PT_DRIVERS_GEMM_H
 
-#include "types.h"
+#include "window.h"
 
 /* The dimensions of a volume. For `a` they are rows, channels and taps. */
 enum { PT_BATCH, PT_CHANNELS, PT_DEPTH, PT_HEIGHT, PT_WIDTH, PT_VOLUME_RANK };
@@ -19,10 +19,11 @@ typedef struct pt_volume {
     int32_t group, sizes[PT_VOLUME_RANK], strides[PT_VOLUME_RANK];
 } pt_volume;
 
-/* Every coordinate that it gives must fit an int32_t. */
-typedef struct pt_gemm_axis {
-    int32_t start, stride, dilation;
-} pt_gemm_axis;
+static inline bool pt_is_empty(const pt_volume *volume) {
+    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
+        if (volume->sizes[dim] == 0) return true;
+    return false;
+}
 
 typedef struct pt_gemm {
     pt_volume a, b, c;
@@ -30,7 +31,9 @@ typedef struct pt_gemm {
         const void *data;           /* NULL for none; never `c` */
         int32_t group, row, column; /* `column` is 0 unless the columns of `c` all lie along PT_WIDTH */
     } d;
-    pt_gemm_axis axes[3];
+    /* Three axes, each position of which fits an int32_t. Their padding and dilation may be negative. A matrix
+     * product leaves them as they start, since the driver takes the sizes from the volumes. */
+    const pt_window_axis *axes;
     int32_t groups;
     unsigned dtype;
     const pt_scalar *alpha, *beta; /* NULL is 1; a term whose factor is 0 is not read */
@@ -48,10 +51,10 @@ void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t 
 /* Only run. It may change `a` and `b`, if one is empty. The result does not depend on the number of threads. */
 void pt_gemm_run(pt_context *ctx, pt_gemm *gemm);
 
-/* Faster ways for the float32 correlations of planes that have few rows of `a` to share the cost of gathering. They
- * return false, having done nothing, for any other. The second sets `a` to its gradient, given that of `c`. */
-bool pt_correlate_unfolded(pt_context *ctx, const pt_gemm *gemm);
-bool pt_weigh_unfolded(pt_context *ctx, const pt_gemm *gemm);
+/* Two faster ways for a 2-D float32 convolution with few output channels, where im2col is much of the cost. For any
+ * other they return false, and do nothing. The second sets `a` to its gradient, given that of `c`. */
+bool pt_unfolded_convolution(pt_context *ctx, const pt_gemm *gemm);
+bool pt_unfolded_weight_gradient(pt_context *ctx, const pt_gemm *gemm);
 
 /* What pt_gemm_run picks from. No operand is empty. */
 void pt_gemm_f32(pt_context *ctx, const pt_gemm *gemm);

@@ -67,8 +67,8 @@ static void load_window(row *r, const int32_t *tap) {
     int32_t at[PT_VOLUME_RANK] = {r->at[PT_BATCH], tap[PT_CHANNELS]};
     int32_t first = 0, end = r->count;
     for (int dim = PT_DEPTH; dim <= PT_WIDTH; dim++) {
-        const pt_gemm_axis *axis = &g->axes[dim - PT_DEPTH];
-        at[dim] = (int32_t)(axis->start + (int64_t)r->at[dim] * axis->stride + (int64_t)tap[dim] * axis->dilation);
+        const pt_window_axis *axis = &g->axes[dim - PT_DEPTH];
+        at[dim] = (int32_t)((int64_t)r->at[dim] * axis->stride + (int64_t)tap[dim] * axis->dilation - axis->padding);
         if (dim < PT_WIDTH && (at[dim] < 0 || at[dim] >= g->b.sizes[dim])) end = 0;
     }
     while (first < end && at[PT_WIDTH] + first * stride < 0) first++;
@@ -119,7 +119,7 @@ void pt_gemm_any(const pt_gemm *gemm) {
     for (r.group = 0; r.group < gemm->groups; r.group++) {
         do {
             for (r.at[PT_WIDTH] = 0; r.at[PT_WIDTH] < width; r.at[PT_WIDTH] += r.count) {
-                r.count = width - r.at[PT_WIDTH] < most ? width - r.at[PT_WIDTH] : most;
+                r.count = pt_min_i32(width - r.at[PT_WIDTH], most);
                 compute(&r);
             }
         } while (advance(r.at, &gemm->c, PT_BATCH, PT_HEIGHT));

@@ -1,8 +1,9 @@
 /* The GEMM driver for float32. A task owns a strip of columns of `c`, as wide as a tile. It gathers a block of
  * the strip's windows into a panel, multiplies all rows of `a` by that, and goes on to the next block. */
-#include "../../micro/counts.h"
+
 #include "../../micro/micro.h"
 #include "gemm.h"
+#include "tasks.h"
 
 enum {
     BLOCK_DEPTH = 256,     /* terms summed in registers; the sums of blocks then add up accurately */
@@ -43,11 +44,8 @@ typedef struct strip {
     uint32_t b_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1], c_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1];
 } strip;
 
-/* On a microcontroller, calls through this fold into direct ones. */
-#define micro(p) (PT_HAS_DISPATCH ? (p)->micro : pt_micro_of(NULL))
-
 /* Find the window and the output of each column. Entries past `columns`, up to `width`, mean nothing. */
-static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
+static void locate_columns(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
     const uint32_t stride = (uint32_t)g->axes[2].stride, row_length = (uint32_t)g->c.sizes[PT_WIDTH];
     const uint32_t b_step = stride * (uint32_t)g->b.strides[PT_WIDTH], c_step = (uint32_t)g->c.strides[PT_WIDTH];
     uint32_t at[3];
@@ -58,7 +56,7 @@ static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
     for (uint32_t image = column, j = 0; j < width;) {
         uint32_t origin[3], b = image * (uint32_t)g->b.strides[PT_BATCH], c = image * (uint32_t)g->c.strides[PT_BATCH];
         for (int axis = 0; axis < 3; axis++) {
-            origin[axis] = (uint32_t)g->axes[axis].start + at[axis] * (uint32_t)g->axes[axis].stride;
+            origin[axis] = at[axis] * (uint32_t)g->axes[axis].stride - (uint32_t)g->axes[axis].padding;
             b += origin[axis] * (uint32_t)g->b.strides[PT_DEPTH + axis];
             c += at[axis] * (uint32_t)g->c.strides[PT_DEPTH + axis];
         }
@@ -74,8 +72,11 @@ static void place(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
         }
         j += run;
         at[2] = 0;
-        if (++at[1] == (uint32_t)g->c.sizes[PT_HEIGHT]) at[1] = 0, at[0]++;
-        if (at[0] == (uint32_t)g->c.sizes[PT_DEPTH]) at[0] = 0, image++;
+        if (++at[1] < (uint32_t)g->c.sizes[PT_HEIGHT]) continue;
+        at[1] = 0;
+        if (++at[0] < (uint32_t)g->c.sizes[PT_DEPTH]) continue;
+        at[0] = 0;
+        image++;
     }
 }
 
@@ -134,9 +135,9 @@ static void enter_block(const plan *p, const block *k, const float *a, const flo
 
 static void multiply(const plan *p, const pt_patches *windows, const pt_product *t) {
     if (p->depthwise)
-        micro(p)->depthwise(windows, t);
+        PT_MICRO(p->micro, depthwise)(windows, t);
     else
-        (p->dots ? micro(p)->dots : micro(p)->gemm)(t);
+        (p->dots ? PT_MICRO(p->micro, dots) : PT_MICRO(p->micro, gemm))(t);
 }
 
 /* Multiply a few rows at a time into `stage`, and move them from there to their offsets in `c`. This is kept out of
@@ -169,10 +170,10 @@ static PT_NOINLINE void scatter(const plan *p, const pt_patches *windows, const 
 static void run_strip(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_gemm *g = p->g;
-    uint32_t index = (uint32_t)task;
-    const uint32_t column = index % p->strips * p->width, image = (index /= p->strips) % p->spans;
-    const ptrdiff_t row = (ptrdiff_t)((index /= p->spans) % p->parts) * (ptrdiff_t)p->part;
-    const ptrdiff_t group = p->depthwise ? row : (ptrdiff_t)(index / p->parts), in_group = p->depthwise ? 0 : row;
+    const uint32_t column = (uint32_t)task % p->strips * p->width, span = (uint32_t)task / p->strips;
+    const uint32_t image = span % p->spans, part = span / p->spans;
+    const ptrdiff_t row = (ptrdiff_t)(part % p->parts) * (ptrdiff_t)p->part;
+    const ptrdiff_t group = p->depthwise ? row : (ptrdiff_t)(part / p->parts), in_group = p->depthwise ? 0 : row;
 
     const float *a = (const float *)g->a.data + group * g->a.group + in_group * g->a.strides[PT_BATCH];
     const float *b = (const float *)g->b.data + group * g->b.group, *d = g->d.data;
@@ -195,7 +196,7 @@ static void run_strip(void *data, size_t task, unsigned worker) {
     t.b_step = packed ? (ptrdiff_t)p->width : p->dots ? p->b_column : g->b.strides[PT_CHANNELS];
 
     strip s;
-    if (!in_place || !p->direct) place(g, image * p->span + column, p->width, &s);
+    if (!in_place || !p->direct) locate_columns(g, image * p->span + column, p->width, &s);
     pt_patches windows = {
         .columns = t.columns,
         .image_channel = p->depthwise ? g->b.group : g->b.strides[PT_CHANNELS],
@@ -205,15 +206,12 @@ static void run_strip(void *data, size_t task, unsigned worker) {
     };
     float *panel = p->panels + (size_t)worker * (p->depth + p->staged) * p->width;
     block k;
-    first_block(&g->a,
-                packed    ? p->depth
-                : p->dots ? BLOCK_DEPTH * BLOCK_DEPTH
-                          : BLOCK_DEPTH,
-                p->depthwise ? 1 : (uint32_t)g->a.sizes[PT_CHANNELS], &k);
+    const uint32_t depth = packed ? p->depth : p->dots ? BLOCK_DEPTH * BLOCK_DEPTH : BLOCK_DEPTH;
+    first_block(&g->a, depth, p->depthwise ? 1 : (uint32_t)g->a.sizes[PT_CHANNELS], &k);
     do {
         enter_block(p, &k, a, b, &t, &windows);
         if (packed) {
-            micro(p)->gather(&windows, panel);
+            PT_MICRO(p->micro, gather)(&windows, panel);
             t.b = panel;
         }
         if (p->direct)
@@ -247,7 +245,8 @@ static uint32_t volume_of(const pt_volume *volume) {
 static bool is_pointwise(const pt_gemm *g) {
     for (int axis = 0, dim = PT_DEPTH; axis < 3; axis++, dim++) {
         const bool strided = g->axes[axis].stride != 1 && g->c.sizes[dim] > 1;
-        if (strided || g->axes[axis].start || g->a.sizes[dim] != 1 || g->b.sizes[dim] != g->c.sizes[dim]) return false;
+        if (strided || g->axes[axis].padding || g->a.sizes[dim] != 1 || g->b.sizes[dim] != g->c.sizes[dim])
+            return false;
     }
     return true;
 }
@@ -256,53 +255,52 @@ static float factor(const pt_scalar *number) {
     return !number ? 1.0f : number->kind == PT_FLOAT ? (float)number->f : (float)number->i;
 }
 
-/* Take the larger of the two scratch areas, and return how many panels it holds. */
-static size_t find_panels(const pt_context *ctx, plan *p) {
-    size_t bytes, count = p->g->scratch_count;
-    uint8_t *spare = pt_spare_scratch(ctx, &bytes);
-    p->panels = p->g->scratch;
-    if (bytes > count * sizeof(float) + PT_CACHE_LINE_BYTES) {
-        p->panels = (float *)(void *)(spare + (0 - (uintptr_t)spare) % PT_CACHE_LINE_BYTES);
-        count = (bytes - PT_CACHE_LINE_BYTES) / sizeof(float);
-    }
-    count /= p->width;
-    const uint32_t rows = count < BLOCK_DEPTH + SCATTER_ROWS ? (uint32_t)count : BLOCK_DEPTH + SCATTER_ROWS;
+/* Cut the columns into strips, and choose the micro-kernel and how it reads and writes them. */
+static void plan_strips(const pt_gemm *g, plan *p) {
+    const uint32_t plane = volume_of(&g->c), taps = volume_of(&g->a), channels = (uint32_t)g->a.sizes[PT_CHANNELS];
+    const bool folds_batch = plane < p->width / 2 || column_step(&g->c, true) == 1;
+    p->spans = folds_batch ? 1 : (uint32_t)g->c.sizes[PT_BATCH];
+    p->span = folds_batch ? plane * (uint32_t)g->c.sizes[PT_BATCH] : plane;
+    p->strips = pt_divide_up(p->span, p->width);
+    p->direct = column_step(&g->c, folds_batch) == 1 && (g->d.column == 0 || g->d.column == 1);
+    p->depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && (taps > 1 || channels == 1);
+    p->rows = (uint32_t)(p->depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
+    p->b_column = is_pointwise(g) && !p->depthwise ? column_step(&g->b, folds_batch) : 0;
+    const bool has_contiguous_terms = g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 && channels > 1;
+    p->dots = p->b_column && has_contiguous_terms && (p->rows <= FEW_ROWS || p->rows <= channels / TERMS_PER_ROW);
+    p->extent = 1;
+    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
+        if (dim != PT_CHANNELS) p->extent += (uint32_t)((g->b.sizes[dim] - 1) * g->b.strides[dim]);
+}
+
+/* Take the larger of the two scratch areas, size the panels, and return how many it holds. */
+static size_t plan_scratch(const pt_context *ctx, plan *p) {
+    const pt_workspace space = pt_larger_scratch(ctx, p->g->scratch, p->g->scratch_count * sizeof(float));
+    const size_t all_rows = space.bytes / sizeof(float) / p->width;
+    const uint32_t rows = pt_min(all_rows, BLOCK_DEPTH + SCATTER_ROWS);
+    p->panels = space.data;
     p->staged = p->direct ? 0 : pt_min(SCATTER_ROWS, rows / 2);
     p->depth = pt_min(rows - p->staged, BLOCK_DEPTH);
-    return count / (p->depth + p->staged);
+    return all_rows / (p->depth + p->staged);
+}
+
+static bool is_worth_threads(const plan *p, uint32_t strips) {
+    const uint64_t outputs = (uint64_t)(strips * p->rows) * p->width;
+    return outputs * volume_of(&p->g->a) * (uint32_t)p->g->a.sizes[PT_CHANNELS] >= THREADED_WORK;
 }
 
 void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
     plan p = {.g = g,
-              .micro = PT_HAS_DISPATCH ? pt_micro_of(ctx) : NULL,
+              .micro = pt_micro_for(ctx),
               .width = pt_micro_of(ctx)->gemm_width(),
               .alpha = factor(g->alpha),
               .beta = factor(g->beta)};
-    const uint32_t width = p.width, plane = volume_of(&g->c), taps = volume_of(&g->a);
-    const bool fold_batch = plane < width / 2 || column_step(&g->c, true) == 1;
-    p.spans = fold_batch ? 1 : (uint32_t)g->c.sizes[PT_BATCH];
-    p.span = fold_batch ? plane * (uint32_t)g->c.sizes[PT_BATCH] : plane;
-    p.strips = pt_divide_up(p.span, width);
-    p.direct = column_step(&g->c, fold_batch) == 1 && (g->d.column == 0 || g->d.column == 1);
-    p.depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && (taps > 1 || g->a.sizes[PT_CHANNELS] == 1);
-    p.rows = (uint32_t)(p.depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
-    p.b_column = is_pointwise(g) && !p.depthwise ? column_step(&g->b, fold_batch) : 0;
-    p.dots = p.b_column && g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 && taps == 1 &&
-             g->a.sizes[PT_CHANNELS] > 1 &&
-             (p.rows <= FEW_ROWS || p.rows <= (uint32_t)g->a.sizes[PT_CHANNELS] / TERMS_PER_ROW);
-    p.extent = 1;
-    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
-        if (dim != PT_CHANNELS) p.extent += (uint32_t)((g->b.sizes[dim] - 1) * g->b.strides[dim]);
-
-    const uint32_t strips = p.strips * p.spans * (p.depthwise ? 1 : (uint32_t)g->groups), workers = pt_workers(ctx);
-    const uint64_t work = (uint64_t)(strips * p.rows) * width * taps * (uint32_t)g->a.sizes[PT_CHANNELS];
-    const bool threaded = find_panels(ctx, &p) >= workers && workers > 1 && work >= THREADED_WORK;
-    p.part = threaded ? pt_divide_up(p.rows, pt_divide_up(2 * (size_t)workers, strips)) : p.rows;
+    plan_strips(g, &p);
+    const size_t panels = plan_scratch(ctx, &p), workers = pt_workers(ctx);
+    const uint32_t strips = p.strips * p.spans * (p.depthwise ? 1 : (uint32_t)g->groups);
+    const bool is_threaded = workers > 1 && panels >= workers && is_worth_threads(&p, strips);
+    p.part = is_threaded ? pt_divide_up(p.rows, pt_divide_up(2 * workers, strips)) : p.rows;
     if (PT_HAS_CACHES && p.depthwise) p.part = pt_min(p.part, DEPTHWISE_PLANES);
     p.parts = pt_divide_up(p.rows, p.part);
-    const size_t tasks = (size_t)strips * p.parts;
-    if (threaded)
-        pt_parallel(ctx, tasks, run_strip, &p);
-    else
-        for (size_t task = 0; task < tasks; task++) run_strip(&p, task, 0);
+    pt_run_tasks(ctx, is_threaded, (size_t)strips * p.parts, run_strip, &p);
 }

@@ -1,9 +1,9 @@
-/* Correlations of planes, and the gradients of their weights, on long panels: each row of a panel is one tap of one
- * channel, for a run of windows. The correlation multiplies the weights by the panel. The weights' gradient is the dot
- * product of each row with each plane of the output's gradient. */
-#include "../../micro/counts.h"
+/* 2-D convolutions, and the gradients of their weights, by im2col into long panels. Each row of a panel is one tap of
+ * one channel, for a run of windows. The convolution multiplies the weights by the panel. The weights' gradient is the
+ * dot product of each row with each plane of the output's gradient. */
 #include "../../micro/micro.h"
 #include "gemm.h"
+#include "tasks.h"
 
 enum {
     PANEL_FLOATS = 8192,                      /* which stay in the first cache */
@@ -33,49 +33,39 @@ static bool has_step(const pt_volume *v, int dim, int64_t step) {
     return v->sizes[dim] == 1 || v->strides[dim] == step;
 }
 
-/* Both want dense planes of `c`, and dense rows of `a`. */
-static bool start(pt_context *ctx, const pt_gemm *g, plan *p) {
-    const pt_volume *a = &g->a, *b = &g->b, *c = &g->c;
-    if (g->dtype != PT_F32 || g->alpha || g->beta || g->axes[0].start || c->sizes[PT_CHANNELS] > MOST_ROWS)
-        return false;
-    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
-        if (dim == PT_DEPTH ? a->sizes[dim] != 1 || b->sizes[dim] != 1 || c->sizes[dim] != 1
-                            : !a->sizes[dim] || !b->sizes[dim] || !c->sizes[dim])
-            return false;
-    *p = (plan){.g = g, .micro = pt_micro_for(ctx), .panels = g->scratch, .room = (int32_t)g->scratch_count};
-    p->plane = c->sizes[PT_HEIGHT] * c->sizes[PT_WIDTH];
-    p->taps = a->sizes[PT_HEIGHT] * a->sizes[PT_WIDTH];
-    const bool dense = has_step(c, PT_WIDTH, 1) && has_step(c, PT_HEIGHT, c->sizes[PT_WIDTH]) &&
-                       has_step(a, PT_WIDTH, 1) && has_step(a, PT_HEIGHT, a->sizes[PT_WIDTH]);
+static bool is_dense_plane(const pt_volume *v) {
+    return v->sizes[PT_DEPTH] == 1 && has_step(v, PT_WIDTH, 1) && has_step(v, PT_HEIGHT, v->sizes[PT_WIDTH]);
+}
 
-    size_t bytes;
-    uint8_t *spare = pt_spare_scratch(ctx, &bytes);
-    const size_t panels =
-        bytes < PT_CACHE_LINE_BYTES ? 0 : (bytes - PT_CACHE_LINE_BYTES) / sizeof(float) / PANEL_FLOATS;
-    if (panels) {
-        const uint64_t work = (uint64_t)(p->plane * c->sizes[PT_BATCH] * c->sizes[PT_CHANNELS] * g->groups) *
-                              (uint32_t)(p->taps * a->sizes[PT_CHANNELS]);
-        p->panels = (float *)(void *)(spare + (0 - (uintptr_t)spare) % PT_CACHE_LINE_BYTES);
-        p->room = PANEL_FLOATS;
-        p->threaded = pt_workers(ctx) > 1 && panels >= pt_workers(ctx) && work >= THREADED_WORK;
-    }
-    return dense && p->plane >= LEAST_PLANE && p->taps <= p->room / (SHORTEST_RUN + 2 * PT_UNFOLD_SLACK);
+/* Whether it is a plain 2-D float32 convolution, with dense planes of weights and of outputs. */
+static bool can_unfold(const pt_gemm *g) {
+    if (pt_is_empty(&g->a) || pt_is_empty(&g->b) || pt_is_empty(&g->c)) return false;
+    return g->dtype == PT_F32 && !g->alpha && !g->beta && g->axes[0].padding == 0 && g->b.sizes[PT_DEPTH] == 1 &&
+           is_dense_plane(&g->a) && is_dense_plane(&g->c);
+}
+
+static bool is_worth_threads(const plan *p) {
+    const pt_gemm *g = p->g;
+    const uint64_t outputs = (uint32_t)(p->plane * g->c.sizes[PT_BATCH] * g->c.sizes[PT_CHANNELS] * g->groups);
+    return outputs * (uint32_t)(p->taps * g->a.sizes[PT_CHANNELS]) >= THREADED_WORK;
+}
+
+/* Find room for the panels. Returns whether this way is possible, and faster than the general one. */
+static bool plan_scratch(pt_context *ctx, const pt_gemm *g, plan *p) {
+    if (!can_unfold(g) || g->c.sizes[PT_CHANNELS] > MOST_ROWS) return false;
+    const pt_workspace spare = pt_aligned_spare(ctx);
+    const size_t panels = spare.bytes / sizeof(float) / PANEL_FLOATS;
+    *p = (plan){.g = g,
+                .micro = pt_micro_for(ctx),
+                .panels = panels ? spare.data : g->scratch,
+                .room = panels ? PANEL_FLOATS : (int32_t)g->scratch_count,
+                .plane = g->c.sizes[PT_HEIGHT] * g->c.sizes[PT_WIDTH],
+                .taps = g->a.sizes[PT_HEIGHT] * g->a.sizes[PT_WIDTH]};
+    p->threaded = pt_workers(ctx) > 1 && panels >= pt_workers(ctx) && is_worth_threads(p);
+    return p->plane >= LEAST_PLANE && p->taps <= p->room / (SHORTEST_RUN + 2 * PT_UNFOLD_SLACK);
 }
 
 static int32_t pitch_of(int32_t windows) { return (pt_divide_up_i32(windows, PT_UNFOLD_SLACK) + 1) * PT_UNFOLD_SLACK; }
-
-static void run_tasks(pt_context *ctx, plan *p, size_t count, pt_task *task) {
-    if (PT_HAS_THREADS && p->threaded)
-        pt_parallel(ctx, count, task, p);
-    else
-        for (size_t index = 0; index < count; index++) task(p, index, 0);
-}
-
-static pt_window_axis axis_of(const pt_gemm *g, int dim) {
-    const pt_gemm_axis *axis = &g->axes[dim - PT_DEPTH];
-    return (pt_window_axis){axis->start,     axis->stride,    axis->dilation,
-                            g->a.sizes[dim], g->b.sizes[dim], g->b.strides[dim]};
-}
 
 /* Fill a panel with the windows from `first` on, of the channels from `channel` on. */
 static void unfold(const plan *p, float *panel, ptrdiff_t group, ptrdiff_t image, int32_t channel, int32_t first) {
@@ -84,19 +74,20 @@ static void unfold(const plan *p, float *panel, ptrdiff_t group, ptrdiff_t image
         .image = (const float *)b->data + group * b->group + image * b->strides[PT_BATCH] +
                  (ptrdiff_t)channel * b->strides[PT_CHANNELS],
         .image_channel = b->strides[PT_CHANNELS],
+        .image_row = b->strides[PT_HEIGHT],
+        .image_column = b->strides[PT_WIDTH],
         .pitch = p->pitch,
         .channels = pt_min_i32(p->channels, b->sizes[PT_CHANNELS] - channel),
         .first = first,
         .count = pt_min_i32(p->windows, p->plane - first),
-        .row_length = p->g->c.sizes[PT_WIDTH],
-        .y = axis_of(p->g, PT_HEIGHT),
-        .x = axis_of(p->g, PT_WIDTH),
+        .y = p->g->axes[1],
+        .x = p->g->axes[2],
     };
     PT_MICRO(p->micro, unfold)(&u, panel);
 }
 
 /* One run of windows of one image. */
-static void correlate_run(void *data, size_t task, unsigned worker) {
+static void convolution_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_gemm *g = p->g;
     const int32_t index = (int32_t)task / p->parts, first = (int32_t)task % p->parts * p->windows;
@@ -127,15 +118,19 @@ static void correlate_run(void *data, size_t task, unsigned worker) {
             t.columns = (size_t)pt_min_i32(width, count - column);
             t.b = panel + column;
             t.c = c + column;
-            if (channel) t.d = t.c, t.d_row = t.c_row, t.d_step = 1;
+            if (channel) {
+                t.d = t.c;
+                t.d_row = t.c_row;
+                t.d_step = 1;
+            }
             PT_MICRO(p->micro, gemm)(&t);
         }
     }
 }
 
-bool pt_correlate_unfolded(pt_context *ctx, const pt_gemm *g) {
+bool pt_unfolded_convolution(pt_context *ctx, const pt_gemm *g) {
     plan p;
-    if (!start(ctx, g, &p) || p.taps == 1 || g->c.sizes[PT_CHANNELS] == 1) return false;
+    if (!plan_scratch(ctx, g, &p) || p.taps == 1 || g->c.sizes[PT_CHANNELS] == 1) return false;
     if (PT_HAS_LARGE_CODE && g->axes[2].stride != 1) return false; /* `gather` shuffles such windows faster */
     const int32_t width = (int32_t)PT_MICRO(p.micro, gemm_width)(), channels = g->a.sizes[PT_CHANNELS];
     const int32_t terms = pt_min_i32(MOST_TERMS, p.room / pitch_of(pt_divide_up_i32(SHORTEST_RUN, width) * width));
@@ -145,12 +140,13 @@ bool pt_correlate_unfolded(pt_context *ctx, const pt_gemm *g) {
     p.windows = pt_min_i32(longest / width, pt_divide_up_i32(p.plane, width)) * width;
     p.pitch = pitch_of(p.windows);
     p.parts = pt_divide_up_i32(p.plane, p.windows);
-    run_tasks(ctx, &p, (size_t)p.parts * (size_t)(g->groups * g->c.sizes[PT_BATCH]), correlate_run);
+    pt_run_tasks(ctx, PT_HAS_THREADS && p.threaded, (size_t)p.parts * (size_t)(g->groups * g->c.sizes[PT_BATCH]),
+                 convolution_task, &p);
     return true;
 }
 
 /* The weights of a few channels of one group. */
-static void weigh_channels(void *data, size_t task, unsigned worker) {
+static void gradient_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_gemm *g = p->g;
     const ptrdiff_t group = (int32_t)task / p->parts;
@@ -183,15 +179,15 @@ static void weigh_channels(void *data, size_t task, unsigned worker) {
     }
 }
 
-bool pt_weigh_unfolded(pt_context *ctx, const pt_gemm *g) {
+bool pt_unfolded_weight_gradient(pt_context *ctx, const pt_gemm *g) {
     plan p;
-    if (!start(ctx, g, &p) || !has_step(&g->a, PT_CHANNELS, p.taps)) return false;
+    if (!plan_scratch(ctx, g, &p) || !has_step(&g->a, PT_CHANNELS, p.taps)) return false;
     const int32_t longest = pt_min_i32(LONGEST_RUN, p.room / p.taps - 2 * PT_UNFOLD_SLACK);
     p.windows = even_part(p.plane, longest);
     p.images = p.windows < p.plane ? 1 : even_part(g->c.sizes[PT_BATCH], longest / p.plane);
     p.pitch = pitch_of(p.images * p.windows);
     p.channels = even_part(g->a.sizes[PT_CHANNELS], p.room / p.pitch / p.taps);
     p.parts = pt_divide_up_i32(g->a.sizes[PT_CHANNELS], p.channels);
-    run_tasks(ctx, &p, (size_t)p.parts * (size_t)g->groups, weigh_channels);
+    pt_run_tasks(ctx, PT_HAS_THREADS && p.threaded, (size_t)p.parts * (size_t)g->groups, gradient_task, &p);
     return true;
 }

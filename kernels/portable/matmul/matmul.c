@@ -60,7 +60,10 @@ static void multiply(pt_context *ctx, pt_gemm *g, product p) {
     const bool has_terms = p.depth > 0 && summed > 0;
     const float alpha =
         g->dtype == PT_F32 && has_terms && g->alpha && g->alpha->kind == PT_FLOAT ? (float)g->alpha->f : 1;
-    if (isinf(alpha)) g->alpha = NULL, g->d.data = NULL;
+    if (isinf(alpha)) {
+        g->alpha = NULL;
+        g->d.data = NULL;
+    }
     pt_gemm_run(ctx, g);
     if (isinf(alpha)) scale_sums(&p, alpha, g->beta->kind == PT_FLOAT ? (float)g->beta->f : (float)g->beta->i);
 }
@@ -70,9 +73,8 @@ static void matmul(pt_context *ctx, const pt_tensor *left, const pt_tensor *righ
                    const pt_scalar *beta, const pt_scalar *alpha, pt_tensor *out) {
     pt_gemm g;
     pt_gemm_init(ctx, &g, left, SCRATCH_FLOATS);
-    pt_expect_dtype(ctx, right, left->dtype);
     pt_expect_rank(ctx, left, rank);
-    pt_expect_rank(ctx, right, rank);
+    pt_expect_tensor(ctx, right, left->dtype, rank, NULL);
     const int32_t layers = rank == 3 ? left->sizes[0] : 1, depth = left->sizes[rank - 1];
     if (rank == 3) pt_expect_size(ctx, right, 0, layers);
     pt_expect_size(ctx, right, rank - 2, depth);
@@ -108,9 +110,8 @@ void pt_op_addbmm(pt_context *ctx, const pt_addbmm_args *a) {
 void pt_op_addmv(pt_context *ctx, const pt_addmv_args *a) {
     pt_gemm g;
     pt_gemm_init(ctx, &g, a->mat, SCRATCH_FLOATS);
-    pt_expect_dtype(ctx, a->vec, a->mat->dtype);
     pt_expect_rank(ctx, a->mat, 2);
-    pt_expect_shape(ctx, a->vec, 1, a->mat->sizes + 1);
+    pt_expect_tensor(ctx, a->vec, a->mat->dtype, 1, a->mat->sizes + 1);
     pt_expect_dtype(ctx, a->self, a->mat->dtype);
     pt_expect_broadcasts(ctx, a->self, 1, a->mat->sizes);
     pt_output(ctx, a->out, a->mat->dtype, 1, a->mat->sizes);

@@ -5,14 +5,9 @@
 #include "../drivers/views.h"
 #include "drivers/affine.h"
 
-static int32_t narrow_zero_point(pt_context *ctx, const int64_t *zero) {
-    pt_require(ctx, *zero >= INT16_MIN && *zero <= INT16_MAX, zero, "must be an int16");
-    return (int32_t)*zero;
-}
-
 void pt_op_cortex_m_quantize_per_tensor(pt_context *ctx, const pt_cortex_m_quantize_per_tensor_args *a) {
     pt_expect_dtype(ctx, a->input, PT_F32);
-    const int32_t zero = narrow_zero_point(ctx, &a->zero_point);
+    const int32_t zero = pt_bounded(ctx, &a->zero_point, &a->zero_point, INT16_MIN, INT16_MAX);
     const unsigned dtype = pt_quantized_dtype(ctx, &a->dtype, PT_NARROW_INTEGERS, &a->quant_min, &a->quant_max);
     pt_output(ctx, a->out, dtype, a->input->rank, a->input->sizes);
     if (pt_ready(ctx))
@@ -20,7 +15,7 @@ void pt_op_cortex_m_quantize_per_tensor(pt_context *ctx, const pt_cortex_m_quant
 }
 
 void pt_op_cortex_m_dequantize_per_tensor(pt_context *ctx, const pt_cortex_m_dequantize_per_tensor_args *a) {
-    const int32_t zero = narrow_zero_point(ctx, &a->zero_point);
+    const int32_t zero = pt_bounded(ctx, &a->zero_point, &a->zero_point, INT16_MIN, INT16_MAX);
     pt_expect_dtype(ctx, a->input,
                     pt_quantized_dtype(ctx, &a->dtype, PT_NARROW_INTEGERS, &a->quant_min, &a->quant_max));
     pt_output(ctx, a->out, PT_F32, a->input->rank, a->input->sizes);

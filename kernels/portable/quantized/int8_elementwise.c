@@ -2,7 +2,7 @@
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 #include "../drivers/map.h"
-#include "drivers/int8_layer.h"
+#include "drivers/int8_driver.h"
 
 enum { CHUNK = PT_HAS_LARGE_STACK ? 1024 : 64 };
 
@@ -48,10 +48,6 @@ static void map_pair(pt_context *ctx, const pair_op *op, pt_tensor *out, const p
     }
 }
 
-static int32_t zero_point(pt_context *ctx, const int64_t *zero) {
-    return pt_require(ctx, *zero >= INT8_MIN && *zero <= INT8_MAX, zero, "must be an int8") ? (int32_t)*zero : 0;
-}
-
 static void add_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y, const void *data) {
     pt_micro_of(ctx)->add_i8(count, out, x, y, data);
 }
@@ -60,18 +56,19 @@ static void add_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x,
 void pt_op_cortex_m_quantized_add(pt_context *ctx, const pt_cortex_m_quantized_add_args *a) {
     const bool subtracts = a->other_multiplier < 0;
     const uint32_t other_multiplier = subtracts ? 0 - (uint32_t)a->other_multiplier : (uint32_t)a->other_multiplier;
-    pt_i8_addition sum = {.zero_points = {zero_point(ctx, &a->self_zero_point), zero_point(ctx, &a->other_zero_point)},
-                          .scales = {pt_scale_of((int32_t)a->self_multiplier, (int32_t)a->self_shift),
-                                     pt_scale_of((int32_t)other_multiplier, (int32_t)a->other_shift),
-                                     pt_scale_of((int32_t)a->output_multiplier, (int32_t)a->output_shift)}};
-    if (subtracts) sum.zero_points[1] = ~sum.zero_points[1];
+    pt_i8_addition sum = {.a = {pt_int8_value(ctx, &a->self_zero_point),
+                                pt_scale_of((int32_t)a->self_multiplier, (int32_t)a->self_shift)},
+                          .b = {pt_int8_value(ctx, &a->other_zero_point),
+                                pt_scale_of((int32_t)other_multiplier, (int32_t)a->other_shift)},
+                          .scale = pt_scale_of((int32_t)a->output_multiplier, (int32_t)a->output_shift)};
+    if (subtracts) sum.b.zero_point = ~sum.b.zero_point;
     pt_int8_range(ctx, &sum.range, &a->output_zero_point, &a->activation_min, &a->activation_max);
     map_pair(ctx, &(pair_op){add_row, &sum, subtracts}, a->out, a->self, a->other);
 }
 
 /* The exporter's hardswish moves a zero point out of the int8s. */
 static int32_t wide_zero_point(pt_context *ctx, const int64_t *zero) {
-    return pt_require(ctx, *zero >= INT16_MIN && *zero <= INT16_MAX, zero, "must be an int16") ? (int32_t)*zero : 0;
+    return pt_bounded(ctx, zero, zero, INT16_MIN, INT16_MAX);
 }
 
 static void mul_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y, const void *data) {
@@ -81,18 +78,20 @@ static void mul_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x,
 void pt_op_cortex_m_quantized_mul(pt_context *ctx, const pt_cortex_m_quantized_mul_args *a) {
     const pt_i8_factors factors = {
         {wide_zero_point(ctx, &a->self_zero_point), wide_zero_point(ctx, &a->other_zero_point)},
-        zero_point(ctx, &a->output_zero_point),
+        pt_int8_value(ctx, &a->output_zero_point),
         pt_scale_of((int32_t)a->output_multiplier, (int32_t)a->output_shift)};
     map_pair(ctx, &(pair_op){.row = mul_row, .data = &factors}, a->out, a->self, a->other);
 }
 
 static void min_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y, const void *data) {
-    (void)ctx, (void)data;
+    (void)ctx;
+    (void)data;
     for (size_t i = 0; i < count; i++) out[i] = x[i] < y[i] ? x[i] : y[i];
 }
 
 static void max_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y, const void *data) {
-    (void)ctx, (void)data;
+    (void)ctx;
+    (void)data;
     for (size_t i = 0; i < count; i++) out[i] = x[i] > y[i] ? x[i] : y[i];
 }
 
@@ -111,8 +110,7 @@ static void look_up_row(pt_context *ctx, size_t count, int8_t *out, const int8_t
 }
 
 void pt_op_cortex_m_quantized_activation(pt_context *ctx, const pt_cortex_m_quantized_activation_args *a) {
-    pt_expect_dtype(ctx, a->lut, PT_I8);
-    pt_expect_shape(ctx, a->lut, 1, (int32_t[]){256});
+    pt_expect_tensor(ctx, a->lut, PT_I8, 1, (int32_t[]){256});
     map_pair(ctx, &(pair_op){.row = look_up_row, .data = a->lut->data}, a->out, a->input, a->input);
 }
 

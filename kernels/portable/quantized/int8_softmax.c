@@ -1,7 +1,7 @@
 /* Softmax of int8 with no libm, so that every target gives the same bytes. */
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
-#include "drivers/int8_layer.h"
+#include "drivers/int8_driver.h"
 
 static int32_t largest(const int8_t *x, size_t count, size_t step) {
     int8_t most = INT8_MIN;
@@ -15,10 +15,8 @@ void pt_op_int8_softmax(pt_context *ctx, const pt_int8_softmax_args *a) {
     pt_i8_range range = {0};
     pt_expect_dtype(ctx, a->input, PT_I8);
     const int dim = pt_dim(ctx, &a->dim, a->input->rank);
-    pt_expect_dtype(ctx, a->powers, PT_F32);
-    pt_expect_shape(ctx, a->powers, 1, (int32_t[]){256});
-    if (output && pt_require(ctx, a->output.count == 3, &a->output, "must have 3 items"))
-        pt_int8_range(ctx, &range, &output[0], &output[1], &output[2]);
+    pt_expect_tensor(ctx, a->powers, PT_F32, 1, (int32_t[]){256});
+    if (output) pt_int8_listed_range(ctx, &range, &a->output);
     pt_output(ctx, a->out, output ? PT_I8 : PT_F32, a->input->rank, a->input->sizes);
     if (!pt_ready(ctx)) return;
 

@@ -1,15 +1,14 @@
 /* In both, the image is the sums, in the compute type, and the pooled tensor is the output's gradient. */
 
-static void PT_REAL(spread_tile)(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+static void PT_REAL(average_gradient)(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk rows = tile->rows, lanes = tile->lanes, down = tile->taps[1], across = tile->taps[2];
     const void *gradient = pooling->pooled->data;
     const unsigned dtype = pooling->pooled->dtype;
     const real divisor = (real)tile->divisor;
     real shares[SHARES];
-    (void)ctx;
     for (size_t row = 0; row < rows.count; row++)
         for (size_t lane = 0; lane < lanes.count; lane += SHARES) {
-            const size_t count = lanes.count - lane < SHARES ? lanes.count - lane : SHARES;
+            const size_t count = pt_min(lanes.count - lane, SHARES);
             const size_t from = tile->pooled + row * rows.pooled + lane * lanes.pooled;
             for (size_t i = 0; i < count; i++)
                 shares[i] = PT_REAL(pt_get)(gradient, dtype, from + i * lanes.pooled) / divisor;
@@ -28,9 +27,9 @@ static void PT_REAL(spread_tile)(const pt_windows *tile, const pt_pooling *pooli
         }
 }
 
-static void PT_REAL(route_tile)(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+static void PT_REAL(max_gradient)(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk rows = tile->rows, lanes = tile->lanes;
-    const size_t width = pooling->axes[2].size, area = pooling->axes[1].size * width;
+    const size_t width = (size_t)pooling->axes[2].size, area = (size_t)pooling->axes[1].size * width;
     const int32_t *strides = &pooling->image->strides[pooling->image->rank - 2];
     const size_t down = (size_t)strides[0], across = (size_t)strides[1];
     const bool even = down == width * across;
@@ -49,8 +48,8 @@ static void PT_REAL(route_tile)(const pt_windows *tile, const pt_pooling *poolin
         for (; lane < lanes.count; lane++) {
             const int64_t index = indices[index_at + lane * lanes.index];
             if ((uint64_t)index >= area) { /* -1 is PyTorch's mark for a window with no maximum */
-                pt_require_value(ctx, index == -1, pooling->indices, "holds %f, but a plane has %e elements", area,
-                                 index);
+                pt_require_value(pooling->ctx, index == -1, pooling->indices, "holds %f, but a plane has %e elements",
+                                 area, index);
                 continue;
             }
             const size_t position = (size_t)index;

@@ -4,7 +4,7 @@
  * equal maxima wins, and the last NaN. With `relu`, a window with nothing above zero gives 0 and has no winner.
  */
 #include "../drivers/checks.h"
-#include "../drivers/windows.h"
+#include "../drivers/pooling.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,8 +23,8 @@ enum { QUAD = 4 };
 typedef float quad __attribute__((vector_size(QUAD * sizeof(float))));
 typedef int32_t quad_bits __attribute__((vector_size(sizeof(quad))));
 
-static bool is_halving(const pt_windows *t, const pt_pooling *pooling) {
-    const pt_pool_axis *rows = &pooling->axes[1], *columns = &pooling->axes[2];
+static bool is_2x2(const pt_pooling_tile *t, const pt_pooling *pooling) {
+    const pt_window_axis *rows = &pooling->axes[1], *columns = &pooling->axes[2];
     const bool apart = rows->stride >= 2 && rows->dilation == 1 && columns->stride == 2;
     return apart && rows->kernel == 2 && columns->kernel == 2 && t->taps[1].count == 2 && t->taps[2].count == 2 &&
            t->taps[2].image == 1 && t->lanes.image == 2 && t->lanes.pooled == 1 && t->lanes.index == 1 &&
@@ -34,7 +34,7 @@ static bool is_halving(const pt_windows *t, const pt_pooling *pooling) {
 static size_t quad_start(size_t lane, size_t count) { return lane + QUAD <= count ? lane : count - QUAD; }
 static quad_bits pick(quad_bits mask, quad_bits yes, quad_bits no) { return (mask & yes) | (~mask & no); }
 
-static void halve(const pt_windows *tile, const layer *l) {
+static void pool_2x2(const pt_pooling_tile *tile, const layer *l) {
     const pt_walk rows = tile->rows;
     const size_t count = tile->lanes.count, down = tile->taps[1].image;
     const quad floor = (quad){0} + (l->relu ? 0 : -INFINITY);
@@ -65,7 +65,7 @@ static void halve(const pt_windows *tile, const layer *l) {
         }
 }
 
-static void unhalve(const pt_windows *tile, const pt_pooling *pooling) {
+static void route_2x2(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk rows = tile->rows;
     const size_t count = tile->lanes.count, down = tile->taps[1].image;
     float *image = (float *)pooling->image->data + tile->image;
@@ -93,14 +93,13 @@ static void unhalve(const pt_windows *tile, const pt_pooling *pooling) {
 }
 #endif
 
-static void pool_tile(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+static void pool_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const layer *l = (const layer *)pooling;
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, down = tile->taps[1], across = tile->taps[2];
-    const size_t width = pooling->axes[2].kernel;
-    (void)ctx;
+    const size_t width = (size_t)pooling->axes[2].kernel;
 #if PT_HAS_LARGE_CODE && PT_GNU_C
-    if (is_halving(tile, pooling)) {
-        halve(tile, l);
+    if (is_2x2(tile, pooling)) {
+        pool_2x2(tile, l);
         return;
     }
 #endif
@@ -123,16 +122,15 @@ static void pool_tile(const pt_windows *tile, const pt_pooling *pooling, pt_cont
         }
 }
 
-static void route_tile(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+static void route_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, down = tile->taps[1], across = tile->taps[2];
-    const uint32_t width = pooling->axes[2].kernel;
+    const uint32_t width = (uint32_t)pooling->axes[2].kernel;
     const uint8_t *winners = pooling->indices->data;
     const float *gradients = pooling->pooled->data;
     float *sums = pooling->image->data;
-    (void)ctx;
 #if PT_HAS_LARGE_CODE && PT_GNU_C
-    if (is_halving(tile, pooling)) {
-        unhalve(tile, pooling);
+    if (is_2x2(tile, pooling)) {
+        route_2x2(tile, pooling);
         return;
     }
 #endif
@@ -149,33 +147,31 @@ static void route_tile(const pt_windows *tile, const pt_pooling *pooling, pt_con
 static bool find_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *image,
                          const pt_window_arguments *windows) {
     return pt_fixed_windows(ctx, pooling, image, 2, windows) &&
-           pt_require(ctx, (uint64_t)pooling->axes[1].kernel * pooling->axes[2].kernel <= NO_WINNER,
+           pt_require(ctx, (int64_t)pooling->axes[1].kernel * pooling->axes[2].kernel <= NO_WINNER,
                       windows->kernel_size, "has more taps than a byte can number");
 }
 
 void pt_op_max_pool_winners(pt_context *ctx, const pt_max_pool_winners_args *a) {
-    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, &a->dilation, a->ceil_mode};
-    layer l = {{.pooled = a->out, .indices = a->winners}, a->relu};
+    layer l = {{.indices = a->winners}, a->relu};
     pt_expect_dtype(ctx, a->self, PT_F32);
-    if (!find_windows(ctx, &l.pooling, a->self, &windows)) return;
-    pt_output(ctx, a->out, PT_F32, a->self->rank, l.pooling.sizes);
+    if (!find_windows(ctx, &l.pooling, a->self, PT_POOLING_WINDOWS(a, &a->dilation))) return;
     pt_output(ctx, a->winners, PT_U8, a->self->rank, l.pooling.sizes);
-    if (pt_ready(ctx)) pt_each_window(ctx, &l.pooling, pool_tile);
+    pt_pool_into(ctx, &l.pooling, a->out, pool_tile);
 }
 
 void pt_op_max_pool_winners_backward(pt_context *ctx, const pt_max_pool_winners_backward_args *a) {
-    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, &a->dilation, a->ceil_mode};
     pt_pooling pooling = {.pooled = a->grad_output, .indices = a->winners};
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_sizes(ctx, &a->input_size, sizes);
     pt_require(ctx, (rank == 3 || rank == 4) && sizes[rank - 3] > 0 && sizes[rank - 2] > 0 && sizes[rank - 1] > 0,
                &a->input_size, "is not that of an image");
-    pt_expect_dtype(ctx, a->grad_output, PT_F32);
-    pt_expect_dtype(ctx, a->winners, PT_U8);
-    if (!pt_output(ctx, a->out, PT_F32, rank, sizes) || !find_windows(ctx, &pooling, a->out, &windows)) return;
-    pt_expect_shape(ctx, a->grad_output, rank, pooling.sizes);
-    pt_expect_shape(ctx, a->winners, rank, pooling.sizes);
+
+    if (!pt_output(ctx, a->out, PT_F32, rank, sizes) ||
+        !find_windows(ctx, &pooling, a->out, PT_POOLING_WINDOWS(a, &a->dilation)))
+        return;
+    pt_expect_tensor(ctx, a->grad_output, PT_F32, rank, pooling.sizes);
+    pt_expect_tensor(ctx, a->winners, PT_U8, rank, pooling.sizes);
     if (!pt_ready(ctx) || pt_numel(a->out) == 0) return;
     memset(a->out->data, 0, pt_numel(a->out) * sizeof(float));
-    pt_each_window(ctx, &pooling, route_tile);
+    pt_each_window(&pooling, route_tile);
 }

@@ -1,7 +1,7 @@
 /* Average pooling. */
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
-#include "../drivers/windows.h"
+#include "../drivers/pooling.h"
 
 #include <math.h>
 
@@ -10,11 +10,10 @@ enum { RUN = 32, BLOCK = 8 }; /* the most terms in a run, and runs in a block */
 #define PT_TEMPLATE "../window/avg_pool.inc"
 #include "../drivers/each_real.h"
 
-static void average_tile_i64(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+static void average_tile_i64(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, *taps = tile->taps;
     const uint64_t *image = pooling->image->data;
     int64_t *pooled = pooling->pooled->data;
-    (void)ctx;
     for (size_t row = 0; row < rows->count; row++)
         for (size_t lane = 0; lane < lanes->count; lane++) {
             const size_t from = tile->image + row * rows->image + lane * lanes->image;
@@ -29,26 +28,21 @@ static void average_tile_i64(const pt_windows *tile, const pt_pooling *pooling, 
 
 static void average(pt_context *ctx, pt_pooling *pooling, pt_tensor *out) {
     const unsigned dtype = pooling->image->dtype;
-    pt_output(ctx, out, dtype, pooling->image->rank, pooling->sizes);
-    if (!pt_ready(ctx)) return;
-    pooling->pooled = out;
-    pt_each_window(ctx, pooling, dtype == PT_I64 ? average_tile_i64 : PT_FOR_REAL(average_tile, dtype));
+    pt_pool_into(ctx, pooling, out, dtype == PT_I64 ? average_tile_i64 : PT_FOR_REAL(average_tile, dtype));
 }
 
 void pt_op_avg_pool2d(pt_context *ctx, const pt_avg_pool2d_args *a) {
-    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, NULL, a->ceil_mode};
     pt_pooling pooling = {0};
     pt_expect_kind(ctx, a->self, PT_FLOATS | PT_SET(PT_I64));
     pt_window_divisor(ctx, &pooling, a->count_include_pad, &a->divisor_override);
-    if (pt_fixed_windows(ctx, &pooling, a->self, 2, &windows)) average(ctx, &pooling, a->out);
+    if (pt_fixed_windows(ctx, &pooling, a->self, 2, PT_POOLING_WINDOWS(a, NULL))) average(ctx, &pooling, a->out);
 }
 
 void pt_op_avg_pool3d(pt_context *ctx, const pt_avg_pool3d_args *a) {
-    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, NULL, a->ceil_mode};
     pt_pooling pooling = {0};
     pt_expect_kind(ctx, a->self, (PT_FLOATS & ~PT_HALVES) | PT_SET(PT_I64));
     pt_window_divisor(ctx, &pooling, a->count_include_pad, &a->divisor_override);
-    if (!pt_fixed_windows(ctx, &pooling, a->self, 3, &windows)) return;
+    if (!pt_fixed_windows(ctx, &pooling, a->self, 3, PT_POOLING_WINDOWS(a, NULL))) return;
     for (int k = 0; k < 3; k++)
         pt_require(ctx, pooling.axes[k].kernel <= pooling.axes[k].size, &a->kernel_size, "is larger than the input");
     average(ctx, &pooling, a->out);

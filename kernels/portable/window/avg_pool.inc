@@ -21,11 +21,10 @@ static real PT_REAL(window_sum)(const void *image, unsigned dtype, size_t from, 
     return sum.total + block;
 }
 
-static void PT_REAL(average_tile)(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+static void PT_REAL(average_tile)(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes;
     const unsigned dtype = pooling->image->dtype;
     const real divisor = (real)tile->divisor;
-    (void)ctx;
     for (size_t row = 0; row < rows->count; row++)
         for (size_t lane = 0; lane < lanes->count; lane++) {
             const size_t from = tile->image + row * rows->image + lane * lanes->image;

@@ -6,6 +6,7 @@
  */
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
+#include "../drivers/window.h"
 
 #include <math.h>
 
@@ -26,24 +27,18 @@ static void grid_sample(pt_context *ctx, sampling *s, const int64_t *mode, const
     const pt_tensor *input = s->input, *grid = s->grid;
     const int rank = s->dims + 2, last_mode = s->dims == 2 ? BICUBIC : NEAREST;
     pt_expect_kind(ctx, input, PT_FLOATS);
-    if (!pt_expect_rank(ctx, input, rank) || !pt_expect_rank(ctx, grid, rank)) return;
+    if (!pt_expect_rank(ctx, input, rank) || !pt_expect_tensor(ctx, grid, input->dtype, rank, NULL)) return;
     int32_t sizes[5] = {input->sizes[0], input->sizes[1]};
-    for (int dim = 2; dim < rank; dim++) {
-        pt_require_value(ctx, input->sizes[dim] > 0, input, "is empty in dimension %f", 0, dim);
-        sizes[dim] = grid->sizes[dim - 1];
-    }
-    pt_expect_dtype(ctx, grid, input->dtype);
+    for (int dim = 2; dim < rank; dim++) sizes[dim] = grid->sizes[dim - 1];
+    pt_expect_image(ctx, input, s->dims, 2);
     pt_expect_size(ctx, grid, 0, input->sizes[0]);
     pt_expect_size(ctx, grid, rank - 1, s->dims);
-    pt_require_value(ctx, *mode >= 0 && *mode <= last_mode, mode, "is %f, but must be from 0 to %e", last_mode, *mode);
-    pt_require_value(ctx, *padding >= 0 && *padding <= REFLECTION, padding, "is %f, but must be from 0 to %e",
-                     REFLECTION, *padding);
+    s->mode = pt_bounded(ctx, mode, mode, 0, last_mode);
+    s->padding = pt_bounded(ctx, padding, padding, 0, REFLECTION);
     pt_output(ctx, out, input->dtype, rank, sizes);
     if (!pt_ready(ctx) || pt_numel(out) == 0) return;
 
     s->out = out;
-    s->mode = (int)*mode;
-    s->padding = (int)*padding;
     for (size_t n = 0; n < (size_t)sizes[0]; n++)
         for (size_t z = 0; z < (s->dims == 3 ? (size_t)sizes[2] : 1); z++)
             for (size_t y = 0; y < (size_t)sizes[rank - 2]; y++) {

@@ -1,6 +1,6 @@
 /* Max pooling. The first of equal maxima wins, and the last NaN. */
 #include "../drivers/checks.h"
-#include "../drivers/windows.h"
+#include "../drivers/pooling.h"
 
 #include <math.h>
 
@@ -80,12 +80,11 @@ static size_t largest_f32(const pt_pooling *pooling, const pt_walk *taps, size_t
     return position;
 }
 
-static void max_tile(const pt_windows *tile, const pt_pooling *pooling, pt_context *ctx) {
+static void max_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes;
     const unsigned dtype = pooling->image->dtype;
     const encoding code = encoding_of(dtype);
     int64_t *indices = pooling->indices ? pooling->indices->data : NULL;
-    (void)ctx;
     for (size_t row = 0; row < rows->count; row++)
         for (size_t lane = 0; lane < lanes->count; lane++) {
             const size_t from = tile->image + row * rows->image + lane * lanes->image;
@@ -100,12 +99,9 @@ static void max_tile(const pt_windows *tile, const pt_pooling *pooling, pt_conte
 
 /* `indices` may be NULL. */
 static void maximum(pt_context *ctx, pt_pooling *pooling, pt_tensor *out, pt_tensor *indices) {
-    pt_output(ctx, out, pooling->image->dtype, pooling->image->rank, pooling->sizes);
-    if (indices) pt_output(ctx, indices, PT_I64, pooling->image->rank, pooling->sizes);
-    if (!pt_ready(ctx)) return;
-    pooling->pooled = out;
     pooling->indices = indices;
-    pt_each_window(ctx, pooling, max_tile);
+    if (indices) pt_output(ctx, indices, PT_I64, pooling->image->rank, pooling->sizes);
+    pt_pool_into(ctx, pooling, out, max_tile);
 }
 
 static void max_pool(pt_context *ctx, const pt_tensor *self, int dims, const pt_window_arguments *windows,
@@ -124,13 +120,11 @@ static void adaptive_max_pool(pt_context *ctx, const pt_tensor *self, int dims, 
 }
 
 void pt_op_max_pool2d_with_indices(pt_context *ctx, const pt_max_pool2d_with_indices_args *a) {
-    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, &a->dilation, a->ceil_mode};
-    max_pool(ctx, a->self, 2, &windows, a->out, a->indices);
+    max_pool(ctx, a->self, 2, PT_POOLING_WINDOWS(a, &a->dilation), a->out, a->indices);
 }
 
 void pt_op_max_pool3d_with_indices(pt_context *ctx, const pt_max_pool3d_with_indices_args *a) {
-    const pt_window_arguments windows = {&a->kernel_size, &a->stride, &a->padding, &a->dilation, a->ceil_mode};
-    max_pool(ctx, a->self, 3, &windows, a->out, a->indices);
+    max_pool(ctx, a->self, 3, PT_POOLING_WINDOWS(a, &a->dilation), a->out, a->indices);
 }
 
 void pt_op_adaptive_max_pool2d(pt_context *ctx, const pt_adaptive_max_pool2d_args *a) {

@@ -2,9 +2,9 @@
  *
  * Coordinates are rounded as PyTorch rounds them, step for step, since that decides which pixels are read.
  */
-#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
+#include "../drivers/window.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,28 +35,19 @@ static size_t plane_offset(const resizing *r, const pt_tensor *tensor, size_t pl
 
 static bool expect_image(pt_context *ctx, const pt_tensor *input, unsigned dtypes) {
     pt_expect_kind(ctx, input, dtypes | PT_SET(PT_U8));
-    if (!pt_expect_rank(ctx, input, 4)) return false;
-    for (int dim = 1; dim < 4; dim++)
-        pt_require_value(ctx, input->sizes[dim] > 0, input, "is empty in dimension %f", 0, dim);
-    return !pt_failed(ctx);
-}
-
-static bool expect_pair(pt_context *ctx, const void *list, size_t count) {
-    return pt_require_value(ctx, count == 2, list, "has %f items, but must have %e", 2, count);
+    return pt_expect_rank(ctx, input, 4) && pt_expect_image(ctx, input, 2, 1);
 }
 
 static void size_by_list(pt_context *ctx, resizing *r, const pt_ints *output_size) {
-    if (!expect_pair(ctx, output_size, output_size->count)) return;
-    r->y.outputs = pt_size(ctx, output_size, output_size->items[0]);
-    r->x.outputs = pt_size(ctx, output_size, output_size->items[1]);
-    pt_require(ctx, r->y.outputs > 0 && r->x.outputs > 0, output_size, "must be positive");
+    r->y.outputs = pt_window_item(ctx, PT_EXACT_WINDOWS, output_size, 2, 0, 1);
+    r->x.outputs = pt_window_item(ctx, PT_EXACT_WINDOWS, output_size, 2, 1, 1);
 }
 
 static void size_by_either(pt_context *ctx, resizing *r, const pt_ints *output_size, const pt_doubles *factors) {
     pt_require(ctx, !output_size->items != !factors->items, output_size,
                "or scale_factors must be given, and not both");
     if (output_size->items) size_by_list(ctx, r, output_size);
-    if (!factors->items || !expect_pair(ctx, factors, factors->count)) return;
+    if (!factors->items || !pt_require(ctx, factors->count == 2, factors, "must have 2 items")) return;
     for (int k = 0; k < 2; k++) {
         axis *along = k ? &r->x : &r->y;
         along->factor = factors->items[k];

@@ -10,7 +10,7 @@
 #define LAST_BITS 0xffu /* of a float32, which are clear in any integer up to 2^16 */
 
 /* Whether both weights describe one layer. The last point is at infinity, where a kernel's value is its last tap. */
-static bool weights_agree(const pt_layer *l, const pt_winograd *w) {
+static bool weights_agree(const pt_fused_layer *l, const pt_winograd *w) {
     const ptrdiff_t width = l->panel < l->channels ? l->panel : l->channels;
     const ptrdiff_t tap = l->depth * width;
     const ptrdiff_t last_tap = 8 * tap;
@@ -42,17 +42,17 @@ static bool is_moderate(const float *numbers, size_t count) {
 void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_args *a) {
     static const int64_t threes[] = {3, 3}, ones[] = {1, 1}, no_activation = PT_NO_ACTIVATION;
     const pt_ints kernel = {threes, 2}, steps = {ones, 2};
-    const pt_layer_windows windows = {&kernel, &steps, &a->padding, &steps};
+    const pt_window_arguments windows = {PT_FUSED_WINDOWS, &kernel, &steps, &a->padding, NULL, false};
     const pt_epilogue_arguments epilogue = {a->bias, a->residual, &a->min, &a->max, &no_activation};
-    pt_layer l = {.kernel = pt_micro_of(ctx)->dense, .groups = 1, .depth = a->input->sizes[1]};
+    pt_fused_layer l = {.kernel = pt_micro_of(ctx)->dense, .groups = 1, .depth = a->input->sizes[1]};
     l.channels = pt_size(ctx, &a->features, a->features);
     pt_require(ctx, a->tile == 2 || a->tile == 4, &a->tile, "must be 2 or 4");
-    if (!pt_expect_rank(ctx, a->input, 4) || !pt_layer_images(ctx, &l, a->input, &windows, l.channels, a->out)) return;
+    if (!pt_expect_rank(ctx, a->input, 4) || !pt_fused_images(ctx, &l, a->input, &windows, l.channels, a->out)) return;
 
-    pt_layer at_points = l;
+    pt_fused_layer at_points = l;
     at_points.y.kernel = at_points.x.kernel = (int32_t)a->tile + 2;
-    pt_layer_weights(ctx, &l, a->weight, &a->layout, &a->panel);
-    pt_layer_weights(ctx, &at_points, a->transformed, &a->layout, &a->panel);
+    pt_fused_weights(ctx, &l, a->weight, &a->layout, &a->panel);
+    pt_fused_weights(ctx, &at_points, a->transformed, &a->layout, &a->panel);
     if (pt_failed(ctx)) return;
     pt_winograd winograd = {.weight = at_points.weight, .tile = (int32_t)a->tile};
     pt_winograd_scratch(ctx, &l, &winograd);
@@ -64,5 +64,5 @@ void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_a
     if (winograd.is_guarded ? !is_coarse(l.in, count) : is_moderate(l.in, count))
         pt_winograd_run(ctx, &l, &winograd);
     else
-        pt_layer_run(ctx, &l);
+        pt_fused_run(ctx, &l);
 }

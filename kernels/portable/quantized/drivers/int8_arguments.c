@@ -1,50 +1,52 @@
-/* The checks of int8_layer.h and int8_windows.h. */
+/* Checking the arguments of int8 layers. */
 #include "../../drivers/checks.h"
-#include "int8_layer.h"
+#include "int8_driver.h"
 
-enum { LARGEST_STEP = 1 << 15 };
-
-static int32_t number(pt_context *ctx, const int64_t *value, const void *culprit, int32_t least, int32_t most) {
-    if (*value >= least && *value <= most) return (int32_t)*value;
-    pt_refuse_value(ctx, culprit, PT_TEXT("must lie in [%e, %f]"), least, most);
-    return least;
+int32_t pt_int8_value(pt_context *ctx, const int64_t *value) {
+    return pt_bounded(ctx, value, value, INT8_MIN, INT8_MAX);
 }
 
-bool pt_int8_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_point, const int64_t *low,
+void pt_int8_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_point, const int64_t *low,
                    const int64_t *high) {
-    range->zero_point = number(ctx, zero_point, zero_point, INT8_MIN, INT8_MAX);
-    range->low = number(ctx, low, low, INT8_MIN, INT8_MAX);
-    range->high = number(ctx, high, high, range->low, INT8_MAX);
-    return !pt_failed(ctx);
+    range->zero_point = pt_int8_value(ctx, zero_point);
+    range->low = pt_int8_value(ctx, low);
+    range->high = pt_bounded(ctx, high, high, range->low, INT8_MAX);
 }
 
-bool pt_int8_windows(pt_context *ctx, pt_i8_windows *windows, const pt_tensor *input, int dim,
-                     const pt_int8_geometry *geometry, int32_t sizes[4]) {
-    const pt_int8_geometry *const g = geometry;
-    pt_expect_dtype(ctx, input, PT_I8);
-    pt_expect_rank(ctx, input, 4);
-    pt_require(ctx, g->stride->count == 2, g->stride, "must have 2 items");
-    pt_require(ctx, g->padding->count == 2 || g->padding->count == 4, g->padding, "must have 2 or 4 items");
-    pt_require(ctx, g->dilation->count == 2, g->dilation, "must have 2 items");
-    if (pt_failed(ctx)) return false;
-    pt_require(ctx, input->sizes[1] && input->sizes[2] && input->sizes[3], input, "has an empty image");
-    sizes[0] = input->sizes[0];
-    windows->channel_step = (size_t)input->strides[dim];
-    for (size_t i = 0; i < 2; i++) {
-        pt_i8_axis *const axis = i ? &windows->x : &windows->y;
-        const size_t at = i + (dim == 1 ? 2 : 1);
-        axis->size = input->sizes[at];
-        axis->step = (size_t)input->strides[at];
-        axis->kernel = number(ctx, &g->kernel[i], g->kernel_argument, 1, LARGEST_STEP);
-        axis->stride = number(ctx, &g->stride->items[i], g->stride, 1, LARGEST_STEP);
-        axis->dilation = number(ctx, &g->dilation->items[i], g->dilation, 1, LARGEST_STEP);
-        axis->padding = number(ctx, &g->padding->items[i], g->padding, 0, LARGEST_STEP);
-        const int32_t after = number(ctx, &g->padding->items[g->padding->count - 2 + i], g->padding, 0, LARGEST_STEP);
-        if (!pt_require(ctx, axis->size < 1 << 30, input, "has a side of 2^30 or more")) return false;
-        const int32_t room = axis->padding + axis->size + after - 1 - (axis->kernel - 1) * axis->dilation;
-        pt_require(ctx, room >= 0, input, "is smaller than the window, even with its padding");
-        sizes[at] = room / axis->stride + 1;
-        windows->width = (size_t)sizes[at];
+void pt_int8_listed_range(pt_context *ctx, pt_i8_range *range, const pt_ints *list) {
+    if (pt_require(ctx, list->count == 3, list, "must have 3 items"))
+        pt_int8_range(ctx, range, &list->items[0], &list->items[1], &list->items[2]);
+}
+
+bool pt_int8_windows(pt_context *ctx, pt_int8_layer *l, const pt_window_arguments *windows) {
+    if (!pt_expect_tensor(ctx, l->input, PT_I8, 4, NULL) || !pt_expect_image(ctx, l->input, 2, 1)) return false;
+    for (int index = 0; index < 2; index++) {
+        pt_window_axis *axis = index ? &l->x : &l->y;
+        pt_read_window_axis(ctx, windows, 2, index, axis);
+        pt_fit_windows(ctx, axis, l->input, l->input->sizes[pt_row_dim(l) + index]);
+        pt_require(ctx, axis->size < 1 << 30, l->input, "has a side of 2^30 or more");
     }
     return !pt_failed(ctx);
+}
+
+bool pt_int8_pooling(pt_context *ctx, pt_int8_layer *l, const pt_window_arguments *windows) {
+    pt_expect_dtype(ctx, l->input, PT_I8);
+    if (l->dim == 3) pt_expect_rank(ctx, l->input, 4);
+    if (!pt_expect_image(ctx, l->input, 2, l->input->rank - 3)) return false;
+    pt_read_pooling_axis(ctx, windows, 2, 0, l->input->sizes[pt_row_dim(l)], &l->y);
+    pt_read_pooling_axis(ctx, windows, 2, 1, l->input->sizes[pt_row_dim(l) + 1], &l->x);
+    pt_require(ctx, (int64_t)l->y.kernel * l->x.kernel < 1 << 23, windows->kernel_size,
+               "must give fewer than 2^23 taps");
+    return pt_int8_output(ctx, l, l->input->sizes[l->dim]) && pt_ready(ctx);
+}
+
+bool pt_int8_output(pt_context *ctx, const pt_int8_layer *l, int32_t channels) {
+    int32_t sizes[PT_MAX_RANK];
+    for (int dim = 0; dim < l->input->rank; dim++) sizes[dim] = l->input->sizes[dim];
+    sizes[l->dim] = channels;
+    if (pt_has_windows(l)) {
+        sizes[pt_row_dim(l)] = l->y.outputs;
+        sizes[pt_row_dim(l) + 1] = l->x.outputs;
+    }
+    return pt_output(ctx, l->out, PT_I8, l->input->rank, sizes);
 }

@@ -2,8 +2,7 @@
  * point by point, and transforms the products into outputs. */
 #include "winograd.h"
 
-#include "../../../micro/counts.h"
-#include "../../drivers/layer_panel.h"
+#include "../../drivers/tasks.h"
 
 #include <math.h>
 
@@ -15,7 +14,7 @@ enum {
 };
 
 typedef struct plan {
-    const pt_layer *layer;
+    const pt_fused_layer *layer;
     const pt_micro *micro;
     const float *weight;
     bool is_guarded;
@@ -35,11 +34,16 @@ static size_t floats_for(const plan *p, size_t block) {
     return p->points * (point_step(block, (size_t)p->layer->depth) + point_step(block, p->width));
 }
 
-static plan start_plan(const pt_layer *l, const pt_winograd *w) {
-    plan p = {.layer = l, .weight = w->weight, .is_guarded = w->is_guarded, .tile = (size_t)w->tile};
-    p.points = (p.tile + 2) * (p.tile + 2);
-    p.width = pt_min((size_t)l->panel, (size_t)l->channels);
-    p.across = pt_divide_up((size_t)l->x.outputs, p.tile), p.down = pt_divide_up((size_t)l->y.outputs, p.tile);
+static plan start_plan(const pt_fused_layer *l, const pt_winograd *w) {
+    const size_t tile = (size_t)w->tile;
+    plan p = {.layer = l,
+              .weight = w->weight,
+              .is_guarded = w->is_guarded,
+              .tile = tile,
+              .points = (tile + 2) * (tile + 2),
+              .width = (size_t)pt_min_i32(l->panel, l->channels),
+              .across = pt_divide_up((size_t)l->x.outputs, tile),
+              .down = pt_divide_up((size_t)l->y.outputs, tile)};
     p.tiles = p.across * p.down * (size_t)l->images;
     return p;
 }
@@ -76,41 +80,46 @@ static place place_of(const plan *p, size_t tile) {
 
 static void advance(const plan *p, place *at) {
     at->x += (ptrdiff_t)p->tile;
-    if (at->x >= p->layer->x.outputs) at->x = 0, at->y += (ptrdiff_t)p->tile;
-    if (at->y >= p->layer->y.outputs) at->y = 0, at->image++;
+    if (at->x < p->layer->x.outputs) return;
+    *at = (place){at->image, at->y + (ptrdiff_t)p->tile, 0};
+    if (at->y >= p->layer->y.outputs) *at = (place){at->image + 1, 0, 0};
 }
 
 static void transform_inputs(const plan *p, place at, size_t count, float *inputs) {
-    const pt_layer *l = p->layer;
-    pt_winograd_tile t = {.size = p->tile, .in = l->in, .line = l->y.in, .pixel = l->x.in};
+    const pt_fused_layer *l = p->layer;
+    pt_winograd_tile t = {.size = p->tile, .in = l->in, .line = l->in_steps.row, .pixel = l->in_steps.column};
     t.point = (ptrdiff_t)point_step(p->block, (size_t)l->depth);
     for (size_t i = 0; i < count; i++, advance(p, &at)) {
         const ptrdiff_t y = at.y - l->y.padding, x = at.x - l->x.padding;
-        t.rows = inside(y, p->tile + 2, l->y.size), t.columns = inside(x, p->tile + 2, l->x.size);
-        t.corner = t.rows && t.columns ? at.image * l->in_image + y * t.line + x * t.pixel : 0;
+        t.rows = inside(y, p->tile + 2, l->y.size);
+        t.columns = inside(x, p->tile + 2, l->x.size);
+        t.corner = t.rows && t.columns ? at.image * l->in_steps.image + y * t.line + x * t.pixel : 0;
         t.out = inputs + i * (size_t)l->depth;
-        transform(p->micro->winograd_input, &t, (size_t)l->depth, l->in_channel, true);
+        transform(p->micro->winograd_input, &t, (size_t)l->depth, l->in_steps.channel, true);
     }
 }
 
 /* Compute some rows of a tile by the plain sums, for the panel that starts at channel `first`. */
 static void sum_directly(const plan *p, place at, unsigned rows, size_t first) {
-    const pt_layer *l = p->layer;
+    const pt_fused_layer *l = p->layer;
     const size_t columns = pt_min(p->tile, (size_t)(l->x.outputs - at.x));
-    const pt_layer_range pixels = {(int32_t)at.x, (int32_t)(at.x + (ptrdiff_t)columns)};
-    for (int32_t line = (int32_t)at.y; rows; line++, rows >>= 1) {
-        if (rows & 1) pt_layer_panel(l, (int32_t)at.image, (pt_layer_range){line, line + 1}, pixels, 0, (int32_t)first);
+    pt_fused_tile tile = {.image = (int32_t)at.image, .columns = {(int32_t)at.x, (int32_t)at.x + (int32_t)columns}};
+    for (int32_t row = (int32_t)at.y; rows; row++, rows >>= 1) {
+        tile.rows = (pt_range){row, row + 1};
+        if (rows & 1) pt_fused_panel(l, &tile, 0, (int32_t)first);
     }
 }
 
 static void transform_outputs(const plan *p, place at, size_t count, float *products, size_t first, size_t width) {
-    const pt_layer *l = p->layer;
+    const pt_fused_layer *l = p->layer;
     const pt_epilogue *e = &l->epilogue;
-    pt_winograd_tile t = {.size = p->tile, .line = l->y.out, .pixel = l->x.out};
-    t.residual = e->residual;
-    t.low = e->low;
-    t.high = e->high;
-    t.point = (ptrdiff_t)point_step(p->block, p->width);
+    pt_winograd_tile t = {.size = p->tile,
+                          .line = l->out_steps.row,
+                          .pixel = l->out_steps.column,
+                          .point = (ptrdiff_t)point_step(p->block, p->width),
+                          .residual = e->residual,
+                          .low = e->low,
+                          .high = e->high};
     for (size_t i = 0; i < count; i++, advance(p, &at)) {
         t.rows = inside(at.y, p->tile, l->y.outputs);
         t.columns = inside(at.x, p->tile, l->x.outputs);
@@ -122,18 +131,23 @@ static void transform_outputs(const plan *p, place at, size_t count, float *prod
             t.rows &= ~doubtful; /* each output is written once, since it may lie over its residual */
         }
         t.out = l->out;
-        t.corner = at.image * l->out_image + at.y * t.line + at.x * t.pixel + (ptrdiff_t)first * l->out_channel;
+        t.corner =
+            at.image * l->out_steps.image + at.y * t.line + at.x * t.pixel + (ptrdiff_t)first * l->out_steps.channel;
         t.bias = e->bias ? e->bias + first : NULL;
-        transform(p->micro->winograd_output, &t, width, l->out_channel, false);
+        transform(p->micro->winograd_output, &t, width, l->out_steps.channel, false);
     }
 }
 
 static void multiply(const plan *p, size_t count, const float *inputs, float *products, size_t first, size_t width) {
     const size_t depth = (size_t)p->layer->depth, all = p->points * depth * (size_t)p->layer->channels;
-    pt_region r = {.lines = 1, .pixels = count, .channels = width, .low = -INFINITY, .high = INFINITY};
-    r.in_pixel = (ptrdiff_t)depth, r.out_pixel = (ptrdiff_t)width;
-    r.terms[0].count = r.terms[1].count = 1;
-    r.terms[2] = (pt_terms){depth, 1, (ptrdiff_t)width};
+    pt_region r = {.lines = 1,
+                   .pixels = count,
+                   .channels = width,
+                   .in_pixel = (ptrdiff_t)depth,
+                   .out_pixel = (ptrdiff_t)width,
+                   .terms = {{.count = 1}, {.count = 1}, {depth, 1, (ptrdiff_t)width}},
+                   .low = -INFINITY,
+                   .high = INFINITY};
     for (size_t point = 0; point < p->points; point++) {
         const size_t start = (first * p->points + point * width) * depth, next = (start + width * depth) % all;
         pt_upcoming upcoming = pt_upcoming_weights(p->weight + next, pt_min(width * depth, all - next), count, depth);
@@ -160,38 +174,44 @@ static void run_task(void *data, size_t task, unsigned worker) {
     }
 }
 
-void pt_winograd_scratch(pt_context *ctx, const pt_layer *layer, pt_winograd *w) {
+void pt_winograd_scratch(pt_context *ctx, const pt_fused_layer *layer, pt_winograd *w) {
     const plan p = start_plan(layer, w);
     w->scratch_count = floats_for(&p, pt_min(p.tiles, LEAST_BLOCK));
     w->scratch = pt_scratch(ctx, w->scratch_count, sizeof(float));
 }
 
-/* Take the larger of the two scratch areas, and return how many floats it has. */
-static size_t find_room(const pt_context *ctx, const pt_winograd *w, plan *p) {
-    const size_t line = PT_CACHE_LINE_BYTES;
-    size_t bytes;
-    uint8_t *spare = pt_spare_scratch(ctx, &bytes);
-    const bool is_larger = bytes >= w->scratch_count * sizeof(float) + line;
-    p->scratch = is_larger ? (float *)(void *)(spare + (0 - (uintptr_t)spare) % line) : w->scratch;
-    return is_larger ? (bytes - line) / sizeof(float) : w->scratch_count;
+static bool is_worth_threads(const plan *p) {
+    return (float)p->tiles * (float)p->points * (float)p->layer->depth * (float)p->layer->channels >= PT_THREADED_WORK;
 }
 
-void pt_winograd_run(pt_context *ctx, const pt_layer *l, const pt_winograd *w) {
+/* Share out the scratch, and return among how many workers. */
+static size_t plan_workers(const pt_context *ctx, const pt_winograd *w, plan *p) {
+    const pt_workspace space = pt_larger_scratch(ctx, w->scratch, w->scratch_count * sizeof(float));
+    const size_t floats = space.bytes / sizeof(float);
+    const size_t workers = is_worth_threads(p) && floats / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
+    p->scratch = space.data;
+    p->room = floats / workers / PT_CACHE_LINE_FLOATS * PT_CACHE_LINE_FLOATS;
+    return workers;
+}
+
+/* Take even blocks of as many tiles as fit. If they are too few for the workers, split the panels too. */
+static void plan_blocks(plan *p, size_t workers) {
+    const size_t panels = pt_divide_up((size_t)p->layer->channels, p->width);
+    size_t most = MOST_BLOCK;
+    while (most > LEAST_BLOCK && floats_for(p, most) > pt_min(p->room, (size_t)BLOCK_FLOATS << (panels > 1))) most -= 6;
+    size_t blocks = pt_divide_up(p->tiles, most);
+    if (blocks > 1 || panels < workers) blocks = pt_divide_up(blocks, workers) * workers;
+    p->block = pt_divide_up(p->tiles, blocks);
+    p->blocks = pt_divide_up(p->tiles, p->block);
+    p->part = pt_divide_up(panels, pt_divide_up(workers, p->blocks));
+    p->parts = pt_divide_up(panels, p->part);
+}
+
+void pt_winograd_run(pt_context *ctx, const pt_fused_layer *l, const pt_winograd *w) {
     plan p = start_plan(l, w);
     if (p.tiles == 0 || l->channels == 0) return;
     p.micro = pt_micro_of(ctx);
-    const size_t room = find_room(ctx, w, &p), panels = pt_divide_up((size_t)l->channels, p.width);
-    const bool is_large = (float)p.tiles * (float)p.points * (float)l->depth * (float)l->channels >= PT_THREADED_WORK;
-    const size_t workers = is_large && room / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
-    p.room = room / workers / PT_CACHE_LINE_FLOATS * PT_CACHE_LINE_FLOATS;
-    size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK && floats_for(&p, most) > pt_min(p.room, (size_t)BLOCK_FLOATS << (panels > 1))) most -= 6;
-    p.blocks = pt_divide_up(p.tiles, most);
-    if (p.blocks > 1 || panels < workers) p.blocks = pt_divide_up(p.blocks, workers) * workers;
-    p.block = pt_divide_up(p.tiles, p.blocks), p.blocks = pt_divide_up(p.tiles, p.block);
-    p.part = pt_divide_up(panels, pt_divide_up(workers, p.blocks)), p.parts = pt_divide_up(panels, p.part);
-    if (workers > 1)
-        pt_parallel(ctx, p.blocks * p.parts, run_task, &p);
-    else
-        for (size_t task = 0; task < p.blocks * p.parts; task++) run_task(&p, task, 0);
+    const size_t workers = plan_workers(ctx, w, &p);
+    plan_blocks(&p, workers);
+    pt_run_tasks(ctx, workers > 1, p.blocks * p.parts, run_task, &p);
 }

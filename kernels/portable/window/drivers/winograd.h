@@ -3,7 +3,7 @@
 #ifndef PT_DRIVERS_WINOGRAD_H
 #define PT_DRIVERS_WINOGRAD_H
 
-#include "../../drivers/layer.h"
+#include "../../drivers/fused.h"
 
 typedef struct pt_winograd {
     const float *weight; /* in the layer's panels, with points for taps */
@@ -14,9 +14,9 @@ typedef struct pt_winograd {
 } pt_winograd;
 
 /* Prepare: take the scratch for a layer whose `tile` is set. */
-void pt_winograd_scratch(pt_context *ctx, const pt_layer *layer, pt_winograd *winograd);
+void pt_winograd_scratch(pt_context *ctx, const pt_fused_layer *layer, pt_winograd *winograd);
 
 /* Only run. The result depends on neither the number of threads nor the scratch. */
-void pt_winograd_run(pt_context *ctx, const pt_layer *layer, const pt_winograd *winograd);
+void pt_winograd_run(pt_context *ctx, const pt_fused_layer *layer, const pt_winograd *winograd);
 
 #endif

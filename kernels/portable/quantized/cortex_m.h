@@ -1,8 +1,8 @@
-/* What the Cortex-M back end's six convolutions share. */
-#ifndef PT_CORTEX_M_LAYERS_H
-#define PT_CORTEX_M_LAYERS_H
+/* What the Cortex-M back end's convolutions and matrix products share. */
+#ifndef PT_CORTEX_M_H
+#define PT_CORTEX_M_H
 
-#include "drivers/int8_plain.h"
+#include "drivers/int8_driver.h"
 
 /* Channels are in dimension `dim` of the input and the output. */
 typedef struct pt_cortex_m_convolution {
@@ -29,8 +29,14 @@ typedef struct pt_cortex_m_convolution {
                                a->out,                                                                                 \
                                dim}
 
-/* Check all but the geometry. The weight has its output channels in dimension `outputs`, which is 0 or 3. */
-bool pt_cortex_m_weights(pt_context *ctx, const pt_cortex_m_convolution *c, int outputs, pt_int8_plain *plain,
-                         pt_i8_range *range);
+/* An argument that must be a negated int8. */
+int32_t pt_cortex_m_offset(pt_context *ctx, const int64_t *value);
+
+/* The data of an int32 tensor with an item for each channel, or NULL if there is no tensor. */
+const int32_t *pt_cortex_m_row(pt_context *ctx, const pt_tensor *row, int32_t channels);
+
+/* Check and set all of a layer but its windows. The weight has its output channels in dimension `outputs`, 0 or 3. */
+bool pt_cortex_m_layer(pt_context *ctx, const pt_cortex_m_convolution *c, int outputs, pt_int8_layer *layer,
+                       pt_int8_plain *plain);
 
 #endif

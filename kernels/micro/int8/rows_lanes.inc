@@ -1,4 +1,4 @@
-/* The kernels of int8_light.h for a core with vectors. The including file defines what add.inc needs, ints_load
+/* The kernels of int8_rows.h for a core with vectors. The including file defines what add.inc needs, ints_load
  * and ints_max. Whole vectors go first, so that only the last one pays for a mask. */
 
 typedef int32_t vec_ints __attribute__((vector_size(sizeof(vec))));
@@ -100,7 +100,7 @@ INT8_TARGET void INT8_KERNEL(window_sums)(size_t count, int32_t *out, const int8
     memcpy(out, &sums, count * sizeof *out);
 }
 
-INT8_INLINE void maxima_lanes(int8_t *out, const int8_t *first, size_t count, const pt_i8_maxima *m) {
+INT8_INLINE void maxima_lanes(int8_t *out, const int8_t *first, size_t count, const pt_i8_pooling *m) {
     const pt_i8_range range = {0, m->low, m->high};
     const size_t down = m->taps.row_step, across = m->taps.column_step;
     size_t left = m->pixels, from = 0, to = 0;
@@ -115,8 +115,8 @@ INT8_INLINE void maxima_lanes(int8_t *out, const int8_t *first, size_t count, co
         ints_narrow(out + to, pooled_lanes(first + from, count, &m->taps, false), count, &range);
 }
 
-INT8_TARGET void INT8_KERNEL(window_maxima)(int8_t *out, const int8_t *first, const pt_i8_maxima *maxima) {
-    const pt_i8_maxima m = *maxima;
+INT8_TARGET void INT8_KERNEL(window_maxima)(int8_t *out, const int8_t *first, const pt_i8_pooling *maxima) {
+    const pt_i8_pooling m = *maxima;
     size_t count = m.channels;
     for (; count >= LANES; count -= LANES, out += LANES, first += LANES) maxima_lanes(out, first, LANES, &m);
     if (count) maxima_lanes(out, first, count, &m);

@@ -1,8 +1,10 @@
-/* The light micro-kernels of quantized tensors. Rows are contiguous, and every table gives the same bytes. */
-#ifndef PT_MICRO_INT8_LIGHT_H
-#define PT_MICRO_INT8_LIGHT_H
+/* The int8 micro-kernels that have no weights: conversions, products, pooling and tables. Their rows are contiguous,
+ * and every instruction set gives the same bytes. */
+#ifndef PT_MICRO_INT8_ROWS_H
+#define PT_MICRO_INT8_ROWS_H
 
 #include "int8.h"
+#include "pteron/micro.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -62,27 +64,28 @@ typedef struct pt_i8_taps {
 
 typedef void pt_window_sums(size_t count, int32_t *out, const int8_t *first, const pt_i8_taps *taps);
 
-/* A row of such windows. Each one's largest elements, held to [low, high]. */
-typedef struct pt_i8_maxima {
+/* A row of such windows. `window_maxima` gives each one's largest elements, held to [low, high]. */
+typedef struct pt_i8_pooling {
     pt_i8_taps taps;
     size_t channels, pixels, pixel_step, out_pixel;
     int32_t low, high;
-} pt_i8_maxima;
+} pt_i8_pooling;
 
-typedef void pt_window_maxima(int8_t *out, const int8_t *first, const pt_i8_maxima *maxima);
+typedef void pt_window_maxima(int8_t *out, const int8_t *first, const pt_i8_pooling *maxima);
 
 /* out[i] = middle[in[i]] */
 typedef void pt_look_up(size_t count, int8_t *out, const int8_t *in, const int8_t *middle);
 
 static inline void pt_look_up_bytes(size_t count, int8_t *out, const int8_t *in, const int8_t *middle) {
     for (; count >= 4; count -= 4, out += 4, in += 4) {
-        const int8_t a = middle[in[0]], b = middle[in[1]], c = middle[in[2]], d = middle[in[3]];
-        out[0] = a, out[1] = b, out[2] = c, out[3] = d;
+        const int8_t found[] = {middle[in[0]], middle[in[1]], middle[in[2]], middle[in[3]]};
+        PT_UNROLL(4)
+        for (int k = 0; k < 4; k++) out[k] = found[k];
     }
     for (size_t i = 0; i < count; i++) out[i] = middle[in[i]];
 }
 
-#define PT_INT8_LIGHT_KERNELS(X, isa)                                                                                  \
+#define PT_INT8_ROW_KERNELS(X, isa)                                                                                    \
     X(isa, pt_look_up, look_up)                                                                                        \
     X(isa, pt_mul_i8, mul_i8)                                                                                          \
     X(isa, pt_window_sums, window_sums)                                                                                \

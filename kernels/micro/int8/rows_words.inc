@@ -1,4 +1,4 @@
-/* The kernels of int8_light.h for a core with no vectors. Include it after words.h. With OWN_LARGER_BYTES, the core
+/* The kernels of int8_rows.h for a core with no vectors. Include it after words.h. With OWN_LARGER_BYTES, the core
  * has larger_bytes(a, b), which compares the four int8s of two words. */
 
 void INT8_KERNEL(quantize)(size_t count, int8_t *restrict out, size_t step, const float *restrict in,
@@ -31,9 +31,13 @@ void INT8_KERNEL(mul_i8)(size_t count, int8_t *out, const int8_t *x, const int8_
 void INT8_KERNEL(window_sums)(size_t count, int32_t *out, const int8_t *first, const pt_i8_taps *taps) {
     const pt_i8_taps t = *taps;
     for (; count >= 4; count -= 4, out += 4, first += 4) {
-        int32_t a = 0, b = 0, c = 0, d = 0;
-        EACH_TAP(at, t) a += first[at], b += first[at + 1], c += first[at + 2], d += first[at + 3];
-        out[0] = a, out[1] = b, out[2] = c, out[3] = d;
+        int32_t sums[4] = {0};
+        EACH_TAP(at, t) {
+            PT_UNROLL(4)
+            for (size_t k = 0; k < 4; k++) sums[k] += first[at + k];
+        }
+        PT_UNROLL(4)
+        for (size_t k = 0; k < 4; k++) out[k] = sums[k];
     }
     for (size_t i = 0; i < count; i++) {
         int32_t sum = 0;
@@ -51,7 +55,7 @@ INT8_INLINE uint32_t word_at(const int8_t *from) {
     return word;
 }
 
-static void four_maxima(int8_t *out, const int8_t *first, const pt_i8_maxima *m) {
+static void four_maxima(int8_t *out, const int8_t *first, const pt_i8_pooling *m) {
     const pt_i8_taps t = m->taps;
     const uint32_t lows = (uint8_t)m->low * 0x01010101u;
     for (size_t pixel = 0; pixel < m->pixels; pixel++) {
@@ -69,8 +73,8 @@ static void four_maxima(int8_t *out, const int8_t *first, const pt_i8_maxima *m)
 }
 #endif
 
-void INT8_KERNEL(window_maxima)(int8_t *restrict out, const int8_t *restrict first, const pt_i8_maxima *maxima) {
-    const pt_i8_maxima m = *maxima;
+void INT8_KERNEL(window_maxima)(int8_t *restrict out, const int8_t *restrict first, const pt_i8_pooling *maxima) {
+    const pt_i8_pooling m = *maxima;
     const size_t down = m.taps.row_step, across = m.taps.column_step;
     size_t count = m.channels;
 #ifdef OWN_LARGER_BYTES
