@@ -9,7 +9,8 @@
 #define REAL(constant) _Generic((x), float: (float)(constant), double: (constant))
 
 /* Hand the rows a number that the compute type of `self` must hold. */
-static void set_factor(pt_context *ctx, pt_params *params, int index, const pt_scalar *number, const pt_tensor *self) {
+static void set_factor(pt_context *ctx, pt_params *params, int index, const pt_scalar *number,
+                       const pt_tensor *self) {
     pt_expect_holds(ctx, number, self->dtype == PT_F64 ? PT_F64 : PT_F32);
     pt_set_param(params, index, number);
 }
@@ -23,13 +24,15 @@ void pt_op_relu(pt_context *ctx, const pt_relu_args *a) {
 
 PT_REAL_ROWS1(sigmoid, 1 / (1 + PT_MATH(exp, x)(-x)))
 void pt_op_sigmoid(pt_context *ctx, const pt_sigmoid_args *a) {
-    static const pt_map_op op = {PT_REAL_ROWS(sigmoid), .tuned = PT_ROW_SIGMOID, .flags = PT_MAP_FLOATING};
+    static const pt_map_op op = {PT_REAL_ROWS(sigmoid), .tuned = PT_ROW_SIGMOID,
+                                 .flags = PT_MAP_FLOATING};
     pt_map1(ctx, &op, NULL, a->out, a->self);
 }
 
 PT_REAL_ROWS1(tanh, PT_MATH(tanh, x)(x))
 void pt_op_tanh(pt_context *ctx, const pt_tanh_args *a) {
-    static const pt_map_op op = {PT_REAL_ROWS(tanh), .tuned = PT_ROW_TANH, .flags = PT_MAP_FLOATING};
+    static const pt_map_op op = {PT_REAL_ROWS(tanh), .tuned = PT_ROW_TANH,
+                                 .flags = PT_MAP_FLOATING};
     pt_map1(ctx, &op, NULL, a->out, a->self);
 }
 
@@ -51,18 +54,22 @@ void pt_op_elu(pt_context *ctx, const pt_elu_args *a) {
     pt_map1(ctx, &op, &params, a->out, a->self);
 }
 
-/* 1 + erf(u) is erfc(-u), and 1 + tanh(u) is 2 / (1 + exp(-2u)): these forms do not cancel for negative x. */
+/* 1 + erf(u) is erfc(-u), and 1 + tanh(u) is 2 / (1 + exp(-2u)): these forms do not cancel for
+ * negative x. */
 PT_REAL_ROWS1(gelu, PT_MATH(erfc, x)(REAL(-0.70710678118654752) * x) / 2 * x)
-PT_REAL_ROWS1(gelu_tanh, x / (1 + PT_MATH(exp, x)(REAL(-1.5957691216057307) * (x + REAL(0.044715) * x * x * x))))
+PT_REAL_ROWS1(gelu_tanh, x / (1 + PT_MATH(exp, x)(REAL(-1.5957691216057307) *
+                                                  (x + REAL(0.044715) * x * x * x))))
 void pt_op_gelu(pt_context *ctx, const pt_gelu_args *a) {
     static const pt_map_op exact = {PT_REAL_ROWS(gelu), .tuned = PT_ROW_GELU};
     static const pt_map_op with_tanh = {PT_REAL_ROWS(gelu_tanh), .tuned = PT_ROW_GELU_TANH};
     const bool is_exact = strcmp(a->approximate, "none") == 0;
-    pt_require(ctx, is_exact || strcmp(a->approximate, "tanh") == 0, &a->approximate, "must be \"none\" or \"tanh\"");
+    pt_require(ctx, is_exact || strcmp(a->approximate, "tanh") == 0, &a->approximate,
+               "must be \"none\" or \"tanh\"");
     pt_map1(ctx, is_exact ? &exact : &with_tanh, NULL, a->out, a->self);
 }
 
-PT_REAL_ROWS2(glu, (y < 0 ? PT_MATH(exp, y)(y) * x : x) / (1 + PT_MATH(exp, y)(-PT_MATH(fabs, y)(y))))
+PT_REAL_ROWS2(glu,
+              (y < 0 ? PT_MATH(exp, y)(y) * x : x) / (1 + PT_MATH(exp, y)(-PT_MATH(fabs, y)(y))))
 void pt_op_glu(pt_context *ctx, const pt_glu_args *a) {
     static const pt_map_op op = {PT_REAL_ROWS(glu), .tuned = PT_ROW_GLU};
     pt_expect_kind(ctx, a->self, PT_FLOATS);

@@ -1,21 +1,23 @@
-/* Whether two tensors are close at every element. ExecuTorch adds this operator; the test is PyTorch's. */
+/* Whether two tensors are close at every element. ExecuTorch adds this operator; the test is
+ * PyTorch's. */
 #include "../drivers/checks.h"
 #include "../drivers/map.h"
 #include "../drivers/views.h"
 
 enum { RELATIVE, ABSOLUTE, EQUAL_NAN }; /* the parameters */
 
-#define CLOSE_ROW(name, Type, field)                                                                                   \
-    static void name(size_t count, void *out, const void *const *in, pt_params *params) {                              \
-        for (size_t i = 0; i < count; i++) {                                                                           \
-            const Type x = ((const Type *)in[0])[i];                                                                   \
-            const Type y = ((const Type *)in[1])[i];                                                                   \
-            const Type error = PT_MATH(fabs, x)(x - y);                                                                \
-            const Type allowed = params->field[ABSOLUTE] + PT_MATH(fabs, x)(params->field[RELATIVE] * y);              \
-            const bool is_same = x == y || (params->i64[EQUAL_NAN] && isnan(x) && isnan(y));                           \
-            if (!is_same && !(isfinite(error) && error <= allowed)) params->fault = true;                              \
-            ((bool *)out)[i] = !params->fault;                                                                         \
-        }                                                                                                              \
+#define CLOSE_ROW(name, Type, field)                                                               \
+    static void name(size_t count, void *out, const void *const *in, pt_params *params) {          \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            const Type x = ((const Type *)in[0])[i];                                               \
+            const Type y = ((const Type *)in[1])[i];                                               \
+            const Type error = PT_MATH(fabs, x)(x - y);                                            \
+            const Type allowed =                                                                   \
+                params->field[ABSOLUTE] + PT_MATH(fabs, x)(params->field[RELATIVE] * y);           \
+            const bool is_same = x == y || (params->i64[EQUAL_NAN] && isnan(x) && isnan(y));       \
+            if (!is_same && !(isfinite(error) && error <= allowed)) params->fault = true;          \
+            ((bool *)out)[i] = !params->fault;                                                     \
+        }                                                                                          \
     }
 CLOSE_ROW(close_f32, float, f32)
 CLOSE_ROW(close_f64, double, f64)

@@ -2,15 +2,25 @@
 #include "../drivers/checks.h"
 #include "../drivers/outputs.h"
 
-void pt_op_alias_copy(pt_context *ctx, const pt_alias_copy_args *a) { pt_output_copy(ctx, a->out, a->self); }
+void pt_op_alias_copy(pt_context *ctx, const pt_alias_copy_args *a) {
+    pt_output_copy(ctx, a->out, a->self);
+}
 
-void pt_op_detach_copy(pt_context *ctx, const pt_detach_copy_args *a) { pt_output_copy(ctx, a->out, a->self); }
+void pt_op_detach_copy(pt_context *ctx, const pt_detach_copy_args *a) {
+    pt_output_copy(ctx, a->out, a->self);
+}
 
-void pt_op_lift_fresh_copy(pt_context *ctx, const pt_lift_fresh_copy_args *a) { pt_output_copy(ctx, a->out, a->self); }
+void pt_op_lift_fresh_copy(pt_context *ctx, const pt_lift_fresh_copy_args *a) {
+    pt_output_copy(ctx, a->out, a->self);
+}
 
-void pt_op_d2h_copy(pt_context *ctx, const pt_d2h_copy_args *a) { pt_output_copy(ctx, a->out, a->self); }
+void pt_op_d2h_copy(pt_context *ctx, const pt_d2h_copy_args *a) {
+    pt_output_copy(ctx, a->out, a->self);
+}
 
-void pt_op_h2d_copy(pt_context *ctx, const pt_h2d_copy_args *a) { pt_output_copy(ctx, a->out, a->self); }
+void pt_op_h2d_copy(pt_context *ctx, const pt_h2d_copy_args *a) {
+    pt_output_copy(ctx, a->out, a->self);
+}
 
 void pt_op_clone(pt_context *ctx, const pt_clone_args *a) {
     pt_expect_memory_format(ctx, &a->memory_format, a->self->rank);
@@ -23,7 +33,8 @@ void pt_op_clone_dim_order(pt_context *ctx, const pt_clone_dim_order_args *a) {
 }
 
 /* `out` gets this dtype and the shape of `like`, and the values of `src`. */
-static void convert(pt_context *ctx, pt_tensor *out, unsigned dtype, const pt_tensor *like, const pt_tensor *src) {
+static void convert(pt_context *ctx, pt_tensor *out, unsigned dtype, const pt_tensor *like,
+                    const pt_tensor *src) {
     pt_expect_broadcasts(ctx, src, like->rank, like->sizes);
     pt_output_broadcast(ctx, out, dtype, like->rank, like->sizes, src);
 }
@@ -38,7 +49,9 @@ void pt_op_to_dim_order_copy(pt_context *ctx, const pt_to_dim_order_copy_args *a
     convert(ctx, a->out, pt_out_dtype(a->out, a->self->dtype), a->self, a->self);
 }
 
-void pt_op_copy(pt_context *ctx, const pt_copy_args *a) { convert(ctx, a->out, a->self->dtype, a->self, a->src); }
+void pt_op_copy(pt_context *ctx, const pt_copy_args *a) {
+    convert(ctx, a->out, a->self->dtype, a->self, a->src);
+}
 
 void pt_op_copy_inplace(pt_context *ctx, const pt_copy_inplace_args *a) {
     convert(ctx, a->self, a->self->dtype, a->self, a->src);

@@ -3,7 +3,8 @@
 #include "../drivers/map.h"
 
 /* These give NaN if either operand is NaN, and `a` on a tie. */
-#define IS_NAN(a) _Generic((a), int64_t: false, float: isnan((float)(a)), double: isnan((double)(a)))
+#define IS_NAN(a)                                                                                  \
+    _Generic((a), int64_t: false, float: isnan((float)(a)), double: isnan((double)(a)))
 #define LARGER(a, b) ((a) < (b) || IS_NAN(b) ? (b) : (a))
 #define SMALLER(a, b) ((a) > (b) || IS_NAN(b) ? (b) : (a))
 
@@ -21,11 +22,15 @@ void pt_op_minimum(pt_context *ctx, const pt_minimum_args *a) {
 
 PT_REAL_ROWS2(fmax, x < y || isnan(x) ? y : x)
 static const pt_map_op fmax_op = {.i64 = maximum_i64, PT_REAL_ROWS(fmax)};
-void pt_op_fmax(pt_context *ctx, const pt_fmax_args *a) { pt_map2(ctx, &fmax_op, NULL, a->out, a->self, a->other); }
+void pt_op_fmax(pt_context *ctx, const pt_fmax_args *a) {
+    pt_map2(ctx, &fmax_op, NULL, a->out, a->self, a->other);
+}
 
 PT_REAL_ROWS2(fmin, x > y || isnan(x) ? y : x)
 static const pt_map_op fmin_op = {.i64 = minimum_i64, PT_REAL_ROWS(fmin)};
-void pt_op_fmin(pt_context *ctx, const pt_fmin_args *a) { pt_map2(ctx, &fmin_op, NULL, a->out, a->self, a->other); }
+void pt_op_fmin(pt_context *ctx, const pt_fmin_args *a) {
+    pt_map2(ctx, &fmin_op, NULL, a->out, a->self, a->other);
+}
 
 PT_ORDERED_ROWS(between, 3, SMALLER(LARGER(x, y), z))
 void pt_op_clamp_tensor(pt_context *ctx, const pt_clamp_tensor_args *a) {
@@ -42,21 +47,24 @@ void pt_op_clamp_tensor(pt_context *ctx, const pt_clamp_tensor_args *a) {
 
 /* Hold `self` between two numbers, either of which may be None, as `dtype`. */
 PT_ORDERED_ROWS(clamp, 1, SMALLER(LARGER(x, PT_PARAM(0)), PT_PARAM(1)))
-static void clamp(pt_context *ctx, pt_tensor *out, const pt_tensor *self, const pt_scalar *const *bounds,
-                  unsigned dtype) {
-    pt_params params = {.i64 = {INT64_MIN, INT64_MAX}, .f32 = {-INFINITY, INFINITY}, .f64 = {-HUGE_VAL, HUGE_VAL}};
+static void clamp(pt_context *ctx, pt_tensor *out, const pt_tensor *self,
+                  const pt_scalar *const *bounds, unsigned dtype) {
+    pt_params params = {
+        .i64 = {INT64_MIN, INT64_MAX}, .f32 = {-INFINITY, INFINITY}, .f64 = {-HUGE_VAL, HUGE_VAL}};
     pt_expect_kind(ctx, self, dtype == PT_BOOL ? PT_INTEGERS | PT_FLOATS : PT_REALS);
     for (int k = 0; k < 2; k++)
         if (bounds[k]->kind != PT_NONE && pt_expect_holds(ctx, bounds[k], dtype))
             pt_set_param_as(&params, k, bounds[k], dtype);
-    const bool has_nan = isnan(params.f32[0]) || isnan(params.f32[1]); /* which the micro-kernel would ignore */
+    /* The micro-kernel would ignore a bound that is NaN. */
+    const bool has_nan = isnan(params.f32[0]) || isnan(params.f32[1]);
     const pt_map_op op = {PT_MICRO_SLOTS(clamp, has_nan ? clamp_f32 : pt_micro_of(ctx)->clamp)};
     pt_output(ctx, out, dtype, self->rank, self->sizes);
     if (pt_ready(ctx)) pt_map_run(ctx, &op, &params, dtype, out, 1, &self);
 }
 
 void pt_op_clamp(pt_context *ctx, const pt_clamp_args *a) {
-    pt_require(ctx, a->min.kind != PT_NONE || a->max.kind != PT_NONE, &a->min, "and max must not both be None");
+    pt_require(ctx, a->min.kind != PT_NONE || a->max.kind != PT_NONE, &a->min,
+               "and max must not both be None");
     const pt_scalar *higher_kind = a->min.kind > a->max.kind ? &a->min : &a->max;
     if (pt_failed(ctx)) return;
     const pt_tensor bound = pt_number(higher_kind);
@@ -68,6 +76,7 @@ void pt_op_clamp(pt_context *ctx, const pt_clamp_args *a) {
 void pt_op_hardtanh(pt_context *ctx, const pt_hardtanh_args *a) {
     const pt_scalar *const bounds[] = {&a->min_val, &a->max_val};
     for (int k = 0; k < 2 && pt_is(a->self->dtype, PT_UNSIGNED); k++)
-        pt_require(ctx, pt_to_double(bounds[k]) >= 0, bounds[k], "must not be negative for an unsigned dtype");
+        pt_require(ctx, pt_to_double(bounds[k]) >= 0, bounds[k],
+                   "must not be negative for an unsigned dtype");
     clamp(ctx, a->out, a->self, bounds, a->self->dtype);
 }

@@ -25,7 +25,8 @@ static unsigned complex_type(pt_context *ctx, const pt_tensor *parts) {
 }
 
 /* Shape the complex result of two real operands. */
-static void prepare_pair(pt_context *ctx, pt_tensor *out, const pt_tensor *first, const pt_tensor *second) {
+static void prepare_pair(pt_context *ctx, pt_tensor *out, const pt_tensor *first,
+                         const pt_tensor *second) {
     const unsigned dtype = complex_type(ctx, first);
     int32_t sizes[PT_MAX_RANK];
     pt_expect_dtype(ctx, second, first->dtype);
@@ -46,13 +47,16 @@ PT_ROW(polar_f64, double, pt_c128, 2, pt_complex_make_f64(cos(y) * x, sin(y) * x
 void pt_op_polar(pt_context *ctx, const pt_polar_args *a) {
     static const pt_map_op op = {PT_REAL_ROWS(polar), .flags = PT_MAP_TO_COMPLEX};
     prepare_pair(ctx, a->out, a->abs, a->angle);
-    if (pt_ready(ctx)) pt_map_run(ctx, &op, NULL, a->abs->dtype, a->out, 2, (const pt_tensor *[]){a->abs, a->angle});
+    if (pt_ready(ctx))
+        pt_map_run(ctx, &op, NULL, a->abs->dtype, a->out, 2,
+                   (const pt_tensor *[]){a->abs, a->angle});
 }
 
 void pt_op_view_as_complex_copy(pt_context *ctx, const pt_view_as_complex_copy_args *a) {
     const unsigned dtype = complex_type(ctx, a->self);
     const int last = a->self->rank - 1;
-    pt_require(ctx, last >= 0 && a->self->sizes[last] == 2, a->self, "must have a last dimension of size 2");
+    pt_require(ctx, last >= 0 && a->self->sizes[last] == 2, a->self,
+               "must have a last dimension of size 2");
     pt_output(ctx, a->out, dtype, last, a->self->sizes);
     if (!pt_ready(ctx)) return;
     const pt_tensor pairs = as_pairs(a->out);
@@ -69,7 +73,9 @@ void pt_op_view_as_real_copy(pt_context *ctx, const pt_view_as_real_copy_args *a
 
 PT_COMPLEX_ROWS(conj, 1, PT_COMPLEX(conj, x)(x))
 static const pt_map_op conj_op = {PT_COMPLEX_SLOTS(conj)};
-void pt_op_conj_copy(pt_context *ctx, const pt_conj_copy_args *a) { pt_map1(ctx, &conj_op, NULL, a->out, a->self); }
+void pt_op_conj_copy(pt_context *ctx, const pt_conj_copy_args *a) {
+    pt_map1(ctx, &conj_op, NULL, a->out, a->self);
+}
 
 void pt_op_conj_physical(pt_context *ctx, const pt_conj_physical_args *a) {
     if (pt_is(a->self->dtype, PT_COMPLEXES))

@@ -38,19 +38,23 @@ static const pt_map_op floor_op = {PT_ORDERED_SLOTS(div_floor), .tuned = PT_ROW_
 
 PT_INTEGER_ROW(fmod, 2, truncated(x, y, params).rest)
 PT_REAL_ROWS2(fmod, PT_MATH(fmod, x)(x, y))
-static const pt_map_op fmod_op = {PT_ORDERED_SLOTS(fmod), .tuned = PT_ROW_FMOD, .flags = PT_MAP_NO_BOOL};
+static const pt_map_op fmod_op = {PT_ORDERED_SLOTS(fmod), .tuned = PT_ROW_FMOD,
+                                  .flags = PT_MAP_NO_BOOL};
 
 PT_INTEGER_ROW(remainder, 2, floored(x, y, params).rest)
-static const pt_map_op remainder_op = {PT_ORDERED_SLOTS(remainder), .tuned = PT_ROW_REMAINDER, .flags = PT_MAP_NO_BOOL};
+static const pt_map_op remainder_op = {PT_ORDERED_SLOTS(remainder), .tuned = PT_ROW_REMAINDER,
+                                       .flags = PT_MAP_NO_BOOL};
 
-static void divide(pt_context *ctx, const pt_map_op *op, pt_tensor *out, const pt_tensor *x, const pt_tensor *y) {
+static void divide(pt_context *ctx, const pt_map_op *op, pt_tensor *out, const pt_tensor *x,
+                   const pt_tensor *y) {
     pt_params params = {0};
     pt_map2(ctx, op, &params, out, x, y);
-    pt_require(ctx, !params.fault, pt_culprit(y), "holds a zero, which an integer cannot be divided by");
+    pt_require(ctx, !params.fault, pt_culprit(y),
+               "holds a zero, which an integer cannot be divided by");
 }
 
-static void divide_by_number(pt_context *ctx, const pt_map_op *op, pt_tensor *out, const pt_tensor *x,
-                             const pt_scalar *number) {
+static void divide_by_number(pt_context *ctx, const pt_map_op *op, pt_tensor *out,
+                             const pt_tensor *x, const pt_scalar *number) {
     const pt_tensor y = pt_number(number);
     divide(ctx, op, out, x, &y);
 }
@@ -66,17 +70,21 @@ PT_ROW(trunc_f32, float, float, 1, truncf(x))
 void pt_op_div_mode(pt_context *ctx, const pt_div_mode_args *a) {
     const pt_map_op *op = op_for_mode(ctx, &a->rounding_mode);
     const unsigned dtype = pt_result_type(2, (const pt_tensor *[]){a->self, a->other});
-    /* PyTorch rounds the quotient of two 16-bit tensors before it truncates, which can carry it to the next integer. */
+    /* PyTorch rounds the quotient of two 16-bit tensors before it truncates, which can carry it to
+     * the next integer. */
     const bool in_two_steps = op == &trunc_op && pt_is(dtype, PT_HALVES) && a->other->rank > 0;
     divide(ctx, in_two_steps ? &div_op : op, a->out, a->self, a->other);
-    if (in_two_steps && pt_ready(ctx)) pt_map1(ctx, &(pt_map_op){.f32 = trunc_f32}, NULL, a->out, a->out);
+    if (in_two_steps && pt_ready(ctx))
+        pt_map1(ctx, &(pt_map_op){.f32 = trunc_f32}, NULL, a->out, a->out);
 }
 
 void pt_op_div_scalar_mode(pt_context *ctx, const pt_div_scalar_mode_args *a) {
     divide_by_number(ctx, op_for_mode(ctx, &a->rounding_mode), a->out, a->self, &a->other);
 }
 
-void pt_op_div(pt_context *ctx, const pt_div_args *a) { divide(ctx, &div_op, a->out, a->self, a->other); }
+void pt_op_div(pt_context *ctx, const pt_div_args *a) {
+    divide(ctx, &div_op, a->out, a->self, a->other);
+}
 
 void pt_op_div_scalar(pt_context *ctx, const pt_div_scalar_args *a) {
     divide_by_number(ctx, &div_op, a->out, a->self, &a->other);

@@ -8,7 +8,8 @@ static real PT_REAL(modulo)(real x, real y) {
 static real PT_REAL(floored_quotient)(real x, real y) {
     if (y == 0) return x / y;
     const real rest = PT_MATH(fmod, x)(x, y);
-    const real quotient = PT_MATH(rint, x)((x - rest) / y) - (real)(rest != 0 && (rest < 0) != (y < 0));
+    const real quotient =
+        PT_MATH(rint, x)((x - rest) / y) - (real)(rest != 0 && (rest < 0) != (y < 0));
     return quotient == 0 ? PT_MATH(copysign, x)(0, x / y) : quotient;
 }
 

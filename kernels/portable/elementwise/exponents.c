@@ -4,14 +4,18 @@
 
 enum { FARTHEST = 4096 }; /* an exponent that takes any double to zero or infinity */
 
-PT_REAL_ROWS2(shifted, PT_MATH(scalbn, x)(x, (y < -FARTHEST) ? -FARTHEST : (y > FARTHEST) ? FARTHEST : (int)y))
+PT_REAL_ROWS2(shifted, PT_MATH(scalbn, x)(x, (y < -FARTHEST)  ? -FARTHEST
+                                             : (y > FARTHEST) ? FARTHEST
+                                                              : (int)y))
 PT_REAL_ROWS2(times_power, (x * PT_MATH(exp2, x)(y)))
 
-/* As in PyTorch, only a float with an integer exponent is safe from a power of two that overflows by itself. */
+/* As in PyTorch, only a float with an integer exponent is safe from a power of two that overflows
+ * by itself. */
 void pt_op_ldexp(pt_context *ctx, const pt_ldexp_args *a) {
     static const pt_map_op shifted = {PT_REAL_ROWS(shifted)};
     static const pt_map_op times_power = {PT_REAL_ROWS(times_power), .flags = PT_MAP_FLOATING};
-    const bool is_shift = pt_is(a->self->dtype, PT_FLOATS) && pt_is(a->other->dtype, PT_BOOLS | PT_INTEGERS);
+    const bool is_shift =
+        pt_is(a->self->dtype, PT_FLOATS) && pt_is(a->other->dtype, PT_BOOLS | PT_INTEGERS);
     pt_map2(ctx, is_shift ? &shifted : &times_power, NULL, a->out, a->self, a->other);
 }
 

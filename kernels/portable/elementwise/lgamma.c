@@ -1,4 +1,5 @@
-/* The logarithm of the gamma function's magnitude. libm's own is not used, since it writes the global `signgam`. */
+/* The logarithm of the gamma function's magnitude. libm's own is not used, since it writes the
+ * global `signgam`. */
 #include "../drivers/map.h"
 
 #define PT_TEMPLATE "../elementwise/lgamma.inc"

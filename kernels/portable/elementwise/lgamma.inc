@@ -6,7 +6,8 @@ static real PT_REAL(polynomial)(const real *coefficients, int count, real x) {
     return sum;
 }
 
-/* At 2 + t, for |t| up to a half. The coefficients are 1 less Euler's constant, then (-1)^k (zeta(k) - 1) / k. */
+/* At 2 + t, for |t| up to a half. The coefficients are 1 less Euler's constant, then (-1)^k
+ * (zeta(k) - 1) / k. */
 static real PT_REAL(near_two)(real t) {
     static const real series[] = {
         (real)0.42278433509846713,     (real)0.3224670334241132,     (real)-0.0673523010531981,
@@ -28,7 +29,8 @@ static real PT_REAL(stirling)(real x) {
                                   (real)-1 / 1680, (real)1 / 1188, (real)-691 / 360360};
     const real constant = (real)0.4189385332046727; /* (log(2 pi) - 1) / 2 */
     const real inverse = 1 / x;
-    const real correction = inverse * PT_REAL(polynomial)(series, sizeof series / sizeof *series, inverse * inverse);
+    const real correction =
+        inverse * PT_REAL(polynomial)(series, sizeof series / sizeof *series, inverse * inverse);
     return (x - (real)0.5) * (PT_MATH(log, x)(x) - 1) + constant + correction;
 }
 

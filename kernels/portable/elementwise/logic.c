@@ -3,12 +3,14 @@
 
 /* An expression on integers of any width. BITS is that width. */
 #define BITS (8 * sizeof x)
-#define BITWISE_ROWS(name, operands, expression)                                                                       \
-    PT_INTEGER_ROW(name, operands, expression) PT_ROW(name##_i32, int32_t, int32_t, operands, (int32_t)(expression))
+#define BITWISE_ROWS(name, operands, expression)                                                   \
+    PT_INTEGER_ROW(name, operands, expression)                                                     \
+    PT_ROW(name##_i32, int32_t, int32_t, operands, (int32_t)(expression))
 #define BITWISE_SLOTS(name) .i64 = name##_i64, .i32 = PT_HAS_LARGE_CODE ? name##_i32 : NULL
 
 PT_ROW(and_bools, uint8_t, uint8_t, 2, (x != 0) & (y != 0))
-static const pt_map_op logical_and_op = {.bools = and_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
+static const pt_map_op logical_and_op = {.bools = and_bools,
+                                         .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
 void pt_op_logical_and(pt_context *ctx, const pt_logical_and_args *a) {
     pt_map2(ctx, &logical_and_op, NULL, a->out, a->self, a->other);
 }
@@ -20,7 +22,8 @@ void pt_op_logical_or(pt_context *ctx, const pt_logical_or_args *a) {
 }
 
 PT_ROW(xor_bools, uint8_t, uint8_t, 2, (x != 0) ^ (y != 0))
-static const pt_map_op logical_xor_op = {.bools = xor_bools, .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
+static const pt_map_op logical_xor_op = {.bools = xor_bools,
+                                         .flags = PT_MAP_TRUTH | PT_MAP_TO_BOOL};
 void pt_op_logical_xor(pt_context *ctx, const pt_logical_xor_args *a) {
     pt_map2(ctx, &logical_xor_op, NULL, a->out, a->self, a->other);
 }
@@ -74,18 +77,23 @@ void pt_op_bitwise_xor_scalar(pt_context *ctx, const pt_bitwise_xor_scalar_args 
 BITWISE_ROWS(left, 2, (uint64_t)y < BITS ? (int64_t)((uint64_t)x << y) : 0)
 BITWISE_ROWS(right, 2, x >> ((uint64_t)y < BITS ? y : (int)BITS - 1))
 
-static const pt_map_op left_op = {BITWISE_SLOTS(left), .tuned = PT_ROW_SHIFT_LEFT, .flags = PT_MAP_NO_BOOL};
+static const pt_map_op left_op = {BITWISE_SLOTS(left), .tuned = PT_ROW_SHIFT_LEFT,
+                                  .flags = PT_MAP_NO_BOOL};
 void pt_op_bitwise_left_shift_tensor(pt_context *ctx, const pt_bitwise_left_shift_tensor_args *a) {
     pt_map2(ctx, &left_op, NULL, a->out, a->self, a->other);
 }
-void pt_op_bitwise_left_shift_tensor_scalar(pt_context *ctx, const pt_bitwise_left_shift_tensor_scalar_args *a) {
+void pt_op_bitwise_left_shift_tensor_scalar(pt_context *ctx,
+                                            const pt_bitwise_left_shift_tensor_scalar_args *a) {
     pt_map_number(ctx, &left_op, NULL, a->out, a->self, &a->other);
 }
 
-static const pt_map_op right_op = {BITWISE_SLOTS(right), .tuned = PT_ROW_SHIFT_RIGHT, .flags = PT_MAP_NO_BOOL};
-void pt_op_bitwise_right_shift_tensor(pt_context *ctx, const pt_bitwise_right_shift_tensor_args *a) {
+static const pt_map_op right_op = {BITWISE_SLOTS(right), .tuned = PT_ROW_SHIFT_RIGHT,
+                                   .flags = PT_MAP_NO_BOOL};
+void pt_op_bitwise_right_shift_tensor(pt_context *ctx,
+                                      const pt_bitwise_right_shift_tensor_args *a) {
     pt_map2(ctx, &right_op, NULL, a->out, a->self, a->other);
 }
-void pt_op_bitwise_right_shift_tensor_scalar(pt_context *ctx, const pt_bitwise_right_shift_tensor_scalar_args *a) {
+void pt_op_bitwise_right_shift_tensor_scalar(pt_context *ctx,
+                                             const pt_bitwise_right_shift_tensor_scalar_args *a) {
     pt_map_number(ctx, &right_op, NULL, a->out, a->self, &a->other);
 }

@@ -10,7 +10,8 @@ static void fill(pt_context *ctx, const pt_tensor *out, const pt_scalar *value) 
 
 void pt_op_empty(pt_context *ctx, const pt_empty_args *a) {
     const pt_scalar *format = &a->memory_format;
-    pt_require(ctx, format->kind == PT_NONE || format->i != PT_PRESERVE_FORMAT, format, "has no format to preserve");
+    pt_require(ctx, format->kind == PT_NONE || format->i != PT_PRESERVE_FORMAT, format,
+               "has no format to preserve");
     pt_output_sized(ctx, a->out, PT_F32, &a->size);
     pt_expect_memory_format(ctx, format, a->out->rank);
 }
@@ -38,7 +39,11 @@ void pt_op_ones(pt_context *ctx, const pt_ones_args *a) {
 
 void pt_op_full(pt_context *ctx, const pt_full_args *a) {
     const unsigned kind = a->fill_value.kind;
-    pt_output_sized(ctx, a->out, kind == PT_FLOAT ? PT_F32 : kind == PT_INT ? PT_I64 : PT_BOOL, &a->size);
+    pt_output_sized(ctx, a->out,
+                    kind == PT_FLOAT ? PT_F32
+                    : kind == PT_INT ? PT_I64
+                                     : PT_BOOL,
+                    &a->size);
     fill(ctx, a->out, &a->fill_value);
 }
 

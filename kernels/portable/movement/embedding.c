@@ -9,12 +9,15 @@
 #include <string.h>
 
 static void *cell(const pt_tensor *matrix, int32_t row, int32_t column) {
-    return pt_at(matrix, (ptrdiff_t)row * matrix->strides[0] + (ptrdiff_t)column * matrix->strides[1]);
+    return pt_at(matrix,
+                 (ptrdiff_t)row * matrix->strides[0] + (ptrdiff_t)column * matrix->strides[1]);
 }
 
 void pt_op_embedding(pt_context *ctx, const pt_embedding_args *a) {
     pt_subscript plan;
-    if (!pt_expect_rank(ctx, a->weight, 2) || !pt_subscript_dim(ctx, &plan, a->weight, 0, a->indices, 0)) return;
+    if (!pt_expect_rank(ctx, a->weight, 2) ||
+        !pt_subscript_dim(ctx, &plan, a->weight, 0, a->indices, 0))
+        return;
     pt_output(ctx, a->out, a->weight->dtype, plan.rank, plan.sizes);
     if (pt_ready(ctx) && pt_expect_indices(ctx, a->indices, 0, a->weight->sizes[0]))
         pt_subscript_run(&plan, pt_take, a->weight, a->out);
@@ -27,7 +30,8 @@ static void divide_by_frequency(const pt_tensor *grad, const pt_tensor *indices,
         counts[pt_wrap_index(pt_index_at(indices->data, indices->dtype, (ptrdiff_t)i), rows)]++;
     for (int32_t row = 0; row < rows; row++) {
         for (int32_t column = 0; counts[row] > 1 && column < grad->sizes[1]; column++) {
-            const ptrdiff_t at = (ptrdiff_t)row * grad->strides[0] + (ptrdiff_t)column * grad->strides[1];
+            const ptrdiff_t at =
+                (ptrdiff_t)row * grad->strides[0] + (ptrdiff_t)column * grad->strides[1];
             if (grad->dtype == PT_F32)
                 ((float *)grad->data)[at] /= (float)counts[row];
             else if (PT_WITH_F64 && grad->dtype == PT_F64)
@@ -44,11 +48,13 @@ void pt_op_embedding_dense_backward(pt_context *ctx, const pt_embedding_dense_ba
     if (!pt_expect_rank(ctx, grad, a->indices->rank + 1)) return;
     const int32_t rows = pt_size(ctx, &a->num_weights, a->num_weights);
     pt_subscript plan;
-    if (!pt_output(ctx, a->out, grad->dtype, 2, (int32_t[]){rows, grad->sizes[grad->rank - 1]})) return;
+    if (!pt_output(ctx, a->out, grad->dtype, 2, (int32_t[]){rows, grad->sizes[grad->rank - 1]}))
+        return;
     if (!pt_subscript_dim(ctx, &plan, a->out, 0, a->indices, 0)) return;
     pt_expect_shape(ctx, grad, plan.rank, plan.sizes);
     int32_t *counts = a->scale_grad_by_freq ? pt_scratch(ctx, (size_t)rows, sizeof *counts) : NULL;
-    if (!pt_ready(ctx) || !pt_expect_indices(ctx, a->indices, 0, rows) || pt_numel(a->out) == 0) return;
+    if (!pt_ready(ctx) || !pt_expect_indices(ctx, a->indices, 0, rows) || pt_numel(a->out) == 0)
+        return;
 
     pt_zero(ctx, a->out);
     pt_subscript_run(&plan, pt_scatter_sum, a->out, grad);
@@ -65,22 +71,25 @@ enum { SUM, MEAN, MAX };
 #define PT_TEMPLATE "../movement/embedding_bag.inc"
 #include "../drivers/each_real.h"
 
-/* The outputs are the bags, each index's bag, each bag's size and the rows of the maxima, shaped as the exporter
- * declares them. Returns the number of bags. */
+/* The outputs are the bags, each index's bag, each bag's size and the rows of the maxima, shaped as
+ * the exporter declares them. Returns the number of bags. */
 static int32_t prepare_bags(pt_context *ctx, const bag_args *a) {
     const pt_tensor *weight = a->weight, *offsets = a->offsets;
     pt_expect_kind(ctx, weight, PT_FLOATS);
-    pt_require(ctx, a->mode >= SUM && a->mode <= MAX, &a->mode, "must be 0 (sum), 1 (mean) or 2 (max)");
+    pt_require(ctx, a->mode >= SUM && a->mode <= MAX, &a->mode,
+               "must be 0 (sum), 1 (mean) or 2 (max)");
     pt_expect_rank(ctx, weight, 2);
     pt_expect_rank(ctx, a->indices, 1);
     pt_expect_index_dtype(ctx, a->indices);
     pt_expect_rank(ctx, offsets, 1);
     pt_expect_index_dtype(ctx, offsets);
-    pt_require(ctx, !a->per_sample_weights || a->mode == SUM, a->per_sample_weights, "needs mode 0 (sum)");
+    pt_require(ctx, !a->per_sample_weights || a->mode == SUM, a->per_sample_weights,
+               "needs mode 0 (sum)");
     pt_expect_tensor(ctx, a->per_sample_weights, weight->dtype, 1, a->indices->sizes);
     const int32_t shape[] = {offsets->sizes[0] - a->include_last_offset, weight->sizes[1]};
     pt_require(ctx, shape[0] >= 0, offsets, "must hold the last offset");
-    const bool unmapped = a->mode == SUM && a->padding_idx < 0 && (weight->dtype == PT_F32 || weight->dtype == PT_F16);
+    const bool unmapped = a->mode == SUM && a->padding_idx < 0 &&
+                          (weight->dtype == PT_F32 || weight->dtype == PT_F16);
     pt_output(ctx, a->out0, weight->dtype, 2, shape);
     pt_output(ctx, a->out1, offsets->dtype, 1, (int32_t[]){unmapped ? 0 : a->indices->sizes[0]});
     pt_output(ctx, a->out2, offsets->dtype, 1, offsets->sizes);
@@ -93,12 +102,14 @@ static int32_t bag_start(pt_context *ctx, const bag_args *a, int32_t bag, int32_
     const int32_t total = a->indices->sizes[0];
     if (bag == a->offsets->sizes[0]) return total;
     const int64_t start = pt_index_at(a->offsets->data, a->offsets->dtype, bag);
-    const bool sound = pt_require_value(ctx, start >= previous && start <= (bag ? total : 0), a->offsets,
-                                        "holds %f, but must rise from 0 to at most %e", total, start);
+    const bool sound =
+        pt_require_value(ctx, start >= previous && start <= (bag ? total : 0), a->offsets,
+                         "holds %f, but must rise from 0 to at most %e", total, start);
     return sound ? (int32_t)start : previous;
 }
 
-void pt_op_embedding_bag_forward_only(pt_context *ctx, const pt_embedding_bag_forward_only_args *a) {
+void pt_op_embedding_bag_forward_only(pt_context *ctx,
+                                      const pt_embedding_bag_forward_only_args *a) {
     const int32_t bags = prepare_bags(ctx, a), width = a->weight->sizes[1];
     if (!pt_ready(ctx) || !pt_expect_indices(ctx, a->indices, 0, a->weight->sizes[0])) return;
     pt_zero(ctx, a->out1);

@@ -12,7 +12,9 @@ static unsigned common_dtype(const pt_tensors *tensors) {
 }
 
 /* A tensor of shape [0] joins with any other. */
-static bool is_skipped(const pt_tensor *tensor) { return tensor->rank == 1 && tensor->sizes[0] == 0; }
+static bool is_skipped(const pt_tensor *tensor) {
+    return tensor->rank == 1 && tensor->sizes[0] == 0;
+}
 
 void pt_op_cat(pt_context *ctx, const pt_cat_args *a) {
     if (!pt_require(ctx, a->tensors.count > 0, &a->tensors, "is empty")) return;
@@ -43,7 +45,9 @@ void pt_op_cat(pt_context *ctx, const pt_cat_args *a) {
 void pt_op_stack(pt_context *ctx, const pt_stack_args *a) {
     const pt_tensor *parts = a->tensors.items;
     const int32_t count = pt_size(ctx, &a->tensors, (int64_t)a->tensors.count);
-    if (!pt_require(ctx, count > 0, &a->tensors, "is empty") || !pt_expect_room(ctx, parts, parts->rank)) return;
+    if (!pt_require(ctx, count > 0, &a->tensors, "is empty") ||
+        !pt_expect_room(ctx, parts, parts->rank))
+        return;
     const int dim = pt_dim(ctx, &a->dim, parts->rank + 1);
     for (int32_t i = 1; i < count; i++) pt_expect_shape(ctx, &parts[i], parts->rank, parts->sizes);
     pt_tensor view = *parts;
@@ -56,12 +60,13 @@ void pt_op_stack(pt_context *ctx, const pt_stack_args *a) {
 }
 
 static bool expect_outputs(pt_context *ctx, const pt_tensors *out, size_t count) {
-    pt_require_value(ctx, out->count == count, out, "has %f tensors, but must have %e", count, out->count);
+    pt_require_value(ctx, out->count == count, out, "has %f tensors, but must have %e", count,
+                     out->count);
     return !pt_failed(ctx);
 }
 
-static void output_slice(pt_context *ctx, pt_tensor *out, const pt_tensor *self, int dim, int32_t start,
-                         int32_t count) {
+static void output_slice(pt_context *ctx, pt_tensor *out, const pt_tensor *self, int dim,
+                         int32_t start, int32_t count) {
     const pt_tensor view = pt_narrowed(self, dim, start, count);
     pt_output_copy(ctx, out, &view);
 }
@@ -74,7 +79,8 @@ void pt_op_split_copy_tensor(pt_context *ctx, const pt_split_copy_tensor_args *a
     const int32_t count = size > 0 ? pt_divide_up_i32(size, step) : 1;
     if (!expect_outputs(ctx, &a->out, (size_t)count)) return;
     for (int32_t i = 0; i < count; i++)
-        output_slice(ctx, &a->out.items[i], a->self, dim, i * step, i + 1 < count ? step : size - i * step);
+        output_slice(ctx, &a->out.items[i], a->self, dim, i * step,
+                     i + 1 < count ? step : size - i * step);
 }
 
 void pt_op_split_with_sizes_copy(pt_context *ctx, const pt_split_with_sizes_copy_args *a) {
@@ -82,7 +88,8 @@ void pt_op_split_with_sizes_copy(pt_context *ctx, const pt_split_with_sizes_copy
     const pt_ints *sizes = &a->split_sizes;
     int64_t total = 0;
     for (size_t i = 0; i < sizes->count; i++) total += pt_size(ctx, sizes, sizes->items[i]);
-    pt_require_value(ctx, total == a->self->sizes[dim], sizes, "must add up to %e, not %f", a->self->sizes[dim], total);
+    pt_require_value(ctx, total == a->self->sizes[dim], sizes, "must add up to %e, not %f",
+                     a->self->sizes[dim], total);
     if (!expect_outputs(ctx, &a->out, sizes->count)) return;
     int32_t start = 0;
     for (size_t i = 0; i < sizes->count; i++) {

@@ -1,14 +1,17 @@
-/* Padding. A list gives the amounts before and after each dimension, last one first. Negative amounts crop. */
+/* Padding. A list gives the amounts before and after each dimension, last one first. Negative
+ * amounts crop. */
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
 #include "../drivers/outputs.h"
 #include "../drivers/views.h"
 
 /* The list has been checked to have two items for each of some last dimensions. */
-static bool shape_padded(pt_context *ctx, pt_tensor *out, const pt_tensor *self, const pt_ints *pad) {
+static bool shape_padded(pt_context *ctx, pt_tensor *out, const pt_tensor *self,
+                         const pt_ints *pad) {
     pt_tensor padded = *self;
     for (size_t i = 0; i < pad->count; i++)
-        pt_require(ctx, pad->items[i] >= -INT32_MAX && pad->items[i] <= INT32_MAX, pad, "is out of range");
+        pt_require(ctx, pad->items[i] >= -INT32_MAX && pad->items[i] <= INT32_MAX, pad,
+                   "is out of range");
     for (size_t i = 0; i < pad->count && !pt_failed(ctx); i += 2) {
         int32_t *size = &padded.sizes[self->rank - 1 - i / 2];
         *size = pt_size(ctx, pad, *size + pad->items[i] + pad->items[i + 1]);
@@ -17,11 +20,14 @@ static bool shape_padded(pt_context *ctx, pt_tensor *out, const pt_tensor *self,
 }
 
 /* The amounts before and after the dimension that is `back` places from the last. */
-static const int64_t *amounts(const pt_ints *pad, int back) { return pad->items + 2 * (size_t)back; }
+static const int64_t *amounts(const pt_ints *pad, int back) {
+    return pad->items + 2 * (size_t)back;
+}
 
 static int32_t positive_part(int64_t amount) { return amount > 0 ? (int32_t)amount : 0; }
 
-static void fill_slice(pt_context *ctx, pt_tensor view, int dim, int32_t start, int32_t count, const pt_scalar *value) {
+static void fill_slice(pt_context *ctx, pt_tensor view, int dim, int32_t start, int32_t count,
+                       const pt_scalar *value) {
     pt_slice(&view, dim, start, count, 1);
     if (count > 0) pt_fill(ctx, &view, value);
 }
@@ -48,7 +54,8 @@ void pt_op_constant_pad_nd(pt_context *ctx, const pt_constant_pad_nd_args *a) {
     for (int i = 0; i < (int)(a->pad.count / 2); i++) {
         const int dim = kept.rank - 1 - i;
         const int64_t *pad = amounts(&a->pad, i);
-        const int32_t start = positive_part(-pad[0]), end = kept.sizes[dim] - positive_part(-pad[1]);
+        const int32_t start = positive_part(-pad[0]),
+                      end = kept.sizes[dim] - positive_part(-pad[1]);
         if (!pt_require(ctx, start <= end, &a->pad, "crops more than there is")) return;
         pt_slice(&kept, dim, start, end - start, 1);
         if (pad[0] > 0 || pad[1] > 0) pt_expect_fills(ctx, &a->value, a->out);
@@ -59,7 +66,8 @@ void pt_op_constant_pad_nd(pt_context *ctx, const pt_constant_pad_nd_args *a) {
 typedef enum region { INSIDE, BEFORE, AFTER, REGIONS } region;
 
 /* Narrow one dimension of the output to a region, and of the input to what that region shows. */
-static void narrow_to_region(pt_tensor *to, pt_tensor *from, int dim, int64_t before, region which, bool reflect) {
+static void narrow_to_region(pt_tensor *to, pt_tensor *from, int dim, int64_t before, region which,
+                             bool reflect) {
     /* Positions count from the input's first element. */
     const int64_t size = from->sizes[dim];
     int64_t start = -before, end = start + to->sizes[dim];
@@ -74,28 +82,33 @@ static void narrow_to_region(pt_tensor *to, pt_tensor *from, int dim, int64_t be
     pt_slice(from, dim, count ? (int32_t)source : 0, count, which == INSIDE ? 1 : reflect ? -1 : 0);
 }
 
-static void pad_from_edges(pt_context *ctx, pt_tensor *out, const pt_tensor *self, const pt_ints *padding, int dims,
-                           bool reflect) {
+static void pad_from_edges(pt_context *ctx, pt_tensor *out, const pt_tensor *self,
+                           const pt_ints *padding, int dims, bool reflect) {
     const int last = self->rank - 1;
     pt_expect_kind(ctx, self, PT_ALL_DTYPES & ~PT_BOOLS);
-    pt_require_value(ctx, padding->count == 2 * (size_t)dims, padding, "must have %e items", 2 * dims, 0);
-    pt_require_value(ctx, last == dims || last == dims + 1, self, "must have %e or %f dimensions", dims + 1, dims + 2);
+    pt_require_value(ctx, padding->count == 2 * (size_t)dims, padding, "must have %e items",
+                     2 * dims, 0);
+    pt_require_value(ctx, last == dims || last == dims + 1, self, "must have %e or %f dimensions",
+                     dims + 1, dims + 2);
     for (int i = 0; i <= dims && !pt_failed(ctx); i++)
-        pt_require(ctx, self->sizes[last - i] > 0, self, "may be empty only in its batch dimension");
+        pt_require(ctx, self->sizes[last - i] > 0, self,
+                   "may be empty only in its batch dimension");
     if (!shape_padded(ctx, out, self, padding)) return;
     int32_t any_size = 0;
     int blocks = 1;
     for (int i = 0; i < dims; i++, blocks *= REGIONS) {
         const int32_t size = self->sizes[last - i];
-        pt_require_value(ctx, !reflect || (amounts(padding, i)[0] < size && amounts(padding, i)[1] < size), padding,
-                         "must be less than the size that it pads, %e", size, 0);
+        pt_require_value(
+            ctx, !reflect || (amounts(padding, i)[0] < size && amounts(padding, i)[1] < size),
+            padding, "must be less than the size that it pads, %e", size, 0);
         any_size |= out->sizes[last - i];
     }
     pt_require(ctx, any_size != 0, padding, "crops everything");
     for (int block = 0; block < blocks && pt_ready(ctx); block++) {
         pt_tensor to = *out, from = *self;
         for (int i = 0, regions = block; i < dims; i++, regions /= REGIONS)
-            narrow_to_region(&to, &from, last - i, amounts(padding, i)[0], (region)(regions % REGIONS), reflect);
+            narrow_to_region(&to, &from, last - i, amounts(padding, i)[0],
+                             (region)(regions % REGIONS), reflect);
         pt_copy(ctx, &to, &from);
     }
 }

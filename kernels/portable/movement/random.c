@@ -1,5 +1,6 @@
-/* Random tensors. The generator is SplitMix64: its state is a counter, so every seed is as good as any other.
- * Elements take their draws in logical order, so a seed gives the same tensor in any dim order. */
+/* Random tensors. The generator is SplitMix64: its state is a counter, so every seed is as good as
+ * any other. Elements take their draws in logical order, so a seed gives the same tensor in any dim
+ * order. */
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
 #include "../drivers/copy.h"
@@ -21,7 +22,9 @@ typedef struct source {
     float variance; /* of a normal value */
 } source;
 
-static double unit_f64(uint64_t *counter) { return (double)(int64_t)(draw(counter) >> 11) * 0x1p-53; }
+static double unit_f64(uint64_t *counter) {
+    return (double)(int64_t)(draw(counter) >> 11) * 0x1p-53;
+}
 
 static void uniform_f32(size_t count, void *values, void *state) {
     const source *from = state;
@@ -38,7 +41,8 @@ static void uniform_f64(size_t count, void *values, void *state) {
 /* For |angle| <= pi / 2. Unlike libm it has no branches, which random angles would mislead. */
 static float sine_of(float angle) {
     float series = 1;
-    for (int k = 11; k > 1; k -= 2) series = 1 - series * (angle * angle * (1 / (float)(k * (k - 1))));
+    for (int k = 11; k > 1; k -= 2)
+        series = 1 - series * (angle * angle * (1 / (float)(k * (k - 1))));
     return series * angle;
 }
 
@@ -49,7 +53,8 @@ static void normal_f32(size_t count, void *values, void *state) {
         const uint64_t bits = draw(from->counter);
         const float tail = ((float)(uint32_t)(bits >> 32) + 0.5f) * 0x1p-32f;
         const float angle = (float)(uint32_t)bits * 0x1p-32f;
-        ((float *)values)[i] = sqrtf(-2 * from->variance * logf(tail)) * sine_of(3.14159265f * (0.5f - angle));
+        ((float *)values)[i] =
+            sqrtf(-2 * from->variance * logf(tail)) * sine_of(3.14159265f * (0.5f - angle));
     }
 }
 
@@ -61,7 +66,8 @@ static void normal_f64(size_t count, void *values, void *state) {
     }
 }
 
-static void sample(pt_context *ctx, pt_tensor *out, const pt_ints *size, pt_sequence *f32, pt_sequence *f64) {
+static void sample(pt_context *ctx, pt_tensor *out, const pt_ints *size, pt_sequence *f32,
+                   pt_sequence *f64) {
     if (pt_output_sized(ctx, out, PT_F32, size)) pt_expect_kind(ctx, out, PT_FLOATS | PT_COMPLEXES);
     if (!pt_ready(ctx)) return;
     const int parts = pt_is(out->dtype, PT_COMPLEXES) ? 2 : 1;
@@ -110,10 +116,12 @@ void pt_op_randperm(pt_context *ctx, const pt_randperm_args *a) {
     pt_tensor *out = a->out;
     const unsigned dtype = pt_out_dtype(out, PT_I64);
     const int32_t count = pt_size(ctx, &a->n, a->n);
-    pt_require_value(ctx, count <= longest_permutation(dtype), &a->n, "is more than %E can count", dtype, 0);
+    pt_require_value(ctx, count <= longest_permutation(dtype), &a->n, "is more than %E can count",
+                     dtype, 0);
     if (pt_output(ctx, out, dtype, 1, &count)) pt_expect_kind(ctx, out, PT_INTEGERS | PT_FLOATS);
     if (!pt_ready(ctx)) return;
-    /* Each number takes a random place among the earlier ones, and sends what was there to the end. */
+    /* Each number takes a random place among the earlier ones, and sends what was there to
+     * the end. */
     for (int32_t i = 0; i < count; i++) {
         const int32_t place = draw_below(&ctx->random, (uint32_t)i + 1);
         if (dtype == PT_I64) {
@@ -158,7 +166,8 @@ void pt_op_native_dropout(pt_context *ctx, const pt_native_dropout_args *a) {
         pt_fill(ctx, a->out1, &all);
         return;
     }
-    pt_generate(a->out1, draw_bernoulli, PT_BOOL, &(bernoulli){&ctx->random, (uint64_t)(a->p * 0x1p63)});
+    pt_generate(a->out1, draw_bernoulli, PT_BOOL,
+                &(bernoulli){&ctx->random, (uint64_t)(a->p * 0x1p63)});
     pt_params params = {0};
     pt_set_param(&params, 0, &(pt_scalar){.f = a->p < 1 ? 1 / (1 - a->p) : 0, .kind = PT_FLOAT});
     pt_map_run(ctx, &op, &params, input->dtype, a->out0, 2, (const pt_tensor *[]){input, a->out1});

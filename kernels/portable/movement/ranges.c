@@ -17,43 +17,51 @@ typedef struct real_range {
 
 static void integers(size_t count, void *values, void *state) {
     integer_range range = *(integer_range *)state;
-    for (size_t i = 0; i < count; i++, range.next += range.step) ((int64_t *)values)[i] = (int64_t)range.next;
+    for (size_t i = 0; i < count; i++, range.next += range.step)
+        ((int64_t *)values)[i] = (int64_t)range.next;
     *(integer_range *)state = range;
 }
 
-/* PyTorch counts in double even for float32, so that no value drifts and a range through 0 meets it. */
-#define REAL_SEQUENCE(name, Type, Wide)                                                                                \
-    static void name(size_t count, void *values, void *state) {                                                        \
-        const real_range range = *(real_range *)state;                                                                 \
-        for (int32_t i = 0; i < (int32_t)count; i++)                                                                   \
-            ((Type *)values)[i] = (Type)((Wide)range.start + (Wide)range.step * (Wide)(range.index + i));              \
-        ((real_range *)state)->index += (int32_t)count;                                                                \
+/* PyTorch counts in double even for float32, so that no value drifts and a range through 0 meets
+ * it. */
+#define REAL_SEQUENCE(name, Type, Wide)                                                            \
+    static void name(size_t count, void *values, void *state) {                                    \
+        const real_range range = *(real_range *)state;                                             \
+        for (int32_t i = 0; i < (int32_t)count; i++)                                               \
+            ((Type *)values)[i] =                                                                  \
+                (Type)((Wide)range.start + (Wide)range.step * (Wide)(range.index + i));            \
+        ((real_range *)state)->index += (int32_t)count;                                            \
     }
 
 REAL_SEQUENCE(floats, float, double)
 REAL_SEQUENCE(doubles, double, double)
 REAL_SEQUENCE(exact_floats, float, float)
 
-/* Whether float holds the start and every multiple of the step, so that counting in it rounds only once. */
+/* Whether float holds the start and every multiple of the step, so that counting in it rounds only
+ * once. */
 static bool counts_in_float(const real_range *range, int32_t size) {
     int exponent;
-    return fabs(frexp(range->step, &exponent)) == 0.5 && exponent > -64 && exponent < 64 && size <= 1 << 24 &&
-           fabs(range->start) < 0x1p64 && (double)(float)range->start == range->start;
+    return fabs(frexp(range->step, &exponent)) == 0.5 && exponent > -64 && exponent < 64 &&
+           size <= 1 << 24 && fabs(range->start) < 0x1p64 &&
+           (double)(float)range->start == range->start;
 }
 
 static void expect_bound(pt_context *ctx, const pt_scalar *bound, bool integer) {
-    const bool valid =
-        bound->kind != PT_FLOAT || (integer ? bound->f >= -0x1p63 && bound->f < 0x1p63 : isfinite(bound->f));
+    const bool valid = bound->kind != PT_FLOAT ||
+                       (integer ? bound->f >= -0x1p63 && bound->f < 0x1p63 : isfinite(bound->f));
     pt_require(ctx, valid, bound, "is out of range");
 }
 
-static int64_t truncated(const pt_scalar *number) { return number->kind == PT_FLOAT ? (int64_t)number->f : number->i; }
+static int64_t truncated(const pt_scalar *number) {
+    return number->kind == PT_FLOAT ? (int64_t)number->f : number->i;
+}
 
 /* The next two give -1 where the step leads away from the end. */
 static int64_t integer_count(int64_t start, int64_t end, int64_t step) {
     if (start == end) return 0;
     if ((end > start) != (step > 0)) return -1;
-    const uint64_t span = step > 0 ? (uint64_t)end - (uint64_t)start : (uint64_t)start - (uint64_t)end;
+    const uint64_t span =
+        step > 0 ? (uint64_t)end - (uint64_t)start : (uint64_t)start - (uint64_t)end;
     const uint64_t steps = (span - 1) / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step);
     return steps < INT32_MAX ? (int64_t)steps + 1 : INT64_MAX;
 }
@@ -64,27 +72,33 @@ static int64_t real_count(double start, double end, double step) {
     return count <= INT32_MAX ? (int64_t)count : INT64_MAX;
 }
 
-/* Count in the cheapest type that is exact. A loop on doubles becomes vector code, unlike one on int64. */
-static void fill_range(const pt_tensor *out, int32_t size, const pt_scalar *start, const pt_scalar *step, bool whole) {
+/* Count in the cheapest type that is exact. A loop on doubles becomes vector code, unlike one on
+ * int64. */
+static void fill_range(const pt_tensor *out, int32_t size, const pt_scalar *start,
+                       const pt_scalar *step, bool whole) {
     real_range real = {pt_to_double(start), pt_to_double(step), 0};
-    const bool exact_in_double = PT_HAS_LARGE_CODE && fabs(real.start) + fabs(real.step) * size < 0x1p53;
+    const bool exact_in_double =
+        PT_HAS_LARGE_CODE && fabs(real.start) + fabs(real.step) * size < 0x1p53;
     if (pt_is(out->dtype, PT_INTEGERS) || (whole && !exact_in_double)) {
         integer_range range = {(uint64_t)truncated(start), (uint64_t)truncated(step)};
         pt_generate(out, integers, PT_I64, &range);
     } else if (PT_HAS_LARGE_CODE && out->dtype == PT_F32 && counts_in_float(&real, size)) {
         pt_generate(out, exact_floats, PT_F32, &real);
     } else {
-        pt_generate(out, out->dtype == PT_F64 ? doubles : floats, pt_compute_type(out->dtype), &real);
+        pt_generate(out, out->dtype == PT_F64 ? doubles : floats, pt_compute_type(out->dtype),
+                    &real);
     }
 }
 
-/* Integer dtypes truncate the start and the step. Only int64 does so before it counts the elements. */
+/* Integer dtypes truncate the start and the step. Only int64 does so before it counts
+ * the elements. */
 static void arange(pt_context *ctx, pt_tensor *out, const pt_scalar *start, const pt_scalar *end,
                    const pt_scalar *step) {
     const bool whole = start->kind != PT_FLOAT && end->kind != PT_FLOAT && step->kind != PT_FLOAT;
     const unsigned dtype = pt_out_dtype(out, whole ? PT_I64 : PT_F32);
     const bool integer = pt_is(dtype, PT_INTEGERS);
-    pt_require(ctx, integer || pt_is(dtype, PT_FLOATS & PT_BUILT_DTYPES), out, "must hold integers or real numbers");
+    pt_require(ctx, integer || pt_is(dtype, PT_FLOATS & PT_BUILT_DTYPES), out,
+               "must hold integers or real numbers");
     expect_bound(ctx, start, integer);
     expect_bound(ctx, end, integer);
     expect_bound(ctx, step, integer);
@@ -92,7 +106,8 @@ static void arange(pt_context *ctx, pt_tensor *out, const pt_scalar *start, cons
     const bool moves = dtype == PT_I64 ? truncated(step) != 0 : pt_to_double(step) != 0;
     if (!pt_require(ctx, moves, step, "must not be zero")) return;
 
-    int64_t count = whole ? 0 : real_count(pt_to_double(start), pt_to_double(end), pt_to_double(step));
+    int64_t count =
+        whole ? 0 : real_count(pt_to_double(start), pt_to_double(end), pt_to_double(step));
     if (whole || (dtype == PT_I64 && count >= 0))
         count = integer_count(truncated(start), truncated(end), truncated(step));
     pt_require(ctx, count >= 0, end, "lies on the wrong side of start for this step");
@@ -110,8 +125,10 @@ void pt_op_arange_start(pt_context *ctx, const pt_arange_start_args *a) {
     arange(ctx, a->out, &a->start, &a->end, &a->step);
 }
 
-/* The bins of a transform of `n` points that are `d` apart. Those of a two-sided one turn negative halfway. */
-static void frequencies(pt_context *ctx, pt_tensor *out, const int64_t *n, double d, bool is_one_sided) {
+/* The bins of a transform of `n` points that are `d` apart. Those of a two-sided one turn negative
+ * halfway. */
+static void frequencies(pt_context *ctx, pt_tensor *out, const int64_t *n, double d,
+                        bool is_one_sided) {
     const unsigned dtype = pt_out_dtype(out, PT_F32);
     pt_require(ctx, pt_is(dtype, PT_FLOATS & PT_BUILT_DTYPES), out, "must hold real numbers");
     const int32_t points = pt_size(ctx, n, *n);
@@ -125,9 +142,13 @@ static void frequencies(pt_context *ctx, pt_tensor *out, const int64_t *n, doubl
         pt_store_f64(out, bin, (bin < size - negative ? bin : bin - points) * step);
 }
 
-void pt_op_fft_fftfreq(pt_context *ctx, const pt_fft_fftfreq_args *a) { frequencies(ctx, a->out, &a->n, a->d, false); }
+void pt_op_fft_fftfreq(pt_context *ctx, const pt_fft_fftfreq_args *a) {
+    frequencies(ctx, a->out, &a->n, a->d, false);
+}
 
-void pt_op_fft_rfftfreq(pt_context *ctx, const pt_fft_rfftfreq_args *a) { frequencies(ctx, a->out, &a->n, a->d, true); }
+void pt_op_fft_rfftfreq(pt_context *ctx, const pt_fft_rfftfreq_args *a) {
+    frequencies(ctx, a->out, &a->n, a->d, true);
+}
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : value > high ? high : value;
@@ -139,12 +160,13 @@ static int64_t staircase(int64_t last, int64_t columns) {
     return last > 0 ? rising * (rising + 1) / 2 + (last - rising) * columns : 0;
 }
 
-static void triangle(pt_context *ctx, pt_tensor *out, const int64_t *row, const int64_t *col, int64_t offset,
-                     bool lower) {
+static void triangle(pt_context *ctx, pt_tensor *out, const int64_t *row, const int64_t *col,
+                     int64_t offset, bool lower) {
     const unsigned dtype = pt_out_dtype(out, PT_I64);
     pt_require(ctx, dtype == PT_I32 || dtype == PT_I64, out, "must be int32 or int64");
     const int64_t rows = pt_size(ctx, row, *row), columns = pt_size(ctx, col, *col);
-    /* In row r, the columns before r + edge are in the lower triangle and the others in the upper. */
+    /* In row r, the columns before r + edge are in the lower triangle and the others in
+     * the upper. */
     const int64_t edge = clamp(offset, -rows, columns) + lower;
     const int64_t below = staircase(rows + edge - 1, columns) - staircase(edge - 1, columns);
     const int32_t sizes[] = {2, pt_size(ctx, row, lower ? below : rows * columns - below)};
@@ -153,7 +175,8 @@ static void triangle(pt_context *ctx, pt_tensor *out, const int64_t *row, const 
     const ptrdiff_t down = out->strides[0], across = out->strides[1], end = sizes[1] * across;
     ptrdiff_t at = 0;
     for (int32_t r = lower ? (int32_t)clamp(1 - edge, 0, rows) : 0; at < end; r++) {
-        const int32_t split = (int32_t)clamp(r + edge, 0, columns), stop = lower ? split : (int32_t)columns;
+        const int32_t split = (int32_t)clamp(r + edge, 0, columns),
+                      stop = lower ? split : (int32_t)columns;
         for (int32_t c = lower ? 0 : split; c < stop; c++, at += across) {
             pt_set_index(out->data, dtype, at, r);
             pt_set_index(out->data, dtype, at + down, c);

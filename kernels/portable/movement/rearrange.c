@@ -18,9 +18,10 @@ static int32_t add_shift(int32_t total, int64_t shift, int32_t size) {
     return (int32_t)((shift % size + size + total) % size);
 }
 
-/* Each shifted dimension is cut into an end that wraps around, and the rest. A block is the set of dimensions in which
- * it takes the end. */
-static void roll_blocks(pt_context *ctx, const pt_tensor *out, const pt_tensor *self, const int32_t *shifts) {
+/* Each shifted dimension is cut into an end that wraps around, and the rest. A block is the set of
+ * dimensions in which it takes the end. */
+static void roll_blocks(pt_context *ctx, const pt_tensor *out, const pt_tensor *self,
+                        const int32_t *shifts) {
     uint32_t rolled = 0, block = 0;
     for (int d = 0; d < self->rank; d++) rolled |= (uint32_t)(shifts[d] != 0) << d;
     do {
@@ -41,7 +42,8 @@ void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
     pt_require(ctx, a->shifts.count == (a->dims.count ? a->dims.count : 1), &a->shifts,
                "must have one item for each of dims");
     if (!pt_output_like(ctx, a->out, self) || pt_numel(self) == 0) return;
-    pt_require(ctx, self->rank > 0 || a->dims.count == 0, &a->dims, "is out of range for a 0-D tensor");
+    pt_require(ctx, self->rank > 0 || a->dims.count == 0, &a->dims,
+               "is out of range for a 0-D tensor");
     int32_t shifts[PT_MAX_RANK] = {0};
     for (size_t i = 0; i < a->dims.count; i++) {
         const int dim = pt_dim(ctx, &a->dims.items[i], self->rank);
@@ -49,7 +51,8 @@ void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
     }
     if (!pt_ready(ctx)) return;
     if (a->dims.count == 0) {
-        pt_copy_flat(a->out, self, (size_t)add_shift(0, a->shifts.items[0], (int32_t)pt_numel(self)));
+        pt_copy_flat(a->out, self,
+                     (size_t)add_shift(0, a->shifts.items[0], (int32_t)pt_numel(self)));
     } else {
         roll_blocks(ctx, a->out, self, shifts);
     }
@@ -58,13 +61,15 @@ void pt_op_roll(pt_context *ctx, const pt_roll_args *a) {
 void pt_op_repeat(pt_context *ctx, const pt_repeat_args *a) {
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_sizes(ctx, &a->repeats, sizes), added = rank - a->self->rank;
-    if (!pt_require(ctx, added >= 0, &a->repeats, "has fewer items than self has dimensions")) return;
+    if (!pt_require(ctx, added >= 0, &a->repeats, "has fewer items than self has dimensions"))
+        return;
     for (int d = added; d < rank; d++)
         sizes[d] = pt_size(ctx, &a->repeats, (int64_t)sizes[d] * a->self->sizes[d - added]);
     pt_output(ctx, a->out, a->self->dtype, rank, sizes);
     if (!pt_ready(ctx) || pt_numel(a->out) == 0) return;
 
-    /* Broadcasting repeats the dimensions of size 1. The corner that this fills then doubles along each other one. */
+    /* Broadcasting repeats the dimensions of size 1. The corner that this fills then doubles along
+     * each other one. */
     pt_tensor done = *a->out;
     for (int d = added; d < rank; d++)
         if (a->self->sizes[d - added] > 1) done.sizes[d] = a->self->sizes[d - added];
@@ -81,7 +86,8 @@ void pt_op_repeat(pt_context *ctx, const pt_repeat_args *a) {
 }
 
 /* In `count` rows from `first`, keep this many columns and clear the others. */
-static void keep_columns(pt_context *ctx, const pt_tril_args *a, int32_t first, int32_t count, int32_t kept) {
+static void keep_columns(pt_context *ctx, const pt_tril_args *a, int32_t first, int32_t count,
+                         int32_t kept) {
     const int down = a->self->rank - 2, across = down + 1;
     pt_tensor to = pt_narrowed(a->out, down, first, count);
     pt_tensor from = pt_narrowed(a->self, down, first, count);
@@ -106,10 +112,12 @@ void pt_op_tril(pt_context *ctx, const pt_tril_args *a) {
 
 /* Pixel (y * factor + i, x * factor + j) of channel c in the wide tensor is pixel (y, x) of channel
  * (c * factor + i) * factor + j in the deep one. */
-static void move_pixels(pt_context *ctx, pt_tensor *out, const pt_tensor *self, const int64_t *argument, bool widen) {
+static void move_pixels(pt_context *ctx, pt_tensor *out, const pt_tensor *self,
+                        const int64_t *argument, bool widen) {
     enum { MOST_FACTOR = 46340 }; /* whose square fits an int32_t */
     pt_require(ctx, self->rank >= 3, self, "must have at least 3 dimensions");
-    pt_require_value(ctx, *argument > 0 && *argument <= MOST_FACTOR, argument, "must lie in [1, %e]", MOST_FACTOR, 0);
+    pt_require_value(ctx, *argument > 0 && *argument <= MOST_FACTOR, argument,
+                     "must lie in [1, %e]", MOST_FACTOR, 0);
     if (pt_failed(ctx)) return;
     const int channel = self->rank - 3;
     const int32_t factor = (int32_t)*argument, area = factor * factor;
@@ -117,7 +125,8 @@ static void move_pixels(pt_context *ctx, pt_tensor *out, const pt_tensor *self, 
     for (int d = channel; d < self->rank; d++) {
         const int32_t size = self->sizes[d], scale = d == channel ? area : factor;
         const bool grows = widen != (d == channel);
-        pt_require_value(ctx, grows || size % scale == 0, self, "has a size of %f, which %e must divide", scale, size);
+        pt_require_value(ctx, grows || size % scale == 0, self,
+                         "has a size of %f, which %e must divide", scale, size);
         deep.sizes[d] = grows ? pt_size(ctx, argument, (int64_t)size * scale) : size / scale;
     }
     pt_output_like(ctx, out, &deep);

@@ -11,20 +11,23 @@
 static int rank_of(const pt_tensor *tensor) { return tensor->rank ? tensor->rank : 1; }
 
 /* `index` has the tensor's rank, and is no larger in any dimension but `free`. */
-static void expect_within(pt_context *ctx, const pt_tensor *index, const pt_tensor *tensor, int free,
-                          const pt_tensor *culprit) {
-    pt_require_value(ctx, rank_of(index) == rank_of(tensor), culprit, "has %f dimensions, but must have %e",
+static void expect_within(pt_context *ctx, const pt_tensor *index, const pt_tensor *tensor,
+                          int free, const pt_tensor *culprit) {
+    pt_require_value(ctx, rank_of(index) == rank_of(tensor), culprit,
+                     "has %f dimensions, but must have %e",
                      (culprit == index ? tensor : index)->rank, culprit->rank);
     for (int d = 0; d < rank_of(index); d++)
         pt_require_value(ctx, d == free || index->sizes[d] <= tensor->sizes[d], culprit,
-                         "does not fit: the index has size %f where there are only %e", tensor->sizes[d],
-                         index->sizes[d]);
+                         "does not fit: the index has size %f where there are only %e",
+                         tensor->sizes[d], index->sizes[d]);
 }
 
 /* Returns the dimension. PyTorch asks nothing of an empty index. */
-static int expect_index(pt_context *ctx, const pt_tensor *self, const int64_t *dim, const pt_tensor *index) {
+static int expect_index(pt_context *ctx, const pt_tensor *self, const int64_t *dim,
+                        const pt_tensor *index) {
     const int d = pt_dim(ctx, dim, self->rank);
-    if (pt_numel(index) > 0 && pt_expect_index_dtype(ctx, index)) expect_within(ctx, index, self, d, index);
+    if (pt_numel(index) > 0 && pt_expect_index_dtype(ctx, index))
+        expect_within(ctx, index, self, d, index);
     return d;
 }
 
@@ -35,9 +38,10 @@ static pt_tensor cropped(const pt_tensor *tensor, const pt_tensor *index) {
     return view;
 }
 
-/* Pair each element of `list` with the one of `table` that has its coordinates, but for the index in `dim`. */
-static void transfer_along(pt_transfer *transfer, const pt_tensor *table, int dim, const pt_tensor *index,
-                           const pt_tensor *list) {
+/* Pair each element of `list` with the one of `table` that has its coordinates, but for the index
+ * in `dim`. */
+static void transfer_along(pt_transfer *transfer, const pt_tensor *table, int dim,
+                           const pt_tensor *index, const pt_tensor *list) {
     if (pt_numel(index) == 0) return;
     pt_tensor starts = cropped(table, index);
     starts.strides[dim] = 0;
@@ -59,7 +63,8 @@ static void transfer_along(pt_transfer *transfer, const pt_tensor *table, int di
         for (int32_t start = 0; (size_t)start < loop.count; start += (int32_t)pairs.count) {
             pairs.count = pt_batch(loop.count - (size_t)start);
             for (int32_t i = 0; i < (int32_t)pairs.count; i++) offsets[i] = (start + i) * step;
-            pt_add_offsets(pairs.count, offsets, (char *)loop.at[0] + start * loop.step[0] * index_size, index->dtype,
+            pt_add_offsets(pairs.count, offsets,
+                           (char *)loop.at[0] + start * loop.step[0] * index_size, index->dtype,
                            loop.step[0], table, dim);
             pairs.list = (char *)loop.at[2] + start * loop.step[2] * size;
             transfer(&pairs);
@@ -81,8 +86,8 @@ typedef struct scatter {
     const pt_subscript *slices; /* if the index names whole slices */
 } scatter;
 
-static scatter prepare(pt_context *ctx, const pt_tensor *self, const int64_t *dim, const pt_tensor *index,
-                       const pt_tensor *src, pt_tensor *out) {
+static scatter prepare(pt_context *ctx, const pt_tensor *self, const int64_t *dim,
+                       const pt_tensor *index, const pt_tensor *src, pt_tensor *out) {
     const scatter job = {self, index, src, out, expect_index(ctx, self, dim, index), NULL};
     if (src) pt_expect_dtype(ctx, src, self->dtype);
     if (src && pt_numel(index) > 0) expect_within(ctx, index, src, -1, src);
@@ -92,12 +97,14 @@ static scatter prepare(pt_context *ctx, const pt_tensor *self, const int64_t *di
 
 /* Check the index's values, and start `work` as a copy of self. */
 static bool begin(pt_context *ctx, const scatter *job, const pt_tensor *work) {
-    if (!pt_ready(ctx) || !pt_expect_indices(ctx, job->index, 0, job->self->sizes[job->dim])) return false;
+    if (!pt_ready(ctx) || !pt_expect_indices(ctx, job->index, 0, job->self->sizes[job->dim]))
+        return false;
     pt_copy_unless_in_place(ctx, work, job->self);
     return true;
 }
 
-static pt_tensor value_source(pt_context *ctx, const scatter *job, pt_element *storage, const pt_scalar *value) {
+static pt_tensor value_source(pt_context *ctx, const scatter *job, pt_element *storage,
+                              const pt_scalar *value) {
     pt_expect_kind(ctx, job->self, PT_ALL_DTYPES);
     if (pt_numel(job->index) > 0) pt_expect_holds(ctx, value, job->self->dtype);
     return pt_constant(storage, job->self->dtype, value);
@@ -120,7 +127,8 @@ typedef enum reduction { SUM, PROD, MEAN, AMAX, AMIN, UNKNOWN } reduction;
 static reduction parse(const char *name) {
     static const char names[][5] = {"sum", "prod", "mean", "amax", "amin"};
     for (reduction how = SUM; how < UNKNOWN; how++)
-        if (strcmp(name, names[how]) == 0 || (how >= AMAX && strcmp(name, names[how] + 1) == 0)) return how;
+        if (strcmp(name, names[how]) == 0 || (how >= AMAX && strcmp(name, names[how] + 1) == 0))
+            return how;
     return UNKNOWN;
 }
 
@@ -130,7 +138,8 @@ static reduction parse_legacy(pt_context *ctx, const char *const *name) {
     return PROD;
 }
 
-static void apply(const scatter *job, pt_transfer *transfer, const pt_tensor *table, const pt_tensor *list) {
+static void apply(const scatter *job, pt_transfer *transfer, const pt_tensor *table,
+                  const pt_tensor *list) {
     if (job->slices)
         pt_subscript_run(job->slices, transfer, table, list);
     else
@@ -154,9 +163,12 @@ static void divide_by_counts(const pt_tensor *sums, const int32_t *counts, bool 
 }
 
 static void reduce(pt_context *ctx, const scatter *job, reduction how, bool include_self) {
-    static pt_transfer *const folds[] = {pt_scatter_sum, pt_scatter_product, pt_scatter_sum, pt_scatter_max,
-                                         pt_scatter_min};
-    pt_expect_kind(ctx, job->self, how == SUM ? PT_ALL_DTYPES : how == MEAN ? PT_INTEGERS | PT_FLOATS : PT_REALS);
+    static pt_transfer *const folds[] = {pt_scatter_sum, pt_scatter_product, pt_scatter_sum,
+                                         pt_scatter_max, pt_scatter_min};
+    pt_expect_kind(ctx, job->self,
+                   how == SUM    ? PT_ALL_DTYPES
+                   : how == MEAN ? PT_INTEGERS | PT_FLOATS
+                                 : PT_REALS);
     if (pt_failed(ctx)) return;
     const size_t total = pt_numel(job->self);
     pt_tensor work = *job->out;
@@ -169,7 +181,8 @@ static void reduce(pt_context *ctx, const scatter *job, reduction how, bool incl
 
     if (!include_self) { /* Start from the identity. For an extreme, any of the values will do. */
         pt_element storage;
-        const pt_tensor identity = pt_constant(&storage, work.dtype, &(pt_scalar){.i = how == PROD, .kind = PT_INT});
+        const pt_tensor identity =
+            pt_constant(&storage, work.dtype, &(pt_scalar){.i = how == PROD, .kind = PT_INT});
         apply(job, pt_scatter, &work, how < AMAX ? &identity : job->src);
     }
     apply(job, folds[how], &work, job->src);
@@ -210,12 +223,15 @@ void pt_op_scatter_reduce_two(pt_context *ctx, const pt_scatter_reduce_two_args 
 
 void pt_op_index_reduce(pt_context *ctx, const pt_index_reduce_args *a) {
     const reduction how = parse(a->reduce);
-    if (!pt_require(ctx, how != UNKNOWN && how != SUM, &a->reduce, "must be prod, mean, amax or amin")) return;
+    if (!pt_require(ctx, how != UNKNOWN && how != SUM, &a->reduce,
+                    "must be prod, mean, amax or amin"))
+        return;
     pt_subscript plan;
     pt_expect_kind(ctx, a->self, PT_INTEGERS | PT_FLOATS);
     pt_subscript_vector(ctx, &plan, a->self, &a->dim, a->index);
     if (pt_failed(ctx)) return;
     pt_expect_tensor(ctx, a->source, a->self->dtype, plan.rank, plan.sizes);
     pt_output_like(ctx, a->out, a->self);
-    reduce(ctx, &(scatter){a->self, a->index, a->source, a->out, plan.first, &plan}, how, a->include_self);
+    reduce(ctx, &(scatter){a->self, a->index, a->source, a->out, plan.first, &plan}, how,
+           a->include_self);
 }

@@ -20,16 +20,21 @@ static void split_elements(pt_tensor *view, unsigned dtype) {
     pt_insert_dim(view, view->rank, parts, 1);
 }
 
-/* The same bytes as another dtype. If that has another width, the last dimension makes up for it. */
+/* The same bytes as another dtype. If that has another width, the last dimension makes up
+ * for it. */
 void pt_op_view_copy_dtype(pt_context *ctx, const pt_view_copy_dtype_args *a) {
-    if (!pt_require(ctx, pt_names_dtype(a->dtype, PT_ALL_DTYPES), &a->dtype, "is not a known dtype")) return;
+    if (!pt_require(ctx, pt_names_dtype(a->dtype, PT_ALL_DTYPES), &a->dtype,
+                    "is not a known dtype"))
+        return;
     const unsigned dtype = (unsigned)a->dtype;
     const size_t width = pt_dtype_size(dtype);
     const size_t given_width = pt_dtype_size(a->self->dtype);
-    pt_require(ctx, dtype != PT_BOOL || a->self->dtype == PT_BOOL, &a->dtype, "is bool, which only some bytes are");
+    pt_require(ctx, dtype != PT_BOOL || a->self->dtype == PT_BOOL, &a->dtype,
+               "is bool, which only some bytes are");
     pt_tensor shape = *a->self;
     if (width != given_width) {
-        if (!pt_require(ctx, shape.rank, a->self, "must have a dimension, since the widths differ")) return;
+        if (!pt_require(ctx, shape.rank, a->self, "must have a dimension, since the widths differ"))
+            return;
         pt_expect_room(ctx, a->self, shape.rank);
         const uint64_t bytes = (uint64_t)shape.sizes[shape.rank - 1] * given_width;
         pt_require(ctx, bytes % width == 0, a->self,
@@ -90,15 +95,17 @@ void pt_op_unsqueeze_copy(pt_context *ctx, const pt_unsqueeze_copy_args *a) {
 
 void pt_op_expand_copy(pt_context *ctx, const pt_expand_copy_args *a) {
     const pt_tensor *self = a->self;
-    if (!pt_require_value(ctx, a->size.count >= self->rank && a->size.count <= PT_MAX_RANK, &a->size,
-                          "must have from %e to %f items", self->rank, PT_MAX_RANK))
+    if (!pt_require_value(ctx, a->size.count >= self->rank && a->size.count <= PT_MAX_RANK,
+                          &a->size, "must have from %e to %f items", self->rank, PT_MAX_RANK))
         return;
     const int rank = (int)a->size.count, added = rank - self->rank;
     int32_t sizes[PT_MAX_RANK];
     for (int d = 0; d < rank; d++) {
         const int32_t old = d < added ? 1 : self->sizes[d - added];
-        sizes[d] = d >= added && a->size.items[d] == -1 ? old : pt_size(ctx, &a->size, a->size.items[d]);
-        pt_require_value(ctx, old == 1 || old == sizes[d], &a->size, "cannot expand a size of %e to %f", old, sizes[d]);
+        sizes[d] =
+            d >= added && a->size.items[d] == -1 ? old : pt_size(ctx, &a->size, a->size.items[d]);
+        pt_require_value(ctx, old == 1 || old == sizes[d], &a->size,
+                         "cannot expand a size of %e to %f", old, sizes[d]);
     }
     pt_output_broadcast(ctx, a->out, self->dtype, rank, sizes, self);
 }
@@ -108,11 +115,13 @@ void pt_op_unfold_copy(pt_context *ctx, const pt_unfold_copy_args *a) {
     const int dim = pt_dim(ctx, &a->dimension, view.rank);
     const int32_t size = view.sizes[dim], stride = view.strides[dim];
     pt_expect_room(ctx, a->self, view.rank);
-    pt_require_value(ctx, a->size >= 0 && a->size <= size, &a->size, "must lie in [0, %e]", size, 0);
+    pt_require_value(ctx, a->size >= 0 && a->size <= size, &a->size, "must lie in [0, %e]", size,
+                     0);
     pt_require(ctx, a->step > 0, &a->step, "must be positive");
     if (pt_failed(ctx)) return;
     const int32_t slack = size - (int32_t)a->size, step = a->step <= slack ? (int32_t)a->step : 0;
-    if (view.rank > 0) pt_slice(&view, dim, 0, pt_size(ctx, &a->size, step ? slack / step + INT64_C(1) : 1), step);
+    if (view.rank > 0)
+        pt_slice(&view, dim, 0, pt_size(ctx, &a->size, step ? slack / step + INT64_C(1) : 1), step);
     pt_insert_dim(&view, view.rank, (int32_t)a->size, stride);
     pt_output_copy(ctx, a->out, &view);
 }
@@ -122,7 +131,8 @@ void pt_op_as_strided_copy(pt_context *ctx, const pt_as_strided_copy_args *a) {
     pt_tensor view = *a->self;
     view.rank = (uint8_t)pt_sizes(ctx, &a->size, view.sizes);
     const int64_t offset = a->storage_offset.kind == PT_NONE ? 0 : a->storage_offset.i;
-    pt_require(ctx, a->stride.count == a->size.count, &a->stride, "must have as many items as size");
+    pt_require(ctx, a->stride.count == a->size.count, &a->stride,
+               "must have as many items as size");
     for (size_t d = 0; d < a->stride.count; d++)
         pt_require(ctx, a->stride.items[d] >= 0, &a->stride, "must not be negative");
     pt_require(ctx, offset >= 0, &a->storage_offset, "must not be negative");

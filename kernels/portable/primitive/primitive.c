@@ -3,7 +3,9 @@
 
 #include <math.h>
 
-static pt_scalar integer(uint64_t value) { return (pt_scalar){.i = (int64_t)value, .kind = PT_INT}; }
+static pt_scalar integer(uint64_t value) {
+    return (pt_scalar){.i = (int64_t)value, .kind = PT_INT};
+}
 static pt_scalar floating(double value) { return (pt_scalar){.f = value, .kind = PT_FLOAT}; }
 static pt_scalar boolean(bool value) { return (pt_scalar){.i = value, .kind = PT_BOOLEAN}; }
 
@@ -11,7 +13,9 @@ static void set_result(const pt_context *ctx, pt_scalar *out, pt_scalar value) {
     if (pt_ready(ctx)) *out = value;
 }
 
-static bool any_float(const pt_scalar *a, const pt_scalar *b) { return a->kind == PT_FLOAT || b->kind == PT_FLOAT; }
+static bool any_float(const pt_scalar *a, const pt_scalar *b) {
+    return a->kind == PT_FLOAT || b->kind == PT_FLOAT;
+}
 static bool truth(const pt_scalar *a) { return a->kind == PT_FLOAT ? a->f != 0 : a->i != 0; }
 
 void pt_op_prim_add_scalar(pt_context *ctx, const pt_prim_add_scalar_args *a) {
@@ -33,7 +37,8 @@ void pt_op_prim_mul_scalar(pt_context *ctx, const pt_prim_mul_scalar_args *a) {
 }
 
 void pt_op_prim_neg_scalar(pt_context *ctx, const pt_prim_neg_scalar_args *a) {
-    set_result(ctx, a->out, a->a.kind == PT_FLOAT ? floating(-a->a.f) : integer(0 - (uint64_t)a->a.i));
+    set_result(ctx, a->out,
+               a->a.kind == PT_FLOAT ? floating(-a->a.f) : integer(0 - (uint64_t)a->a.i));
 }
 
 static bool ready_to_divide(pt_context *ctx, bool nonzero, const void *divisor) {
@@ -63,8 +68,9 @@ static pt_scalar floor_divide_floats(double a, double b) {
 
 void pt_op_prim_floordiv_scalar(pt_context *ctx, const pt_prim_floordiv_scalar_args *a) {
     if (!ready_to_divide(ctx, truth(&a->b), &a->b)) return;
-    *a->out = any_float(&a->a, &a->b) ? floor_divide_floats(pt_to_double(&a->a), pt_to_double(&a->b))
-                                      : floor_divide(a->a.i, a->b.i);
+    *a->out = any_float(&a->a, &a->b)
+                  ? floor_divide_floats(pt_to_double(&a->a), pt_to_double(&a->b))
+                  : floor_divide(a->a.i, a->b.i);
 }
 
 void pt_op_prim_floordiv_int(pt_context *ctx, const pt_prim_floordiv_int_args *a) {
@@ -80,12 +86,15 @@ void pt_op_prim_mod_int(pt_context *ctx, const pt_prim_mod_int_args *a) {
 }
 
 void pt_op_prim_truediv_scalar(pt_context *ctx, const pt_prim_truediv_scalar_args *a) {
-    if (ready_to_divide(ctx, truth(&a->b), &a->b)) *a->out = floating(pt_to_double(&a->a) / pt_to_double(&a->b));
+    if (ready_to_divide(ctx, truth(&a->b), &a->b))
+        *a->out = floating(pt_to_double(&a->a) / pt_to_double(&a->b));
 }
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
-static unsigned compare_integers(int64_t a, int64_t b) { return a < b ? LESS : a == b ? EQUAL : GREATER; }
+static unsigned compare_integers(int64_t a, int64_t b) {
+    return a < b ? LESS : a == b ? EQUAL : GREATER;
+}
 
 /* 0 if either is NaN. An integer is compared exactly, even with a float that it rounds to. */
 static unsigned compare(const pt_scalar *a, const pt_scalar *b) {
@@ -94,7 +103,8 @@ static unsigned compare(const pt_scalar *a, const pt_scalar *b) {
     if (x != y) return x < y ? LESS : x > y ? GREATER : 0;
     if (a->kind == b->kind) return EQUAL;
     if (x == 0x1p63) return a->kind == PT_FLOAT ? GREATER : LESS;
-    return a->kind == PT_FLOAT ? compare_integers((int64_t)x, b->i) : compare_integers(a->i, (int64_t)y);
+    return a->kind == PT_FLOAT ? compare_integers((int64_t)x, b->i)
+                               : compare_integers(a->i, (int64_t)y);
 }
 
 void pt_op_prim_eq_scalar(pt_context *ctx, const pt_prim_eq_scalar_args *a) {
@@ -143,9 +153,11 @@ void pt_op_prim_sym_float_scalar(pt_context *ctx, const pt_prim_sym_float_scalar
     set_result(ctx, a->out, floating(pt_to_double(&a->a)));
 }
 
-static void to_integer(pt_context *ctx, pt_scalar *out, const pt_scalar *a, double (*rounding)(double)) {
+static void to_integer(pt_context *ctx, pt_scalar *out, const pt_scalar *a,
+                       double (*rounding)(double)) {
     const bool is_float = a->kind == PT_FLOAT;
-    pt_require(ctx, !is_float || (a->f >= -0x1p63 && a->f < 0x1p63), a, "is out of range for a 64-bit integer");
+    pt_require(ctx, !is_float || (a->f >= -0x1p63 && a->f < 0x1p63), a,
+               "is out of range for a 64-bit integer");
     if (pt_ready(ctx)) *out = integer((uint64_t)(is_float ? (int64_t)rounding(a->f) : a->i));
 }
 

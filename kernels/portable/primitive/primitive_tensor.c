@@ -15,7 +15,8 @@ void pt_op_local_scalar_dense(pt_context *ctx, const pt_local_scalar_dense_args 
     if (pt_is(self->dtype, PT_FLOATS))
         *a->out = (pt_scalar){.f = pt_load_f64(self, 0), .kind = PT_FLOAT};
     else
-        *a->out = (pt_scalar){.i = pt_load_i64(self, 0), .kind = self->dtype == PT_BOOL ? PT_BOOLEAN : PT_INT};
+        *a->out = (pt_scalar){.i = pt_load_i64(self, 0),
+                              .kind = self->dtype == PT_BOOL ? PT_BOOLEAN : PT_INT};
 }
 
 void pt_op_sym_numel(pt_context *ctx, const pt_sym_numel_args *a) {
@@ -44,8 +45,8 @@ void pt_op_prim_et_view(pt_context *ctx, const pt_prim_et_view_args *a) {
     out->capacity = self->capacity; /* a view has the room of its input, and none of its own */
     out->flags &= (uint8_t)~PT_READ_ONLY;
     if (pt_output(ctx, out, self->dtype, rank, sizes) &&
-        pt_require(ctx, pt_numel(self) == 0 || (steps_agree(self, out) && steps_agree(out, self)), out,
-                   "has a dim order that is no view of the input")) {
+        pt_require(ctx, pt_numel(self) == 0 || (steps_agree(self, out) && steps_agree(out, self)),
+                   out, "has a dim order that is no view of the input")) {
         out->data = self->data;
         out->capacity = self->capacity; /* again, since shaping an unshaped output resets it */
         out->flags |= self->flags & PT_READ_ONLY;
@@ -72,7 +73,8 @@ void pt_op_prim_et_copy_index_tensor(pt_context *ctx, const pt_prim_et_copy_inde
     const int32_t old_size = self->sizes[0];
     pt_expect_dtype(ctx, item, self->dtype);
     pt_require(ctx, self->rank == item->rank + 1, item, "must have one dimension less than self");
-    pt_require_value(ctx, a->index >= 0 && a->index <= old_size, &a->index, "must lie in [0, %e]", old_size, 0);
+    pt_require_value(ctx, a->index >= 0 && a->index <= old_size, &a->index, "must lie in [0, %e]",
+                     old_size, 0);
     if (pt_failed(ctx)) return;
     if (a->index > 0) pt_expect_shape(ctx, item, item->rank, self->sizes + 1);
     pt_require(ctx, self->flags & PT_DYNAMIC || a->index == old_size - 1, self,

@@ -13,27 +13,31 @@ typedef struct norm {
     bool skips_nan;  /* in the largest difference */
 } norm;
 
-/* Whether each group is a contiguous row of reals, so short that a walk by strips would cost more than its sum. */
+/* Whether each group is a contiguous row of reals, so short that a walk by strips would cost more
+ * than its sum. */
 static bool has_short_rows(const pt_groups *groups) {
     const pt_tensor *const *operands = groups->operands;
     const uint32_t *steps = groups->axes[0].strides;
     const bool is_short = groups->lanes == 1 && groups->size && groups->size <= 128;
-    const bool is_direct =
-        steps[X] == 1 && steps[Y] == 1 && operands[X]->dtype == groups->type && operands[Y]->dtype == groups->type;
-    return PT_HAS_LARGE_CODE && is_short && is_direct && !operands[X_IMAGINARY] && !operands[Y_IMAGINARY];
+    const bool is_direct = steps[X] == 1 && steps[Y] == 1 && operands[X]->dtype == groups->type &&
+                           operands[Y]->dtype == groups->type;
+    return PT_HAS_LARGE_CODE && is_short && is_direct && !operands[X_IMAGINARY] &&
+           !operands[Y_IMAGINARY];
 }
 
 #define PT_TEMPLATE "../reduction/distance.inc"
 #include "../drivers/each_real.h"
 
-/* `x` has the whole shape, and the others broadcast to it. `imaginary` has a part of each, or NULL. */
-static void measure(pt_context *ctx, const norm *n, const pt_tensor *x, const pt_tensor *y, const pt_tensor *out,
-                    uint32_t reduced, const pt_tensor *const imaginary[2]) {
+/* `x` has the whole shape, and the others broadcast to it. `imaginary` has a part of each,
+ * or NULL. */
+static void measure(pt_context *ctx, const norm *n, const pt_tensor *x, const pt_tensor *y,
+                    const pt_tensor *out, uint32_t reduced, const pt_tensor *const imaginary[2]) {
     pt_groups groups;
     pt_groups_init(&groups, ctx, pt_compute_type(out->dtype), x);
     pt_groups_add(&groups, y, PT_ALL_DIMS);
     pt_groups_add(&groups, out, ~reduced);
-    for (int k = 0; k < 2; k++) pt_groups_add(&groups, imaginary ? imaginary[k] : NULL, PT_ALL_DIMS);
+    for (int k = 0; k < 2; k++)
+        pt_groups_add(&groups, imaginary ? imaginary[k] : NULL, PT_ALL_DIMS);
     pt_groups_run(ctx, &groups, reduced, PT_FOR_REAL(norm_block, out->dtype), n);
 }
 
@@ -76,8 +80,10 @@ void pt_op_cdist_forward(pt_context *ctx, const pt_cdist_forward_args *a) {
         !expect_rows(ctx, a->x2, &a->p))
         return;
     pt_expect_size(ctx, a->x2, a->x2->rank - 1, a->x1->sizes[a->x1->rank - 1]);
-    pt_require(ctx, mode->kind == PT_NONE || (mode->i >= 0 && mode->i <= 2), mode, "must be 0, 1 or 2");
-    if (!pt_expect_room(ctx, a->x1, a->x1->rank) || !pt_expect_room(ctx, a->x2, a->x2->rank)) return;
+    pt_require(ctx, mode->kind == PT_NONE || (mode->i >= 0 && mode->i <= 2), mode,
+               "must be 0, 1 or 2");
+    if (!pt_expect_room(ctx, a->x1, a->x1->rank) || !pt_expect_room(ctx, a->x2, a->x2->rank))
+        return;
 
     /* [..., P, 1, M] against [..., 1, R, M] */
     pt_tensor x = *a->x1, y = *a->x2;

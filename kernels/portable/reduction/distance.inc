@@ -23,7 +23,8 @@ static void PT_REAL(add_powers)(const pt_block *block, void *lanes, const void *
     real *terms = PT_REAL(read_lengths)(block, &chunk);
     if (p == 0) {
         const real for_nan = n->counts_nan ? 1 : NAN;
-        for (size_t i = 0; i < block->tile.count; i++) terms[i] = terms[i] > 0 ? 1 : terms[i] == 0 ? 0 : for_nan;
+        for (size_t i = 0; i < block->tile.count; i++)
+            terms[i] = terms[i] > 0 ? 1 : terms[i] == 0 ? 0 : for_nan;
     } else if (p != 1 && p != 2) {
         for (size_t i = 0; i < block->tile.count; i++) terms[i] = PT_MATH(pow, p)(terms[i], p);
     }
@@ -40,7 +41,8 @@ static inline real PT_REAL(add_row)(const real *x, const real *y, size_t count, 
             const real difference = x[i + k] - y[i + k];
             sums[k] += squared ? difference * difference : PT_MATH(fabs, rest)(difference);
         }
-    for (; i < count; i++) rest += squared ? (x[i] - y[i]) * (x[i] - y[i]) : PT_MATH(fabs, rest)(x[i] - y[i]);
+    for (; i < count; i++)
+        rest += squared ? (x[i] - y[i]) * (x[i] - y[i]) : PT_MATH(fabs, rest)(x[i] - y[i]);
     return (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest;
 }
 
@@ -61,7 +63,8 @@ static void PT_REAL(pick_lengths)(pt_block *block, const norm *n, pt_chunk *norm
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         real *lengths = PT_REAL(read_lengths)(block, &chunk);
         if (n->skips_nan)
-            for (size_t i = 0; i < block->tile.count; i++) lengths[i] = isnan(lengths[i]) ? 0 : lengths[i];
+            for (size_t i = 0; i < block->tile.count; i++)
+                lengths[i] = isnan(lengths[i]) ? 0 : lengths[i];
         pick(&block->tile, pt_strip_lanes(block, norms), lengths, NULL);
     }
 }

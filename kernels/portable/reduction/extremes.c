@@ -1,4 +1,5 @@
-/* The largest and smallest elements, and where they are. A NaN beats every number, and the first of equals wins. */
+/* The largest and smallest elements, and where they are. A NaN beats every number, and the first of
+ * equals wins. */
 #include "../drivers/checks.h"
 #include "../drivers/reduce.h"
 #include "../drivers/statistics.h"
@@ -22,41 +23,42 @@ static void pick_block(pt_block *block, const void *wanted) {
     pt_block_store(block, VALUES, &best, block->groups->type);
 }
 
-/* Lower each lane's position to that of a match in a row, and take the match for its sign of zero. The loops without
- * branches are there to be vectorized. */
-#define FINDER(name, Type, is_nan)                                                                                     \
-    static inline bool name##_matches(Type x, Type best) { return (x == best) | (is_nan); }                            \
-    static void name(const pt_tile *tile, void *lanes, int32_t *restrict found, int32_t position, int32_t step,        \
-                     const void *row) {                                                                                \
-        const Type *restrict xs = row;                                                                                 \
-        Type *restrict best = lanes;                                                                                   \
-        const size_t count = tile->count;                                                                              \
-        size_t i = 0;                                                                                                  \
-        if (tile->across) {                                                                                            \
-            for (; i < count; i++) {                                                                                   \
-                const bool first = name##_matches(xs[i], best[i]) & (position < found[i]);                             \
-                const Type x = xs[i], held = best[i];                                                                  \
-                found[i] = first ? position : found[i];                                                                \
-                best[i] = first ? x : held;                                                                            \
-            }                                                                                                          \
-            return;                                                                                                    \
-        }                                                                                                              \
-        if (*found < position) return;                                                                                 \
-        for (int hits = 0; PT_HAS_LARGE_CODE && i + 32 <= count; i += 32) {                                            \
-            for (size_t k = 0; k < 32; k++) hits |= name##_matches(xs[i + k], *best);                                  \
-            if (hits) break;                                                                                           \
-        }                                                                                                              \
-        while (i < count && !name##_matches(xs[i], *best)) i++;                                                        \
-        if (i < count && position + (int32_t)i * step < *found) {                                                      \
-            *found = position + (int32_t)i * step;                                                                     \
-            *best = xs[i];                                                                                             \
-        }                                                                                                              \
+/* Lower each lane's position to that of a match in a row, and take the match for its sign of zero.
+ * The loops without branches are there to be vectorized. */
+#define FINDER(name, Type, is_nan)                                                                 \
+    static inline bool name##_matches(Type x, Type best) { return (x == best) | (is_nan); }        \
+    static void name(const pt_tile *tile, void *lanes, int32_t *restrict found, int32_t position,  \
+                     int32_t step, const void *row) {                                              \
+        const Type *restrict xs = row;                                                             \
+        Type *restrict best = lanes;                                                               \
+        const size_t count = tile->count;                                                          \
+        size_t i = 0;                                                                              \
+        if (tile->across) {                                                                        \
+            for (; i < count; i++) {                                                               \
+                const bool first = name##_matches(xs[i], best[i]) & (position < found[i]);         \
+                const Type x = xs[i], held = best[i];                                              \
+                found[i] = first ? position : found[i];                                            \
+                best[i] = first ? x : held;                                                        \
+            }                                                                                      \
+            return;                                                                                \
+        }                                                                                          \
+        if (*found < position) return;                                                             \
+        for (int hits = 0; PT_HAS_LARGE_CODE && i + 32 <= count; i += 32) {                        \
+            for (size_t k = 0; k < 32; k++) hits |= name##_matches(xs[i + k], *best);              \
+            if (hits) break;                                                                       \
+        }                                                                                          \
+        while (i < count && !name##_matches(xs[i], *best)) i++;                                    \
+        if (i < count && position + (int32_t)i * step < *found) {                                  \
+            *found = position + (int32_t)i * step;                                                 \
+            *best = xs[i];                                                                         \
+        }                                                                                          \
     }
 FINDER(find_i64, int64_t, false)
 FINDER(find_f32, float, isnan(x))
 FINDER(find_f64, double, isnan(x))
 
-typedef void finder(const pt_tile *tile, void *lanes, int32_t *found, int32_t position, int32_t step, const void *row);
+typedef void finder(const pt_tile *tile, void *lanes, int32_t *found, int32_t position,
+                    int32_t step, const void *row);
 
 /* Picking and then searching is faster than carrying positions through the comparisons. */
 static void locate_block(pt_block *block, const void *wanted) {
@@ -74,8 +76,8 @@ static void locate_block(pt_block *block, const void *wanted) {
         const int32_t step = (int32_t)pt_strip_step(block, POSITIONS);
         for (ptrdiff_t row = 0; row < (ptrdiff_t)tile->rows; row++) {
             const size_t lane = block->lane + (size_t)row * tile->row_totals;
-            find(tile, (char *)&best + lane * groups->type_size, &found[lane], (int32_t)(first + row * stride), step,
-                 x + row * tile->stride * groups->type_size);
+            find(tile, (char *)&best + lane * groups->type_size, &found[lane],
+                 (int32_t)(first + row * stride), step, x + row * tile->stride * groups->type_size);
         }
     }
     pt_block_store(block, VALUES, &best, groups->type);
@@ -94,11 +96,13 @@ static pt_tensor positions_of(const pt_reduction *reduction) {
     return positions;
 }
 
-static void extremes(pt_context *ctx, pt_reduction reduction, direction wanted, pt_tensor *values, pt_tensor *indices) {
+static void extremes(pt_context *ctx, pt_reduction reduction, direction wanted, pt_tensor *values,
+                     pt_tensor *indices) {
     const pt_tensor *self = reduction.x;
     pt_expect_kind(ctx, self, values ? PT_REALS : PT_INTEGERS | PT_FLOATS);
     for (int d = 0; d < self->rank; d++)
-        pt_require(ctx, self->sizes[d] || !(reduction.dims >> d & 1), self, "is empty along a reduced dimension");
+        pt_require(ctx, self->sizes[d] || !(reduction.dims >> d & 1), self,
+                   "is empty along a reduced dimension");
     if (values) pt_reduction_output(ctx, &reduction, values, self->dtype);
     if (indices) pt_reduction_output(ctx, &reduction, indices, PT_I64);
     if (!pt_ready(ctx)) return;
@@ -132,10 +136,12 @@ void pt_op_max_dim_max(pt_context *ctx, const pt_max_dim_max_args *a) {
 }
 
 void pt_op_min_dim_min(pt_context *ctx, const pt_min_dim_min_args *a) {
-    extremes(ctx, pt_reduce_dim(ctx, a->self, &a->dim, a->keepdim), SMALLEST, a->min, a->min_indices);
+    extremes(ctx, pt_reduce_dim(ctx, a->self, &a->dim, a->keepdim), SMALLEST, a->min,
+             a->min_indices);
 }
 
-static pt_reduction optional_dim(pt_context *ctx, const pt_tensor *self, const pt_scalar *dim, bool keepdim) {
+static pt_reduction optional_dim(pt_context *ctx, const pt_tensor *self, const pt_scalar *dim,
+                                 bool keepdim) {
     return dim->kind == PT_NONE ? (pt_reduction){self, PT_ALL_DIMS, keepdim}
                                 : pt_reduce_dim(ctx, self, &dim->i, keepdim);
 }

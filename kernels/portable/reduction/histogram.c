@@ -30,7 +30,8 @@ void pt_op_histc(pt_context *ctx, const pt_histc_args *a) {
         pt_convert(1, &end, dtype, 1, &ends[i], PT_F64, 1);
         pt_convert(1, &ends[i], PT_F64, 1, &end, dtype, 1);
         const void *given = i ? &a->max : &a->min;
-        pt_require(ctx, isfinite(ends[i]), from_data ? a->self : given, "gives a range that is not finite");
+        pt_require(ctx, isfinite(ends[i]), from_data ? a->self : given,
+                   "gives a range that is not finite");
     }
     pt_require(ctx, ordered, &a->max, "must be larger than min");
     if (pt_failed(ctx)) return;

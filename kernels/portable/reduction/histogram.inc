@@ -1,4 +1,5 @@
-/* Rounding decides the bin of a value near an edge, so each step is rounded to the input's dtype, as in PyTorch. */
+/* Rounding decides the bin of a value near an edge, so each step is rounded to the input's dtype,
+ * as in PyTorch. */
 static inline real PT_REAL(rounded)(real value, unsigned dtype) {
     if (dtype == PT_REAL_DTYPE) return value;
     uint16_t half;
@@ -22,7 +23,8 @@ static void PT_REAL(find_range)(const pt_tensor *self, double *ends) {
     ends[1] = high;
 }
 
-static void PT_REAL(count_bins)(const pt_tensor *self, const double *ends, int32_t bins, int32_t *counts) {
+static void PT_REAL(count_bins)(const pt_tensor *self, const double *ends, int32_t bins,
+                                int32_t *counts) {
     const unsigned dtype = self->dtype;
     const real low = (real)ends[0], high = (real)ends[1];
     const real width = PT_REAL(rounded)(high - low, dtype);
@@ -32,8 +34,10 @@ static void PT_REAL(count_bins)(const pt_tensor *self, const double *ends, int32
         if (!(value >= low && value <= high)) continue;
         const real scaled = PT_REAL(rounded)(PT_REAL(rounded)(value - low, dtype) * scale, dtype);
         real bin = PT_REAL(rounded)(scaled / width, dtype);
-        if (!isfinite(bin) || !isfinite(width)) /* The formula overflowed, or the range rounded to a point. */
-            bin = low == high ? (real)bins / 2 : (value / 2 - low / 2) / (high / 2 - low / 2) * (real)bins;
+        /* The formula may have overflowed, or the range rounded to a point. */
+        if (!isfinite(bin) || !isfinite(width))
+            bin = low == high ? (real)bins / 2
+                              : (value / 2 - low / 2) / (high / 2 - low / 2) * (real)bins;
         counts[bin < (real)bins ? (int32_t)bin : bins - 1]++;
     }
 }

@@ -26,7 +26,8 @@ static void apply(pt_block *block, pt_chunk *means, pt_chunk *rstds) {
     pt_chunk weights, biases;
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         const pt_affine terms = {pt_lanes_term(block, means), pt_lanes_term(block, rstds),
-                                 pt_strip_term(block, WEIGHT, &weights), pt_strip_term(block, BIAS, &biases)};
+                                 pt_strip_term(block, WEIGHT, &weights),
+                                 pt_strip_term(block, BIAS, &biases)};
         pt_strip_transform(block, RESULT, PT_TILES(block->groups, affine), &terms);
     }
 }
@@ -63,8 +64,10 @@ static void run(pt_context *ctx, const pt_norm *norm, const call *c, pt_visit *v
     pt_groups_run(ctx, &groups, pt_statistic_extent(norm), visit, c);
 }
 
-/* Beside float32 parameters, PyTorch's statistics are float32, but the exporter declares them as the input. */
-static bool prepare(pt_context *ctx, pt_norm *norm, const call *c, pt_tensor *out, pt_tensor *mean, pt_tensor *rstd) {
+/* Beside float32 parameters, PyTorch's statistics are float32, but the exporter declares them as
+ * the input. */
+static bool prepare(pt_context *ctx, pt_norm *norm, const call *c, pt_tensor *out, pt_tensor *mean,
+                    pt_tensor *rstd) {
     for (int k = WEIGHT; k < MEAN; k++) pt_norm_parameter(ctx, norm, c->operands[k]);
     pt_output_like(ctx, out, norm->input);
     const unsigned dtype = mean->dtype == norm->input->dtype ? mean->dtype : norm->dtype;
@@ -74,21 +77,25 @@ static bool prepare(pt_context *ctx, pt_norm *norm, const call *c, pt_tensor *ou
 }
 
 void pt_op_native_layer_norm(pt_context *ctx, const pt_native_layer_norm_args *a) {
-    const call c = {.operands = {a->input, a->out0, a->weight, a->bias, NULL, NULL, a->out1, a->out2}, .eps = a->eps};
+    const call c = {
+        .operands = {a->input, a->out0, a->weight, a->bias, NULL, NULL, a->out1, a->out2},
+        .eps = a->eps};
     pt_norm norm;
     pt_layer_norm_init(ctx, &norm, a->input, &a->normalized_shape);
     if (prepare(ctx, &norm, &c, a->out0, a->out1, a->out2)) run(ctx, &norm, &c, normalize_block);
 }
 
 void pt_op_native_group_norm(pt_context *ctx, const pt_native_group_norm_args *a) {
-    const call c = {.operands = {a->input, a->out0, a->weight, a->bias, NULL, NULL, a->out1, a->out2}, .eps = a->eps};
+    const call c = {
+        .operands = {a->input, a->out0, a->weight, a->bias, NULL, NULL, a->out1, a->out2},
+        .eps = a->eps};
     pt_norm norm;
     pt_group_norm_init(ctx, &norm, a->input, (const int64_t *[]){&a->N, &a->C, &a->HxW, &a->group});
     if (prepare(ctx, &norm, &c, a->out0, a->out1, a->out2)) run(ctx, &norm, &c, normalize_block);
 }
 
-/* In any dim order, a dense tensor is rows of channels, and each channel a contiguous plane. A task takes some
- * channels of some rows. */
+/* In any dim order, a dense tensor is rows of channels, and each channel a contiguous plane. A task
+ * takes some channels of some rows. */
 typedef struct tiling {
     const pt_micro *micro;
     const call *call;
@@ -130,10 +137,14 @@ static void infer_f32(pt_context *ctx, call *c) {
         pt_copy(ctx, out, c->operands[INPUT]);
         c->operands[INPUT] = out;
     }
-    tiling t = {.micro = pt_micro_for(ctx), .call = c, .eps = (float)c->eps, .channels = (size_t)out->sizes[1]};
+    tiling t = {.micro = pt_micro_for(ctx),
+                .call = c,
+                .eps = (float)c->eps,
+                .channels = (size_t)out->sizes[1]};
     t.plane = t.channels == 1 ? pt_numel(out) : (size_t)out->strides[1];
     t.rows = pt_numel(out) / t.channels / t.plane;
-    t.task_channels = pt_min(t.channels, pt_min(PT_CHUNK_BYTES / sizeof(float), PT_TASK_ELEMENTS / t.plane + 1));
+    t.task_channels =
+        pt_min(t.channels, pt_min(PT_CHUNK_BYTES / sizeof(float), PT_TASK_ELEMENTS / t.plane + 1));
     t.task_rows = PT_TASK_ELEMENTS / (t.task_channels * t.plane) + 1;
     t.tasks_in_row = pt_divide_up(t.channels, t.task_channels);
     pt_parallel(ctx, pt_divide_up(t.rows, t.task_rows) * t.tasks_in_row, infer_task, &t);
@@ -161,12 +172,15 @@ static void train(pt_context *ctx, call *c, pt_tensor *out, pt_tensor *mean, pt_
     run(ctx, &norm, c, train_block);
 }
 
-void pt_op_native_batch_norm_legit_no_training(pt_context *ctx, const pt_native_batch_norm_legit_no_training_args *a) {
-    call c = {.operands = {a->input, a->out0, a->weight, a->bias, a->running_mean, a->running_var}, .eps = a->eps};
+void pt_op_native_batch_norm_legit_no_training(
+    pt_context *ctx, const pt_native_batch_norm_legit_no_training_args *a) {
+    call c = {.operands = {a->input, a->out0, a->weight, a->bias, a->running_mean, a->running_var},
+              .eps = a->eps};
     infer(ctx, &c, a->out0, a->out1, a->out2);
 }
 
-void pt_op_native_batch_norm_legit_no_stats(pt_context *ctx, const pt_native_batch_norm_legit_no_stats_args *a) {
+void pt_op_native_batch_norm_legit_no_stats(pt_context *ctx,
+                                            const pt_native_batch_norm_legit_no_stats_args *a) {
     call c = {.operands = {a->input, a->out, a->weight, a->bias}, .eps = a->eps};
     pt_require(ctx, a->training, &a->training, "must be true without running statistics");
     train(ctx, &c, a->out, a->save_mean, a->save_invstd);
@@ -180,10 +194,13 @@ void pt_op_native_batch_norm_legit(pt_context *ctx, const pt_native_batch_norm_l
     (a->training ? train : infer)(ctx, &c, a->out, a->save_mean, a->save_invstd);
 }
 
-/* Its signature does not mark the running statistics as written, so they may be constants, and stay as they are. */
+/* Its signature does not mark the running statistics as written, so they may be constants, and stay
+ * as they are. */
 void pt_op_native_batch_norm(pt_context *ctx, const pt_native_batch_norm_args *a) {
-    call c = {.operands = {a->input, a->out, a->weight, a->bias, a->running_mean, a->running_var}, .eps = a->eps};
-    pt_require(ctx, a->running_mean || (a->training && !a->running_var), &a->running_mean, "must be given");
+    call c = {.operands = {a->input, a->out, a->weight, a->bias, a->running_mean, a->running_var},
+              .eps = a->eps};
+    pt_require(ctx, a->running_mean || (a->training && !a->running_var), &a->running_mean,
+               "must be given");
     pt_require(ctx, a->running_var || !a->running_mean, &a->running_var, "must be given");
     (a->training ? train : infer)(ctx, &c, a->out, a->save_mean, a->save_invstd);
 }

@@ -8,26 +8,30 @@
 
 enum { SELF, RESULT, SECOND_RESULT };
 
-static void total(pt_context *ctx, pt_reduction reduction, unsigned dtype, pt_tensor *out, pt_visit *visit,
-                  bool is_mean) {
+static void total(pt_context *ctx, pt_reduction reduction, unsigned dtype, pt_tensor *out,
+                  pt_visit *visit, bool is_mean) {
     pt_expect_kind(ctx, reduction.x, PT_ALL_DTYPES);
     pt_reduction_output(ctx, &reduction, out, dtype);
     if (!pt_ready(ctx) || !pt_expect_kind(ctx, out, PT_ALL_DTYPES)) return;
-    if (pt_is(reduction.x->dtype, PT_COMPLEXES) && pt_is(dtype, PT_INTEGERS | PT_FLOATS)) ctx->dropped_imaginary = true;
+    if (pt_is(reduction.x->dtype, PT_COMPLEXES) && pt_is(dtype, PT_INTEGERS | PT_FLOATS))
+        ctx->dropped_imaginary = true;
     pt_groups groups;
     pt_reduction_groups(&groups, ctx, &reduction, pt_compute_type(dtype), out, NULL);
     if (groups.type != dtype) groups.tiled = 0; /* read_cast takes one strip at a time */
     pt_groups_run(ctx, &groups, reduction.dims, visit, &is_mean);
 }
 
-/* PyTorch casts to the result's dtype first, which shows only where that is bool or a 16-bit float. */
+/* PyTorch casts to the result's dtype first, which shows only where that is bool or a
+ * 16-bit float. */
 static const void *read_cast(const pt_block *block, pt_chunk *chunk) {
     const pt_groups *groups = block->groups;
     const pt_tensor *self = groups->operands[SELF];
     const unsigned dtype = groups->operands[RESULT]->dtype;
-    if (dtype == self->dtype || !pt_is(dtype, PT_BOOLS | PT_HALVES)) return pt_strip_read(block, SELF, chunk);
+    if (dtype == self->dtype || !pt_is(dtype, PT_BOOLS | PT_HALVES))
+        return pt_strip_read(block, SELF, chunk);
     uint16_t narrow[PT_CHUNK_BYTES / sizeof(float)];
-    const char *start = (const char *)self->data + pt_strip_offset(block, SELF) * groups->item_sizes[SELF];
+    const char *start =
+        (const char *)self->data + pt_strip_offset(block, SELF) * groups->item_sizes[SELF];
     pt_convert(block->tile.count, narrow, dtype, 1, start, self->dtype, pt_strip_step(block, SELF));
     pt_convert(block->tile.count, chunk, groups->type, 1, narrow, dtype, 1);
     return chunk;
@@ -42,7 +46,8 @@ typedef struct summation {
 static void add_strip(const pt_block *block, void *lanes, const void *data) {
     const summation *sum = data;
     pt_chunk chunk;
-    const void *terms = sum->is_mean ? pt_strip_read(block, SELF, &chunk) : read_cast(block, &chunk);
+    const void *terms =
+        sum->is_mean ? pt_strip_read(block, SELF, &chunk) : read_cast(block, &chunk);
     sum->add(&block->tile, lanes, terms, NULL);
 }
 
@@ -80,14 +85,17 @@ PT_FOLD(multiply_f64, double, (total * x))
 PT_FOLD(multiply_c64, pt_c64, pt_complex_mul_f32(total, x))
 PT_FOLD(multiply_c128, pt_c128, pt_complex_mul_f64(total, x))
 
-/* Only one product in eight waits for the one before. Nothing is lost: a double has the range for eight floats. */
-static void multiply_by_eights(const pt_tile *tile, void *totals, const void *values, const void *centers) {
+/* Only one product in eight waits for the one before. Nothing is lost: a double has the range for
+ * eight floats. */
+static void multiply_by_eights(const pt_tile *tile, void *totals, const void *values,
+                               const void *centers) {
     if (tile->across || tile->count < 32) {
         multiply_f32(tile, totals, values, centers);
         return;
     }
     for (size_t row = 0; row < tile->rows; row++) {
-        const float *x = (const float *)values + (ptrdiff_t)row * tile->stride, *end = x + tile->count;
+        const float *x = (const float *)values + (ptrdiff_t)row * tile->stride,
+                    *end = x + tile->count;
         float *total = (float *)totals + row * tile->row_totals;
         double product = *total;
         for (; end - x >= 8; x += 8) {
@@ -121,7 +129,8 @@ static void prod_block(pt_block *block, const void *data) {
 }
 
 void pt_op_prod(pt_context *ctx, const pt_prod_args *a) {
-    total(ctx, pt_reduce_all(a->self), pt_total_dtype(ctx, a->self, &a->dtype), a->out, prod_block, false);
+    total(ctx, pt_reduce_all(a->self), pt_total_dtype(ctx, a->self, &a->dtype), a->out, prod_block,
+          false);
 }
 
 void pt_op_prod_int(pt_context *ctx, const pt_prod_int_args *a) {
@@ -156,7 +165,9 @@ void pt_op_any(pt_context *ctx, const pt_any_args *a) {
     any(ctx, pt_reduce_dim(ctx, a->self, &a->dim, a->keepdim), a->out);
 }
 
-void pt_op_any_all(pt_context *ctx, const pt_any_all_args *a) { any(ctx, pt_reduce_all(a->self), a->out); }
+void pt_op_any_all(pt_context *ctx, const pt_any_all_args *a) {
+    any(ctx, pt_reduce_all(a->self), a->out);
+}
 
 /* Here alone, the empty list means no dimension. */
 void pt_op_any_dims(pt_context *ctx, const pt_any_dims_args *a) {
@@ -181,7 +192,8 @@ static void variance_block(pt_block *block, const void *correction) {
     pt_block_store(block, SECOND_RESULT, &means, groups->type);
 }
 
-static void variance(pt_context *ctx, pt_reduction reduction, double correction, pt_tensor *out, pt_tensor *means) {
+static void variance(pt_context *ctx, pt_reduction reduction, double correction, pt_tensor *out,
+                     pt_tensor *means) {
     const unsigned dtype = reduction.x->dtype;
     pt_expect_kind(ctx, reduction.x, PT_FLOATS);
     pt_reduction_output(ctx, &reduction, out, dtype);
@@ -192,16 +204,20 @@ static void variance(pt_context *ctx, pt_reduction reduction, double correction,
     pt_groups_run(ctx, &groups, reduction.dims, variance_block, &correction);
 }
 
-static double correction_of(const pt_scalar *number) { return number->kind == PT_NONE ? 1 : pt_to_double(number); }
+static double correction_of(const pt_scalar *number) {
+    return number->kind == PT_NONE ? 1 : pt_to_double(number);
+}
 
 void pt_op_var(pt_context *ctx, const pt_var_args *a) {
     variance(ctx, pt_reduce_dims(ctx, a->self, &a->dim, a->keepdim), a->unbiased, a->out, NULL);
 }
 
 void pt_op_var_correction(pt_context *ctx, const pt_var_correction_args *a) {
-    variance(ctx, pt_reduce_dims(ctx, a->self, &a->dim, a->keepdim), correction_of(&a->correction), a->out, NULL);
+    variance(ctx, pt_reduce_dims(ctx, a->self, &a->dim, a->keepdim), correction_of(&a->correction),
+             a->out, NULL);
 }
 
 void pt_op_var_mean_correction(pt_context *ctx, const pt_var_mean_correction_args *a) {
-    variance(ctx, pt_reduce_dims(ctx, a->self, &a->dim, a->keepdim), correction_of(&a->correction), a->out0, a->out1);
+    variance(ctx, pt_reduce_dims(ctx, a->self, &a->dim, a->keepdim), correction_of(&a->correction),
+             a->out0, a->out1);
 }

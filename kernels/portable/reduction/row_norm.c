@@ -15,10 +15,13 @@ typedef struct plan {
     size_t rows, length, per_task;
 } plan;
 
-static pt_term term_of(const pt_tensor *tensor) { return (pt_term){tensor ? tensor->data : NULL, 1, 0}; }
+static pt_term term_of(const pt_tensor *tensor) {
+    return (pt_term){tensor ? tensor->data : NULL, 1, 0};
+}
 
 /* Returns whether a mean is so large that its rounding would show in the result. */
-static bool find_statistics(const plan *p, const pt_tile *tile, const float *x, float *means, float *scales) {
+static bool find_statistics(const plan *p, const pt_tile *tile, const float *x, float *means,
+                            float *scales) {
     const float length = (float)p->length;
     bool is_offset = false;
     for (size_t i = 0; i < tile->rows; i++) means[i] = scales[i] = 0;
@@ -69,7 +72,8 @@ static float *element(const pt_tensor *tensor, size_t row, size_t column) {
 static void run_strided(const plan *p, float *copy) {
     for (size_t row = 0; row < p->rows; row++) {
         for (size_t i = 0; i < p->length; i++)
-            copy[i] = *element(p->input, row, i) + (p->residual ? *element(p->residual, row, i) : -0.0f);
+            copy[i] =
+                *element(p->input, row, i) + (p->residual ? *element(p->residual, row, i) : -0.0f);
         normalize(p, 1, copy, copy);
         for (size_t i = 0; i < p->length; i++) *element(p->out, row, i) = copy[i];
     }
@@ -106,7 +110,10 @@ static void row_norm(pt_context *ctx, plan *p, pt_tensor *out) {
 }
 
 void pt_op_layer_norm(pt_context *ctx, const pt_layer_norm_args *a) {
-    row_norm(ctx, &(plan){a->input, a->residual, a->weight, a->bias, .eps = (float)a->eps, .centered = true}, a->out);
+    row_norm(
+        ctx,
+        &(plan){a->input, a->residual, a->weight, a->bias, .eps = (float)a->eps, .centered = true},
+        a->out);
 }
 
 void pt_op_rms_norm(pt_context *ctx, const pt_rms_norm_args *a) {

@@ -19,7 +19,8 @@ typedef struct strip {
 
 typedef void scan_row(const strip *s);
 
-/* The first running number starts at `start`, or for extremes at the group's first element; the second at 0. */
+/* The first running number starts at `start`, or for extremes at the group's first element; the
+ * second at 0. */
 typedef struct scan_op {
     scan_row *i64, *f32, *f64;
     float start;
@@ -27,28 +28,29 @@ typedef struct scan_op {
 } scan_op;
 
 /* For extremes, the second running number is an int32 position at the start of a lane. */
-#define EXTREME_ROW(name, Type, is_nan)                                                                                \
-    static void name(const strip *s) {                                                                                 \
-        for (size_t i = 0; i < s->count; i++) {                                                                        \
-            const Type x = ((const Type *)s->x)[i];                                                                    \
-            Type *best = (Type *)s->first + i * s->step;                                                               \
-            char *index = (char *)s->second + i * s->step * sizeof(Type);                                              \
-            if ((is_nan) || (s->smallest ? x <= *best : x >= *best)) {                                                 \
-                *best = x;                                                                                             \
-                memcpy(index, &(int32_t){s->position + (s->step ? 0 : (int32_t)i)}, sizeof(int32_t));                  \
-            }                                                                                                          \
-            ((Type *)s->y)[i] = *best;                                                                                 \
-            memcpy(&s->indices[i], index, sizeof(int32_t));                                                            \
-        }                                                                                                              \
+#define EXTREME_ROW(name, Type, is_nan)                                                            \
+    static void name(const strip *s) {                                                             \
+        for (size_t i = 0; i < s->count; i++) {                                                    \
+            const Type x = ((const Type *)s->x)[i];                                                \
+            Type *best = (Type *)s->first + i * s->step;                                           \
+            char *index = (char *)s->second + i * s->step * sizeof(Type);                          \
+            if ((is_nan) || (s->smallest ? x <= *best : x >= *best)) {                             \
+                *best = x;                                                                         \
+                memcpy(index, &(int32_t){s->position + (s->step ? 0 : (int32_t)i)},                \
+                       sizeof(int32_t));                                                           \
+            }                                                                                      \
+            ((Type *)s->y)[i] = *best;                                                             \
+            memcpy(&s->indices[i], index, sizeof(int32_t));                                        \
+        }                                                                                          \
     }
 EXTREME_ROW(extreme_i64, int64_t, false)
 EXTREME_ROW(extreme_f32, float, isnan(x))
 EXTREME_ROW(extreme_f64, double, isnan(x))
 
-#define RUNNING_ROW(name, Type, operator)                                                                              \
-    static void name(const strip *s) {                                                                                 \
-        for (size_t i = 0; i < s->count; i++)                                                                          \
-            ((Type *)s->y)[i] = ((Type *)s->first)[i * s->step] operator((const Type *)s->x)[i];                       \
+#define RUNNING_ROW(name, Type, operator)                                                          \
+    static void name(const strip *s) {                                                             \
+        for (size_t i = 0; i < s->count; i++)                                                      \
+            ((Type *)s->y)[i] = ((Type *)s->first)[i * s->step] operator((const Type *)s->x)[i];   \
     }
 RUNNING_ROW(sum_i64, uint64_t, +=)
 RUNNING_ROW(product_i64, uint64_t, *=)
@@ -91,8 +93,8 @@ static void scan_block(pt_block *block, const void *data) {
     }
 }
 
-static void scan(pt_context *ctx, const scan_op *op, const pt_tensor *self, const int64_t *dim, unsigned dtype,
-                 pt_tensor *values, pt_tensor *indices) {
+static void scan(pt_context *ctx, const scan_op *op, const pt_tensor *self, const int64_t *dim,
+                 unsigned dtype, pt_tensor *values, pt_tensor *indices) {
     pt_expect_kind(ctx, self, op->i64 ? PT_REALS : PT_FLOATS);
     const int along = pt_dim(ctx, dim, self->rank);
     pt_output(ctx, values, dtype, self->rank, self->sizes);
@@ -114,7 +116,8 @@ static void scan(pt_context *ctx, const scan_op *op, const pt_tensor *self, cons
 static unsigned running_dtype(pt_context *ctx, const pt_tensor *self, const pt_scalar *asked) {
     pt_expect_kind(ctx, self, PT_REALS);
     const unsigned dtype = pt_total_dtype(ctx, self, asked);
-    pt_require(ctx, pt_is(dtype, PT_INTEGERS | PT_FLOATS), asked, "must be an integer or floating dtype");
+    pt_require(ctx, pt_is(dtype, PT_INTEGERS | PT_FLOATS), asked,
+               "must be an integer or floating dtype");
     return dtype;
 }
 

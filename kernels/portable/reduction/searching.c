@@ -1,4 +1,5 @@
-/* Binary search. It probes where PyTorch does, so NaN and unsorted edges give PyTorch's answers too. */
+/* Binary search. It probes where PyTorch does, so NaN and unsorted edges give PyTorch's answers
+ * too. */
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
 #include "../drivers/indices.h"
@@ -33,7 +34,8 @@ static int32_t search_any(const edges *e, const void *value, unsigned dtype) {
     const ptrdiff_t size = (ptrdiff_t)pt_dtype_size(e->dtype);
     int32_t low = 0;
     for (int32_t count = e->count; count > 0;) {
-        const uint64_t edge = key_as(e->common, e->data + edge_offset(e, low + count / 2) * size, e->dtype);
+        const uint64_t edge =
+            key_as(e->common, e->data + edge_offset(e, low + count / 2) * size, e->dtype);
         const bool nan = edge == UINT64_MAX && pt_is(e->common, PT_FLOATS);
         const bool after = edge < key || (e->right && edge == key) || nan;
         low += after ? count / 2 + 1 : 0;
@@ -43,7 +45,8 @@ static int32_t search_any(const edges *e, const void *value, unsigned dtype) {
 }
 
 /* Many searches advance together, a level at a time, so that none waits for its own loads. */
-static void search_f32(const edges *e, size_t count, const float *values, ptrdiff_t step, int32_t *lows) {
+static void search_f32(const edges *e, size_t count, const float *values, ptrdiff_t step,
+                       int32_t *lows) {
     const edges local = *e;
     int32_t lefts[PT_BATCH_SIZE];
     memset(lows, 0, count * sizeof *lows);
@@ -51,7 +54,8 @@ static void search_f32(const edges *e, size_t count, const float *values, ptrdif
     for (int32_t longest = local.count; longest > 0; longest /= 2) {
         for (size_t i = 0; i < count; i++) {
             const int32_t half = lefts[i] >> 1, open = lefts[i] > 0;
-            const float edge = ((const float *)local.data)[edge_offset(&local, (lows[i] + half) & -open)];
+            const float edge =
+                ((const float *)local.data)[edge_offset(&local, (lows[i] + half) & -open)];
             const float value = values[(ptrdiff_t)i * step];
             const int32_t after = open & !(local.right ? edge > value : edge >= value);
             lows[i] += (half + 1) & -after;
@@ -70,15 +74,17 @@ static void search_row(const edges *e, const pt_loop *loop, unsigned dtype, unsi
         if (dtype == PT_F32 && e->dtype == PT_F32)
             search_f32(e, count, (const float *)values, loop->step[0], found);
         else
-            for (size_t i = 0; i < count; i++) found[i] = search_any(e, values + (ptrdiff_t)i * stride, dtype);
-        char *out = (char *)loop->at[1] + (ptrdiff_t)(start * pt_dtype_size(out_dtype)) * loop->step[1];
+            for (size_t i = 0; i < count; i++)
+                found[i] = search_any(e, values + (ptrdiff_t)i * stride, dtype);
+        char *out =
+            (char *)loop->at[1] + (ptrdiff_t)(start * pt_dtype_size(out_dtype)) * loop->step[1];
         pt_convert(count, out, out_dtype, loop->step[1], found, PT_I32, 1);
     }
 }
 
 /* The sequence is one vector for all values, or has a lane for each of theirs. */
-static void search(pt_context *ctx, const pt_tensor *sequence, const pt_tensor *sorter, const pt_tensor *self,
-                   bool out_int32, bool right, pt_tensor *out) {
+static void search(pt_context *ctx, const pt_tensor *sequence, const pt_tensor *sorter,
+                   const pt_tensor *self, bool out_int32, bool right, pt_tensor *out) {
     pt_expect_kind(ctx, sequence, PT_REALS);
     pt_expect_kind(ctx, self, PT_REALS);
     const unsigned common = pt_result_type(2, (const pt_tensor *[]){sequence, self});
@@ -121,7 +127,8 @@ void pt_op_searchsorted_tensor(pt_context *ctx, const pt_searchsorted_tensor_arg
                "must be left or right, as `right` is");
     pt_require(ctx, sequence->rank > 0, sequence, "must have a dimension");
     if (sequence->rank > 1) pt_expect_rank(ctx, a->self, sequence->rank);
-    for (int d = 0; d < sequence->rank - 1; d++) pt_expect_size(ctx, a->self, d, sequence->sizes[d]);
+    for (int d = 0; d < sequence->rank - 1; d++)
+        pt_expect_size(ctx, a->self, d, sequence->sizes[d]);
     pt_expect_tensor(ctx, a->sorter, PT_I64, sequence->rank, sequence->sizes);
     search(ctx, sequence, a->sorter, a->self, a->out_int32, right, a->out);
 }

@@ -19,7 +19,8 @@ static void rows_task(void *data, size_t task, unsigned worker) {
     (void)worker;
     const rows *r = data;
     const size_t first = task * r->per_task, count = pt_min(r->count - first, r->per_task);
-    PT_MICRO(r->micro, softmax)(count, r->length, r->y + first * r->length, r->x + first * r->length, r->logarithm);
+    PT_MICRO(r->micro, softmax)(count, r->length, r->y + first * r->length,
+                                r->x + first * r->length, r->logarithm);
 }
 
 static void softmax_block(pt_block *block, const void *data) {
@@ -34,7 +35,8 @@ static void softmax_block(pt_block *block, const void *data) {
             sums.f32[i] = logarithm ? -logf(sums.f32[i]) : 1 / sums.f32[i];
         }
     }
-    pt_affine_tile *finish = logarithm ? PT_TILES(block->groups, affine) : PT_TILES(block->groups, scaled_powers);
+    pt_affine_tile *finish =
+        logarithm ? PT_TILES(block->groups, affine) : PT_TILES(block->groups, scaled_powers);
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
         pt_affine terms = {.center = pt_lanes_term(block, &peaks)};
         *(logarithm ? &terms.bias : &terms.scale) = pt_lanes_term(block, &sums);
@@ -42,8 +44,8 @@ static void softmax_block(pt_block *block, const void *data) {
     }
 }
 
-static void softmax(pt_context *ctx, const pt_tensor *self, const int64_t *dim, const bool *half_to_float,
-                    pt_tensor *out, bool logarithm) {
+static void softmax(pt_context *ctx, const pt_tensor *self, const int64_t *dim,
+                    const bool *half_to_float, pt_tensor *out, bool logarithm) {
     pt_expect_kind(ctx, self, PT_FLOATS);
     const int along = pt_dim(ctx, dim, self->rank);
     pt_require(ctx, !*half_to_float, half_to_float, "must be false");

@@ -1,4 +1,5 @@
-/* Scaled dot-product attention. A task takes a block of one head's queries, and holds only that block's scores. */
+/* Scaled dot-product attention. A task takes a block of one head's queries, and holds only that
+ * block's scores. */
 #include "../../micro/micro.h"
 #include "../drivers/checks.h"
 #include "../drivers/gemm.h"
@@ -30,30 +31,39 @@ typedef struct matrix {
 } matrix;
 
 /* Some rows of one head. */
-static matrix rows_of(const plan *p, const pt_tensor *tensor, size_t head, int32_t first, int32_t rows) {
+static matrix rows_of(const plan *p, const pt_tensor *tensor, size_t head, int32_t first,
+                      int32_t rows) {
     const int32_t row = pt_step_from_end(tensor, 1);
     const ptrdiff_t offset = pt_leading_offset(tensor, p->a->out, 2, head) + (ptrdiff_t)first * row;
-    return (matrix){pt_numel(tensor) ? (float *)tensor->data + offset : NULL, rows, pt_size_from_end(tensor, 0), row,
-                    pt_step_from_end(tensor, 0)};
+    return (matrix){pt_numel(tensor) ? (float *)tensor->data + offset : NULL, rows,
+                    pt_size_from_end(tensor, 0), row, pt_step_from_end(tensor, 0)};
 }
 
-static matrix transposed(matrix m) { return (matrix){m.data, m.columns, m.rows, m.column_step, m.row_step}; }
+static matrix transposed(matrix m) {
+    return (matrix){m.data, m.columns, m.rows, m.column_step, m.row_step};
+}
 
 static void multiply(pt_context *own, pt_gemm *g, matrix left, matrix right, matrix out) {
-    g->a = (pt_volume){left.data, 0, {left.rows, left.columns, 1, 1, 1}, {left.row_step, left.column_step}};
-    g->b =
-        (pt_volume){right.data, 0, {1, right.rows, 1, 1, right.columns}, {0, right.row_step, 0, 0, right.column_step}};
-    g->c = (pt_volume){out.data, 0, {1, out.rows, 1, 1, out.columns}, {0, out.row_step, 0, 0, out.column_step}};
+    g->a = (pt_volume){
+        left.data, 0, {left.rows, left.columns, 1, 1, 1}, {left.row_step, left.column_step}};
+    g->b = (pt_volume){right.data,
+                       0,
+                       {1, right.rows, 1, 1, right.columns},
+                       {0, right.row_step, 0, 0, right.column_step}};
+    g->c = (pt_volume){
+        out.data, 0, {1, out.rows, 1, 1, out.columns}, {0, out.row_step, 0, 0, out.column_step}};
     pt_gemm_run(own, g);
 }
 
 static void fill_hidden(const plan *p, size_t head, int32_t query, float *scores) {
     const pt_tensor *mask = p->a->mask;
-    const uint8_t *hidden = (const uint8_t *)mask->data + pt_leading_offset(mask, p->a->out, 2, head) +
+    const uint8_t *hidden = (const uint8_t *)mask->data +
+                            pt_leading_offset(mask, p->a->out, 2, head) +
                             (ptrdiff_t)query * pt_step_from_end(mask, 1);
     const ptrdiff_t step = pt_step_from_end(mask, 0);
     const float fill = (float)p->a->fill;
-    for (ptrdiff_t key = 0; key < p->keys; key++) scores[key] = hidden[key * step] ? fill : scores[key];
+    for (ptrdiff_t key = 0; key < p->keys; key++)
+        scores[key] = hidden[key * step] ? fill : scores[key];
 }
 
 static bool sees_nothing(const float *scores, int32_t keys) {
@@ -66,7 +76,8 @@ static void softmax_rows(const plan *p, float *scores, size_t rows) {
     const size_t keys = (size_t)p->keys;
     for (size_t start = 0, end = 0; end <= rows; end++) {
         if (end < rows && !(p->a->safe && sees_nothing(scores + end * keys, p->keys))) continue;
-        PT_MICRO(p->micro, softmax)(end - start, keys, scores + start * keys, scores + start * keys, false);
+        PT_MICRO(p->micro, softmax)(end - start, keys, scores + start * keys, scores + start * keys,
+                                    false);
         if (end < rows) memset(scores + end * keys, 0, keys * sizeof(float));
         start = end + 1;
     }
@@ -81,7 +92,8 @@ static void run_block(void *data, size_t task, unsigned worker) {
     const matrix scores = {p->scores + worker * p->worker_step, rows, p->keys, p->keys, 1};
     const bool fills = a->mask && a->mask->dtype == PT_BOOL;
 
-    pt_context own = {.micro = p->micro}; /* with no threads and no scratch: the driver stays within this task */
+    /* With no threads and no scratch, the driver stays within this task. */
+    pt_context own = {.micro = p->micro};
     pt_gemm g;
     pt_gemm_init(&own, &g, a->query, 0);
     g.scratch = p->panel + worker * p->worker_step;
@@ -103,10 +115,12 @@ static void run_block(void *data, size_t task, unsigned worker) {
     g.alpha = NULL;
     g.d.data = NULL;
     g.d.column = 0;
-    multiply(&own, &g, scores, rows_of(p, a->value, head, 0, p->keys), rows_of(p, a->out, head, first, rows));
+    multiply(&own, &g, scores, rows_of(p, a->value, head, 0, p->keys),
+             rows_of(p, a->out, head, first, rows));
 }
 
-/* Keys and values have the queries' leading sizes, but for the heads, of which they may have a divisor. */
+/* Keys and values have the queries' leading sizes, but for the heads, of which they may have a
+ * divisor. */
 static void expect_heads(pt_context *ctx, const pt_tensor *tensor, const pt_tensor *query) {
     pt_expect_dtype(ctx, tensor, PT_F32);
     if (!pt_expect_rank(ctx, tensor, query->rank)) return;
@@ -117,12 +131,14 @@ static void expect_heads(pt_context *ctx, const pt_tensor *tensor, const pt_tens
     }
 }
 
-/* Grow the blocks into the spare scratch, whatever the number of threads. Returns how many workers have room. */
+/* Grow the blocks into the spare scratch, whatever the number of threads. Returns how many workers
+ * have room. */
 static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
     size_t bytes;
     uint8_t *spare = pt_spare_scratch(ctx, &bytes);
     const size_t count = bytes / sizeof(float), keys = (size_t)p->keys + 1;
-    const size_t panel = pt_min(count / 2 / PT_CACHE_LINE_FLOATS * PT_CACHE_LINE_FLOATS, BEST_PANEL);
+    const size_t panel =
+        pt_min(count / 2 / PT_CACHE_LINE_FLOATS * PT_CACHE_LINE_FLOATS, BEST_PANEL);
     if (panel < LEAST_PANEL || count - panel < keys + SLACK) return 1;
     const size_t fitting = (count - panel - SLACK) / keys;
     const size_t block = pt_min(fitting, pt_min(MOST_SCORES / keys + 1, MOST_QUERIES));
@@ -159,7 +175,10 @@ void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
     if (!pt_require(ctx, rank >= 2, a->query, "must have at least 2 dimensions")) return;
     prepare(ctx, a);
 
-    plan p = {.a = a, .panel = pt_scratch(ctx, LEAST_PANEL, sizeof(float)), .panel_count = LEAST_PANEL, .block = 1};
+    plan p = {.a = a,
+              .panel = pt_scratch(ctx, LEAST_PANEL, sizeof(float)),
+              .panel_count = LEAST_PANEL,
+              .block = 1};
     p.queries = a->query->sizes[rank - 2];
     p.keys = a->key->sizes[rank - 2];
     p.scores = pt_scratch(ctx, (size_t)p.keys, sizeof(float));
@@ -168,7 +187,8 @@ void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
     p.micro = pt_micro_for(ctx);
     const bool has_room = use_spare_scratch(ctx, &p) >= pt_workers(ctx);
     p.blocks = pt_divide_up_i32(p.queries, p.block);
-    const size_t tasks = pt_numel(a->out) / (size_t)(p.queries * a->out->sizes[rank - 1]) * (size_t)p.blocks;
+    const size_t tasks =
+        pt_numel(a->out) / (size_t)(p.queries * a->out->sizes[rank - 1]) * (size_t)p.blocks;
     if (has_room && (uint64_t)pt_numel(a->out) * (uint32_t)p.keys >= THREADED_WORK)
         pt_parallel(ctx, tasks, run_block, &p);
     else

@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-static bool check(pt_context *ctx, const pt_tensor *self, const pt_ints *dims, const int64_t *normalization) {
+static bool check(pt_context *ctx, const pt_tensor *self, const pt_ints *dims,
+                  const int64_t *normalization) {
     pt_require(ctx, self->rank, self, "must have a dimension");
     pt_require(ctx, dims->count, dims, "must not be empty");
     pt_dim_set(ctx, dims, self->rank);
@@ -14,17 +15,17 @@ static bool check(pt_context *ctx, const pt_tensor *self, const pt_ints *dims, c
     return !pt_failed(ctx);
 }
 
-/* Take scratch for the transforms of `signal` along `dims`, and return their scale. A real signal is real along the
- * last. */
-static double prepare(pt_context *ctx, const pt_tensor *signal, const pt_ints *dims, int64_t normalization,
-                      bool dynamic, pt_fourier_space *space) {
+/* Take scratch for the transforms of `signal` along `dims`, and return their scale. A real signal
+ * is real along the last. */
+static double prepare(pt_context *ctx, const pt_tensor *signal, const pt_ints *dims,
+                      int64_t normalization, bool dynamic, pt_fourier_space *space) {
     const bool is_real = pt_is(signal->dtype, PT_FLOATS);
     uint64_t most = 0;
     double points = 1;
     for (size_t k = 0; k < dims->count; k++) {
         const uint32_t length = (uint32_t)signal->sizes[pt_dim(ctx, &dims->items[k], signal->rank)];
-        const uint64_t need =
-            dynamic ? pt_fourier_bound(length) : pt_fourier_need(length, is_real && k + 1 == dims->count);
+        const uint64_t need = dynamic ? pt_fourier_bound(length)
+                                      : pt_fourier_need(length, is_real && k + 1 == dims->count);
         if (need > most) most = need;
         points *= length;
     }
@@ -42,7 +43,8 @@ void pt_op_fft_r2c(pt_context *ctx, const pt_fft_r2c_args *a) {
     if (a->onesided) spectrum.sizes[last] = self->sizes[last] / 2 + 1;
     pt_output(ctx, a->out, pt_promote(self->dtype, PT_C64), self->rank, spectrum.sizes);
     pt_fourier_space space;
-    const double scale = prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_DYNAMIC, &space);
+    const double scale =
+        prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_DYNAMIC, &space);
     if (!pt_ready(ctx)) return;
 
     pt_fourier(&space, a->out, self, last, false, scale);
@@ -56,7 +58,8 @@ void pt_op_fft_c2r(pt_context *ctx, const pt_fft_c2r_args *a) {
     if (!check(ctx, self, &a->dim, &a->normalization)) return;
     const size_t others = a->dim.count - 1;
     const int last = pt_dim(ctx, &a->dim.items[others], self->rank);
-    const int32_t length = pt_size(ctx, &a->last_dim_size, a->last_dim_size), given = self->sizes[last];
+    const int32_t length = pt_size(ctx, &a->last_dim_size, a->last_dim_size),
+                  given = self->sizes[last];
     pt_require(ctx, length > 0, &a->last_dim_size, "must be positive");
     pt_require(ctx, given == length / 2 + 1 || given == length, &a->last_dim_size,
                "does not match the spectrum's length");
@@ -73,7 +76,8 @@ void pt_op_fft_c2r(pt_context *ctx, const pt_fft_c2r_args *a) {
     if (!pt_ready(ctx)) return;
 
     for (size_t k = 0; k < others; k++)
-        pt_fourier(&space, &spectrum, k ? &spectrum : self, pt_dim(ctx, &a->dim.items[k], self->rank), true, 1);
+        pt_fourier(&space, &spectrum, k ? &spectrum : self,
+                   pt_dim(ctx, &a->dim.items[k], self->rank), true, 1);
     pt_fourier(&space, a->out, &spectrum, last, true, scale);
 }
 
@@ -87,10 +91,12 @@ void pt_op_fft_c2c(pt_context *ctx, const pt_fft_c2c_args *a) {
     if (!check(ctx, self, &a->dim, &a->normalization)) return;
     pt_output_like(ctx, a->out, self);
     pt_fourier_space space;
-    const double scale = prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_DYNAMIC, &space);
+    const double scale =
+        prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_DYNAMIC, &space);
     if (!pt_ready(ctx)) return;
 
     pt_fourier(&space, a->out, self, pt_dim(ctx, &a->dim.items[0], self->rank), !a->forward, scale);
     for (size_t k = 1; k < a->dim.count; k++)
-        pt_fourier(&space, a->out, a->out, pt_dim(ctx, &a->dim.items[k], self->rank), !a->forward, 1);
+        pt_fourier(&space, a->out, a->out, pt_dim(ctx, &a->dim.items[k], self->rank), !a->forward,
+                   1);
 }

@@ -3,11 +3,12 @@
 #include "../../drivers/convert.h"
 #include "../../drivers/views.h"
 
-void pt_add_offsets(size_t count, int32_t *offsets, const void *indices, unsigned dtype, ptrdiff_t step,
-                    const pt_tensor *table, int dim) {
+void pt_add_offsets(size_t count, int32_t *offsets, const void *indices, unsigned dtype,
+                    ptrdiff_t step, const pt_tensor *table, int dim) {
     const int32_t size = table->sizes[dim], stride = table->strides[dim];
     for (size_t i = 0; i < count; i++)
-        offsets[i] += pt_wrap_index(pt_index_at(indices, dtype, (ptrdiff_t)i * step), size) * stride;
+        offsets[i] +=
+            pt_wrap_index(pt_index_at(indices, dtype, (ptrdiff_t)i * step), size) * stride;
 }
 
 /* How many elements at the inner end of these dimensions lie one `step` apart. */
@@ -27,14 +28,16 @@ void pt_locate(const pt_tensor *view, int first, int rank, size_t count, int32_t
     int32_t step;
     const int32_t run = even_run(view, first, rank, &step);
     for (size_t i = 0; i < count; i++)
-        positions[i] = positions[i] < run ? positions[i] * step : pt_offset_of(view, first, rank, positions[i]);
+        positions[i] = positions[i] < run ? positions[i] * step
+                                          : pt_offset_of(view, first, rank, positions[i]);
 }
 
 static inline bool is_nonzero(const void *data, unsigned dtype, ptrdiff_t offset) {
     if (dtype == PT_BOOL) return ((const uint8_t *)data)[offset] != 0;
     if (dtype == PT_F32) return ((const float *)data)[offset] != 0;
     uint8_t flag;
-    pt_convert(1, &flag, PT_BOOL, 1, (const char *)data + offset * (ptrdiff_t)pt_dtype_size(dtype), dtype, 1);
+    pt_convert(1, &flag, PT_BOOL, 1, (const char *)data + offset * (ptrdiff_t)pt_dtype_size(dtype),
+               dtype, 1);
     return flag != 0;
 }
 
@@ -61,8 +64,10 @@ size_t pt_find_nonzero(const pt_tensor *view, size_t *cursor, size_t limit, int3
     size_t at = *cursor, found = 0;
     while (at < total && found < limit) {
         const size_t end = at - at % run + run;
-        for (ptrdiff_t offset = pt_offset_of(view, 0, view->rank, (int32_t)at); at < end && found < limit; at++) {
-            positions[found] = (int32_t)at; /* stored either way, since a branch on the data would be mispredicted */
+        for (ptrdiff_t offset = pt_offset_of(view, 0, view->rank, (int32_t)at);
+             at < end && found < limit; at++) {
+            /* Store it either way, since a branch on the data would be mispredicted. */
+            positions[found] = (int32_t)at;
             found += is_nonzero(data, dtype, offset);
             if (at + 1 < end) offset += step;
         }
@@ -71,8 +76,8 @@ size_t pt_find_nonzero(const pt_tensor *view, size_t *cursor, size_t limit, int3
     return found;
 }
 
-void pt_transfer_flat(pt_transfer *transfer, const pt_tensor *table, size_t count, const int32_t *offsets,
-                      const pt_tensor *list, size_t start) {
+void pt_transfer_flat(pt_transfer *transfer, const pt_tensor *table, size_t count,
+                      const int32_t *offsets, const pt_tensor *list, size_t start) {
     pt_pairs pairs = {
         .count = pt_is_contiguous(list) ? count : 1,
         .table = table->data,

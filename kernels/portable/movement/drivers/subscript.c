@@ -18,16 +18,18 @@ static int span(const pt_tensor *index) { return pt_is_mask(index) ? index->rank
 static int64_t volume(const int32_t *sizes, int count) {
     const int64_t limit = (int64_t)INT32_MAX + 1;
     int64_t product = 1;
-    for (int d = 0; d < count; d++) product = product * sizes[d] < limit ? product * sizes[d] : limit;
+    for (int d = 0; d < count; d++)
+        product = product * sizes[d] < limit ? product * sizes[d] : limit;
     return product;
 }
 
 /* Put the table's other dimensions around the indices' shape, which is at the start of `sizes`. */
-static bool add_slices(pt_context *ctx, pt_subscript *plan, const pt_tensor *table, const void *culprit) {
+static bool add_slices(pt_context *ctx, pt_subscript *plan, const pt_tensor *table,
+                       const void *culprit) {
     plan->rank = plan->depth;
     for (int d = 0; d < table->rank; d++) plan->rank += !has(plan->indexed, d);
-    if (!pt_require_value(ctx, plan->rank <= PT_MAX_RANK, culprit, "would give %f dimensions, but the limit is %e",
-                          PT_MAX_RANK, plan->rank))
+    if (!pt_require_value(ctx, plan->rank <= PT_MAX_RANK, culprit,
+                          "would give %f dimensions, but the limit is %e", PT_MAX_RANK, plan->rank))
         return false;
     memmove(plan->sizes + plan->at, plan->sizes, (size_t)plan->depth * sizeof *plan->sizes);
     for (int d = 0, slice = 0; d < table->rank; d++) {
@@ -35,11 +37,13 @@ static bool add_slices(pt_context *ctx, pt_subscript *plan, const pt_tensor *tab
         plan->sizes[slice < plan->at ? slice : slice + plan->depth] = table->sizes[d];
         slice++;
     }
-    return pt_require(ctx, volume(plan->sizes, plan->rank) <= INT32_MAX, culprit, "would select too many elements") &&
+    return pt_require(ctx, volume(plan->sizes, plan->rank) <= INT32_MAX, culprit,
+                      "would select too many elements") &&
            !pt_failed(ctx);
 }
 
-static bool add_mask(pt_context *ctx, pt_subscript *plan, const pt_tensor *table, int dim, int which) {
+static bool add_mask(pt_context *ctx, pt_subscript *plan, const pt_tensor *table, int dim,
+                     int which) {
     const pt_tensor *mask = &plan->indices[which];
     if (!pt_expect_shape(ctx, mask, mask->rank, table->sizes + dim)) return false;
     const int32_t count = (int32_t)pt_count_nonzero(mask);
@@ -52,7 +56,8 @@ static bool add_mask(pt_context *ctx, pt_subscript *plan, const pt_tensor *table
                             "has %f true places, which do not broadcast with %e", *last, count);
 }
 
-bool pt_subscript_list(pt_context *ctx, pt_subscript *plan, const pt_tensor *table, const pt_tensors *indices) {
+bool pt_subscript_list(pt_context *ctx, pt_subscript *plan, const pt_tensor *table,
+                       const pt_tensors *indices) {
     *plan = (pt_subscript){.indices = indices->items};
     int groups = 0, dim = 0;
     for (int i = 0; (size_t)i < indices->count; i++, plan->count++) {
@@ -63,26 +68,29 @@ bool pt_subscript_list(pt_context *ctx, pt_subscript *plan, const pt_tensor *tab
         if (!is_none(index)) {
             if (i == 0 || is_none(index - 1)) plan->at = groups++ ? 0 : dim;
             plan->indexed |= ((1u << span(index)) - 1) << dim;
-            const bool fits = pt_is_mask(index) ? add_mask(ctx, plan, table, dim, i)
-                                                : pt_expect_index_dtype(ctx, index) &&
-                                                      pt_broadcast(ctx, index, &plan->depth, plan->sizes);
+            const bool fits = pt_is_mask(index)
+                                  ? add_mask(ctx, plan, table, dim, i)
+                                  : pt_expect_index_dtype(ctx, index) &&
+                                        pt_broadcast(ctx, index, &plan->depth, plan->sizes);
             if (!fits) return false;
         }
         dim += span(index);
     }
-    return pt_require(ctx, groups > 0, indices, "must hold a tensor") && add_slices(ctx, plan, table, indices);
+    return pt_require(ctx, groups > 0, indices, "must hold a tensor") &&
+           add_slices(ctx, plan, table, indices);
 }
 
-bool pt_subscript_dim(pt_context *ctx, pt_subscript *plan, const pt_tensor *table, int dim, const pt_tensor *index,
-                      int depth) {
-    *plan = (pt_subscript){.indices = index, .count = 1, .first = dim, .at = dim, .indexed = 1u << dim};
+bool pt_subscript_dim(pt_context *ctx, pt_subscript *plan, const pt_tensor *table, int dim,
+                      const pt_tensor *index, int depth) {
+    *plan =
+        (pt_subscript){.indices = index, .count = 1, .first = dim, .at = dim, .indexed = 1u << dim};
     plan->depth = index->rank > depth ? index->rank : depth;
     memcpy(plan->sizes, index->sizes, sizeof plan->sizes);
     return pt_expect_index_dtype(ctx, index) && add_slices(ctx, plan, table, index);
 }
 
-int32_t pt_subscript_vector(pt_context *ctx, pt_subscript *plan, const pt_tensor *table, const int64_t *dim,
-                            const pt_tensor *index) {
+int32_t pt_subscript_vector(pt_context *ctx, pt_subscript *plan, const pt_tensor *table,
+                            const int64_t *dim, const pt_tensor *index) {
     const int d = pt_dim(ctx, dim, table->rank);
     pt_require(ctx, index->rank <= 1, index, "must be a vector");
     pt_require(ctx, table->rank > 0 || pt_numel(index) == 1, index, "must have one element");
@@ -104,36 +112,41 @@ bool pt_subscript_check(pt_context *ctx, const pt_subscript *plan, const pt_tens
     return true;
 }
 
-/* The offset of a position in the indices' shape, in a tensor whose last dimension lines up with dimension `end - 1` of
- * the result. */
-static ptrdiff_t offset_at(const pt_subscript *plan, const pt_tensor *tensor, int end, size_t position) {
+/* The offset of a position in the indices' shape, in a tensor whose last dimension lines up with
+ * dimension `end - 1` of the result. */
+static ptrdiff_t offset_at(const pt_subscript *plan, const pt_tensor *tensor, int end,
+                           size_t position) {
     ptrdiff_t offset = 0;
     for (int d = plan->at + plan->depth - 1; position > 0; d--) {
-        offset += (ptrdiff_t)(position % (size_t)plan->sizes[d]) * pt_broadcast_stride(tensor, end, d);
+        offset +=
+            (ptrdiff_t)(position % (size_t)plan->sizes[d]) * pt_broadcast_stride(tensor, end, d);
         position /= (size_t)plan->sizes[d];
     }
     return offset;
 }
 
-/* How many positions the list and every index can cover at one step each: that of dimension `*inner`, if any. */
+/* How many positions the list and every index can cover at one step each: that of dimension
+ * `*inner`, if any. */
 static size_t row_length(const pt_subscript *plan, const pt_tensor *list, int *inner) {
     const int end = plan->at + plan->depth;
     int64_t length = 1;
     for (int d = end - 1; d >= plan->at; d--) {
         if (plan->sizes[d] == 1) continue;
         if (length == 1) *inner = d;
-        bool even = pt_broadcast_stride(list, plan->rank, d) == pt_broadcast_stride(list, plan->rank, *inner) * length;
+        bool even = pt_broadcast_stride(list, plan->rank, d) ==
+                    pt_broadcast_stride(list, plan->rank, *inner) * length;
         for (const pt_tensor *index = plan->indices; index < plan->indices + plan->count; index++)
             if (!is_none(index) && !pt_is_mask(index))
-                even &= pt_broadcast_stride(index, end, d) == pt_broadcast_stride(index, end, *inner) * length;
+                even &= pt_broadcast_stride(index, end, d) ==
+                        pt_broadcast_stride(index, end, *inner) * length;
         if (!even || (plan->masks && length > 1)) break;
         length *= plan->sizes[d];
     }
     return (size_t)length;
 }
 
-static void add_mask_offsets(size_t count, int32_t *offsets, const pt_tensor *mask, bool single, size_t *cursor,
-                             const pt_tensor *table, int dim) {
+static void add_mask_offsets(size_t count, int32_t *offsets, const pt_tensor *mask, bool single,
+                             size_t *cursor, const pt_tensor *table, int dim) {
     int32_t found[PT_BATCH_SIZE];
     if (single) *cursor = 0;
     const size_t known = pt_find_nonzero(mask, cursor, single ? 1 : count, found);
@@ -142,9 +155,10 @@ static void add_mask_offsets(size_t count, int32_t *offsets, const pt_tensor *ma
     for (size_t i = 0; i < count; i++) offsets[i] += found[i < known ? i : 0];
 }
 
-/* The table offsets of `count` slices, from `position` on along dimension `inner`. Each mask has a cursor. */
-static void find_offsets(const pt_subscript *plan, const pt_tensor *table, size_t position, int inner, size_t *cursors,
-                         size_t count, int32_t *offsets) {
+/* The table offsets of `count` slices, from `position` on along dimension `inner`. Each mask has a
+ * cursor. */
+static void find_offsets(const pt_subscript *plan, const pt_tensor *table, size_t position,
+                         int inner, size_t *cursors, size_t count, int32_t *offsets) {
     const int end = plan->at + plan->depth;
     memset(offsets, 0, count * sizeof *offsets);
     for (int i = 0, dim = plan->first; i < plan->count; dim += span(&plan->indices[i++])) {
@@ -153,7 +167,8 @@ static void find_offsets(const pt_subscript *plan, const pt_tensor *table, size_
             add_mask_offsets(count, offsets, index, has(plan->singles, i), &cursors[i], table, dim);
         } else if (!is_none(index)) {
             const void *first = pt_at(index, offset_at(plan, index, end, position));
-            pt_add_offsets(count, offsets, first, index->dtype, pt_broadcast_stride(index, end, inner), table, dim);
+            pt_add_offsets(count, offsets, first, index->dtype,
+                           pt_broadcast_stride(index, end, inner), table, dim);
         }
     }
 }
@@ -164,8 +179,10 @@ static void transfer_slices(pt_transfer *transfer, const pt_pairs *batch, const 
     const ptrdiff_t size = (ptrdiff_t)pt_dtype_size(table->dtype);
     const ptrdiff_t item = (ptrdiff_t)pt_dtype_size(list->dtype);
     pt_loop loop;
-    for (bool more = pt_loop_rows(&loop, 2, (const pt_tensor *[]){table, list}); more; more = pt_loop_next(&loop)) {
-        const bool along_slice = loop.count >= LONG_ROW && (loop.step[0] == 1 || batch->count < LONG_ROW);
+    for (bool more = pt_loop_rows(&loop, 2, (const pt_tensor *[]){table, list}); more;
+         more = pt_loop_next(&loop)) {
+        const bool along_slice =
+            loop.count >= LONG_ROW && (loop.step[0] == 1 || batch->count < LONG_ROW);
         pt_pairs pairs = *batch;
         if (along_slice)
             pairs = (pt_pairs){
@@ -176,14 +193,17 @@ static void transfer_slices(pt_transfer *transfer, const pt_pairs *batch, const 
                 .list_dtype = list->dtype,
             };
         for (ptrdiff_t i = 0; i < (ptrdiff_t)(along_slice ? batch->count : loop.count); i++) {
-            pairs.table = (char *)loop.at[0] + (along_slice ? batch->offsets[i] : i * loop.step[0]) * size;
-            pairs.list = (char *)loop.at[1] + i * (along_slice ? batch->list_step : loop.step[1]) * item;
+            pairs.table =
+                (char *)loop.at[0] + (along_slice ? batch->offsets[i] : i * loop.step[0]) * size;
+            pairs.list =
+                (char *)loop.at[1] + i * (along_slice ? batch->list_step : loop.step[1]) * item;
             transfer(&pairs);
         }
     }
 }
 
-void pt_subscript_run(const pt_subscript *plan, pt_transfer *transfer, const pt_tensor *table, const pt_tensor *list) {
+void pt_subscript_run(const pt_subscript *plan, pt_transfer *transfer, const pt_tensor *table,
+                      const pt_tensor *list) {
     if (volume(plan->sizes, plan->rank) == 0) return;
     pt_tensor table_slice = *table, list_slice = *list;
     for (int d = table->rank - 1; d >= 0; d--)

@@ -1,5 +1,5 @@
-/* The order of a line of real numbers, found with no scratch. NaN is the largest value, the two zeros are equal,
- * and equal values keep their order, descending too. */
+/* The order of a line of real numbers, found with no scratch. NaN is the largest value, the two
+ * zeros are equal, and equal values keep their order, descending too. */
 #ifndef PT_DRIVERS_ORDER_H
 #define PT_DRIVERS_ORDER_H
 

@@ -1,4 +1,5 @@
-/* Quicksort, which leaves short ranges to insertion sort, and ranges that split badly too often to heapsort. */
+/* Quicksort, which leaves short ranges to insertion sort, and ranges that split badly too often to
+ * heapsort. */
 #include "word_sort.h"
 
 #include <stdbool.h>
@@ -11,7 +12,8 @@ static void swap(uint64_t *a, uint64_t *b) {
     *b = kept;
 }
 
-/* Each word passes all those before it: more moves than stopping early, but no branch to mispredict. */
+/* Each word passes all those before it: more moves than stopping early, but no branch to
+ * mispredict. */
 static void insertion_sort(pt_words words, size_t count) {
     for (size_t i = 1; i < count; i++) {
         uint64_t word = *pt_word(words, i);

@@ -10,9 +10,12 @@ typedef struct pt_words {
     ptrdiff_t step;
 } pt_words;
 
-static inline uint64_t *pt_word(pt_words words, size_t i) { return words.first + (ptrdiff_t)i * words.step; }
+static inline uint64_t *pt_word(pt_words words, size_t i) {
+    return words.first + (ptrdiff_t)i * words.step;
+}
 
-/* Put the words of ranks [from, to) in their places, with the smaller ones before them and the larger ones after. */
+/* Put the words of ranks [from, to) in their places, with the smaller ones before them and the
+ * larger ones after. */
 void pt_sort_words(pt_words words, size_t count, size_t from, size_t to);
 
 #endif

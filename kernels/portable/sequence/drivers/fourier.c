@@ -6,12 +6,13 @@
 #include <string.h>
 
 enum {
-    MOST_LINES = PT_HAS_CACHES ? 16 : 1, /* lines that are transformed together, so that the inner loops vectorize */
+    /* This many lines are transformed together, so that the inner loops vectorize. */
+    MOST_LINES = PT_HAS_CACHES ? 16 : 1,
     CACHED_POINTS = 1 << 14,
 };
 
-/* A real signal of even length is transformed as half as many complex points. Points with a large prime factor
- * become a convolution (Bluestein's method), which is padded to a power of two. */
+/* A real signal of even length is transformed as half as many complex points. Points with a large
+ * prime factor become a convolution (Bluestein's method), which is padded to a power of two. */
 typedef struct geometry {
     uint32_t length, points;
     uint64_t padded;
@@ -36,7 +37,8 @@ static bool is_convolved(const geometry *g) { return g->padded != g->points; }
 
 /* The complex numbers in the tables, and in the two buffers of one line. */
 static uint64_t table_size(const geometry *g) {
-    return g->padded + (is_convolved(g) ? g->padded + g->points : 0) + (is_halved(g) ? g->points / 2 + 1 : 0);
+    return g->padded + (is_convolved(g) ? g->padded + g->points : 0) +
+           (is_halved(g) ? g->points / 2 + 1 : 0);
 }
 
 static uint64_t line_size(const geometry *g) { return 2 * (g->padded + 1); }
@@ -46,12 +48,15 @@ uint64_t pt_fourier_need(uint32_t length, bool real_signal) {
     return table_size(&g) + line_size(&g);
 }
 
-uint64_t pt_fourier_bound(uint32_t length) { return length ? 4 * convolution_length(length) + length + 3 : 0; }
+uint64_t pt_fourier_bound(uint32_t length) {
+    return length ? 4 * convolution_length(length) + length + 3 : 0;
+}
 
 void pt_fourier_reserve(pt_context *ctx, pt_fourier_space *space, uint64_t need, unsigned dtype) {
     const size_t before = ctx->scratch_used;
     size_t spare;
-    space->memory = pt_scratch(ctx, need < SIZE_MAX ? (size_t)need : SIZE_MAX, 2 * pt_dtype_size(dtype));
+    space->memory =
+        pt_scratch(ctx, need < SIZE_MAX ? (size_t)need : SIZE_MAX, 2 * pt_dtype_size(dtype));
     pt_spare_scratch(ctx, &spare);
     space->size = ctx->scratch_used - before + spare;
     space->tuned = PT_HAS_LARGE_CODE && dtype == PT_F32 ? pt_micro_of(ctx)->fourier() : NULL;
@@ -66,12 +71,15 @@ typedef struct side {
 
 static side side_of(const geometry *g, bool is_complex, ptrdiff_t step) {
     const bool has_pairs = is_complex || is_halved(g);
-    return (side){.next = has_pairs ? 2 * step : step, .other = is_complex ? 1 : step, .has_pairs = has_pairs};
+    return (side){.next = has_pairs ? 2 * step : step,
+                  .other = is_complex ? 1 : step,
+                  .has_pairs = has_pairs};
 }
 
 /* Whether a micro-kernel can move the next few of the lines that are `left`. */
 static bool is_quad(const pt_fourier_kernels *tuned, const side *s, size_t left, size_t count) {
-    return PT_HAS_LARGE_CODE && tuned && left >= PT_FOURIER_QUAD && count >= 2 && s->next == 2 && s->other == 1;
+    return PT_HAS_LARGE_CODE && tuned && left >= PT_FOURIER_QUAD && count >= 2 && s->next == 2 &&
+           s->other == 1;
 }
 
 /* Only for float32. */
@@ -82,7 +90,7 @@ static pt_points as_points(void *re, void *im) { return (pt_points){re, im}; }
 #define PT_TEMPLATE "../sequence/drivers/fourier_lines.inc"
 #include "../../drivers/each_real.h"
 
-void pt_fourier(const pt_fourier_space *space, const pt_tensor *to, const pt_tensor *from, int dim, bool inverse,
-                double scale) {
+void pt_fourier(const pt_fourier_space *space, const pt_tensor *to, const pt_tensor *from, int dim,
+                bool inverse, double scale) {
     PT_FOR_REAL(transform_lines, to->dtype)(space, to, from, dim, inverse, scale);
 }

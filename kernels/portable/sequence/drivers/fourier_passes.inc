@@ -1,8 +1,10 @@
-/* The forward transform of complex lines that are interleaved: point k of line j is at k * lines + j. */
+/* The forward transform of complex lines that are interleaved: point k of line j is at k * lines +
+ * j. */
 #define parts PT_REAL(parts)
 #define plan PT_REAL(plan)
 
-/* Complex numbers, as two arrays. With the arrays exchanged, the forward transform is the inverse one. */
+/* Complex numbers, as two arrays. With the arrays exchanged, the forward transform is the inverse
+ * one. */
 typedef struct parts {
     real *re, *im;
 } parts;
@@ -25,7 +27,9 @@ static void PT_REAL(exchange)(parts *a, parts *b) {
 
 static void PT_REAL(swap_parts)(plan *p) { p->data = (parts){p->data.im, p->data.re}; }
 
-PT_ALWAYS_INLINE parts PT_REAL(offset)(parts x, size_t count) { return (parts){x.re + count, x.im + count}; }
+PT_ALWAYS_INLINE parts PT_REAL(offset)(parts x, size_t count) {
+    return (parts){x.re + count, x.im + count};
+}
 
 PT_ALWAYS_INLINE void PT_REAL(set)(parts to, size_t at, real re, real im) {
     to.re[at] = re;
@@ -37,7 +41,8 @@ PT_ALWAYS_INLINE void PT_REAL(add)(parts to, size_t at, real re, real im) {
 }
 
 /* to[at] = (re + i im) * (wr + i wi) */
-PT_ALWAYS_INLINE void PT_REAL(set_product)(parts to, size_t at, real re, real im, real wr, real wi) {
+PT_ALWAYS_INLINE void PT_REAL(set_product)(parts to, size_t at, real re, real im, real wr,
+                                           real wi) {
     PT_REAL(set)(to, at, re * wr - im * wi, re * wi + im * wr);
 }
 
@@ -52,7 +57,8 @@ static void PT_REAL(set_root)(parts to, size_t at, size_t k, size_t n) {
     PT_REAL(set)(to, at, rotated[quarters % 4], rotated[(quarters + 1) % 4]);
 }
 
-/* The first `count` roots of order n. Most are the product of two others, which costs less than libm. */
+/* The first `count` roots of order n. Most are the product of two others, which costs less than
+ * libm. */
 static void PT_REAL(set_roots)(parts to, size_t count, size_t n) {
     const size_t block = count < 1024 ? 16 : 256;
     for (size_t k = 0; k < count; k++) {
@@ -65,11 +71,13 @@ static void PT_REAL(set_roots)(parts to, size_t count, size_t n) {
     }
 }
 
-/* A pass of Stockham's method splits each of `done` interleaved transforms of length radix * rest into `radix`. */
+/* A pass of Stockham's method splits each of `done` interleaved transforms of length radix * rest
+ * into `radix`. */
 static void PT_REAL(pass_of_four)(const plan *p, size_t done, size_t rest) {
     const size_t run = done * p->lines, gap = run * rest;
     for (size_t j = 0; j < rest; j++) {
-        const parts x = PT_REAL(offset)(p->data, j * run), y = PT_REAL(offset)(p->spare, 4 * j * run);
+        const parts x = PT_REAL(offset)(p->data, j * run),
+                    y = PT_REAL(offset)(p->spare, 4 * j * run);
         const size_t w = j * done;
         const real wr[] = {1, p->roots.re[w], p->roots.re[2 * w], p->roots.re[3 * w]};
         const real wi[] = {0, p->roots.im[w], p->roots.im[2 * w], p->roots.im[3 * w]};
@@ -107,9 +115,10 @@ static void PT_REAL(pass_of_any)(const plan *p, size_t done, size_t rest, size_t
     }
 }
 
-/* The transform of `radix` points that lie `gap` apart, whose roots of unity are `unit`. Terms t and radix - t have
- * conjugate roots, and share products. */
-PT_ALWAYS_INLINE void PT_REAL(odd_butterfly)(size_t radix, parts y, parts x, size_t gap, parts unit) {
+/* The transform of `radix` points that lie `gap` apart, whose roots of unity are `unit`. Terms t
+ * and radix - t have conjugate roots, and share products. */
+PT_ALWAYS_INLINE void PT_REAL(odd_butterfly)(size_t radix, parts y, parts x, size_t gap,
+                                             parts unit) {
     for (size_t k = 0; k < radix; k++) PT_REAL(set)(y, k, x.re[0], x.im[0]);
     for (size_t t = 1; t <= radix / 2; t++) {
         const size_t b = t * gap, c = (radix - t) * gap;
@@ -119,13 +128,15 @@ PT_ALWAYS_INLINE void PT_REAL(odd_butterfly)(size_t radix, parts y, parts x, siz
         for (size_t k = 1; k <= radix / 2; k++) {
             const real cosine = unit.re[k * t % radix], sine = unit.im[k * t % radix];
             PT_REAL(add)(y, k, cosine * sum_r + sine * far_r, cosine * sum_i + sine * far_i);
-            PT_REAL(add)(y, radix - k, cosine * sum_r - sine * far_r, cosine * sum_i - sine * far_i);
+            PT_REAL(add)(y, radix - k, cosine * sum_r - sine * far_r,
+                         cosine * sum_i - sine * far_i);
         }
     }
 }
 
 static inline void PT_REAL(copy_roots)(const plan *p, parts to, size_t count, size_t step) {
-    for (size_t k = 0; k < count; k++) PT_REAL(set)(to, k, p->roots.re[k * step], p->roots.im[k * step]);
+    for (size_t k = 0; k < count; k++)
+        PT_REAL(set)(to, k, p->roots.re[k * step], p->roots.im[k * step]);
 }
 
 /* The radix is 3 or 5, and the compiler knows which. */
@@ -134,14 +145,17 @@ static inline void PT_REAL(pass_of_odd)(const plan *p, size_t done, size_t rest,
     real cosines[5], sines[5], wr[5], wi[5];
     PT_REAL(copy_roots)(p, (parts){cosines, sines}, radix, rest * done);
     for (size_t j = 0; j < rest; j++) {
-        const parts x = PT_REAL(offset)(p->data, j * run), y = PT_REAL(offset)(p->spare, radix * j * run);
+        const parts x = PT_REAL(offset)(p->data, j * run),
+                    y = PT_REAL(offset)(p->spare, radix * j * run);
         PT_REAL(copy_roots)(p, (parts){wr, wi}, radix, j * done);
         PT_INDEPENDENT
         for (size_t a = 0; a < run; a++) {
             real re[5], im[5];
-            PT_REAL(odd_butterfly)(radix, (parts){re, im}, PT_REAL(offset)(x, a), run * rest, (parts){cosines, sines});
+            PT_REAL(odd_butterfly)(radix, (parts){re, im}, PT_REAL(offset)(x, a), run * rest,
+                                   (parts){cosines, sines});
             PT_REAL(set)(y, a, re[0], im[0]);
-            for (size_t k = 1; k < radix; k++) PT_REAL(set_product)(y, a + k * run, re[k], im[k], wr[k], wi[k]);
+            for (size_t k = 1; k < radix; k++)
+                PT_REAL(set_product)(y, a + k * run, re[k], im[k], wr[k], wi[k]);
         }
     }
 }
@@ -152,8 +166,9 @@ static void PT_REAL(run_passes)(plan *p) {
         while (rest % radix) radix++;
         rest /= radix;
         if (PT_HAS_LARGE_CODE && p->tuned && done * p->lines >= PT_FOURIER_QUAD) {
-            p->tuned->pass(&(pt_fourier_pass){as_points(p->spare.re, p->spare.im), as_points(p->data.re, p->data.im),
-                                              as_points(p->roots.re, p->roots.im), radix, done, rest, p->lines});
+            p->tuned->pass(&(pt_fourier_pass){
+                as_points(p->spare.re, p->spare.im), as_points(p->data.re, p->data.im),
+                as_points(p->roots.re, p->roots.im), radix, done, rest, p->lines});
         } else if (radix == 4) {
             PT_REAL(pass_of_four)(p, done, rest);
         } else if (PT_HAS_LARGE_CODE && radix == 3) {
@@ -220,7 +235,8 @@ static parts PT_REAL(take)(real **memory, size_t count) {
 
 /* Fill the tables, and return how many lines there is room for. */
 static size_t PT_REAL(make_plan)(plan *p, const pt_fourier_space *space) {
-    const size_t padded = (size_t)p->g.padded, twiddles = is_halved(&p->g) ? p->g.points / 2 + 1 : 0;
+    const size_t padded = (size_t)p->g.padded,
+                 twiddles = is_halved(&p->g) ? p->g.points / 2 + 1 : 0;
     const size_t left = space->size / sizeof(real) / 2 - (size_t)table_size(&p->g);
     size_t lines = pt_min(left / (size_t)line_size(&p->g), MOST_LINES);
     while (lines > 4 && (lines % 4 || lines * padded > CACHED_POINTS)) lines--;
