@@ -68,12 +68,10 @@ INLINE_ON_HOSTS void gather_tap(const pt_patches *p, float *to, reading how, con
     size_t left = p->channels;
     tap t = *given;
     if (!t.inside) {
-        do vec_store(to, vec_splat(0));
-        while (to += to_step, --left);
+        for (; left; left--, to += to_step) vec_store(to, vec_splat(0));
     } else if (VEC_LANES == 1 || how == IN_STEP) {
         from = first_lane(from, t);
-        do vec_store(to, vec_load_lanes(from, t.inside));
-        while (to += to_step, from += from_step, --left);
+        for (; left; left--, to += to_step, from += from_step) vec_store(to, vec_load_lanes(from, t.inside));
 #ifdef MOST_PICKS
     } else if (how == PICKED) {
         pick k = next_pick(&t, p->extent);
@@ -86,8 +84,8 @@ INLINE_ON_HOSTS void gather_tap(const pt_patches *p, float *to, reading how, con
         }
 #endif
     } else {
-        do vec_store(to, vec_gather(from, t.offsets, t.shift, t.inside));
-        while (to += to_step, from += from_step, --left);
+        for (; left; left--, to += to_step, from += from_step)
+            vec_store(to, vec_gather(from, t.offsets, t.shift, t.inside));
     }
 }
 

@@ -2,6 +2,7 @@
  * So the code grows with the dtypes, and not with their pairs. */
 #include "convert.h"
 
+#include "../../micro/counts.h"
 #include "half.h"
 #include "views.h"
 
@@ -34,7 +35,7 @@ static void fill(char *out, const void *element, size_t size, size_t total) {
     memmove(out, element, size);
     for (size_t done = size, part = size; done < total; done += part) {
         if (done <= MOST_BYTES) part = done;
-        memcpy(out + done, out, part < total - done ? part : total - done);
+        memcpy(out + done, out, pt_min(part, total - done));
     }
 }
 
@@ -119,7 +120,7 @@ static PT_NOINLINE void convert_in_steps(size_t count, const run *to, const run 
     const unsigned through[] = {pt_compute_type(from->dtype), pt_compute_type(to->dtype)};
     pt_chunk chunks[2];
     for (size_t done = 0; done < count; done += PT_CHUNK_BYTES / 8) {
-        const size_t part = count - done < PT_CHUNK_BYTES / 8 ? count - done : PT_CHUNK_BYTES / 8;
+        const size_t part = pt_min(count - done, PT_CHUNK_BYTES / 8);
         const run destination = advanced(to, done);
         run source = advanced(from, done);
         for (int hop = 0; !convert_directly(part, &destination, &source) && hop < 2; hop++) {

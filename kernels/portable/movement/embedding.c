@@ -48,9 +48,9 @@ void pt_op_embedding_dense_backward(pt_context *ctx, const pt_embedding_dense_ba
     if (!pt_expect_rank(ctx, grad, a->indices->rank + 1)) return;
     const int32_t rows = pt_size(ctx, &a->num_weights, a->num_weights);
     pt_subscript plan;
-    if (!pt_output(ctx, a->out, grad->dtype, 2, (int32_t[]){rows, grad->sizes[grad->rank - 1]}))
+    if (!pt_output(ctx, a->out, grad->dtype, 2, (int32_t[]){rows, grad->sizes[grad->rank - 1]}) ||
+        !pt_subscript_dim(ctx, &plan, a->out, 0, a->indices, 0))
         return;
-    if (!pt_subscript_dim(ctx, &plan, a->out, 0, a->indices, 0)) return;
     pt_expect_shape(ctx, grad, plan.rank, plan.sizes);
     int32_t *counts = a->scale_grad_by_freq ? pt_scratch(ctx, (size_t)rows, sizeof *counts) : NULL;
     if (!pt_ready(ctx) || !pt_expect_indices(ctx, a->indices, 0, rows) || pt_numel(a->out) == 0)

@@ -131,8 +131,9 @@ static void write_repeats(void *out, int32_t total, const pt_tensor *repeats) {
 void pt_op_repeat_interleave_tensor(pt_context *ctx, const pt_repeat_interleave_tensor_args *a) {
     const pt_tensor *repeats = a->repeats;
     const unsigned dtype = repeats->dtype;
-    if (!pt_expect_rank(ctx, repeats, 1) || !pt_expect_index_dtype(ctx, repeats)) return;
-    if (!pt_expect_indices(ctx, repeats, 0, INT32_MAX)) return;
+    if (!pt_expect_rank(ctx, repeats, 1) || !pt_expect_index_dtype(ctx, repeats) ||
+        !pt_expect_indices(ctx, repeats, 0, INT32_MAX))
+        return;
     const int32_t count = repeats->sizes[0];
     int64_t sum = 0;
     for (int32_t i = 0; i < count; i++) sum += pt_index_at(repeats->data, dtype, i);
