@@ -11,23 +11,25 @@ int32_t pt_window_item(pt_context *ctx, pt_window_form form, const pt_ints *list
     return pt_bounded(ctx, list, &list->items[is_for_all ? 0 : index], least, most);
 }
 
-static void read_padding(pt_context *ctx, const pt_window_arguments *a, int axes, int index, pt_window_axis *axis) {
-    if (a->form == PT_FUSED_WINDOWS) {
-        axis->padding = pt_window_item(ctx, a->form, a->padding, 2 * axes, 2 * index, 0);
-        axis->padding_after = pt_window_item(ctx, a->form, a->padding, 2 * axes, 2 * index + 1, 0);
-    } else if (a->form == PT_INT8_WINDOWS && a->padding->count > (size_t)axes) {
-        axis->padding = pt_window_item(ctx, a->form, a->padding, 2 * axes, index, 0);
-        axis->padding_after = pt_window_item(ctx, a->form, a->padding, 2 * axes, axes + index, 0);
-    } else {
-        axis->padding = axis->padding_after = pt_window_item(ctx, a->form, a->padding, axes, index, 0);
-    }
+/* Where an axis's padding lies in a list of `count` items. */
+typedef struct padding_items {
+    int count, before, after;
+} padding_items;
+
+static padding_items find_padding(const pt_window_arguments *a, int axes, int index) {
+    if (a->form == PT_FUSED_WINDOWS) return (padding_items){2 * axes, 2 * index, 2 * index + 1};
+    if (a->form == PT_INT8_WINDOWS && a->padding->count > (size_t)axes)
+        return (padding_items){2 * axes, index, axes + index};
+    return (padding_items){axes, index, index};
 }
 
 void pt_read_window_axis(pt_context *ctx, const pt_window_arguments *a, int axes, int index, pt_window_axis *axis) {
     const bool has_default_stride = a->form == PT_ATEN_WINDOWS && a->kernel_size && a->stride->count == 0;
     if (a->kernel_size) axis->kernel = pt_window_item(ctx, a->form, a->kernel_size, axes, index, 1);
     axis->stride = has_default_stride ? axis->kernel : pt_window_item(ctx, a->form, a->stride, axes, index, 1);
-    read_padding(ctx, a, axes, index, axis);
+    const padding_items items = find_padding(a, axes, index);
+    axis->padding = pt_window_item(ctx, a->form, a->padding, items.count, items.before, 0);
+    axis->padding_after = pt_window_item(ctx, a->form, a->padding, items.count, items.after, 0);
     axis->dilation = a->dilation ? pt_window_item(ctx, a->form, a->dilation, axes, index, 1) : 1;
 }
 
