@@ -4,10 +4,12 @@ It needs gcc and arm-none-eabi-gcc, and is quicker the second time if ccache is 
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from manifest import KINDS
@@ -16,6 +18,10 @@ ROOT = Path(__file__).resolve().parent.parent
 NOTICE = '"""Written by schema/compiled.py. Do not edit."""'
 FLAGS = ["-std=c11", "-Iruntime/include", "-Ikernels/include", "-c"]
 RANKS = range(5, 17)
+FEATURES = ["MESSAGES", "F64", "HALF", "COMPLEX", "INTEGER_GEMM", "FUSED_ACTIVATIONS"]
+
+# Each option is on in the first and off in the second, so one of them compiles either side of every choice.
+CONFIGURATIONS = [["-DPT_HOSTED=1"], ["-DPT_HOSTED=0", *(f"-DPT_WITH_{feature}=0" for feature in FEATURES)]]
 STRUCTS = ["pt_method", "pt_decoded_call", "pt_planned_argument"]
 
 
@@ -52,12 +58,35 @@ def abi_module(folder: Path) -> str:
     )
 
 
+def external_symbols(sources: list[Path], folder: Path, options: list[str]) -> set[tuple[Path, str, bool]]:
+    """Each file with each of its symbols, and whether it defines that."""
+    objects = {folder / f"{at}.o": source for at, source in enumerate(sources)}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda output: compile_c("gcc", objects[output], output, *options), objects))
+    rows = (line.split() for line in run("nm", "-AP", "--extern-only", *objects).splitlines())
+    return {(objects[Path(file.removesuffix(":"))], name, kind != "U") for file, name, kind, *_ in rows}
+
+
+def symbols_module(folder: Path) -> str:
+    """The rest of the runtime and the micro-kernels are left out, since they are copied as a whole."""
+    patterns = "kernels/portable/**/*.c", "runtime/src/train/*.c"
+    sources = sorted(path.relative_to(ROOT) for pattern in patterns for path in ROOT.glob(pattern))
+    rows = sorted({row for options in CONFIGURATIONS for row in external_symbols(sources, folder, options)})
+    ours = {name for _, name, is_defined in rows if is_defined}
+    text = "# For each C file: the symbols that it defines, and those that it needs from the others.\nSYMBOLS = {\n"
+    for source in sources:
+        defined = " ".join(name for file, name, is_defined in rows if file == source and is_defined)
+        needed = " ".join(name for file, name, is_defined in rows if file == source and not is_defined and name in ours)
+        text += f"    {source.as_posix()!r}: (\n        {defined!r},\n        {needed!r},\n    ),\n"
+    return text + "}\n"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
     with tempfile.TemporaryDirectory() as folder:
-        modules = {"abi.py": abi_module(Path(folder))}
+        modules = {"abi.py": abi_module(Path(folder)), "symbols.py": symbols_module(Path(folder))}
     stale = False
     for name, body in modules.items():
         path = ROOT / "python/pteron/generated" / name

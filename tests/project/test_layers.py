@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from pteron.generated.symbols import SYMBOLS
+
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "python/pteron"
 DRIVERS = ROOT / "kernels/portable/drivers"
@@ -77,3 +79,15 @@ def test_a_shared_driver_serves_several_families_or_another_driver():
     uses = {family: set(included(f"kernels/portable/{family}")) for family in FAMILIES}
     users = {path: [family for family in FAMILIES if path in uses[family]] for path in DRIVERS.glob("*.h")}
     assert [path.name for path, families in users.items() if len(families) < 2 and families != ["drivers"]] == []
+
+
+def test_c_links_only_to_what_its_layer_may_include():
+    """Every kernel is declared in one public header, so includes alone would not show a call to another family."""
+    owners = {symbol: file for file, (defined, _) in SYMBOLS.items() for symbol in defined.split()}
+    stray = [
+        f"{file} uses {symbol}"
+        for file, (_, needed) in SYMBOLS.items()
+        for symbol in needed.split()
+        if not any(file.startswith(f"{folder}/") and re.match(may, owners[symbol]) for folder, may in INCLUDES.items())
+    ]
+    assert stray == []

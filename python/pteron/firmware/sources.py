@@ -5,15 +5,18 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..errors import Error
+from ..generated.symbols import SYMBOLS
+
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 # A wheel carries the C tree inside the package. In a clone it is the repository.
 ROOT = _PACKAGE / "c" if (_PACKAGE / "c").is_dir() else _PACKAGE.parent.parent
 
 _INCLUDE = re.compile(r'^(#\s*(?:include|define \w+) )"([\w./]+\.(?:h|inc))"', re.M)
-_DEFINITION = re.compile(r"^(?!static|typedef|extern)\w[\w *]*?\b(pt_\w+)(?:\([^;{]*\) \{|(?:\[\w*\])* =)", re.M)
-_PASTED_PREFIX = re.compile(r"\b(pt_\w+_)##")  # a macro may define any name that starts so
-_COMMENT = re.compile(r"/\*.*?\*/", re.S)
+_DEFINED_IN = {symbol: ROOT / name for name, (defined, _) in SYMBOLS.items() for symbol in defined.split()}
+
+_ALWAYS = ("runtime/src/*.c", "runtime/src/delegate/*.c", "kernels/include/pteron/operators.h")
 
 # Where a quoted path may start from, after the file's own folder. Templates are included from the drivers' folder.
 _SEARCHED = ("runtime/include", "kernels/include", "kernels/portable/drivers")
@@ -38,27 +41,18 @@ def _resolve(path: Path, name: str) -> Path:
     return next(candidate.resolve() for candidate in candidates if candidate.exists())
 
 
-@functools.cache
-def _definitions(pattern: re.Pattern[str]) -> dict[str, Path]:
-    files = [*(ROOT / "runtime/src").rglob("*.c"), *(ROOT / "kernels/portable").rglob("*.c")]
-    return {name: path for path in sorted(files) for name in pattern.findall(path.read_text())}
-
-
-def _defining(text: str) -> set[Path]:
-    """The files that define what the text names."""
-    whole, pasted = _definitions(_DEFINITION), _definitions(_PASTED_PREFIX)
-    named = {whole[name] for name in re.findall(r"\bpt_\w+", text) if name in whole}
-    return named | {path for prefix, path in pasted.items() if prefix in text}
+def _defining(names: Iterable[str]) -> set[Path]:
+    return {_DEFINED_IN[name] for name in names if name in _DEFINED_IN}
 
 
 @functools.cache
 def _needs(path: Path) -> set[Path]:
-    """What a file includes, and the files that define what it names."""
-    text = _COMMENT.sub("", path.read_text())
-    needs = {_resolve(path, name) for _, name in _INCLUDE.findall(text)}
-    if path.name != "operators.h":
-        needs |= _defining(text)
-    return needs
+    """What a file includes under any `#if`, and the files that define the symbols that it uses."""
+    name = path.relative_to(ROOT).as_posix()
+    if not path.exists() or (path.match("*.c") and name.startswith("kernels/portable/") and name not in SYMBOLS):
+        raise Error(f"the table of C symbols is out of date for {name}: run `python schema/compiled.py`")
+    _, symbols = SYMBOLS.get(name, ("", ""))
+    return {_resolve(path, header) for _, header in _INCLUDE.findall(path.read_text())} | _defining(symbols.split())
 
 
 def _closure(paths: Iterable[Path]) -> set[Path]:
@@ -75,8 +69,8 @@ def library_sources(roots: Iterable[str], target: str | None, application: str =
 
     With no target, there are micro-kernels for every processor.
     """
-    always = [*(ROOT / "runtime/src").glob("*.c"), ROOT / "kernels/include/pteron/operators.h"]
-    paths = _closure([*always, *_defining(application), *(ROOT / name for name in roots)])
+    always = [path for pattern in _ALWAYS for path in ROOT.glob(pattern)]
+    paths = _closure([*always, *_defining(re.findall(r"\w+", application)), *(ROOT / name for name in roots)])
     micro = ROOT / "kernels/micro"
     if micro / "micro.h" in paths:
         folders = [micro / name for name in _MICRO_FOLDERS[target]] if target else [micro]
