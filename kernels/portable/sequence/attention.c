@@ -4,6 +4,7 @@
 #include "../drivers/checks.h"
 #include "../drivers/gemm.h"
 #include "../drivers/rows.h"
+#include "../drivers/tasks.h"
 
 #include <math.h>
 #include <string.h>
@@ -189,8 +190,6 @@ void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
     p.blocks = pt_divide_up_i32(p.queries, p.block);
     const size_t tasks =
         pt_numel(a->out) / (size_t)(p.queries * a->out->sizes[rank - 1]) * (size_t)p.blocks;
-    if (has_room && (uint64_t)pt_numel(a->out) * (uint32_t)p.keys >= THREADED_WORK)
-        pt_parallel(ctx, tasks, run_block, &p);
-    else
-        for (size_t task = 0; task < tasks; task++) run_block(&p, task, 0);
+    const bool is_large = (uint64_t)pt_numel(a->out) * (uint32_t)p.keys >= THREADED_WORK;
+    pt_run_tasks(ctx, has_room && is_large, tasks, run_block, &p);
 }

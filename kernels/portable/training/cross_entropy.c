@@ -1,8 +1,11 @@
-/* The loss of a classifier, on [rows, classes], and its gradient through the log-softmax before it. */
+/* The loss of a classifier, on [rows, classes], and its gradient through the log-softmax before it.
+ */
 #include "../drivers/checks.h"
 #include "../drivers/indices.h"
 
-enum { BLOCK = 256 }; /* rows whose sum joins the total at once, so that a long sum does not drift */
+enum {
+    BLOCK = 256
+}; /* rows whose sum joins the total at once, so that a long sum does not drift */
 
 static void expect_rows(pt_context *ctx, const pt_tensor *scores, const pt_tensor *target) {
     pt_expect_tensor(ctx, scores, PT_F32, 2, NULL);
@@ -11,13 +14,14 @@ static void expect_rows(pt_context *ctx, const pt_tensor *scores, const pt_tenso
 }
 
 /* Check the labels, and give what their sum is divided by. */
-static float divisor_of(pt_context *ctx, const pt_tensor *target, int32_t classes, int64_t ignored, bool mean) {
+static float divisor_of(pt_context *ctx, const pt_tensor *target, int32_t classes, int64_t ignored,
+                        bool mean) {
     const int64_t *labels = target->data;
     uint32_t counted = 0;
     for (int32_t row = 0; row < target->sizes[0]; row++) {
         if (labels[row] == ignored) continue;
-        pt_require_value(ctx, labels[row] >= 0 && labels[row] < classes, target, "holds %f, but there are %e classes",
-                         classes, labels[row]);
+        pt_require_value(ctx, labels[row] >= 0 && labels[row] < classes, target,
+                         "holds %f, but there are %e classes", classes, labels[row]);
         counted++;
     }
     return mean ? (float)counted : 1;
@@ -39,7 +43,8 @@ void pt_op_nll_loss(pt_context *ctx, const pt_nll_loss_args *a) {
             sum = 0;
         }
         if (labels[row] == a->ignore_index) continue;
-        sum -= ((const float *)scores->data)[row * scores->strides[0] + (ptrdiff_t)labels[row] * scores->strides[1]];
+        sum -= ((const float *)scores
+                    ->data)[row * scores->strides[0] + (ptrdiff_t)labels[row] * scores->strides[1]];
     }
     *(float *)a->out->data = (total + sum) / divisor;
 }

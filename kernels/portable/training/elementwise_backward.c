@@ -1,12 +1,13 @@
-/* Gradients of elementwise operators, as autograd gives them: each is summed to the shape of its input, and has its
- * dtype. The real part is the right gradient for a real input, so dropping the imaginary part is not flagged. */
+/* Gradients of elementwise operators, as autograd gives them: each is summed to the shape of its
+ * input, and has its dtype. The real part is the right gradient for a real input, so dropping the
+ * imaginary part is not flagged. */
 #include "../drivers/checks.h"
 #include "../drivers/complex_math.h"
 #include "../drivers/reduce.h"
 #include "../drivers/views.h"
 
-/* In each formula, x is the incoming gradient. Complex factors are conjugated, and are not multiplied by 1, which would
- * turn an infinity into NaN. */
+/* In each formula, x is the incoming gradient. Complex factors are conjugated, and are not
+ * multiplied by 1, which would turn an infinity into NaN. */
 #define CONJ(z) PT_COMPLEX(conj, x)(z)
 #define MUL(a, b) PT_COMPLEX(mul, x)(a, b)
 #define SCALED(z) (PT_PARAM(0) == 1 ? (z) : PT_COMPLEX(scale, x)(z, PT_PARAM(0)))
@@ -61,8 +62,8 @@ static void compute(pt_context *ctx, const pt_tensor *grad_output, const gradien
     }
 }
 
-static void backward(pt_context *ctx, const pt_tensor *grad_output, const pt_tensor *condition, const bool *wanted,
-                     int count, const gradient *gradients) {
+static void backward(pt_context *ctx, const pt_tensor *grad_output, const pt_tensor *condition,
+                     const bool *wanted, int count, const gradient *gradients) {
     int32_t sizes[PT_MAX_RANK];
     int rank = 0;
     pt_expect_kind(ctx, grad_output, PT_FLOATS | PT_COMPLEXES);
@@ -70,7 +71,8 @@ static void backward(pt_context *ctx, const pt_tensor *grad_output, const pt_ten
     for (int k = 0; k < count; k++) pt_broadcast(ctx, gradients[k].input, &rank, sizes);
     pt_expect_shape(ctx, grad_output, rank, sizes);
     for (int k = 0; k < count; k++) {
-        pt_expect_kind(ctx, gradients[k].input, wanted[k] ? PT_FLOATS | PT_COMPLEXES : PT_ALL_DTYPES);
+        pt_expect_kind(ctx, gradients[k].input,
+                       wanted[k] ? PT_FLOATS | PT_COMPLEXES : PT_ALL_DTYPES);
         if (wanted[k]) pt_output_like(ctx, gradients[k].out, gradients[k].input);
     }
     for (int k = 0; k < count && pt_ready(ctx); k++)
@@ -127,5 +129,6 @@ void pt_op_copy_backward(pt_context *ctx, const pt_copy_backward_args *a) {
     pt_expect_broadcasts(ctx, a->src, a->grad_output->rank, a->grad_output->sizes);
     pt_expect_kind(ctx, a->src, PT_FLOATS | PT_COMPLEXES);
     pt_output_like(ctx, a->grad_src, a->src);
-    if (pt_ready(ctx)) compute(ctx, a->grad_output, &(gradient){a->src, a->grad_src, &addend, .parameter = 1});
+    if (pt_ready(ctx))
+        compute(ctx, a->grad_output, &(gradient){a->src, a->grad_src, &addend, .parameter = 1});
 }

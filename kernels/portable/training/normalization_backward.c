@@ -1,8 +1,9 @@
-/* The gradients of batch, group and layer normalization. With normal = (input - mean) * rstd and g = grad * weight:
+/* The gradients of batch, group and layer normalization. With normal = (input - mean) * rstd and g
+ * = grad * weight:
  *
- *     grad_input  = (g - average(g) - normal * average(g * normal)) * rstd    averages over what a statistic covers
- *     grad_weight = sum(grad * normal)                                        sums over what a parameter covers
- *     grad_bias   = sum(grad)
+ *     grad_input  = (g - average(g) - normal * average(g * normal)) * rstd    averages over what a
+ * statistic covers grad_weight = sum(grad * normal)                                        sums
+ * over what a parameter covers grad_bias   = sum(grad)
  *
  * Running statistics do not depend on the input, so with them grad_input is just g * rstd.
  */
@@ -32,9 +33,12 @@ static pt_chunk *running_rstds(const pt_block *block, const call *c, pt_chunk *r
     return rstds;
 }
 
-static void read_terms(const pt_block *block, const product *p, pt_gradient *terms, pt_chunk chunks[4]) {
-    *terms = (pt_gradient){.grad = {pt_strip_read(block, GRAD, &chunks[0]), 1, pt_strip_stride(block, GRAD)}};
-    terms->scale = p->rstds ? pt_lanes_term(block, p->rstds) : pt_strip_term(block, RSTD, &chunks[1]);
+static void read_terms(const pt_block *block, const product *p, pt_gradient *terms,
+                       pt_chunk chunks[4]) {
+    *terms = (pt_gradient){
+        .grad = {pt_strip_read(block, GRAD, &chunks[0]), 1, pt_strip_stride(block, GRAD)}};
+    terms->scale =
+        p->rstds ? pt_lanes_term(block, p->rstds) : pt_strip_term(block, RSTD, &chunks[1]);
     if (p->weight) terms->weight = pt_strip_term(block, WEIGHT, &chunks[2]);
     if (p->normal) terms->center = pt_strip_term(block, MEAN, &chunks[3]);
 }
@@ -43,14 +47,16 @@ static void add_products(const pt_block *block, void *lanes, const void *data) {
     pt_chunk chunks[5];
     pt_gradient terms;
     read_terms(block, data, &terms, chunks);
-    PT_TILES(block->groups, gradient_sum)(&block->tile, lanes, pt_strip_read(block, INPUT, &chunks[4]), &terms);
+    PT_TILES(block->groups, gradient_sum)(&block->tile, lanes,
+                                          pt_strip_read(block, INPUT, &chunks[4]), &terms);
 }
 
 static void sum_products(pt_block *block, pt_chunk *sums, product p) {
     pt_block_sum(block, sums, PT_TILES(block->groups, sum), add_products, &p);
 }
 
-PT_NOINLINE static void write_input_gradient(pt_block *block, product p, pt_chunk *offsets, pt_chunk *slopes) {
+PT_NOINLINE static void write_input_gradient(pt_block *block, product p, pt_chunk *offsets,
+                                             pt_chunk *slopes) {
     pt_chunk chunks[5];
     pt_gradient terms;
     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block)) {
@@ -59,7 +65,8 @@ PT_NOINLINE static void write_input_gradient(pt_block *block, product p, pt_chun
         terms.slope = pt_lanes_term(block, slopes);
         const void *x = pt_strip_read(block, INPUT, &chunks[4]);
         void *y = pt_strip_target(block, GRAD_INPUT, &chunks[4]);
-        PT_TILES(block->groups, gradient)(&block->tile, y, pt_strip_stride(block, GRAD_INPUT), x, &terms);
+        PT_TILES(block->groups, gradient)(&block->tile, y, pt_strip_stride(block, GRAD_INPUT), x,
+                                          &terms);
         pt_strip_write(block, GRAD_INPUT, y);
     }
 }
@@ -71,7 +78,8 @@ static void input_block(pt_block *block, const void *data) {
         sum_products(block, &averages[k], (product){.normal = k, .weight = true});
         pt_block_average(block, &averages[k]);
     }
-    const product p = {running_rstds(block, c, &averages[0]), .normal = !c->running, .weight = true};
+    const product p = {running_rstds(block, c, &averages[0]), .normal = !c->running,
+                       .weight = true};
     write_input_gradient(block, p, &averages[0], &averages[1]);
 }
 
@@ -79,12 +87,14 @@ static void parameter_block(pt_block *block, const void *data) {
     pt_chunk sums, rstds;
     for (int k = GRAD_WEIGHT; k <= GRAD_BIAS; k++) {
         if (!block->groups->operands[k]) continue;
-        sum_products(block, &sums, (product){running_rstds(block, data, &rstds), .normal = k == GRAD_WEIGHT});
+        sum_products(block, &sums,
+                     (product){running_rstds(block, data, &rstds), .normal = k == GRAD_WEIGHT});
         pt_block_store(block, k, &sums, block->groups->type);
     }
 }
 
-/* In batch normalization a statistic and a parameter cover the same elements, so all gradients share two sums. */
+/* In batch normalization a statistic and a parameter cover the same elements, so all gradients
+ * share two sums. */
 static void channel_block(pt_block *block, const void *data) {
     const pt_groups *groups = block->groups;
     pt_chunk sums[2], weights;
@@ -98,26 +108,31 @@ static void channel_block(pt_block *block, const void *data) {
         sum_products(block, &sums[k], (product){.normal = k});
         pt_block_store(block, k ? GRAD_WEIGHT : GRAD_BIAS, &sums[k], groups->type);
         pt_block_average(block, &sums[k]);
-        PT_TILES(groups, affine)(&(pt_tile){.rows = 1, .count = block->width}, &sums[k], 0, &sums[k], &weighted);
+        PT_TILES(groups, affine)(&(pt_tile){.rows = 1, .count = block->width}, &sums[k], 0,
+                                 &sums[k], &weighted);
     }
     write_input_gradient(block, (product){.normal = true, .weight = true}, &sums[0], &sums[1]);
 }
 
-static void run(pt_context *ctx, const pt_norm *norm, const call *c, uint32_t reduced, pt_visit *visit) {
+static void run(pt_context *ctx, const pt_norm *norm, const call *c, uint32_t reduced,
+                pt_visit *visit) {
     pt_groups groups;
     pt_norm_groups(&groups, ctx, norm, WEIGHT, c->operands);
     groups.tiled = UINT8_MAX;
     pt_groups_run(ctx, &groups, reduced, visit, c);
 }
 
-static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mask, pt_tensor *const outputs[3]) {
+static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mask,
+                     pt_tensor *const outputs[3]) {
     const pt_tensor *input = norm->input, **operands = c->operands;
     pt_norm_statistic(ctx, norm, operands[MEAN]);
     pt_norm_statistic(ctx, norm, operands[RSTD]);
     pt_expect_tensor(ctx, operands[GRAD], input->dtype, input->rank, input->sizes);
-    if (mask->wanted[0] && pt_output_like(ctx, outputs[0], input)) operands[GRAD_INPUT] = outputs[0];
+    if (mask->wanted[0] && pt_output_like(ctx, outputs[0], input))
+        operands[GRAD_INPUT] = outputs[0];
     for (int k = 1; k < 3; k++)
-        if (mask->wanted[k] && pt_output(ctx, outputs[k], norm->dtype, norm->parameter_rank, norm->parameter_sizes))
+        if (mask->wanted[k] &&
+            pt_output(ctx, outputs[k], norm->dtype, norm->parameter_rank, norm->parameter_sizes))
             operands[WEIGHT + k] = outputs[k];
     if (!pt_ready(ctx)) return;
 
@@ -127,13 +142,16 @@ static void backward(pt_context *ctx, pt_norm *norm, call *c, const pt_mask *mas
         return;
     }
     if (for_input) run(ctx, norm, c, pt_statistic_extent(norm), input_block);
-    if (operands[GRAD_WEIGHT] || operands[GRAD_BIAS]) run(ctx, norm, c, pt_parameter_extent(norm), parameter_block);
+    if (operands[GRAD_WEIGHT] || operands[GRAD_BIAS])
+        run(ctx, norm, c, pt_parameter_extent(norm), parameter_block);
 }
 
-void pt_op_native_batch_norm_backward(pt_context *ctx, const pt_native_batch_norm_backward_args *a) {
+void pt_op_native_batch_norm_backward(pt_context *ctx,
+                                      const pt_native_batch_norm_backward_args *a) {
     const pt_tensor *const *mean = a->train ? &a->save_mean : &a->running_mean;
     const pt_tensor *const *rstd = a->train ? &a->save_invstd : &a->running_var;
-    call c = {{a->input, a->grad_out, [WEIGHT] = a->weight, [MEAN] = *mean, *rstd}, !a->train, a->eps};
+    call c = {
+        {a->input, a->grad_out, [WEIGHT] = a->weight, [MEAN] = *mean, *rstd}, !a->train, a->eps};
     pt_norm norm;
     pt_batch_norm_init(ctx, &norm, a->input);
     pt_require(ctx, *mean, mean, "must be given");
@@ -142,17 +160,20 @@ void pt_op_native_batch_norm_backward(pt_context *ctx, const pt_native_batch_nor
     backward(ctx, &norm, &c, &a->output_mask, (pt_tensor *[]){a->out0, a->out1, a->out2});
 }
 
-void pt_op_native_group_norm_backward(pt_context *ctx, const pt_native_group_norm_backward_args *a) {
+void pt_op_native_group_norm_backward(pt_context *ctx,
+                                      const pt_native_group_norm_backward_args *a) {
     const bool *wanted = a->output_mask.wanted;
     call c = {.operands = {a->input, a->grad_out, [WEIGHT] = a->weight, [MEAN] = a->mean, a->rstd}};
     pt_norm norm;
     pt_group_norm_init(ctx, &norm, a->input, (const int64_t *[]){&a->N, &a->C, &a->HxW, &a->group});
-    pt_require(ctx, a->weight || !(wanted[1] || wanted[2]), &a->weight, "must be given for a parameter's gradient");
+    pt_require(ctx, a->weight || !(wanted[1] || wanted[2]), &a->weight,
+               "must be given for a parameter's gradient");
     pt_norm_parameter(ctx, &norm, a->weight);
     backward(ctx, &norm, &c, &a->output_mask, (pt_tensor *[]){a->out0, a->out1, a->out2});
 }
 
-void pt_op_native_layer_norm_backward(pt_context *ctx, const pt_native_layer_norm_backward_args *a) {
+void pt_op_native_layer_norm_backward(pt_context *ctx,
+                                      const pt_native_layer_norm_backward_args *a) {
     const bool *wanted = a->output_mask.wanted;
     call c = {.operands = {a->input, a->grad_out, [WEIGHT] = a->weight, [MEAN] = a->mean, a->rstd}};
     pt_norm norm;

@@ -1,4 +1,5 @@
-/* The gradients of pooling. Each window adds to its inputs: an average to all, a maximum to the one that won. */
+/* The gradients of pooling. Each window adds to its inputs: an average to all, a maximum to the one
+ * that won. */
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
 #include "../drivers/pooling.h"
@@ -15,17 +16,18 @@ static void average_gradient_i64(const pt_pooling_tile *tile, const pt_pooling *
     const int64_t *gradient = pooling->pooled->data;
     for (size_t row = 0; row < rows->count; row++)
         for (size_t lane = 0; lane < lanes->count; lane++) {
-            uint64_t *sums = (uint64_t *)pooling->image->data + tile->image + row * rows->image + lane * lanes->image;
-            const int64_t share =
-                pt_window_share(tile, gradient[tile->pooled + row * rows->pooled + lane * lanes->pooled]);
+            uint64_t *sums = (uint64_t *)pooling->image->data + tile->image + row * rows->image +
+                             lane * lanes->image;
+            const int64_t share = pt_window_share(
+                tile, gradient[tile->pooled + row * rows->pooled + lane * lanes->pooled]);
             for (size_t y = 0; y < taps[1].count; y++)
                 for (size_t x = 0; x < taps[2].count; x++)
                     sums[y * taps[1].image + x * taps[2].image] += (uint64_t)share;
         }
 }
 
-static void backward(pt_context *ctx, pt_pooling *pooling, const pt_tensor *grad_output, pt_tensor *grad_input,
-                     pt_window_visitor *visit) {
+static void backward(pt_context *ctx, pt_pooling *pooling, const pt_tensor *grad_output,
+                     pt_tensor *grad_input, pt_window_visitor *visit) {
     const pt_tensor *self = pooling->image;
     const size_t count = pt_numel(self);
     const bool narrow = PT_WITH_HALF && pt_is(self->dtype, PT_HALVES);
@@ -48,12 +50,14 @@ static void backward(pt_context *ctx, pt_pooling *pooling, const pt_tensor *grad
     if (narrow) pt_convert(count, grad_input->data, self->dtype, 1, wide, PT_F32, 1);
 }
 
-void pt_op_max_pool2d_with_indices_backward(pt_context *ctx, const pt_max_pool2d_with_indices_backward_args *a) {
+void pt_op_max_pool2d_with_indices_backward(pt_context *ctx,
+                                            const pt_max_pool2d_with_indices_backward_args *a) {
     pt_pooling pooling = {.ctx = ctx, .indices = a->indices};
     pt_expect_kind(ctx, a->self, PT_FLOATS);
     if (!pt_fixed_windows(ctx, &pooling, a->self, 2, PT_POOLING_WINDOWS(a, &a->dilation))) return;
     pt_plane_windows(&pooling);
-    backward(ctx, &pooling, a->grad_output, a->grad_input, PT_FOR_REAL(max_gradient, a->self->dtype));
+    backward(ctx, &pooling, a->grad_output, a->grad_input,
+             PT_FOR_REAL(max_gradient, a->self->dtype));
 }
 
 void pt_op_avg_pool2d_backward(pt_context *ctx, const pt_avg_pool2d_backward_args *a) {
@@ -66,12 +70,14 @@ void pt_op_avg_pool2d_backward(pt_context *ctx, const pt_avg_pool2d_backward_arg
              dtype == PT_I64 ? average_gradient_i64 : PT_FOR_REAL(average_gradient, dtype));
 }
 
-void pt_op_adaptive_avg_pool2d_backward(pt_context *ctx, const pt_adaptive_avg_pool2d_backward_args *a) {
+void pt_op_adaptive_avg_pool2d_backward(pt_context *ctx,
+                                        const pt_adaptive_avg_pool2d_backward_args *a) {
     const int rank = a->grad_output->rank;
     pt_expect_kind(ctx, a->self, PT_FLOATS);
     if (!pt_expect_image(ctx, a->grad_output, 2, 1) || !pt_expect_rank(ctx, a->self, rank)) return;
 
-    const int64_t output_size[2] = {a->grad_output->sizes[rank - 2], a->grad_output->sizes[rank - 1]};
+    const int64_t output_size[2] = {a->grad_output->sizes[rank - 2],
+                                    a->grad_output->sizes[rank - 1]};
     pt_pooling pooling = {0};
     if (!pt_adaptive_windows(ctx, &pooling, a->self, 2, &(pt_ints){output_size, 2})) return;
     backward(ctx, &pooling, a->grad_output, a->out, PT_FOR_REAL(average_gradient, a->self->dtype));

@@ -1,7 +1,9 @@
-/* Max pooling for training. It keeps a byte for each window, and its gradient then needs no activation at all.
+/* Max pooling for training. It keeps a byte for each window, and its gradient then needs no
+ * activation at all.
  *
- * The byte numbers the winner among the window's taps that are not padding: row * kernel width + column. The first of
- * equal maxima wins, and the last NaN. With `relu`, a window with nothing above zero gives 0 and has no winner.
+ * The byte numbers the winner among the window's taps that are not padding: row * kernel width +
+ * column. The first of equal maxima wins, and the last NaN. With `relu`, a window with nothing
+ * above zero gives 0 and has no winner.
  */
 #include "../drivers/checks.h"
 #include "../drivers/pooling.h"
@@ -17,8 +19,8 @@ typedef struct layer {
 } layer;
 
 #if PT_HAS_LARGE_CODE && PT_GNU_C
-/* Windows of 2 x 2 that tile their rows are by far the commonest, and go four at a time. A last group that is short
- * overlaps the one before. */
+/* Windows of 2 x 2 that tile their rows are by far the commonest, and go four at a time. A last
+ * group that is short overlaps the one before. */
 enum { QUAD = 4 };
 typedef float quad __attribute__((vector_size(QUAD * sizeof(float))));
 typedef int32_t quad_bits __attribute__((vector_size(sizeof(quad))));
@@ -26,13 +28,17 @@ typedef int32_t quad_bits __attribute__((vector_size(sizeof(quad))));
 static bool is_2x2(const pt_pooling_tile *t, const pt_pooling *pooling) {
     const pt_window_axis *rows = &pooling->axes[1], *columns = &pooling->axes[2];
     const bool apart = rows->stride >= 2 && rows->dilation == 1 && columns->stride == 2;
-    return apart && rows->kernel == 2 && columns->kernel == 2 && t->taps[1].count == 2 && t->taps[2].count == 2 &&
-           t->taps[2].image == 1 && t->lanes.image == 2 && t->lanes.pooled == 1 && t->lanes.index == 1 &&
-           t->lanes.count >= QUAD;
+    return apart && rows->kernel == 2 && columns->kernel == 2 && t->taps[1].count == 2 &&
+           t->taps[2].count == 2 && t->taps[2].image == 1 && t->lanes.image == 2 &&
+           t->lanes.pooled == 1 && t->lanes.index == 1 && t->lanes.count >= QUAD;
 }
 
-static size_t quad_start(size_t lane, size_t count) { return lane + QUAD <= count ? lane : count - QUAD; }
-static quad_bits pick(quad_bits mask, quad_bits yes, quad_bits no) { return (mask & yes) | (~mask & no); }
+static size_t quad_start(size_t lane, size_t count) {
+    return lane + QUAD <= count ? lane : count - QUAD;
+}
+static quad_bits pick(quad_bits mask, quad_bits yes, quad_bits no) {
+    return (mask & yes) | (~mask & no);
+}
 
 static void pool_2x2(const pt_pooling_tile *tile, const layer *l) {
     const pt_walk rows = tile->rows;
@@ -50,8 +56,10 @@ static void pool_2x2(const pt_pooling_tile *tile, const layer *l) {
             for (int y = 0; y < 2; y++) {
                 quad left, right;
                 memcpy(&left, image + row * rows.image + (size_t)y * down + 2 * at, sizeof left);
-                memcpy(&right, image + row * rows.image + (size_t)y * down + 2 * at + QUAD, sizeof right);
-                const quad taps[] = {{left[0], left[2], right[0], right[2]}, {left[1], left[3], right[1], right[3]}};
+                memcpy(&right, image + row * rows.image + (size_t)y * down + 2 * at + QUAD,
+                       sizeof right);
+                const quad taps[] = {{left[0], left[2], right[0], right[2]},
+                                     {left[1], left[3], right[1], right[3]}};
                 for (int x = 0; x < 2; x++) {
                     const quad_bits wins = (taps[x] > best) | ~(taps[x] <= INFINITY);
                     best = (quad)pick(wins, (quad_bits)taps[x], (quad_bits)best);
@@ -82,7 +90,8 @@ static void route_2x2(const pt_pooling_tile *tile, const pt_pooling *pooling) {
             for (int half = 0; half < 2; half++) {
                 const quad_bits first = half ? all >> 16 : all,
                                 winner = first & (quad_bits){255, 255, 255 << 8, 255 << 8};
-                const quad_bits twice = {g[2 * half], g[2 * half], g[2 * half + 1], g[2 * half + 1]};
+                const quad_bits twice = {g[2 * half], g[2 * half], g[2 * half + 1],
+                                         g[2 * half + 1]};
                 const quad_bits upper = twice & (winner == (quad_bits){0, 1, 0, 1 << 8});
                 const quad_bits lower = twice & (winner == (quad_bits){2, 3, 2 << 8, 3 << 8});
                 float *to = image + row * rows.image + 2 * at + (size_t)half * QUAD;
@@ -95,7 +104,8 @@ static void route_2x2(const pt_pooling_tile *tile, const pt_pooling *pooling) {
 
 static void pool_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const layer *l = (const layer *)pooling;
-    const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, down = tile->taps[1], across = tile->taps[2];
+    const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, down = tile->taps[1],
+                  across = tile->taps[2];
     const size_t width = (size_t)pooling->axes[2].kernel;
 #if PT_HAS_LARGE_CODE && PT_GNU_C
     if (is_2x2(tile, pooling)) {
@@ -105,8 +115,8 @@ static void pool_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
 #endif
     for (size_t row = 0; row < rows->count; row++)
         for (size_t lane = 0; lane < lanes->count; lane++) {
-            const float *window =
-                (const float *)pooling->image->data + tile->image + row * rows->image + lane * lanes->image;
+            const float *window = (const float *)pooling->image->data + tile->image +
+                                  row * rows->image + lane * lanes->image;
             float best = l->relu ? 0 : -INFINITY;
             size_t winner = l->relu ? NO_WINNER : 0;
             for (size_t y = 0; y < down.count; y++)
@@ -116,14 +126,18 @@ static void pool_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
                     best = wins ? value : best;
                     winner = wins ? y * width + x : winner;
                 }
-            ((float *)pooling->pooled->data)[tile->pooled + row * rows->pooled + lane * lanes->pooled] = best;
-            ((uint8_t *)pooling->indices->data)[tile->index + row * rows->index + lane * lanes->index] =
+            ((float *)
+                 pooling->pooled->data)[tile->pooled + row * rows->pooled + lane * lanes->pooled] =
+                best;
+            ((uint8_t *)
+                 pooling->indices->data)[tile->index + row * rows->index + lane * lanes->index] =
                 (uint8_t)winner;
         }
 }
 
 static void route_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
-    const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, down = tile->taps[1], across = tile->taps[2];
+    const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, down = tile->taps[1],
+                  across = tile->taps[2];
     const uint32_t width = (uint32_t)pooling->axes[2].kernel;
     const uint8_t *winners = pooling->indices->data;
     const float *gradients = pooling->pooled->data;
@@ -139,7 +153,8 @@ static void route_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
             const uint32_t winner = winners[tile->index + row * rows->index + lane * lanes->index];
             const uint32_t y = winner / width, x = winner % width;
             if (y >= down.count || x >= across.count) continue;
-            sums[tile->image + row * rows->image + lane * lanes->image + y * down.image + x * across.image] +=
+            sums[tile->image + row * rows->image + lane * lanes->image + y * down.image +
+                 x * across.image] +=
                 gradients[tile->pooled + row * rows->pooled + lane * lanes->pooled];
         }
 }
@@ -163,7 +178,9 @@ void pt_op_max_pool_winners_backward(pt_context *ctx, const pt_max_pool_winners_
     pt_pooling pooling = {.pooled = a->grad_output, .indices = a->winners};
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_sizes(ctx, &a->input_size, sizes);
-    pt_require(ctx, (rank == 3 || rank == 4) && sizes[rank - 3] > 0 && sizes[rank - 2] > 0 && sizes[rank - 1] > 0,
+    pt_require(ctx,
+               (rank == 3 || rank == 4) && sizes[rank - 3] > 0 && sizes[rank - 2] > 0 &&
+                   sizes[rank - 1] > 0,
                &a->input_size, "is not that of an image");
 
     if (!pt_output(ctx, a->out, PT_F32, rank, sizes) ||

@@ -1,7 +1,9 @@
-/* One bit for each element, in place of the whole input of a ReLU or a clamp. It is set where no gradient passes.
+/* One bit for each element, in place of the whole input of a ReLU or a clamp. It is set where no
+ * gradient passes.
  *
- * A mask of n bytes holds eight planes: element i, counted row-major, is bit i / n of byte i % n. So neighbouring
- * elements have the same bit of neighbouring bytes, and plain loops over them become vector code.
+ * A mask of n bytes holds eight planes: element i, counted row-major, is bit i / n of byte i % n.
+ * So neighbouring elements have the same bit of neighbouring bytes, and plain loops over them
+ * become vector code.
  */
 #include "../../micro/counts.h"
 #include "../drivers/checks.h"
@@ -16,7 +18,9 @@ typedef struct cursor {
     unsigned bit;
 } cursor;
 
-static int32_t mask_size(const pt_tensor *tensor) { return (int32_t)pt_divide_up(pt_numel(tensor), 8); }
+static int32_t mask_size(const pt_tensor *tensor) {
+    return (int32_t)pt_divide_up(pt_numel(tensor), 8);
+}
 
 /* How many of the next `count` elements lie in this plane. */
 static size_t in_plane(const cursor *c, size_t count) { return pt_min(c->size - c->at, count); }
@@ -29,9 +33,10 @@ static void advance(cursor *c, size_t count) {
     }
 }
 
-static inline void mark(size_t count, uint8_t *restrict bytes, uint8_t bit, const float *restrict x, ptrdiff_t step,
-                        float low, float high) {
-    for (ptrdiff_t i = 0; (size_t)i < count; i++) bytes[i] |= ((x[i * step] <= low) | (x[i * step] >= high)) ? bit : 0;
+static inline void mark(size_t count, uint8_t *restrict bytes, uint8_t bit, const float *restrict x,
+                        ptrdiff_t step, float low, float high) {
+    for (ptrdiff_t i = 0; (size_t)i < count; i++)
+        bytes[i] |= ((x[i * step] <= low) | (x[i * step] >= high)) ? bit : 0;
 }
 
 /* A bound that is NaN is never reached. */
@@ -55,8 +60,8 @@ void pt_op_saturation_mask(pt_context *ctx, const pt_saturation_mask_args *a) {
         }
 }
 
-static inline void pass(size_t count, const uint8_t *restrict bytes, uint8_t bit, float *to, ptrdiff_t to_step,
-                        const float *from, ptrdiff_t from_step) {
+static inline void pass(size_t count, const uint8_t *restrict bytes, uint8_t bit, float *to,
+                        ptrdiff_t to_step, const float *from, ptrdiff_t from_step) {
     for (ptrdiff_t i = 0; (size_t)i < count; i++) {
         const float gradient = from[i * from_step];
         to[i * to_step] = bytes[i] & bit ? 0 : gradient;
