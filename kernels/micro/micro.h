@@ -65,7 +65,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
 #define PT_INT8_KERNELS(X, isa)                                                                                        \
     X(isa, pt_copy_i8, copy_i8)                                                                                        \
     X(isa, pt_fill_i8, fill_i8)                                                                                        \
-    PT_INT8_ROW_KERNELS(X, isa)                                                                                      \
+    PT_INT8_ROW_KERNELS(X, isa)                                                                                        \
     X(isa, pt_depthwise_i8, depthwise_i8)                                                                              \
     X(isa, pt_requantize, requantize)                                                                                  \
     X(isa, pt_add_i8, add_i8)
