@@ -17,10 +17,15 @@ from timing import print_header, print_row
 
 import pteron
 from pteron import formats
-from pteron.compiler.pack.int8_layers import Layer, Range, layer_call
+from pteron.compiler.layers import QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR, window_arguments
+from pteron.compiler.pack.quantized_weights import packed_call
 from pteron.compiler.plan import plan
+from pteron.compiler.quantize.fixed_point import scaling_rows
+from pteron.compiler.targets import TARGETS
 from pteron.firmware import BOARDS, Image, Invocation, Library
+from pteron.ir.builder import Builder
 from pteron.ir.graph import Method, Model, Tensor
+from pteron.ir.windows import Window
 
 COLUMNS = {
     "m4": ("mps2-an386", "gcc"),
@@ -54,28 +59,30 @@ SHAPES = [
 ]
 
 
+def windows(shape: Shape) -> list[Window]:
+    return [Window(taps, shape.stride, 1, pad, pad) for taps, pad in zip(shape.weight[2:], shape.padding, strict=False)]
+
+
 def output_shape(shape: Shape) -> tuple[int, ...]:
-    sides = zip(shape.input[2:], shape.weight[2:], shape.padding, strict=False)
-    return shape.input[0], shape.weight[0], *((size + 2 * pad - taps) // shape.stride + 1 for size, taps, pad in sides)
+    return shape.input[0], shape.weight[0], *map(Window.outputs, windows(shape), shape.input[2:])
 
 
 def method(index: int, shape: Shape, isa: str) -> Method:
     """Scales differ by channel, no zero point is 0, and results spread over all of int8."""
     rng, channels = np.random.default_rng(index), shape.weight[0]
-    layer = Layer(
-        rng.integers(-127, 128, shape.weight, np.int8),
-        rng.integers(-5000, 5000, channels, np.int32),
-        input_zero_point=-11,
-        multipliers=rng.integers(1 << 30, 1 << 31, channels),
-        shifts=-6 - math.prod(shape.weight[1:]).bit_length() // 2 - rng.integers(2, size=channels),
-        output=Range(3),
-        stride=(shape.stride, shape.stride),
-        padding=(*shape.padding, *shape.padding),
-        groups=shape.input[1] // shape.weight[1],
-    )
-    order = (0, 2, 3, 1) if len(shape.input) == 4 else ()
-    input, out = (Tensor(np.dtype(np.int8), sizes, order) for sizes in (shape.input, output_shape(shape)))
-    return Method(f"layer{index}", [input], [out], [layer_call(layer, input, out, isa)])
+    weight, bias = rng.integers(-127, 128, shape.weight, np.int8), rng.integers(-5000, 5000, channels, np.int32)
+    multipliers = rng.integers(1 << 30, 1 << 31, channels)
+    shifts = -6 - math.prod(shape.weight[1:]).bit_length() // 2 - rng.integers(2, size=channels)
+    b, order = Builder(), (0, 2, 3, 1) if len(shape.input) == 4 else ()
+    input = Tensor(np.dtype(np.int8), shape.input, order)
+    scaling = b.constant(scaling_rows(channels, bias, multipliers, shifts))
+    arguments = input, b.constant(weight), scaling, -11, [3, -128, 127]
+    if order:
+        groups = shape.input[1] // shape.weight[1]
+        out = b.call(QUANTIZED_CONVOLUTION, *arguments, **window_arguments(windows(shape)), groups=groups, order=order)
+    else:
+        out = b.call(QUANTIZED_LINEAR, *arguments)
+    return Method(f"layer{index}", [input], [out], [packed_call(b.nodes[0], TARGETS[isa])])
 
 
 def count(board: str, compiler: str, folder: Path) -> list[int]:

@@ -37,6 +37,11 @@ class Operator:
     flags: Mapping[str, str]
     arguments: tuple[Argument, ...]
 
+    @property
+    def stem(self) -> str:
+        """Its name less the overload."""
+        return self.name.partition(".")[0]
+
     @cached_property
     def inputs(self) -> tuple[Argument, ...]:
         """The arguments before the outputs."""

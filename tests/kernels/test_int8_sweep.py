@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from pteron import formats
-from pteron.compiler.pack.int8_layers import Layer, Range, layer_call
 from pteron.compiler.plan import plan
 from pteron.firmware import BOARDS, Image, Library
 from pteron.ir.graph import Method, Model, Tensor
+from pteron.ir.rewriter import new_call, new_constant
 from pteron.native.library import micro_tables
 from support.toolchains import need_board, need_tools
 
@@ -53,7 +53,8 @@ def test_neon_with_and_without_sdot(tmp_path):
 def test_board(board, compiler, tmp_path):
     """The program is only there to bring the micro-kernels into the image."""
     input, out = (Tensor(np.dtype(np.int8), (1,)) for _ in range(2))
-    call = layer_call(Layer(np.ones((1, 1), np.int8), None, 0, 1 << 30, 0, Range(0)), input, out, "scalar")
+    weight, scaling = new_constant(np.ones(16, np.int8)), new_constant(np.int32([0, 1 << 30, 0]))
+    call = new_call("pteron::int8_linear.out", input, weight, scaling, [0, -128, 127], 1, -1, out=out)
     program = formats.write(plan(Model({"forward": Method("forward", [input], [out], [call])})))
     need_board(board)
     if compiler == "clang":

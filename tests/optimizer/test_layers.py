@@ -285,10 +285,11 @@ def test_a_damaged_layer_is_left_for_its_kernel_to_refuse(name, value):
         pteron.load(formats.write(model)).run(*b.sample_inputs())
 
 
-def test_a_saved_file_can_be_optimized_again_for_another_target():
+def test_a_saved_file_keeps_its_packing_for_another_target():
     b = Builder()
     y = linear(b, pooled(b, b.max_pool2d_with_indices(_residual_block(b, 16), [2], [2], [0], [1])[0]), 5)
     saved = formats.write(check_optimized(b, y, target="scalar", kernels=()))
     again = pteron.optimize(saved, target="avx2")
-    assert "winograd_convolution" in operators(formats.read(again))
+    panels = [[call.named.get("panel") for call in calls(formats.read(each))] for each in (saved, again)]
+    assert panels[0] == panels[1]
     assert_same(pteron.load(again).run(*b.sample_inputs()), [b.samples[y]])

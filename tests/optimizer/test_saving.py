@@ -10,7 +10,7 @@ import pytest
 import pteron
 from pteron import files, formats, native
 from pteron.cli import main
-from pteron.compiler.options import TARGETS
+from pteron.compiler.targets import NAMES as TARGETS
 from support.programs import Builder, assert_same, operators
 from support.random_graphs import RandomGraph
 

@@ -5,7 +5,7 @@ import pytest
 
 import pteron
 from pteron import compiler, formats
-from pteron.compiler.pack import winograd
+from pteron.compiler.tile import winograd
 from support.programs import Builder, operators
 
 DEPTH, FEATURES = 24, 33  # the last panel is narrow

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler.options import TARGETS, Options
+from ..compiler import targets
+from ..compiler.options import Options
 from ..errors import Error
 from ..formats.int8_ends import Ends
 from ..ir.graph import Operand
@@ -45,12 +46,22 @@ def add_call(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
         "--optimize", action=argparse.BooleanOptionalAction, default=optimize,
         help=f"rewrite the program first (default: {'yes' if optimize else 'no'})",
     )  # fmt: skip
+    _add_exact(parser)
+
+
+def _add_exact(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--exact", action="store_true", default=None,
+        help="never reorder float arithmetic: slower, but each result keeps every bit",
+    )  # fmt: skip
 
 
 def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
     """One option for each field of `Options`, under its name, and None unless it is given."""
     parser.add_argument(
-        "--target", choices=TARGETS, help="the instruction set to lay weights out for (default: this CPU, or the board)"
+        "--target",
+        choices=targets.NAMES,
+        help="the instruction set to lay weights out for (default: this CPU, or the board)",
     )
     parser.add_argument(
         "--train", action="append", metavar="PATTERN",
@@ -68,6 +79,7 @@ def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
         "--early-updates", action="store_true", default=None,
         help="update each weight as soon as its gradient exists: less RAM, but no clipping or accumulation",
     )  # fmt: skip
+    _add_exact(parser)
 
 
 def optimizer_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -76,7 +88,7 @@ def optimizer_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def loaded(args: argparse.Namespace) -> Program:
-    return load(args.model, args.data, args.optimize, args.kernels, threads=args.threads)
+    return load(args.model, args.data, args.optimize, args.kernels, threads=args.threads, exact=bool(args.exact))
 
 
 def given_inputs(args: argparse.Namespace, declared: Sequence[Operand], mappings: Ends = ()) -> list[Any]:

@@ -1,6 +1,6 @@
-"""Rewrite a program into a faster and smaller one. docs/optimizer.md describes the passes."""
+"""Rewrite a program into a faster and smaller one. docs/design.md explains the stages, and stages.py lists them."""
 
 from .options import Options
-from .pipeline import optimize
+from .pipeline import Report, optimize
 
-__all__ = ["Options", "optimize"]
+__all__ = ["Options", "Report", "optimize"]

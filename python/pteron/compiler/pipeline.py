@@ -1,108 +1,145 @@
-"""The passes in their order, and the plan that follows them."""
+"""Take each method through the stages, and plan its memory."""
 
 import copy
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from ..errors import UnsupportedError
-from ..ir.graph import Method, Model, Operand, Tensor, Value, is_opaque
+from ..errors import Error, UnsupportedError
+from ..formats.int8_ends import note_names, notes
+from ..ir.graph import Method, Model, Operand, Tensor, Value
+from ..ir.printer import method_text
 from ..ir.rewriter import Rewriter
-from . import differentiate, quantize
-from .canonicalize import dead_code, fold_constants, gelu, linears, rearrangements, repeated_work, views
-from .fuse import attention, fold_scale, fuse_epilogue, fuse_pooling, norms
-from .lay_out import channels_last, dim_orders, state_in_place
-from .layers import is_malformed
+from ..ir.verifier import InvalidGraphError, verify
+from . import differentiate
+from .canonicalize import dead_code
 from .options import Options
-from .pack import pack_convolution, pack_linear, winograd
 from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method
-from .quantize.boundary import with_int8_ends
-from .tile import banded_convolution, chained_convolution
+from .quantize import is_quantized
+from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, pass_name
 
-Pass = Callable[[Rewriter, Options], None]
-
-PASSES: list[Pass] = [
-    fold_constants.run,
-    dead_code.run,
-    views.run,
-    rearrangements.run,
-    attention.run,
-    linears.run,
-    gelu.run,
-    rearrangements.run,
-    fold_constants.run,
-    dead_code.run,
-    pack_linear.run,
-    pack_convolution.run,
-    fold_scale.run,
-    fuse_epilogue.run,
-    fuse_pooling.run,
-    norms.run,
-    dim_orders.run,
-    views.run,
-    channels_last.run,
-    views.run,
-    winograd.run,
-    repeated_work.run,
-    state_in_place.run,
-    dead_code.run,
-    chained_convolution.run,
-    banded_convolution.run,
-]
-
-# These keep a tensor alive for longer, so they are the first to go if a plan outgrows the exporter's.
-_LENGTHENING = (views.run, repeated_work.run)
-_COPYING = (pack_convolution.run, quantize.transposed.run)  # next to go: an input or an output may need a copy
 _DEFAULTS = Options()
 
 
-def optimize(model: Model, options: Options = _DEFAULTS, *, within_plan: bool = True) -> Model:
+class GivenUp(NamedTuple):
+    method: str
+    passes: list[str]
+    reason: str
+
+
+@dataclass
+class Report:
+    """What the compiler did, for a caller who wants to know."""
+
+    given_up: list[GivenUp] = field(default_factory=list)
+    graphs: dict[str, dict[str, str]] | None = None  # if not None, it gets each method's text after each stage
+
+    def record(self, stage: str, method: Method) -> None:
+        if self.graphs is not None:
+            self.graphs.setdefault(stage, {})[method.name] = method_text(method)
+
+
+def optimize(
+    model: Model, options: Options = _DEFAULTS, *, within_plan: bool = True, report: Report | None = None
+) -> Model:
     """A planned model with the same meaning. It shares data with `model`, which is not changed.
 
     With `within_plan`, a method gives up passes rather than need more memory than it came with.
     """
-    model = replace(model, methods={each.name: each for each in _copies(list(model.methods.values()))})
+    model = replace(model, methods={each.name: each for each in _copies(model.methods.values())}, optimized=True)
     differentiate.convert(model, options)
-    methods = list(model.methods.values())
-    place_shared_state(methods)
-    passes = dict.fromkeys(
-        differentiate.method_names(model), differentiate.FIRST_PASSES + PASSES + differentiate.LAST_PASSES
-    )
-    optimized = [_optimize_method(each, passes.get(each.name, PASSES), options, within_plan) for each in methods]
-    model = replace(model, methods={each.name: each for each in optimized}, optimized=True)
-    return with_int8_ends(model, options) if options.int8_io else model
+    place_shared_state(list(model.methods.values()))
+    trained, ends = differentiate.method_names(model), []
+    for name, original in model.methods.items():
+        kinds = {"", "training" if name in trained else "", "quantized" if is_quantized(original) else ""}
+        stages = [stage for stage in STAGES if stage.only_for in kinds]
+        model.methods[name] = _compile(original, stages, options, within_plan, report or Report())
+        ends += notes(original, model.methods[name])
+    if options.int8_io and not ends and not note_names(model):
+        raise Error("no input is quantized and no output dequantized, so there are no int8 ends: see `pteron quantize`")
+    model.methods |= {note.name: note for note in ends}
+    return model
 
 
-def rewrite(method: Method, passes: Sequence[Pass], options: Options) -> Method:
-    """A copy of the method after these passes. It needs a new plan."""
-    (method,) = _copies([method], keep_shared=True)
+def run_passes(method: Method, passes: Iterable[Pass], options: Options) -> None:
+    """Edit the method. What a pass leaves unused is dropped before the next one runs.
+
+    With PTERON_VERIFY in the environment, as in the tests, the graph is verified after each.
+    """
     graph = Rewriter(method)
     for run in passes:
-        graph = Rewriter(method) if graph.is_edited else graph
         run(graph, options)
-        method.nodes = graph.nodes()
+        if graph.is_edited:
+            dead_code.run(graph, options)
+            method.nodes = graph.nodes()
+            graph = Rewriter(method)
+        if os.environ.get("PTERON_VERIFY") and (problem := _problem(method)):
+            raise AssertionError(f"{pass_name(run)} broke the graph: {problem}")
+
+
+def private_copy(method: Method) -> Method:
+    """One that passes may edit. It has only data and shared state in common with the original."""
+    return _copies([method], keep_shared=True)[0]
+
+
+def _compile(original: Method, stages: list[Stage], options: Options, within_plan: bool, report: Report) -> Method:
+    report.record("import", original)
+    if not original.nodes:
+        return plan_method(original, in_place=True)
+    is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
+    if problem := _problem(original):
+        if not options.keeps_meaning:
+            raise UnsupportedError(f"{problem}, so it cannot be converted")
+        report.given_up.append(GivenUp(original.name, ["all"], problem))
+        return original if is_planned or original.memory else plan_method(original)
+    budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
+    needs = []
+    for dropped in (), LENGTHENING, COPYING, LENGTHENING + COPYING:
+        method = _run_stages(original, stages, dropped, options, report)
+        needs.append(_plan(method, options, budget))
+        if needs[-1] <= budget:
+            break
+    if dropped:
+        fits = needs[-1] <= budget
+        reason = f"with every pass its plan takes {needs[0]:,} bytes, and it came with {budget:,}"
+        report.given_up.append(GivenUp(original.name, list(map(pass_name, dropped)) if fits else ["all"], reason))
+        method = method if fits else original
+    report.record("plan", method)
     return method
 
 
-def _optimize_method(original: Method, every_pass: list[Pass], options: Options, within_plan: bool) -> Method:
-    is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
-    has_opaque = any(map(is_opaque, original.nodes))
-    if has_opaque and not options.keeps_meaning:
-        raise UnsupportedError(f"{original.name} has a delegate or an unknown operator, so it cannot be converted")
-    if has_opaque or any(map(is_malformed, original.nodes)):  # the kernel of a malformed call will say what is wrong
-        return original if is_planned or original.memory else plan_method(original)
-    budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
-    if quantize.is_quantized(original):
-        every_pass = [*quantize.PASSES, *every_pass]
-    for dropped in (), _LENGTHENING, _COPYING, _LENGTHENING + _COPYING:
-        method = rewrite(original, [run for run in every_pass if run not in dropped], options)
-        for alignment in (CACHE_LINE, ALIGNMENT) if options.hosted else (ALIGNMENT,):
-            if sum(plan_method(method, in_place=True, large_alignment=alignment).memory.values()) <= budget:
-                return method
-    return original
+def _problem(method: Method) -> str | None:
+    """Why no pass can be trusted with the method. If it is damaged, a kernel will refuse it when it runs."""
+    try:
+        verify(method)
+    except InvalidGraphError as error:
+        return str(error)
+    return None
 
 
-def _copies(methods: list[Method], keep_shared: bool = False) -> list[Method]:
+def _run_stages(
+    original: Method, stages: list[Stage], dropped: Collection[Pass], options: Options, report: Report
+) -> Method:
+    method = private_copy(original)
+    for stage in stages:
+        passes = [run for run in stage.passes if run not in dropped and (run in EXACT or not options.exact)]
+        run_passes(method, passes, options)
+        report.record(stage.name, method)
+    return method
+
+
+def _plan(method: Method, options: Options, budget: float) -> int:
+    """The bytes that it takes. Where there are caches, large tensors start on cache lines if the budget allows."""
+    for alignment in (CACHE_LINE, ALIGNMENT) if options.processor.has_caches else (ALIGNMENT,):
+        size = sum(plan_method(method, in_place=True, large_alignment=alignment).memory.values())
+        if size <= budget:
+            break
+    return size
+
+
+def _copies(methods: Iterable[Method], keep_shared: bool = False) -> list[Method]:
     copies: dict[Value, Value] = {}
 
     def change(value: Value) -> Operand:

@@ -8,7 +8,7 @@ from pathlib import Path
 from .. import formats
 from ..compiler import importing
 from ..errors import Error
-from ..formats.int8_ends import Quantization, note_names, recorded
+from ..formats.int8_ends import End, note_names, recorded
 from ..formats.training_layout import PREFIX, buffer_bytes
 from ..generated import abi
 from ..ir.graph import Operand, Tensor
@@ -200,7 +200,7 @@ class Library:
         return text
 
 
-def _tensor_declarations(name: str, tensor: Operand, mapping: Quantization | None) -> str:
+def _tensor_declarations(name: str, tensor: Operand, mapping: End | None) -> str:
     if not isinstance(tensor, Tensor):
         return ""
     macros = {

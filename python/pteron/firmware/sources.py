@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..compiler.targets import TARGETS
 from ..errors import Error
 from ..generated.symbols import SYMBOLS
 
@@ -20,10 +21,6 @@ _ALWAYS = ("runtime/src/*.c", "runtime/src/delegate/*.c", "kernels/include/ptero
 
 # Where a quoted path may start from, after the file's own folder. Templates are included from the drivers' folder.
 _SEARCHED = ("runtime/include", "kernels/include", "kernels/portable/drivers")
-
-# The folders of kernels/micro that a microcontroller's compiler can have a use for.
-_MICRO_FOLDERS = {"scalar": ["scalar"], "dsp": ["scalar", "dsp"], "helium": ["scalar", "dsp", "helium"]}
-MICROCONTROLLERS = tuple(_MICRO_FOLDERS)
 
 
 def flat_name(path: Path) -> str:
@@ -73,7 +70,7 @@ def library_sources(roots: Iterable[str], target: str | None, application: str =
     paths = _closure([*always, *_defining(re.findall(r"\w+", application)), *(ROOT / name for name in roots)])
     micro = ROOT / "kernels/micro"
     if micro / "micro.h" in paths:
-        folders = [micro / name for name in _MICRO_FOLDERS[target]] if target else [micro]
+        folders = [micro / name for name in TARGETS[target].micro_folders] if target else [micro]
         paths |= _closure(path for folder in folders for path in folder.rglob("*.c"))
 
     def flattened(path: Path) -> str:

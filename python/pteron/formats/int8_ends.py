@@ -11,26 +11,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..dtypes import Array
-from ..ir.graph import Method, Model, Operand, Symbol
+from ..ir.graph import Method, Model, Operand, Symbol, Tensor
+from ..ir.quantization import Quantization
 
 
-class Quantization(NamedTuple):
-    """real = (stored - zero_point) * scale"""
+class End(NamedTuple):
+    """The user's view of a quantized input or output: real = (stored - zero_point) * scale."""
 
     scale: float
     zero_point: int
 
     def quantize(self, values: ArrayLike) -> Array:
-        """It rounds as the quantize operators do."""
-        with np.errstate(over="ignore"):
-            levels = np.rint(np.asarray(values, np.float32) * np.float32(1 / self.scale)) + self.zero_point
-        return np.asarray(np.fmin(np.fmax(levels, -128), 127)).astype(np.int8)
+        return Quantization(*self).levels(values).astype(np.int8)
 
     def dequantize(self, values: ArrayLike) -> Array:
-        return np.asarray((np.asarray(values, np.float32) - self.zero_point) * np.float32(self.scale))
+        return Quantization(*self).reals(values)
 
 
-Ends = Sequence[Quantization | None]  # None for an input or output that is not quantized
+Ends = Sequence[End | None]  # None for an input or output that is not quantized
 
 
 def _names(method: str, end: str, index: int) -> tuple[str, str]:
@@ -38,14 +36,17 @@ def _names(method: str, end: str, index: int) -> tuple[str, str]:
     return f"{stem}_scale", f"{stem}_zp"
 
 
-def notes(method: str, inputs: Ends, outputs: Ends) -> list[Method]:
-    return [
-        Method(name, [], [value], [])
-        for end, mappings in (("input", inputs), ("output", outputs))
-        for index, mapping in enumerate(mappings)
-        if mapping
-        for name, value in zip(_names(method, end, index), mapping, strict=True)
-    ]
+def notes(original: Method, compiled: Method) -> list[Method]:
+    """The methods that record the ends which were floats in the original, and are quantized now."""
+    found = []
+    sides = ("input", original.inputs, compiled.inputs), ("output", original.outputs, compiled.outputs)
+    for end, before, after in sides:
+        for index, (real, stored) in enumerate(zip(before, after, strict=True)):
+            if isinstance(stored, Tensor) and stored.quantization and stored.dtype != real.dtype:
+                scale, zero_point = _names(original.name, end, index)
+                found.append(Method(scale, [], [stored.quantization.scale], []))
+                found.append(Method(zero_point, [], [stored.quantization.zero_point], []))
+    return found
 
 
 def recorded(model: Model, method: str) -> tuple[Ends, Ends]:
@@ -56,10 +57,10 @@ def recorded(model: Model, method: str) -> tuple[Ends, Ends]:
         value = note.outputs[0] if note and note.outputs and not note.nodes else None
         return value.initial if isinstance(value, Symbol) else value
 
-    def mapping(end: str, index: int) -> Quantization | None:
+    def mapping(end: str, index: int) -> End | None:
         scale, zero_point = map(constant, _names(method, end, index))
         is_valid = isinstance(scale, float) and 0 < scale < np.inf and zero_point in range(-128, 128)
-        return Quantization(scale, int(zero_point)) if is_valid else None
+        return End(scale, int(zero_point)) if is_valid else None
 
     ends = model.methods[method]
     return [mapping("input", i) for i in range(len(ends.inputs))], [
@@ -69,4 +70,11 @@ def recorded(model: Model, method: str) -> tuple[Ends, Ends]:
 
 def note_names(model: Model) -> set[str]:
     """The methods that only record a mapping."""
-    return {note.name for method in model.methods for note in notes(method, *recorded(model, method))}
+    return {
+        name
+        for method in model.methods
+        for end, mappings in zip(("input", "output"), recorded(model, method), strict=True)
+        for index, mapping in enumerate(mappings)
+        if mapping
+        for name in _names(method, end, index)
+    }

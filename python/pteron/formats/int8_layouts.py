@@ -34,7 +34,6 @@ class Layout(NamedTuple):
 
 
 LAYOUTS = {1: Layout(4, 4, 0), 2: Layout(4, 16, 0), 3: Layout(16, 4, 128)}
-FASTEST = {"scalar": 1, "dsp": 1, "neon": 1, "helium": 2, "avx2": 3, "avx512": 3}
 
 
 def pack_depthwise(matrix: Array) -> Array:

@@ -36,17 +36,6 @@ def pack(matrices: Array, panel: int) -> Array:
     return packed
 
 
-def scaled(packed: Array, factors: Array, panel: int) -> Array:
-    """Packed weights with each output channel times its factor, which is at [group, output channel]."""
-    result, (groups, channels) = packed.copy(), factors.shape
-    rows = result[:-SLACK].reshape(groups, -1)
-    terms = rows.shape[1] // channels
-    for first in range(0, channels, panel):
-        part = rows[:, first * terms : (first + panel) * terms].reshape(groups, terms, -1)
-        part *= factors[:, None, first : first + panel].astype(np.float32)
-    return result
-
-
 def unpack(packed: Array, groups: int, terms: int, channels: int, panel: int) -> Array:
     """The inverse of `pack`."""
     rows = packed[:-SLACK].reshape(groups, terms * channels)
@@ -55,3 +44,17 @@ def unpack(packed: Array, groups: int, terms: int, channels: int, panel: int) ->
         for first in range(0, channels, panel)
     ]
     return np.concatenate(parts, axis=2) if parts else rows.reshape(groups, terms, 0)
+
+
+def winograd_panels(packed: Array, depth: int, panel: int, tile: int) -> Array:
+    """The values of packed 3 x 3 kernels at Winograd's points, column by column, in the same panels."""
+    points = np.array(WINOGRAD_POINTS[tile])
+    gaps = (points[:, None] - points + np.eye(len(points))).prod(axis=1)
+    line = np.vstack([np.vander(points, 3, increasing=True) / gaps[:, None], [0, 0, 1]])
+    square = np.einsum("ai,bj->baij", line, line).reshape(-1, 9)
+    size, step = packed.size - SLACK, 9 * depth * panel
+    result = np.zeros(size // 9 * len(square) + SLACK, np.float32)
+    for first in range(0, size, step):
+        taps = packed[first : min(first + step, size)].reshape(9, -1)
+        result[first // 9 * len(square) :][: len(square) * taps.shape[1]] = (square @ taps).reshape(-1)
+    return result

@@ -50,6 +50,11 @@ def is_pure(call: Call) -> bool:
     return not operator.updated and not {"random", "unspecified", "view"} & operator.flags.keys()
 
 
+def may_fail(call: Call) -> bool:
+    """Whether some inputs could make the call fail, by their values or by their sizes."""
+    return call.has("may_fail") or not call.is_fixed or any(tensor.dynamic for tensor in tensors_in(call.args))
+
+
 class Flow:
     """The data flow of a method. A position is an index into its nodes; inputs are at -1, outputs at `end`."""
 
@@ -61,6 +66,7 @@ class Flow:
         self.inputs, self.outputs = set(values_in(method.inputs)), set(values_in(method.outputs))
         self._storages: dict[Value, Storage] = {}
         self._views: dict[Tensor, View] = {}
+        self._state_writes: list[int] = []  # positions, in order
         self._find_control_flow()
         for value in self.inputs:
             self._touch(value, -1, False)
@@ -117,6 +123,10 @@ class Flow:
             return True
         own = self.root(value)[0] if isinstance(value, Tensor) else value
         return self.is_rebound(own) and any(after < self.position[node] <= until for node in self.writers[own])
+
+    def writes_state(self, after: int, before: int) -> bool:
+        """Whether any state may change at a position between these two."""
+        return bisect_right(self._state_writes, after) < bisect_left(self._state_writes, before)
 
     def is_temporary(self, value: Value) -> bool:
         """Whether one call gives the value its content once and for all, in memory that no one else names."""
@@ -175,6 +185,8 @@ class Flow:
         else:
             for value in results:
                 insort(self.storage(value).writes, position)
+                if self.storage(value).has_state:
+                    insort(self._state_writes, position)
         if not isinstance(node, View | Free):
             for value in sources:
                 self._touch(value, position, True)

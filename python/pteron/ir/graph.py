@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dtypes import Array, DType, Number
-from ..manifest import OPERATORS
+from ..manifest import OPERATORS, Operator
 from .quantization import Quantization
 
 SHARED_MEMORY = 2  # the memory id of state that several methods share
@@ -52,6 +52,16 @@ class Tensor:
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * int(self.dtype.itemsize)
+
+    @property
+    def is_row_major(self) -> bool:
+        return self.order == tuple(range(len(self.shape)))
+
+    @property
+    def lies_row_major(self) -> bool:
+        """Whether its bytes do, wherever its dim order puts the dimensions of size 1."""
+        long = [dim for dim in self.order if self.shape[dim] != 1]
+        return long == sorted(long)
 
     @property
     def layout(self) -> tuple[DType, tuple[int, ...], tuple[int, ...], bool]:
@@ -119,6 +129,31 @@ class Call:
 
     def __setitem__(self, name: str, operand: Operand) -> None:
         self.args[OPERATORS[self.op].position(name)] = operand
+
+    @property
+    def operator(self) -> Operator:
+        return OPERATORS[self.op]
+
+    def has(self, trait: str) -> bool:
+        return self.operator.has(trait)
+
+    @property
+    def named(self) -> dict[str, Operand]:
+        return {argument.name: operand for argument, operand in zip(self.operator.arguments, self.args, strict=True)}
+
+    @property
+    def inputs(self) -> list[Operand]:
+        return self.args[: len(self.operator.inputs)]
+
+    @property
+    def result(self) -> Operand:
+        """Its first output, or None if it only updates its inputs."""
+        return self.args[len(self.operator.inputs)] if self.operator.outputs else None
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether every number among its inputs is known before the method runs."""
+        return not any(isinstance(value, Symbol) for value in values_in(self.inputs))
 
 
 @dataclass(eq=False)

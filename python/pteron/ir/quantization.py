@@ -46,6 +46,10 @@ class Quantization:
         """Whether each level stands for the same number in both, whichever levels they use."""
         return self.within(other.low, other.high) == other
 
+    def implies(self, other: "Quantization") -> bool:
+        """Whether a tensor of this type may stand where the other is expected."""
+        return self.means_the_same(other) and other.low <= self.low and self.high <= other.high
+
     def levels(self, values: ArrayLike) -> Array:
         """The nearest level to each value, for one scale. It rounds as the quantize operators do."""
         with np.errstate(over="ignore"):

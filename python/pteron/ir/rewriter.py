@@ -1,16 +1,14 @@
-"""Edit a method while its analysis stays true. A fusion is then a few lines:
-
-for relu in graph.calls("aten::relu.out"):
-    if add := graph.feeder(relu, relu["self"], "aten::add.out"):
-        graph.replace([add, relu], new_call("pteron::add_relu.out", add["self"], add["other"], out=relu["out"]))
-"""
+"""Edit a method while its analysis stays true. Most passes do so through the matcher."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from ..dtypes import Array
 from ..manifest import OPERATORS
-from .flow import Flow
+from .flow import Flow, may_fail
 from .graph import Call, Method, Node, Operand, Tensor, Value, View, map_node, map_operand, reads, values_in, writes
+from .inference import Shapes
 
 
 def new_call(op: str, *args: Operand, **named: Operand) -> Call:
@@ -46,12 +44,18 @@ class Rewriter(Flow):
         self._slots = [[node] for node in method.nodes]
         self.is_edited = False
 
+    @cached_property
+    def shapes(self) -> Shapes:
+        """The sizes of tensors at run time, as known when this is first asked. Equal bounds are not equal sizes."""
+        return Shapes(Flow(replace(self.method, nodes=self.nodes())) if self.is_edited else self)
+
     def nodes(self) -> list[Node]:
         return [node for slot in self._slots for node in slot]
 
     def reorder(self, nodes: Sequence[Node]) -> None:
-        """Put the same nodes in another order. This ends the pass, since no position is true any more."""
-        self._slots = [[node] for node in nodes]
+        """Put the same nodes in another order."""
+        self.method.nodes = list(nodes)
+        Rewriter.__init__(self, self.method)
         self.is_edited = True
 
     def walk(self) -> Iterator[Node]:
@@ -82,7 +86,9 @@ class Rewriter(Flow):
         """Whether the call would read the same values as a part of `until`, which must not overwrite them either."""
         start, end = self.position[call], self.position[until]
         is_straight = start <= end and self.block(start) == self.block(end)
-        return is_straight and not any(self.changes(value, start, end) for value in reads(call))
+        if not is_straight or any(self.changes(value, start, end) for value in reads(call)):
+            return False
+        return not (self.writes_state(start, end) and may_fail(call))  # a call that fails must leave that state alone
 
     def feeder(self, user: Node, operand: Operand, *ops: str, until: Node | None = None) -> Call | None:
         """The producer of `operand`, if `user` alone needs it and it can be fused into `until` (or `user`)."""
@@ -131,4 +137,11 @@ class Rewriter(Flow):
         """Like `can_stand_for`, and any static views of `old` can be views of `new`."""
         is_viewed = any(isinstance(user, View) for user in self.users[old])
         is_viewable = isinstance(new, Tensor) and self.has_fixed_address(new)
-        return (is_viewable or not is_viewed) and self.can_stand_for(new, old)
+        return (is_viewable or not is_viewed) and keeps_quantization(old, new) and self.can_stand_for(new, old)
+
+
+def keeps_quantization(old: Value, new: Value) -> bool:
+    """Whether whatever reads `old` would find in the type of `new` all that it relies on."""
+    if not isinstance(old, Tensor) or old.quantization is None:
+        return True
+    return isinstance(new, Tensor) and new.quantization is not None and new.quantization.implies(old.quantization)

@@ -5,38 +5,21 @@ from typing import Any, NamedTuple
 
 from .. import formats
 from ..compiler import Options, importing
-from ..compiler.canonicalize import dead_code, fold_constants, gelu, linears, rearrangements, views
-from ..compiler.fuse import attention, norms
-from ..compiler.pipeline import rewrite
+from ..compiler.fuse import norms
+from ..compiler.pipeline import private_copy, run_passes
 from ..compiler.plan import plan
 from ..compiler.quantize import is_quantized
+from ..compiler.stages import CANONICALIZE, FORMULAS
 from ..errors import Error, reporting_lack_of_memory
 from ..files import Source
 from ..formats.training_layout import layouts
+from ..ir.verifier import verify
 from ..runner.program import refuse_unsupported
-from . import batch_norm
 from .accuracy import LayerError, layer_errors
 from .calibration import calls_from
 from .placement import choose, with_conversions
 from .samples import trusted_ranges
 
-# What is written out in several calls becomes one, so that no conversion lands inside it.
-_PREPARATION = [
-    module.run
-    for module in (
-        fold_constants,
-        dead_code,
-        batch_norm,
-        views,
-        rearrangements,
-        attention,
-        linears,
-        gelu,
-        norms,
-        fold_constants,
-        dead_code,
-    )
-]
 _COMPARED_CALLS = 32
 
 
@@ -63,7 +46,10 @@ def quantize(source: Source, *samples: Any, data: formats.DataSources = None, me
         )
     model.embed_external_data()
 
-    original = rewrite(model.methods[method], _PREPARATION, Options())
+    # What is written out in several calls becomes one first, so that no conversion lands inside it.
+    original = private_copy(model.methods[method])
+    verify(original)
+    run_passes(original, [*CANONICALIZE.passes, *FORMULAS, norms.run], Options())
     calls = calls_from(original, samples)
     seen = trusted_ranges(original, calls)
     choice = choose(original, seen)

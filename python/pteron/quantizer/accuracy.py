@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiler import Options, quantize
-from ..compiler.quantize.affine import DEQUANTIZE, QUANTIZE
+from ..compiler import Options
+from ..compiler.pipeline import run_passes
+from ..compiler.quantize.conversions import DEQUANTIZERS, QUANTIZERS
 from ..compiler.quantize.moves import MAX_POOL, moved
+from ..compiler.stages import QUANTIZE
 from ..dtypes import Array
 from ..ir.graph import Call, Method, Tensor, tensors_in, writes
 from ..ir.rewriter import Rewriter
@@ -58,7 +60,7 @@ def _compare(
     sources = {
         node["out"]: node["input"]
         for node in quantized.nodes
-        if isinstance(node, Call) and node.op in QUANTIZE + DEQUANTIZE
+        if isinstance(node, Call) and node.op in QUANTIZERS + DEQUANTIZERS
     }
     totals: dict[Tensor, tuple[float, float, float]] = {}
     watchers = Watcher(original), Watcher(quantized)
@@ -87,10 +89,7 @@ def _compare(
 def _float_results(quantized: Method) -> set[Tensor]:
     """The tensors that float kernels still compute after the int8 passes. Those edit nodes, so they get copies."""
     method = quantized.map_values(lambda value: value)
-    for run in quantize.PASSES:
-        run(graph := Rewriter(method), Options())
-        method.nodes = graph.nodes()
-    floats = [
-        node for node in method.nodes if isinstance(node, Call) and node.op not in DEQUANTIZE and "int8" not in node.op
-    ]
+    run_passes(method, QUANTIZE.passes, Options())
+    calls = (node for node in method.nodes if isinstance(node, Call))
+    floats = (call for call in calls if not call.has("dequantizes") and call.operator.family != "int8_rescaled")
     return {tensor for call in floats for tensor in tensors_in(writes(call))}

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..compiler.patterns import number
-from ..compiler.quantize.affine import DEQUANTIZE, INT8, QUANTIZE, Affine, int8_like
-from ..compiler.quantize.hoist import CLAMPS
+from ..compiler.quantize.conversions import DEQUANTIZERS, INT8, PER_CHANNEL, QUANTIZERS
+from ..compiler.quantize.hoist import CLAMP
 from ..compiler.quantize.moves import moved
 from ..compiler.quantize.tables import is_elementwise
 from ..dtypes import CODES
 from ..ir.graph import Call, Method, Node, Operand, Tensor, Value, map_node, map_operand, reads, tensors_in, writes
+from ..ir.matcher import matches_at
+from ..ir.operands import number_of
+from ..ir.quantization import Quantization
 from ..ir.rewriter import Rewriter, constant_data, new_call, new_constant, with_arguments
 from .calibration import Ranges
 
@@ -88,7 +90,7 @@ class _Chooser:
                 self.exact.update(results)
 
     def _call(self, call: Call) -> None:
-        operands = [x for x in tensors_in(reads(call)) if not (x.constant and number(x) is not None)]
+        operands = [x for x in tensors_in(reads(call)) if not (x.constant and number_of(self.graph, x) is not None)]
         origins = {self.origins.get(x) for x in operands}
         if _has_weights(call):
             if not _LAYERS[call.op][0] or self._surround(call, [call[_LAYERS[call.op][0]]]):
@@ -106,7 +108,7 @@ class _Chooser:
     def _surround(self, call: Call, operands: list[Tensor]) -> bool:
         """Quantize the operands, and the result after any bias and clamps."""
         chain = [call]
-        while isinstance(user := self.graph.sole_user(chain[-1]["out"]), Call) and _continues(chain, user):
+        while isinstance(user := self.graph.sole_user(chain[-1]["out"]), Call) and _continues(self.graph, chain, user):
             chain.append(user)
         tensors = [*operands, chain[-1]["out"]]
         if not all(map(self._can_hold, tensors)):
@@ -135,18 +137,18 @@ def _has_weights(call: Call) -> bool:
     return data.ndim == 2
 
 
-def _continues(chain: list[Call], user: Call) -> bool:
+def _continues(graph: Rewriter, chain: list[Call], user: Call) -> bool:
     first = chain[0]
     lacks_bias = first.op == "aten::mm.out" or (first.op == "aten::linear.out" and first["bias"] is None)
     if user.op == "aten::add.out" and lacks_bias and len(chain) == 1:
         is_row = user["other"].shape == first["out"].shape[-1:]
         return is_row and user["self"] is first["out"] and constant_data(user["other"]) is not None
-    return user.op in CLAMPS and all(number(bound) is not None for bound in reads(user)[1:])
+    return any(matches_at(graph, user, CLAMP))
 
 
-def _affine(low: float, high: float) -> Affine:
+def _covering(low: float, high: float) -> Quantization:
     scale = float(np.float32(max((high - low) / 255, _SMALLEST_SCALE) if high > low else 1))
-    return Affine(scale, min(round(-128 - low / scale), 127))
+    return Quantization(scale, min(round(-128 - low / scale), 127))
 
 
 def _stored_weights(call: Call, ends: list[Call], seen: Ranges) -> Call:
@@ -157,11 +159,11 @@ def _stored_weights(call: Call, ends: list[Call], seen: Ranges) -> Call:
     scales = np.abs(rows).reshape(-1, rows.shape[-1]).max(axis=0) / 127
     for offsets in [call[bias] if bias else None, *(add["other"] for add in ends if add.op == "aten::add.out")]:
         if offsets and offsets.data.size == scales.size:
-            scales = np.fmax(scales, np.abs(offsets.data.ravel()) / (_affine(*seen[call[source]]).scale * 2**29))
+            scales = np.fmax(scales, np.abs(offsets.data.ravel()) / (_covering(*seen[call[source]]).scale * 2**29))
     scales = np.maximum(scales, _SMALLEST_SCALE).astype(np.float32)
     levels = new_constant(np.moveaxis(np.rint(rows / scales), -1, axis).astype(np.int8), weight.order)
-    real, op = Tensor(weight.dtype, weight.shape, weight.order), "quantized_decomposed::dequantize_per_channel.out"
-    return new_call(op, levels, new_constant(scales), None, axis, -127, 127, CODES[INT8], out=real)
+    real = Tensor(weight.dtype, weight.shape, weight.order)
+    return new_call(PER_CHANNEL, levels, new_constant(scales), None, axis, -127, 127, CODES[INT8], out=real)
 
 
 def with_conversions(method: Method, choice: Choice, seen: Ranges) -> Method:
@@ -174,10 +176,11 @@ def with_conversions(method: Method, choice: Choice, seen: Ranges) -> Method:
 
     def round_off(tensors: list[Tensor]) -> None:
         for real in filter(choice.points.__contains__, tensors):
-            stored, mapping = int8_like(real), (*_affine(*seen[real]), CODES[INT8])
+            stored, chosen = Tensor(INT8, real.shape, real.order, real.dynamic), _covering(*seen[real])
+            mapping = chosen.scale, chosen.zero_point, chosen.low, chosen.high, CODES[INT8]
             rounded[real] = Tensor(real.dtype, real.shape, real.order, real.dynamic)
-            nodes.append(new_call(QUANTIZE[1], real, *mapping, out=stored))
-            nodes.append(new_call(DEQUANTIZE[1], stored, *mapping, out=rounded[real]))
+            nodes.append(new_call(QUANTIZERS[0], real, *mapping, out=stored))
+            nodes.append(new_call(DEQUANTIZERS[0], stored, *mapping, out=rounded[real]))
 
     round_off(tensors_in(method.inputs))
     for node in method.nodes:

@@ -38,6 +38,7 @@ def load(
     seed: int = 0,
     train: Sequence[str] = (),
     int8_io: bool = False,
+    exact: bool = False,
 ) -> "Program":
     """Load a .pte or a .bpte from a path or from bytes. `data` is its .ptd or a list of them, for external weights.
 
@@ -45,6 +46,7 @@ def load(
     for this CPU), "portable" (scalar ones), an instruction set such as "avx2", or "reference" (NumPy).
     `seed` starts the random operators' generator. `train` has shell patterns for the parameters to train, and
     freezes the rest. `int8_io` makes an int8 model take and give int8: see `Program.quantization`.
+    `exact` keeps to the rewrites that change no bit of any result.
     """
     program, weights = formats.open_program(source), formats.open_data(data)
     refuse_unsupported(formats.summary(program))
@@ -61,9 +63,8 @@ def load(
         add_predictions(model)
     trains = bool(layouts(model))
     lender = program if isinstance(program, memoryview) and weights is None and not trains else b""  # it is mapped
-    parts = formats.write_parts(
-        compiler.optimize(model, _options_for(kernels, train, int8_io), within_plan=False), lender
-    )
+    options = _options_for(kernels, train=train, int8_io=int8_io, exact=exact)
+    parts = formats.write_parts(compiler.optimize(model, options, within_plan=False), lender)
     optimized = _joined(parts)
     return Program(optimized, program if trains else optimized, lender or weights, kernels, threads, seed)
 
@@ -74,9 +75,9 @@ def _joined(parts: list[Any]) -> memoryview:
     return np.concatenate(arrays, out=native.aligned_bytes(sum(map(len, arrays)))).data.toreadonly()
 
 
-def _options_for(kernels: str, train: Sequence[str], int8_io: bool) -> compiler.Options:
+def _options_for(kernels: str, **options: Any) -> compiler.Options:
     target = "scalar" if kernels == "portable" else kernels
-    return compiler.Options(target if target in micro_tables() else "host", train=train, int8_io=int8_io)
+    return compiler.Options(target if target in micro_tables() else "host", **options)
 
 
 def refuse_delegates(methods: dict[str, formats.MethodSummary]) -> None:

@@ -13,13 +13,13 @@ import numpy as np
 
 from ... import formats
 from ...compiler.saving import optimize
+from ...compiler.targets import find_target
 from ...errors import Error
 from ...firmware import BOARDS, Image, Invocation, Library
 from ...firmware.emulator import require_emulator
 from ...firmware.folder import write_folder
 from ...firmware.image import Run
 from ...firmware.packages import FORMATS
-from ...firmware.sources import MICROCONTROLLERS
 from ...firmware.toolchain import COMPILERS
 from ...firmware.tools import ToolError
 from ...formats.int8_ends import recorded
@@ -165,7 +165,7 @@ def run(args: argparse.Namespace) -> int:
         report |= _results(args, library, image.run()) if runs else {}
     else:
         # The folder may be built for any microcontroller, and Helium's has the micro-kernels of them all.
-        target = "helium" if (args.target or "scalar") in MICROCONTROLLERS else None
+        target = None if find_target(args.target or "scalar").has_caches else "helium"
         write_folder(args.output, FORMATS[args.format](library, target))
     if args.json:
         print_json(report)

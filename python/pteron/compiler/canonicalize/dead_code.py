@@ -10,8 +10,7 @@ complex to real, which warn.
 
 from ...ir.flow import Storage, casts_complex_to_real
 from ...ir.graph import Call, JumpIfFalse, Label, Node, Value, is_rebinding, reads, writes
-from ...ir.rewriter import Rewriter
-from ...manifest import OPERATORS
+from ...ir.rewriter import Rewriter, with_arguments
 from ..options import Options
 
 
@@ -52,18 +51,18 @@ def _has_effect(graph: Rewriter, node: Node, visible: set[Storage]) -> bool:
         return isinstance(node, Label | JumpIfFalse)
     if any(storage.has_state or storage in visible for storage in map(graph.storage, writes(node))):
         return True
-    return "random" in OPERATORS[node.op].flags or casts_complex_to_real(node)
+    return node.has("random") or casts_complex_to_real(node)
 
 
 def _mask_unused(graph: Rewriter, call: Call) -> None:
-    operator = OPERATORS[call.op]
-    mask = next((argument.name for argument in operator.arguments if argument.code == "M"), None)
+    mask = next((argument.name for argument in call.operator.arguments if argument.code == "M"), None)
     if mask is None:
         return
-    masked = Call(call.op, list(call.args))
-    for argument, is_wanted in zip(operator.outputs, call[mask], strict=True):
+    outputs = {}
+    for argument, is_wanted in zip(call.operator.outputs, call[mask], strict=True):
         result = call[argument.name]
-        if not is_wanted or (graph.is_temporary(result) and not graph.is_used(result)):
-            masked[argument.name] = None
-    masked[mask] = [masked[argument.name] is not None for argument in operator.outputs]
-    graph.replace(call, masked)
+        is_needed = is_wanted and (graph.is_used(result) or not graph.is_temporary(result))
+        outputs[argument.name] = result if is_needed else None
+    masked = with_arguments(call, **outputs, **{mask: [result is not None for result in outputs.values()]})
+    if masked.args != call.args:
+        graph.replace(call, masked)

@@ -4,21 +4,22 @@
     y = addmm(bias, x, t)               ->      y = addmm(bias, x, transposed_weight)
 
 Dequantization stays, and so does any call whose result is much larger than its inputs: both would trade
-a little time for a lot of flash.
+a little time for a lot of flash. NumPy rounds otherwise than the kernels, so `exact` folds no float arithmetic.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ...dtypes import kind
 from ...errors import Error
 from ...ir.flow import casts_complex_to_real, is_pure
 from ...ir.graph import Call, Operand, Tensor, Value, View, map_operand, reads, tensors_in, values_in, writes
+from ...ir.operands import permutation
 from ...ir.rewriter import Rewriter, constant_data, new_constant
-from ...manifest import OPERATORS
 from ...reference.interpreter import check_result, results_of
 from ..options import Options
-from ..patterns import PERMUTE, permutation
 
 _SHAPE_QUERIES = ("aten::sym_size.int", "aten::sym_numel")
 _GROWTH, _FREE_BYTES = 1.5, 1024
@@ -31,20 +32,23 @@ def run(graph: Rewriter, options: Options) -> None:
                 continue
             graph.replace(node)
             data = node.result.over(node.source.to_bytes()[node.offset :])
-            graph.substitute(node.result, new_constant(data, node.result.order))
-        elif isinstance(node, Call) and _is_foldable(graph, node) and (results := _evaluate(node)):
+            graph.substitute(node.result, _as_constant(node.result, data))
+        elif isinstance(node, Call) and _is_foldable(graph, node, options) and (results := _evaluate(node)):
             graph.replace(node)
             for value, result in results:
                 graph.substitute(value, result)
 
 
-def _is_foldable(graph: Rewriter, call: Call) -> bool:
+def _is_foldable(graph: Rewriter, call: Call, options: Options) -> bool:
     sources, results = reads(call), writes(call)
     if call.op in _SHAPE_QUERIES:
         is_known = sources == [call["self"]] and not call["self"].dynamic and not graph.is_rebound(call["self"])
     else:
         is_known = all(constant_data(value) is not None for value in sources)
-    if not is_known or not is_pure(call) or "dequantize" in call.op or casts_complex_to_real(call):
+    if not is_known or not is_pure(call) or call.has("dequantizes") or casts_complex_to_real(call):
+        return False
+    has_floats = any(kind(x.dtype) in ("floating", "complex") for x in tensors_in(call.args))
+    if options.exact and has_floats and not call.has("moves") and call.op not in _SHAPE_QUERIES:
         return False
     source_bytes, result_bytes = (sum(x.nbytes for x in tensors_in(each)) for each in (sources, results))
     return result_bytes <= _GROWTH * source_bytes + _FREE_BYTES and all(map(graph.is_temporary, results))
@@ -52,12 +56,12 @@ def _is_foldable(graph: Rewriter, call: Call) -> bool:
 
 def _evaluate(call: Call) -> list[tuple[Value, Operand]]:
     """Each result with its constant. There are none if the reference refuses: the error is then raised at run time."""
-    outputs = OPERATORS[call.op].outputs
+    outputs = call.operator.outputs
     count = len(call.args) - len(outputs)
     pairs: list[tuple[Value, Operand]] = []
     try:
-        if call.op == PERMUTE and (dims := permutation(call)):  # no copy: most weights are packed from here
-            results = [call["self"].data.transpose(dims)]
+        if call.op == "aten::permute_copy.out" and (dims := permutation(call)):
+            results = [call["self"].data.transpose(dims)]  # no copy: most weights are packed from here
         else:
             results = results_of(call, map_operand(call.args[:count], _known))
         for argument, target, result in zip(outputs, call.args[count:], results, strict=True):
@@ -65,10 +69,14 @@ def _evaluate(call: Call) -> list[tuple[Value, Operand]]:
             for value, item in zip(values_in(target), items, strict=True):
                 if isinstance(value, Tensor):
                     check_result(value, item, argument.name)
-                pairs.append((value, new_constant(item, value.order) if isinstance(value, Tensor) else item))
+                pairs.append((value, _as_constant(value, item) if isinstance(value, Tensor) else item))
     except (Error, ValueError, OverflowError, MemoryError):
         return []
     return pairs
+
+
+def _as_constant(tensor: Tensor, data: Any) -> Tensor:
+    return replace(new_constant(data, tensor.order), quantization=tensor.quantization)
 
 
 def _known(value: Value) -> Any:

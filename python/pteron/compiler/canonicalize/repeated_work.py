@@ -10,7 +10,6 @@ from collections.abc import Hashable
 from ...ir.flow import is_pure
 from ...ir.graph import Call, Operand, Symbol, Tensor, writes
 from ...ir.rewriter import Rewriter, constant_data
-from ...manifest import OPERATORS
 from ..options import Options
 
 _COMPARED_BYTES = 256  # constants up to this size are told apart by their content
@@ -19,8 +18,7 @@ _COMPARED_BYTES = 256  # constants up to this size are told apart by their conte
 def run(graph: Rewriter, options: Options) -> None:
     latest: dict[Hashable, Call] = {}
     for call in filter(is_pure, graph.calls()):
-        count = len(OPERATORS[call.op].inputs)
-        key = (call.op, _input_key(graph, call.args[:count]), _output_key(call.args[count:]))
+        key = (call.op, _input_key(graph, call.inputs), _output_key(call.args[len(call.inputs) :]))
         earlier = latest.get(key)
         if earlier and _can_reuse(graph, earlier, call):
             graph.replace(call)
@@ -42,11 +40,11 @@ def _input_key(graph: Rewriter, operand: Operand) -> Hashable:
     if not isinstance(operand, Tensor):
         return operand if isinstance(operand, Symbol) else repr(operand)  # repr tells 1 from 1.0, and 0.0 from -0.0
     if constant_data(operand) is not None and operand.nbytes <= _COMPARED_BYTES:
-        return operand.layout, operand.to_bytes().tobytes()
-    return operand if operand.dynamic else (operand.layout, graph.root(operand))
+        return operand.layout, operand.quantization, operand.to_bytes().tobytes()
+    return operand if operand.dynamic else (operand.layout, operand.quantization, graph.root(operand))
 
 
 def _output_key(operand: Operand) -> Hashable:
     if isinstance(operand, list):
         return tuple(map(_output_key, operand))
-    return operand.layout if isinstance(operand, Tensor) else operand is None
+    return (operand.layout, operand.quantization) if isinstance(operand, Tensor) else operand is None

@@ -1,33 +1,13 @@
-"""What the optimizer does for training programs alone. docs/training-memory.md describes it."""
+"""Leave only the gradients that are wanted, each as one call. docs/training-memory.md describes it."""
 
 from ...formats.training_layout import layouts, name_state, prediction_name
 from ...ir.graph import Model
-from ..canonicalize import dead_code, fold_constants, repeated_work, views
 from ..options import Options
-from . import activations, batch_slices, cross_entropy, norms, pooling, products, schedule, shape_only
 from .early_updates import update_early, update_late
 from .freezing import freeze
 from .prediction import add_predictions
 
-__all__ = ["FIRST_PASSES", "LAST_PASSES", "add_predictions", "convert", "method_names"]
-
-# These go around the passes of inference. The formulas expect no copy and no repeated call.
-FIRST_PASSES = [
-    shape_only.fills,
-    fold_constants.run,
-    dead_code.run,
-    products.transposes,
-    views.run,
-    repeated_work.run,
-    pooling.run,
-    activations.run,
-    cross_entropy.run,
-    norms.run,
-    dead_code.run,
-    products.sums,
-    batch_slices.run,
-]
-LAST_PASSES = [shape_only.gradients, dead_code.run, schedule.run]
+__all__ = ["add_predictions", "convert", "method_names"]
 
 
 def method_names(model: Model) -> set[str]:

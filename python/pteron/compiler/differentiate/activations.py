@@ -7,13 +7,13 @@ The schedule then makes the mask in the forward pass, if nothing else needs `y` 
 """
 
 import math
+from functools import partial
 
-import numpy as np
-
-from ...ir.graph import Tensor
-from ...ir.rewriter import Rewriter, new_call
+from ...ir.builder import Builder
+from ...ir.matcher import Match, Name, Op, Pattern, rewrite
+from ...ir.operands import is_plain
+from ...ir.rewriter import Rewriter
 from ..options import Options
-from .formulas import Formula, Name, Op, is_plain, matches
 
 _GRAD, _X = Name("grad"), Name("x")
 _BELOW = Op("le", _X, Name("low"))
@@ -22,7 +22,7 @@ RELU_BACKWARD = Op("where", Op("le", _X, 0), 0, _GRAD)
 _CLAMP_BACKWARD = Op("where", _BELOW | Op("bitwise_or", _BELOW, Op("ge", _X, Name("high"))), 0, _GRAD)
 
 
-def _slopes() -> dict[str, Formula]:
+def _slopes() -> dict[str, Pattern]:
     """As PyTorch writes them out. Those of sigmoid and tanh are in terms of the activation's output."""
     x, gate, scale = _X, Op("sigmoid", _X), math.sqrt(2 / math.pi)
     bell = Op("exp", x * x * -0.5) * (scale / 2)
@@ -37,18 +37,23 @@ def _slopes() -> dict[str, Formula]:
 
 
 def run(graph: Rewriter, options: Options) -> None:
+    """One slope at a time, since a later one may be a part of an earlier one."""
     for name, slope in _slopes().items():
-        for call, found in matches(graph, _GRAD * slope):
-            out = call["out"]
-            if is_plain(found["grad"], found["x"], out, shape=out.shape):
-                graph.replace(call, new_call(f"pteron::{name}_backward.out", found["grad"], found["x"], out=out))
-    for call, found in matches(graph, _CLAMP_BACKWARD):
-        out = call["out"]
-        bounds = [found["low"], found.get("high", math.nan)]
-        if is_plain(found["grad"], found["x"], out, shape=out.shape) and all(type(x) in (int, float) for x in bounds):
-            mask = Tensor(np.dtype(np.uint8), (-(-math.prod(out.shape) // 8),))
-            graph.replace(
-                call,
-                new_call("pteron::saturation_mask.out", found["x"], *map(float, bounds), out=mask),
-                new_call("pteron::masked_gradient.out", found["grad"], mask, out=out),
-            )
+        rewrite(graph, (_GRAD * slope, partial(_smooth, op=f"pteron::{name}_backward.out")))
+    rewrite(graph, (_CLAMP_BACKWARD, _masked))
+
+
+def _is_alike(match: Match) -> bool:
+    return is_plain(match["grad"], match["x"], match.result, shape=match.result.shape)
+
+
+def _smooth(match: Match, b: Builder, op: str) -> None:
+    if _is_alike(match):
+        b.call(op, match["grad"], match["x"], out=match.result)
+
+
+def _masked(match: Match, b: Builder) -> None:
+    bounds = [match["low"], match.names.get("high", math.nan)]
+    if _is_alike(match) and all(type(bound) in (int, float) for bound in bounds):
+        mask = b.call("pteron::saturation_mask.out", match["x"], *map(float, bounds))
+        b.call("pteron::masked_gradient.out", match["grad"], mask, out=match.result)

@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...ir.graph import Call, Node, Operand, Tensor, Value, map_node, tensors_in, writes
+from ...ir.operands import is_plain
 from ...ir.rewriter import Rewriter, new_call
 from ..options import Options
-from .formulas import is_plain
 
 _CONVOLUTION, _CONVOLUTION_BACKWARD = "aten::convolution.out", "aten::convolution_backward.out"
 _POOLS = ("pteron::max_pool_winners.out", "aten::max_pool2d_with_indices.out", "aten::avg_pool2d.out")
@@ -37,7 +37,8 @@ def run(graph: Rewriter, options: Options) -> None:
     """All chains are cut at the same images, so that one can take the parts of another as they are."""
     found = [_forward(graph, call) if call.op in _POOLS else _backward(graph, call) for call in graph.calls(*_ENDS)]
     chains = [chain for chain in found if chain and _can_split(graph, chain)]
-    cached = max((chain.wide.nbytes // _CACHED_BYTES for chain in chains), default=0) if options.hosted else 0
+    largest = max((chain.wide.nbytes for chain in chains), default=0)
+    cached = largest // _CACHED_BYTES if options.processor.has_caches else 0
     slices: _Slices = {}
     for chain in chains:
         batch = chain.wide.shape[0]

@@ -13,7 +13,7 @@ import numpy as np
 from ...errors import UnsupportedError
 from ...formats.training_layout import TrainingLayout, require_layouts
 from ...ir.graph import Call, Model, Tensor
-from .formulas import is_plain
+from ...ir.operands import is_plain
 
 APPLY_GRADIENT = "pteron::apply_gradient_"
 

@@ -6,19 +6,19 @@
 A permutation gets the dim order in which it moves nothing, so that the pass for views drops it.
 """
 
-import numpy as np
-
-from ...ir.graph import Call, Node, Tensor, View
-from ...ir.rewriter import Rewriter, new_call
-from ...manifest import OPERATORS
+from ...ir.builder import Builder
+from ...ir.graph import Call, Node, View
+from ...ir.matcher import Match, Name, Only, Op, rewrite
+from ...ir.operands import is_plain, permutation
+from ...ir.rewriter import Rewriter
 from ..options import Options
-from ..patterns import PERMUTE, permutation
-from .formulas import is_plain, lies_row_major
-from .shape_only import empty_like
+
+_PERMUTE = "aten::permute_copy.out"
+_SUM_OF_PRODUCTS = Op("sum", Only(Name("terms", Name("x") * Name("y"))), Name("dims"), ...)
 
 
 def transposes(graph: Rewriter, options: Options) -> None:
-    for call in graph.calls(PERMUTE):
+    for call in graph.calls(_PERMUTE):
         source, out = call["self"], call["out"]
         if not is_plain(source, out) or source.constant or not graph.is_temporary(out) or out in graph.outputs:
             continue
@@ -27,22 +27,20 @@ def transposes(graph: Rewriter, options: Options) -> None:
 
 
 def _takes_any_order(user: Node) -> bool:
-    return isinstance(user, Call) and (user.op == PERMUTE or OPERATORS[user.op].family == "matmul")
+    return isinstance(user, Call) and (user.op == _PERMUTE or user.operator.family == "matmul")
 
 
 def sums(graph: Rewriter, options: Options) -> None:
-    for call in graph.calls("aten::sum.IntList_out"):
-        terms, out = call["self"], call["out"]
-        product = graph.feeder(call, terms, "aten::mul.out")
-        if not product or not is_plain(product["self"], product["other"], terms, shape=terms.shape) or not terms.shape:
-            continue
-        rank, dims = len(terms.shape), call["dim"] or []
-        if not all(type(dim) is int and -rank <= dim < rank for dim in dims) or not is_plain(out):
-            continue
-        summed = {dim % rank for dim in dims or range(rank)}
-        kept = Tensor(np.dtype(np.float32), tuple(1 if dim in summed else size for dim, size in enumerate(terms.shape)))
-        if kept.nbytes == out.nbytes < terms.nbytes and lies_row_major(out) and graph.is_temporary(out):
-            like = empty_like(kept)
-            arguments = product["self"], like["out"], product["other"], [True, False]
-            fused = new_call("pteron::mul_backward.out", *arguments, grad_self=kept, grad_other=None)
-            graph.replace([product, call], like, fused, View(kept, out))
+    rewrite(graph, (_SUM_OF_PRODUCTS, _sum_of_products))
+
+
+def _sum_of_products(match: Match, b: Builder) -> None:
+    terms, out, rank = match["terms"], match.result, len(match["terms"].shape)
+    if not (is_plain(match["x"], match["y"], terms, shape=terms.shape) and is_plain(out) and match.root.is_fixed):
+        return
+    if out.nbytes >= terms.nbytes or not out.lies_row_major or not match.graph.is_temporary(out):
+        return
+    summed = {dim % rank for dim in match["dims"] or range(rank)}
+    like = b.call("aten::empty.out", [1 if dim in summed else size for dim, size in enumerate(terms.shape)])
+    kept, _ = b.call("pteron::mul_backward.out", match["x"], like, match["y"], [True, False])
+    b.nodes.append(View(kept, out))

@@ -6,10 +6,8 @@
 The planner puts `dx` over the empty tensor, which so costs nothing.
 """
 
-from dataclasses import replace
-
-from ...ir.graph import Call, Tensor
-from ...ir.rewriter import Rewriter, new_call
+from ...ir.graph import Tensor
+from ...ir.rewriter import Rewriter, new_call, with_arguments
 from ..options import Options
 
 _CONVOLUTION = "aten::convolution_backward.out"
@@ -18,10 +16,6 @@ _POOLS = (
     "aten::avg_pool2d_backward.grad_input",
     "aten::max_pool2d_with_indices_backward.grad_input",
 )
-
-
-def empty_like(tensor: Tensor) -> Call:
-    return new_call("aten::empty.out", tensor.shape, out=Tensor(tensor.dtype, tensor.shape, tensor.order))
 
 
 def fills(graph: Rewriter, options: Options) -> None:
@@ -38,9 +32,8 @@ def gradients(graph: Rewriter, options: Options) -> None:
         if saved.dynamic or not saved.nbytes or graph.producer(saved, "aten::empty.out"):
             continue
         if call.op != _CONVOLUTION or call["output_mask"][:2] == [True, False]:
-            empty, lean = empty_like(saved), replace(call, args=list(call.args))
-            lean[name] = empty["out"]
-            graph.replace(call, empty, lean)
+            empty = new_call("aten::empty.out", saved.shape, out=Tensor(saved.dtype, saved.shape, saved.order))
+            graph.replace(call, empty, with_arguments(call, **{name: empty.result}))
         elif call["output_mask"] == [False, False, True]:
             dims = [0, *range(2, len(saved.shape))]
             graph.replace(call, new_call("aten::sum.IntList_out", call["grad_output"], dims, out=call["out2"]))

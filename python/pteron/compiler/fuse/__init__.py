@@ -1,1 +1,1 @@
-"""The passes of the stage `fuse`."""
+"""Join calls that one kernel can do, and make layers of those that have constant weights."""

@@ -1,78 +1,111 @@
-"""Fold batch norm, and any other constant scale or shift of each channel, into the fused layer before it.
+"""Fold batch norm, and any other constant scale or shift of each channel, into the layer before it.
 
-a = fused_convolution(x, w, b)
-y = batch_norm(a, mean, var)        ->      y = fused_convolution(x, w * scale, b * scale + shift)
+    a = convolution(x, w, b)
+    y = batch_norm(a, mean, var)        ->      y = convolution(x, w * scale, b * scale + shift)
+
+A constant that dwarfs the layer's sums stays. Adding it rounds them, and a model may mean that: `x + 12582912 -
+12582912` is the nearest integer.
 """
+
+from collections import Counter
+from functools import partial
 
 import numpy as np
 
 from ...dtypes import Array
-from ...formats.panels import scaled
-from ...ir.graph import Call, Tensor, writes
-from ...ir.rewriter import Rewriter, constant_data, new_constant, with_arguments
-from ..layers import CONVOLUTION, LINEAR, is_float32, per_channel, weight_groups
+from ...ir.builder import Builder
+from ...ir.graph import Call, Operand, tensors_in, writes
+from ...ir.matcher import Match, Name, Only, Op, rewrite
+from ...ir.operands import is_float32
+from ...ir.rewriter import Rewriter, constant_data
+from ..layers import PLAIN_CONVOLUTION, PRODUCT, channels_of, per_channel
 from ..options import Options
 
-Affine = tuple[Array | float, Array | float]  # a scale and a shift
+_LAYER, _CONSTANT = Only(Name("y", PLAIN_CONVOLUTION | PRODUCT)), Name("constant")
+_BATCH_NORM = Op("_native_batch_norm_legit_no_training", _LAYER, ...)
+_ARITHMETIC = _LAYER + _CONSTANT | _LAYER - _CONSTANT | _LAYER * _CONSTANT | _LAYER / _CONSTANT
 
-_BATCH_NORM = "aten::_native_batch_norm_legit_no_training.out"
-_ARITHMETIC = {f"aten::{name}.{kind}": name for name in ("add", "sub", "mul", "div") for kind in ("out", "Scalar_out")}
+_LARGEST_SHIFT = 2.0**8  # beside the sums that inputs of size 1 can give
+_LARGEST_SCALING = 2.0**60  # up or down, so that no product of the weights overflows or vanishes where it did not
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    for layer in list(graph.calls(LINEAR, CONVOLUTION)):
-        while fused := _fold_next(graph, layer):
-            layer = fused
+    products = graph.calls(*PRODUCT.ops)
+    uses = Counter(_memory_of(tensor) for call in products for tensor in tensors_in(call.inputs))
+    rewrite(graph, (_BATCH_NORM | _ARITHMETIC, partial(_fold, uses=uses)))
 
 
-def _fold_next(graph: Rewriter, layer: Call) -> Call | None:
-    y, bias = layer["out"], 0 if layer["bias"] is None else constant_data(layer["bias"])
-    user, weight = graph.sole_user(y), constant_data(layer["weight"])
-    is_bare = not layer["activation"] and all(layer[name] is None for name in ("residual", "min", "max"))
-    if not is_bare or bias is None or weight is None or not isinstance(user, Call) or not graph.feeder(user, y):
-        return None
-    dim = len(y.shape) - 1 if layer.op == LINEAR else 1
+def _memory_of(weight: Operand) -> int | None:
+    """An unrolled loop has a transpose of one weight for each step, and they share its data."""
+    data = constant_data(weight)
+    return None if data is None else int(data.ctypes.data)
+
+
+def _fold(match: Match, b: Builder, uses: Counter[int | None]) -> None:
+    layer, weight = match.call("y"), constant_data(match["weight"])
+    if weight is None or not weight.size or not is_float32(match["y"], match.result) or not layer.is_fixed:
+        return
+    channels = channels_of(layer)
+    if weight.ndim < 2 or weight.shape[channels.in_weight] != match["y"].shape[channels.in_result]:
+        return
     with np.errstate(all="ignore"):
-        affine = _batch_norm(user, y, dim) if user.op == _BATCH_NORM else _arithmetic(user, y, dim)
-        if affine is None:
-            return None
-        (scale, shift), (result, *others) = affine, writes(user)
-        changes = {"bias": np.asarray(bias * scale + shift + np.zeros(y.shape[dim]), np.float32)}
-        if isinstance(scale, np.ndarray):
-            if graph.users[layer["weight"]].keys() != {layer}:  # another copy would cost more than it saves
-                return None
-            changes["weight"] = scaled(weight, scale.reshape(weight_groups(layer), -1), layer["panel"])
-    is_alike = isinstance(result, Tensor) and is_float32(result) and result.shape == y.shape
-    if not is_alike or graph.is_used(others) or not all(np.isfinite(data).all() for data in changes.values()):
-        return None
-    fused = with_arguments(layer, out=result, **{name: new_constant(data) for name, data in changes.items()})
-    graph.replace([layer, user], fused)
-    return fused
+        bias, mapping = _bias_of(match), _scale_and_shift(match)
+        if bias is None or mapping is None:
+            return
+        scale, shift = mapping
+        is_scaled = bool((scale != 1).any())
+        if is_scaled and uses[_memory_of(match["weight"])] > 1:  # another copy would cost more than it saves
+            return
+        rows = np.moveaxis(weight, channels.in_weight, -1)
+        if not _is_moderate(rows, scale, np.abs(bias * scale) + np.abs(shift)):
+            return
+        scaled = np.moveaxis(rows * scale.astype(np.float32), -1, channels.in_weight) if is_scaled else weight
+    new_weight = b.constant(scaled, order=match["weight"].order) if is_scaled else match["weight"]
+    _write_layer(b, layer, match["input"], new_weight, b.constant(bias * scale + shift, np.float32), match.result)
 
 
-def _batch_norm(call: Call, y: Tensor, dim: int) -> Affine | None:
-    if dim != 1 or call["input"] is not y or not isinstance(call["eps"], float):
-        return None
-    values = []
-    for name, default in (("weight", 1.0), ("bias", 0.0), ("running_mean", None), ("running_var", None)):
-        data = np.full(y.shape[1], default) if call[name] is None and default is not None else constant_data(call[name])
-        if data is None or data.shape != y.shape[1:2]:
-            return None
-        values.append(data.astype(np.float64))
-    gain, offset, mean, variance = values
-    scale = gain / np.sqrt(variance + call["eps"])
-    return scale, offset - mean * scale
+def _write_layer(b: Builder, layer: Call, x: Operand, weight: Operand, bias: Operand, out: Operand) -> None:
+    if "bias" in layer.named:
+        b.call_like(layer, weight=weight, bias=bias, out=out)
+    else:
+        b.call("aten::addmm.out", bias, x, weight, out=out)
 
 
-def _arithmetic(call: Call, y: Tensor, dim: int) -> Affine | None:
-    name = _ARITHMETIC.get(call.op)
-    if name is None or (name in ("add", "sub") and call["alpha"] != 1):
-        return None
-    is_first = call["self"] is y
-    values = per_channel(call["other" if is_first else "self"], y, dim)
-    if values is None or (name in ("sub", "div") and not is_first):
+def _bias_of(match: Match) -> Array | None:
+    layer = match.call("y")
+    if layer.has("window") and match["bias"]:
+        return constant_data(match["bias"])
+    return per_channel(match["bias"] or 0, match["y"], channels_of(layer).in_result)
+
+
+def _scale_and_shift(match: Match) -> tuple[Array, Array] | None:
+    dim = channels_of(match.call("y")).in_result
+    if match["constant"] is None:
+        return _batch_norm(match) if dim == 1 else None
+    values = per_channel(match["constant"], match["y"], dim)
+    if values is None:
         return None
     wide = values.astype(np.float64)
-    if name in ("add", "sub"):
-        return 1.0, wide if name == "add" else -wide
-    return wide if name == "mul" else 1 / wide, 0.0
+    ones, zeros = np.ones_like(wide), np.zeros_like(wide)
+    forms = {"aten::add": (ones, wide), "aten::sub": (ones, -wide), "aten::mul": (wide, zeros)}
+    return forms.get(match.root.operator.stem, (1 / wide, zeros))
+
+
+def _batch_norm(match: Match) -> tuple[Array, Array] | None:
+    norm = match.root
+    if match.graph.is_used(writes(norm)[1:]) or not norm.is_fixed:
+        return None
+    if any(constant_data(row) is None for row in tensors_in(norm.inputs[1:])):
+        return None
+    gain = norm["weight"].data if norm["weight"] else 1
+    offset = norm["bias"].data if norm["bias"] else 0
+    scale = gain / np.sqrt(norm["running_var"].data.astype(np.float64) + norm["eps"])
+    return scale, offset - norm["running_mean"].data * scale
+
+
+def _is_moderate(rows: Array, scale: Array, shifts: Array) -> bool:
+    """The last dimension of the rows has the channels. A channel that is all but dead does not count by itself."""
+    sums = np.abs(rows).sum(axis=tuple(range(rows.ndim - 1)))
+    before, after = sums.max(), (sums * np.abs(scale)).max()
+    is_in_range = after == 0 or before / _LARGEST_SCALING <= after <= min(before, 1) * _LARGEST_SCALING
+    return bool(is_in_range and shifts.max() <= _LARGEST_SHIFT * after)

@@ -7,68 +7,52 @@ r = rsqrt(add(mean(pow(x, 2), [-1]), eps))
 y = mul(weight, mul(x, r))                      ->      y = rms_norm(x, weight, eps)
 """
 
-from ...ir.graph import Call, Tensor, reads, tensors_in
-from ...ir.inference import Shapes, Size
-from ...ir.rewriter import Rewriter, new_call
-from ..layers import is_float32
+from ...ir.builder import Builder
+from ...ir.graph import Operand, tensors_in, writes
+from ...ir.inference import Size
+from ...ir.matcher import Match, Name, Number, Only, Op, rewrite
+from ...ir.operands import is_float32, is_last_dim
+from ...ir.rewriter import Rewriter
 from ..options import Options
-from ..patterns import ADD, Pattern, is_last_dim, is_row_major, number
 
-_MUL, _DIV, _RMS_NORM = "aten::mul.out", "aten::div.out", "pteron::rms_norm.out"
+_X, _WEIGHT = Name("x"), Name("weight")
+_LAYER_NORM = Op("native_layer_norm", Name("sum", Only(_X + Name("residual")) | _X), ...)
+_VARIANCE = Name("mean", Op("mean", Op("pow", _X, 2) | _X * _X, Name("dims"), True)) + Number("eps")
+_RMS_NORM = _X * Name("scale", Op("rsqrt", _VARIANCE)) | _X / Name("scale", Op("sqrt", _VARIANCE))
+_WEIGHTED = Only(Op("pteron::rms_norm", _X, None, Name("eps"))) * _WEIGHT
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    shapes = Shapes(graph)
-    for call in graph.calls("aten::native_layer_norm.out"):
-        _fuse_layer_norm(graph, shapes, call)
-    for call in graph.calls(_MUL, _DIV):
-        if is_float32(*call.args) and all(map(is_row_major, call.args)):
-            for x, other in (call.args[:2], call.args[1::-1])[: 1 if call.op == _DIV else 2]:
-                if _fuse_rms_norm(graph, call, x, other) or _fuse_weight(graph, shapes, call, x, other):
-                    break
+    rewrite(graph, (_LAYER_NORM, _layer_norm), (_RMS_NORM, _rms_norm), (_WEIGHTED, _weighted))
 
 
-def _fuse_layer_norm(graph: Rewriter, shapes: Shapes, norm: Call) -> None:
-    x, residual, statistics = norm["input"], None, [norm["out1"], norm["out2"]]
-    tensors = tensors_in([reads(norm), norm["out0"]])
-    if not is_float32(*tensors) or not all(map(is_row_major, tensors)):
+def _are_rows(*operands: Operand) -> bool:
+    return is_float32(*operands) and all(tensor.is_row_major for tensor in operands)
+
+
+def _layer_norm(match: Match, b: Builder) -> None:
+    norm, graph, shape = match.root, match.graph, match.shape(match["sum"])
+    terms = [match["x"]] if match["residual"] is None else [match["x"], match["residual"]]
+    if not _are_rows(*terms, *tensors_in(norm.inputs), match.result) or any(match.shape(x) != shape for x in terms):
         return
+    statistics = writes(norm)[1:]
     if graph.is_used(statistics) or not all(map(graph.is_temporary, statistics)):
         return
-    if len(norm["normalized_shape"]) != 1 or (Size(norm["normalized_shape"][0]),) != shapes(x)[-1:]:
+    if norm.is_fixed and tuple(map(Size, norm["normalized_shape"])) == shape[-1:]:
+        arguments = match["x"], match["residual"], norm["weight"], norm["bias"], norm["eps"]
+        b.call("pteron::layer_norm.out", *arguments, out=match.result)
+
+
+def _rms_norm(match: Match, b: Builder) -> None:
+    x, dims = match["x"], match["dims"] or []
+    if not (len(dims) == 1 and is_last_dim(dims[0], x) and _are_rows(x, match.result, match["mean"], match["scale"])):
         return
-    add = graph.feeder(norm, x, "aten::add.out")
-    if add and number(add["alpha"]) == 1 and is_float32(*(terms := add.args[:2])):
-        x, residual = terms if all(is_row_major(each) and shapes(each) == shapes(x) for each in terms) else (x, None)
-    fused = new_call("pteron::layer_norm.out", x, residual, norm["weight"], norm["bias"], norm["eps"], out=norm["out0"])
-    graph.replace(norm, fused)
+    if match.shape(match["scale"]) == match.shape(match["mean"]) and match.is_private():
+        b.call("pteron::rms_norm.out", x, None, float(match["eps"]), out=match.result)
 
 
-def _fuse_rms_norm(graph: Rewriter, last: Call, x: Tensor, scale: Tensor) -> bool:
-    pattern = Pattern(graph, last)
-    if (
-        (root := pattern.call(scale, "aten::sqrt.out" if last.op == _DIV else "aten::rsqrt.out"))
-        and (add := pattern.call(root["self"], *ADD))
-        and (mean := pattern.call(add["self"], "aten::mean.out"))
-        and (square := pattern.call(mean["self"], "aten::pow.Tensor_Scalar_out", _MUL))
-        and square.args[:2] == [x, x if square.op == _MUL else 2]
-        and len(mean["dim"] or ()) == 1
-        and is_last_dim(mean["dim"][0], x)
-        and mean["keepdim"] is True
-        and number(add["alpha"]) == 1
-        and (eps := number(add["other"])) is not None
-        and is_float32(square["out"], mean["out"], add["out"])
-        and len(last["out"].shape) == len(x.shape)
-        and pattern.is_private()
-    ):
-        graph.replace(last, new_call(_RMS_NORM, x, None, eps, out=last["out"]))
-        return True
-    return False
-
-
-def _fuse_weight(graph: Rewriter, shapes: Shapes, last: Call, x: Tensor, weight: Tensor) -> bool:
-    norm = graph.feeder(last, x, _RMS_NORM) if last.op == _MUL and weight is not x else None
-    if norm is None or norm["weight"] or shapes(weight) != shapes(norm["input"])[-1:]:
-        return False
-    graph.replace([norm, last], new_call(_RMS_NORM, norm["input"], weight, norm["eps"], out=last["out"]))
-    return True
+def _weighted(match: Match, b: Builder) -> None:
+    x, weight = match["x"], match["weight"]
+    is_square = match.root.args[0] is match.root.args[1]
+    if _are_rows(weight, match.result) and not is_square and match.shape(weight) == match.shape(x)[-1:]:
+        b.call("pteron::rms_norm.out", x, weight, match["eps"], out=match.result)

@@ -1,1 +1,1 @@
-"""The passes of the stage `lay_out`."""
+"""Choose how each tensor lies in memory."""

@@ -6,13 +6,13 @@ y = permute_copy(a, [0, 2, 1, 3])           y = view of a
 """
 
 from ...ir.graph import Call, Node, Tensor
+from ...ir.operands import permutation
 from ...ir.rewriter import Rewriter
 from ..options import Options
-from ..patterns import PERMUTE, permutation
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    for call in graph.calls(PERMUTE):
+    for call in graph.calls("aten::permute_copy.out"):
         source, result, dims = call["self"], call["out"], permutation(call)
         if dims is None or source.dynamic or result.dynamic:
             continue

@@ -1,1 +1,1 @@
-"""The passes of the stage `pack`."""
+"""Lay out weights for the target, and replace each internal operator by a kernel."""

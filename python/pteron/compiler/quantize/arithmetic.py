@@ -1,51 +1,85 @@
-"""Add, subtract and multiply int8 tensors as CMSIS-NN does.
+"""Add, subtract and multiply quantized tensors and matrices, rounding as CMSIS-NN does.
 
 y = quantize(add(dequantize(a), dequantize(b)))     ->      y = quantized_add(a, b)
+y = quantize(bmm(dequantize(a), dequantize(b)))     ->      y = int8_matmul(a, permute(b))
 """
 
 import numpy as np
 
-from ...ir.graph import Call
-from ...ir.rewriter import Rewriter, new_call, new_constant
+from ...ir.builder import Builder
+from ...ir.graph import Tensor
+from ...ir.matcher import Match, Name, Number, Only, Op, Pattern, rewrite
+from ...ir.rewriter import Rewriter
 from ..options import Options
-from ..patterns import number
-from .affine import Affine, Quantized, dequantized, fixed_point, int8_like, quantized_results
+from .conversions import dequantized, is_activation, output_levels, type_of
+from .fixed_point import fixed_point
 from .tables import LEVELS, TABLE
 
-ADD = "cortex_m::quantized_add.out"
-
 _HEADROOM = 2**20  # by which each term of a sum is scaled up
+_LARGEST_RATIO = 2**14  # of a product's scale to its result's
+
+
+def _between_conversions(name: str, *rest: Pattern) -> Pattern:
+    return Op("ir::quantize", Only(Name("real", Op(name, dequantized("x"), dequantized("y"), *rest))))
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    for call, last, result in quantized_results(graph, "aten::add.out", "aten::sub.out", "aten::mul.out"):
-        x, y = (dequantized(graph, operand, last) for operand in call.args[:2])
-        if x and y and (calls := (_product if call.op == "aten::mul.out" else _sum)(call, x, y, last, result)):
-            graph.replace([call, last], *calls)
+    rewrite(
+        graph,
+        (_between_conversions("add", Number("alpha")) | _between_conversions("sub", Number("alpha")), _sum),
+        (_between_conversions("mul"), _product),
+        (_between_conversions("bmm") | _between_conversions("mm"), _matrix_product),
+    )
 
 
-def _sum(call: Call, x: Quantized, y: Quantized, last: Call, result: Affine) -> list[Call]:
-    factor = (number(call["alpha"]) or 0) * (-1 if call.op == "aten::sub.out" else 1)
-    common = 2 * max(x.affine.scale, abs(factor) * y.affine.scale)
+def _sum(match: Match, b: Builder) -> None:
+    if not is_activation(match["x"], match["y"]):
+        return
+    x, y, result = map(type_of, (match["x"], match["y"], match.result))
+    factor = -match["alpha"] if match.call("real").op == "aten::sub.out" else match["alpha"]
+    common = 2 * max(x.scale, abs(factor) * y.scale)
     ratio = common / (_HEADROOM * result.scale)
     if not factor or not ratio < 1:
-        return []
-    multiplier, shift = fixed_point(abs(factor) * y.affine.scale / common)
-    first = x.tensor, x.affine.zero_point, *fixed_point(x.affine.scale / common)
-    second = y.tensor, y.affine.zero_point, multiplier if factor > 0 else -multiplier, shift
+        return
+    multiplier, shift = fixed_point(abs(factor) * y.scale / common)
+    first = match["x"], x.zero_point, *fixed_point(x.scale / common)
+    second = match["y"], y.zero_point, multiplier if factor > 0 else -multiplier, shift
     output = result.zero_point, *fixed_point(ratio), result.low, result.high
-    return [new_call(ADD, *first, *second, *output, out=last["out"])]
+    b.call("cortex_m::quantized_add.out", *first, *second, *output, out=match.result)
 
 
-def _product(call: Call, x: Quantized, y: Quantized, last: Call, result: Affine) -> list[Call]:
+def _ratio(match: Match) -> float:
+    return float(type_of(match["x"]).scale * type_of(match["y"]).scale / type_of(match.result).scale)
+
+
+def _product(match: Match, b: Builder) -> None:
     """The operator has no clamp, so a table follows it where one is needed."""
-    ratio = x.affine.scale * y.affine.scale / result.scale
-    if ratio >= 2**14:
-        return []
-    is_clamped = (result.low, result.high) != (-128, 127)
-    product = int8_like(last["out"]) if is_clamped else last["out"]
-    factors = x.tensor, x.affine.zero_point, y.tensor, y.affine.zero_point
-    calls = [new_call("cortex_m::quantized_mul.out", *factors, result.zero_point, *fixed_point(ratio), out=product)]
+    x, y = match["x"], match["y"]
+    if not is_activation(x, y) or _ratio(match) >= _LARGEST_RATIO:
+        return
+    zero_point, low, high = output_levels(match.result)
+    is_clamped = (low, high) != (-128, 127)
+    factors = x, type_of(x).zero_point, y, type_of(y).zero_point, zero_point, *fixed_point(_ratio(match))
+    product = b.call("cortex_m::quantized_mul.out", *factors, out=None if is_clamped else match.result)
     if is_clamped:
-        calls.append(new_call(TABLE, product, new_constant(np.clip(LEVELS, result.low, result.high)), out=last["out"]))
-    return calls
+        b.call(TABLE, product, b.constant(np.clip(LEVELS, low, high)), out=match.result)
+
+
+def _matrix_product(match: Match, b: Builder) -> None:
+    """The second operand is transposed, so that each sum runs along two rows."""
+    x, y = match["x"], match["y"]
+    if not is_activation(x, y):
+        return
+    multiplier, shift = fixed_point(_ratio(match))
+    if 255**2 * x.shape[-1] << max(shift, 0) >= 2**31:
+        return
+    is_batched = len(x.shape) == 3
+
+    def batched(matrix: Tensor) -> Tensor:
+        return matrix if is_batched else b.call("aten::unsqueeze_copy.out", matrix, 0)
+
+    left, rows = batched(x), b.call("aten::permute_copy.out", batched(y), [0, 2, 1])
+    scaling = type_of(x).zero_point, type_of(y).zero_point, multiplier, shift, output_levels(match.result)
+    product = b.call("pteron::int8_matmul.out", left, rows, True, *scaling, out=match.result if is_batched else None)
+    if not is_batched:
+        b.call("aten::squeeze_copy.dims_out", product, [0], out=match.result)

@@ -1,6 +1,6 @@
 """Quantize as early as possible, so that it directly follows what computes the values.
 
-    a = relu(x)                         t = quantize(x, from the zero point up)
+    a = relu(x)                         t = quantize(x), to the levels from the zero point up
     b = permute_copy(a, [1, 0])   ->    y = permute_copy(t, [1, 0])
     y = quantize(b)
 
@@ -9,43 +9,52 @@ Quantizing what was just dequantized in the same way is dropped.
 
 import math
 
-from ...ir.graph import Call, Node, Tensor, View, is_rebinding
-from ...ir.rewriter import Rewriter, new_call
+from ...ir.graph import Call, Node, Tensor, View
+from ...ir.matcher import Match, Name, Number, Only, Op, Pattern, matches_at
+from ...ir.rewriter import Rewriter, constant_data, new_call
 from ..options import Options
-from ..patterns import number
-from .affine import QUANTIZE, Affine, affine_of, dequantized, int8_like, quantize_call
-from .moves import INT8_MAX_POOL, PAD, moved, on_int8
+from .conversions import QUANTIZE, dequantized, is_activation, quantized_like, type_of
+from .moves import moved, on_levels
 
-CLAMPS = ("aten::relu.out", "aten::hardtanh.out", "aten::clamp.out", "aten::clamp.Tensor_out")
+_X, _LOW, _HIGH = Name("x"), Number("low"), Number("high")
+CLAMP: Pattern = (
+    Name("relu", Op("relu", _X))
+    | Op("hardtanh", _X, _LOW, _HIGH)
+    | Op("clamp", _X, _LOW, _HIGH)
+    | Op("clamp", _X, _LOW)
+    | Op("clamp", _X, None, _HIGH)
+)
+_CLAMPED = Op("ir::quantize", Only(CLAMP))
+_ROUND_TRIP = Op("ir::quantize", dequantized("stored"))
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    pending = list(graph.calls(*QUANTIZE))[::-1]
+    pending = list(graph.calls(QUANTIZE))[::-1]
     while pending:
         call = pending.pop()
-        if call in graph.position and (affine := affine_of(call)) and graph.is_temporary(call["out"]):
-            earlier = _absorb_clamp(graph, call, affine) or _pass_move(graph, call, affine)
-            pending += earlier
-            if not earlier:
-                _cancel(graph, call, affine)
+        if call not in graph.position or not graph.is_temporary(call.result):
+            continue
+        if match := next(matches_at(graph, call, _CLAMPED), None):
+            pending += _absorb_clamp(match)
+        elif match := next(matches_at(graph, call, _ROUND_TRIP), None):
+            _cancel(match)
+        else:
+            pending += _pass_move(graph, call)
 
 
-def _absorb_clamp(graph: Rewriter, call: Call, affine: Affine) -> list[Call]:
-    clamp = graph.feeder(call, call["input"], *CLAMPS)
-    if not clamp or (clamp["self"].dtype, clamp["self"].shape) != (clamp["out"].dtype, clamp["out"].shape):
+def _absorb_clamp(match: Match) -> list[Call]:
+    """It returns the new calls that quantize, as the other steps do."""
+    x, stored = match["x"], match.result
+    low = 0 if match["relu"] else match.names.get("low", -math.inf)
+    high = match.names.get("high", math.inf)
+    if (x.dtype, x.shape) != (match.root["input"].dtype, stored.shape) or not low <= high:
         return []
-    bounds = (0, None) if clamp.op == "aten::relu.out" else clamp.args[1:3]
-    low, high = (
-        end if bound is None else number(bound) for bound, end in zip(bounds, (-math.inf, math.inf), strict=True)
-    )
-    if low is None or high is None or not low <= high:
-        return []
-    narrowed = affine._replace(low=affine.quantized(low), high=affine.quantized(high))
-    graph.replace([clamp, call], earlier := quantize_call(clamp["self"], narrowed, call["out"]))
+    stored.quantization = type_of(stored).within(*type_of(stored).levels([low, high]).tolist())
+    match.replace(earlier := new_call(QUANTIZE, x, out=stored))
     return [earlier]
 
 
-def _pass_move(graph: Rewriter, call: Call, affine: Affine) -> list[Call]:
+def _pass_move(graph: Rewriter, call: Call) -> list[Call]:
     real, stored = call["input"], call["out"]
     if len(graph.writers[real]) != 1 or graph.sole_user(real) is not call or real.order != stored.order:
         return []
@@ -53,9 +62,14 @@ def _pass_move(graph: Rewriter, call: Call, affine: Affine) -> list[Call]:
     sources, results = moved(graph, node)
     if results != [real] or not _can_pass(graph, node, call, sources):
         return []
-    twins = {source: int8_like(source) for source in sources}
-    earlier = [quantize_call(source, affine, twin) for source, twin in twins.items()]
-    graph.replace([node, call], *earlier, on_int8(node, twins | {real: stored}, affine))
+    twins = {source: quantized_like(source, type_of(stored)) for source in sources}
+    earlier = []
+    for source, twin in twins.items():
+        if (data := constant_data(source)) is None:
+            earlier.append(new_call(QUANTIZE, source, out=twin))
+        else:
+            twin.data = type_of(twin).levels(data).astype(twin.dtype)
+    graph.replace([node, call], *earlier, on_levels(node, twins | {real: stored}, type_of(stored)))
     return earlier
 
 
@@ -65,45 +79,32 @@ def _can_pass(graph: Rewriter, node: Node, call: Call, sources: list[Tensor]) ->
     if isinstance(node, View):
         return node.source.nbytes == real.nbytes
     assert isinstance(node, Call)
-    if is_rebinding(node):
+    if node.has("view"):
         is_viewed = any(isinstance(user, View) for user in graph.users[call["out"]])
         return graph.can_delay(node, call) and not is_viewed and call["out"] not in graph.outputs
-    is_whole = "max_pool" in node.op or all(source.nbytes <= real.nbytes for source in sources)
+    is_whole = node.has("window") or all(source.nbytes <= real.nbytes for source in sources)
     return is_whole and graph.feeder(call, real) is node
 
 
-def _cancel(graph: Rewriter, call: Call, affine: Affine) -> None:
-    source, result = dequantized(graph, call["input"], call), call["out"]
-    if not source or not source.affine.means_the_same(affine):
+def _cancel(match: Match) -> None:
+    graph, stored, result = match.graph, match["stored"], match.result
+    if not is_activation(stored) or not type_of(stored).means_the_same(type_of(result)):
         return
-    stored, (low, high) = source.tensor, _bounds(graph, source.tensor)
-    reader = graph.feeder(call, call["input"])
-    first = reader and graph.feeder(reader, stored, *QUANTIZE)
-    if affine.low > low or affine.high < high:
-        if not first or not (wide := affine_of(first)) or max(low, affine.low) > min(high, affine.high):
-            return
-        narrowed = wide._replace(low=max(low, affine.low), high=min(high, affine.high))
-        graph.replace(first, quantize_call(first["input"], narrowed, stored))
-    if reader:
-        graph.replace(reader)
+    if not type_of(stored).implies(type_of(result)) and not _narrow(match):
+        return
     if stored.order == result.order and result not in graph.outputs and graph.can_substitute(result, stored):
-        graph.replace(call)
+        match.replace()
         graph.substitute(result, stored)
     else:
-        graph.replace(call, new_call("aten::clone.out", stored, out=result))
+        match.replace(new_call("aten::clone.out", stored, out=result))
 
 
-def _bounds(graph: Rewriter, stored: Tensor) -> tuple[int, int]:
-    """What is known of an int8 tensor's values."""
-    seen = set()
-    while len(graph.writers[stored]) == len(graph.storage(stored).writes) == 1 and stored not in seen:
-        (node,) = graph.writers[stored]
-        seen.add(stored)
-        op = node.op if isinstance(node, Call) else ""
-        if isinstance(node, Call) and op in QUANTIZE and graph.is_temporary(stored) and (affine := affine_of(node)):
-            return affine.low, affine.high
-        sources = node.args[:1] if isinstance(node, Call) and op == INT8_MAX_POOL else moved(graph, node)[0]
-        if len(sources) != 1 or op == PAD:
-            break
-        stored = sources[0]
-    return -128, 127
+def _narrow(match: Match) -> bool:
+    """Have the call that first quantized the values clamp them as well, if nothing else reads them."""
+    stored, wanted = match["stored"], type_of(match.result)
+    low, high = max(type_of(stored).low, wanted.low), min(type_of(stored).high, wanted.high)
+    is_private = match.is_private() and match.graph.feeder(match.nodes[-1], stored, QUANTIZE)
+    if not is_private or low > high:
+        return False
+    stored.quantization = wanted.within(low, high)
+    return True

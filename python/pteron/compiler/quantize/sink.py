@@ -1,47 +1,55 @@
-"""Dequantize as late as possible: move int8 elements rather than floats.
+"""Dequantize as late as possible: move quantized elements rather than floats.
 
     a = dequantize(x)                   t = permute_copy(x, [1, 0])
     y = permute_copy(a, [1, 0])   ->    y = dequantize(t)
 
-Constants stay as they are, for the passes that pack weights.
+Constants stay as they are, for the passes that look for weights.
 """
 
-import numpy as np
-
-from ...ir.graph import Call, Node, Tensor, View, is_rebinding
-from ...ir.rewriter import Rewriter
+from ...ir.graph import Call, Node, Tensor, View
+from ...ir.quantization import Quantization
+from ...ir.rewriter import Rewriter, new_call
 from ..options import Options
-from .affine import DEQUANTIZE, Affine, Quantized, affine_of, dequantize_call, int8_like
-from .moves import PAD, moved, on_int8
+from .conversions import DEQUANTIZE, quantized_like, type_of
+from .moves import PAD, moved, on_levels
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    twins: dict[Tensor, Quantized] = {}
+    twins: dict[Tensor, Tensor] = {}
     edits: list[tuple[Node, list[Node]]] = []  # made last, since an edit leaves aliases in the analysis
     for node in graph.walk():
-        if isinstance(node, Call) and node.op in DEQUANTIZE:
-            stored, real, affine = node["input"], node["out"], affine_of(node)
-            if affine and not stored.constant and stored.order == real.order and graph.can_stand_for(stored, real):
-                twins[real] = Quantized(stored, Affine(*affine[:2]))
+        if isinstance(node, Call) and node.op == DEQUANTIZE:
+            stored, real = node["input"], node["out"]
+            if not stored.constant and stored.order == real.order and graph.can_stand_for(stored, real):
+                twins[real] = stored
             continue
         sources, results = moved(graph, node)
-        affines = {twins[source].affine if source in twins else None for source in sources}
-        if len(affines) == 1 and (affine := affines.pop()) and _can_sink(graph, node, twins[sources[0]], results):
-            twins |= {result: Quantized(int8_like(result), affine) for result in results}
-            move = on_int8(node, {tensor: twins[tensor].tensor for tensor in sources + results}, affine)
-            edits.append((node, [move, *(dequantize_call(*twins[result], result) for result in results)]))
+        stored = [twins[source] for source in sources if source in twins]
+        shared = _common_type(node, stored) if stored and len(stored) == len(sources) else None
+        if shared and _can_sink(graph, node, stored[0], results):
+            twins |= {result: quantized_like(result, shared) for result in results}
+            move = on_levels(node, {tensor: twins[tensor] for tensor in sources + results}, shared)
+            edits.append((node, [move, *(new_call(DEQUANTIZE, twins[result], out=result) for result in results)]))
     for node, replacement in edits:
         graph.replace(node, *replacement)
 
 
-def _can_sink(graph: Rewriter, node: Node, source: Quantized, results: list[Tensor]) -> bool:
-    if isinstance(node, View):
-        return graph.has_fixed_address(source.tensor) and node.offset % 4 == 0
-    if is_rebinding(node):
-        return len(graph.writers[results[0]]) == 1 and not graph.has_loops
+def _common_type(node: Node, sources: list[Tensor]) -> Quantization | None:
+    """The type that holds every element of the node's results, exactly."""
+    types = list(map(type_of, sources))
     if isinstance(node, Call) and node.op == PAD:
-        scale, zero_point = source.affine[:2]
-        stored = source.affine.quantized(node["value"])
-        if np.float32(stored - zero_point) * np.float32(scale) != node["value"]:
-            return False
+        level = int(types[0].within(-128, 127).levels(node["value"]))
+        if types[0].reals(level) != node["value"]:
+            return None
+        types.append(types[0].within(level, level))
+    if not all(each.means_the_same(types[0]) for each in types):
+        return None
+    return types[0].within(min(each.low for each in types), max(each.high for each in types))
+
+
+def _can_sink(graph: Rewriter, node: Node, source: Tensor, results: list[Tensor]) -> bool:
+    if isinstance(node, View):
+        return graph.has_fixed_address(source) and node.offset % node.source.dtype.itemsize == 0
+    if isinstance(node, Call) and node.has("view"):
+        return len(graph.writers[results[0]]) == 1 and not graph.has_loops
     return all(map(graph.is_temporary, results))

@@ -10,18 +10,17 @@ from typing import Any
 import numpy as np
 
 from ...errors import Error
+from ...ir.flow import is_pure
 from ...ir.graph import Call, Operand, Tensor, Value, map_operand
 from ...ir.rewriter import Rewriter, constant_data, new_call, new_constant
-from ...manifest import OPERATORS
 from ...reference.interpreter import results_of
 from ..options import Options
-from .affine import DEQUANTIZE, INT8, QUANTIZE
+from .conversions import DEQUANTIZE, INT8, QUANTIZE, stock_call
 
 TABLE = "cortex_m::quantized_activation.out"
 LEVELS = np.arange(-128, 128).astype(np.int8)
 
 _ON_INT8 = (TABLE, *(f"cortex_m::{name}.out" for name in ("minimum", "maximum", "quantized_add", "quantized_mul")))
-_FAMILIES = ("unary", "activation", "arithmetic", "comparison", "logic")
 _MOST_CALLS = 32
 
 
@@ -30,9 +29,7 @@ class _NotATable(Exception):
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    for call in graph.calls(*QUANTIZE, *_ON_INT8):
-        if call["out"].dtype != INT8:
-            continue
+    for call in graph.calls(QUANTIZE, *_ON_INT8):
         function = _Function(graph, call)
         try:
             table = function.result_of(call)
@@ -55,8 +52,9 @@ class _Function:
             if len(self._results) > _MOST_CALLS or not self.graph.can_delay(call, self.last):
                 raise _NotATable
             self._results[call] = None
-            inputs = [self._values(operand, call) for operand in call.args[:-1]]
-            self._results[call] = results_of(call, inputs)[0]
+            runnable = stock_call(call) if call.op in (QUANTIZE, DEQUANTIZE) else call
+            inputs = [self._values(operand, call) for operand in runnable.inputs]
+            self._results[call] = results_of(runnable, inputs)[0]
         if self._results[call] is None or self._results[call].dtype != call.args[-1].dtype:
             raise _NotATable
         return self._results[call]
@@ -93,6 +91,6 @@ class _Function:
 
 
 def is_elementwise(call: Call) -> bool:
-    operator = OPERATORS[call.op]
-    is_listed = call.op in DEQUANTIZE or (operator.family in _FAMILIES and call.op != "aten::glu.out")
-    return is_listed and len(operator.outputs) == 1
+    """Whether its one result is a function of each element alone."""
+    is_conversion = call.op == DEQUANTIZE and call["input"].quantization.axis is None
+    return is_conversion or (call.has("elementwise") and is_pure(call) and len(call.operator.outputs) == 1)

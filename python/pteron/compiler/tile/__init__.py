@@ -1,1 +1,1 @@
-"""The passes of the stage `tile`."""
+"""Choose the tiles and bands in which convolutions run."""

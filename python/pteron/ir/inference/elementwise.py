@@ -166,6 +166,14 @@ def _quantize(a: Arguments) -> Type:
     return Type(dtype, x.shape)
 
 
+@rule("ir::dequantize", "ir::quantize")
+def _convert_by_type(a: Arguments) -> Type:
+    """The quantized tensor's type has the scales."""
+    stored = a.operands["input" if a.operator.has("dequantizes") else "out"]
+    require(stored is None or stored.quantization, "input", "or out must be quantized")
+    return Type(FLOAT32, a["input"].shape)
+
+
 @rule("dequantizes")
 def _dequantize(a: Arguments) -> Type:
     x = a.tensor("input", dtype=a.dtype(INT8))

@@ -46,6 +46,20 @@ def _linear(a: Arguments) -> Type:
     return _added(a, "bias", _by_rows(x, a.tensor("weight", 1, 2, dtype=x.dtype).shape, "weight"))
 
 
+def check_plain_layer(a: Arguments, y: Type, channels: Dim) -> Type:
+    """What a layer has beside its input and its weight, until it is packed."""
+    a.expect("bias", y.dtype, [channels])
+    a.expect("scaling", INT32, [3, channels])
+    a.expect("residual", y.dtype, y.shape)
+    return y
+
+
+@rule("ir::linear", "ir::quantized_linear")
+def _plain_linear(a: Arguments) -> Type:
+    y = _by_rows(a.tensor("input", least=1), a.tensor("weight", 2).shape, "weight")
+    return check_plain_layer(a, y, y.shape[-1])
+
+
 @rule("cortex_m::quantized_linear")
 def _cortex_m_linear(a: Arguments) -> Type:
     y = _by_rows(a.tensor("input", least=1, dtype=INT8), a.tensor("weights", 2, dtype=INT8).shape, "weights")

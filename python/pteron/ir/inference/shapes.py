@@ -17,7 +17,7 @@ class Shapes:
     """What is known when it is made. A dynamic tensor that a pass adds later equals nothing, not even itself."""
 
     def __init__(self, flow: Flow) -> None:
-        self._flow, self._known = flow, Known()
+        self._flow, self.known = flow, Known()
         if flow.has_loops:  # one value would stand for many
             return
         if not any(isinstance(value, Tensor) and value.dynamic for value in (*flow.inputs, *flow.writers)):
@@ -25,13 +25,13 @@ class Shapes:
         for value in flow.inputs:
             if isinstance(value, Tensor) and value.dynamic and not flow.writers[value]:
                 # The exporter makes no dimension dynamic whose bound is 1.
-                self._known.shapes[value] = tuple(1 if most == 1 else unknown(most) for most in value.shape)
+                self.known.shapes[value] = tuple(1 if most == 1 else unknown(most) for most in value.shape)
         for call in flow.method.nodes:
             if isinstance(call, Call) and not is_opaque(call):
                 self._learn_outputs(call)
 
     def __call__(self, tensor: Tensor) -> Shape:
-        return tuple(map(as_size, self._known.shape(tensor)))
+        return tuple(map(as_size, self.known.shape(tensor)))
 
     def _learn_outputs(self, call: Call) -> None:
         outputs = call.args[len(OPERATORS[call.op].inputs) :]
@@ -40,9 +40,9 @@ class Shapes:
         for value in learnable:
             result = results.get(value)
             if isinstance(value, Tensor):
-                self._known.shapes[value] = _declared(value, result)
+                self.known.shapes[value] = _declared(value, result)
             elif isinstance(result, Scalar) and result.size is not None:
-                self._known.sizes[value] = result.size
+                self.known.sizes[value] = result.size
 
     def _is_learnable(self, value: Value) -> bool:
         """Whether it varies between runs, and one call alone sets it."""
@@ -55,7 +55,7 @@ class Shapes:
         """The type of each output, as far as the rule can tell."""
         results: dict[Value, Type | Scalar] = {}
         with contextlib.suppress(ArgumentError):
-            for output, result in zip(outputs, infer(call, self._known), strict=True):
+            for output, result in zip(outputs, infer(call, self.known), strict=True):
                 if not isinstance(result, list):
                     results[output] = result
                 elif output and len(output) == len(result):

@@ -7,7 +7,7 @@ from ..sizes import Dim, Size, bound, derive, may_equal, unknown
 from ..windows import Window, per_axis, windows
 from .arguments import Arguments, Dims, Known, Type, UndecidedError, product, require
 from .movement import divided
-from .products import check_epilogue, check_rows, int8_channels
+from .products import check_epilogue, check_plain_layer, check_rows, int8_channels
 from .promotion import FLOAT32, INT8, INT64, UINT8
 from .rules import rule
 
@@ -153,6 +153,16 @@ def _fused_convolution(a: Arguments) -> Type:
     require(features >= 0 and features % groups == 0, "features", "must be a multiple of the groups")
     y = _convolved(a, x, features)
     return check_epilogue(a, y, features, divided(x.shape[1], groups, "input") * math.prod(_kernel(a)))
+
+
+@rule("ir::convolution", "ir::quantized_convolution")
+def _plain_convolution(a: Arguments) -> Type:
+    """The weight is [features, channels of a group, *kernel], even if the convolution is transposed."""
+    features, depth, *_ = a.tensor("weight", 3, 4).shape
+    x, groups = a.tensor("input", 3, 4), a.positive("groups")
+    require(may_equal(x.shape[1], depth * groups), "groups", "does not fit the weight")
+    divided(features, groups, "weight")
+    return check_plain_layer(a, _convolved(a, x, features, a.get("output_padding") is not None), features)
 
 
 @rule("pteron::chained_convolution")

@@ -8,13 +8,12 @@ from collections import defaultdict
 from dataclasses import replace
 from heapq import heapify, heappop, heappush
 
-from ...ir.flow import Storage
+from ...ir.flow import Storage, may_fail
 from ...ir.graph import Call, Node, Tensor, View, is_rebinding, reads, writes
 from ...ir.rewriter import Rewriter
-from ...manifest import OPERATORS
+from ..differentiate.early_updates import APPLY_GRADIENT
 from ..options import Options
-from ..plan import lower_bound
-from .early_updates import APPLY_GRADIENT
+from . import lower_bound
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -46,25 +45,33 @@ class _Problem:
         return 0 if storage.has_state else max(sizes, default=0)
 
     def _find_dependencies(self) -> None:
-        """Random draws keep their order too, as if each wrote the generator."""
+        """Random draws keep their order, as if each wrote the generator.
+
+        A call that may fail keeps its place among the updates of buffers, so that an error leaves the same state.
+        """
         writer: dict[object, Node] = {}
         since_write: dict[object, list[Node]] = defaultdict(list)
         for node in self.nodes:
             is_alias = isinstance(node, View) or is_rebinding(node)
             self.used[node] = set() if isinstance(node, View) else set(map(self.graph.storage, reads(node)))
-            sources = [*reads(node), *(() if is_alias else writes(node)), *self.used[node]]
+            sources: list[object] = [*reads(node), *(() if is_alias else writes(node)), *self.used[node]]
             targets: list[object] = [*writes(node), *(() if is_alias else map(self.graph.storage, writes(node)))]
-            if isinstance(node, Call) and "random" in OPERATORS[node.op].flags:
-                targets.append("generator")
+            if isinstance(node, Call):
+                targets += ["generator"] * node.has("random") + ["buffers"] * self._updates_a_buffer(node)
+                sources += ["buffers"] * may_fail(node)
             self.before[node] = {writer[key] for key in (*sources, *targets) if key in writer}
             self.before[node].update(reader for key in targets for reader in since_write.pop(key, ()))
-            for key in sources:
+            for key in set(sources) - set(targets):
                 since_write[key].append(node)
             writer |= dict.fromkeys(targets, node)
             for earlier in self.before[node]:
                 self.after[earlier].append(node)
             for storage in self.used[node]:
                 self.readers[storage].add(node)
+
+    def _updates_a_buffer(self, call: Call) -> bool:
+        updates = not call.has("view") and call.op != APPLY_GRADIENT
+        return updates and any(self.graph.storage(value).has_state for value in writes(call))
 
     def taken(self, node: Node) -> int:
         return sum(self.sizes[storage] for storage in self._touched(node) - self.used[node])

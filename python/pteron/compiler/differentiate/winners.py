@@ -11,10 +11,11 @@ The gradient reaches only winners, and the ReLU passes it for a winner above zer
 import numpy as np
 
 from ...ir.graph import Call, Tensor
+from ...ir.matcher import matches_at
+from ...ir.operands import is_plain
 from ...ir.rewriter import Rewriter, new_call
 from ..options import Options
 from .activations import RELU_BACKWARD
-from .formulas import is_plain, match_call
 
 _WINDOWS = ("kernel_size", "stride", "padding", "dilation", "ceil_mode")
 _MOST_TAPS = 255
@@ -42,21 +43,17 @@ def run(graph: Rewriter, options: Options) -> None:
 def _is_pair(pool: Call, backward: Call) -> bool:
     """With padding, a dilated window can miss the input, and its index then means something else."""
     kernel = pool["kernel_size"]
-    if not all(type(size) is int for size in kernel) or not kernel or kernel[0] * kernel[-1] > _MOST_TAPS:
+    if not pool.is_fixed or kernel[0] * kernel[-1] > _MOST_TAPS:
         return False
     may_miss = set(pool["dilation"]) != {1} and set(pool["padding"]) != {0}
     is_alike = is_plain(pool["self"], backward["self"], backward["grad_input"], shape=pool["self"].shape)
-    is_alike &= pool["out"].shape == pool["indices"].shape
     return is_alike and not may_miss and all(pool[name] == backward[name] for name in _WINDOWS)
 
 
 def _relu_backward(graph: Rewriter, backward: Call, activation: Tensor) -> Call | None:
     gradient = backward["grad_input"]
     user = graph.sole_user(gradient)
-    if (
-        not isinstance(user, Call)
-        or not graph.feeder(user, gradient)
-        or not is_plain(user.args[-1], shape=gradient.shape)
-    ):
+    if not isinstance(user, Call) or not graph.feeder(user, gradient):
         return None
-    return user if any(match_call(graph, user, RELU_BACKWARD, {"grad": gradient, "x": activation})) else None
+    is_masking = any(matches_at(graph, user, RELU_BACKWARD, {"grad": gradient, "x": activation}))
+    return user if is_masking and is_plain(user.result, shape=gradient.shape) else None

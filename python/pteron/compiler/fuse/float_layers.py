@@ -1,0 +1,95 @@
+"""Make a layer of each float32 matrix product, and 1-D or 2-D convolution, whose weights are constant.
+
+    y = addmm(bias, x, w)               ->      y = ir::linear(x, transposed w, bias)
+    y = convolution(x, w, bias)         ->      y = ir::convolution(x, w, bias)
+
+A layer skips its padding, where PyTorch multiplies it. So a convolution with weights that are not finite stays.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from ...ir.builder import Builder
+from ...ir.graph import Call, Tensor, reads, tensors_in
+from ...ir.inference import windows_of
+from ...ir.matcher import Match, rewrite
+from ...ir.operands import is_float32, is_plain
+from ...ir.rewriter import Rewriter, constant_data
+from ..layers import (
+    CONVOLUTION,
+    LINEAR,
+    PLAIN_CONVOLUTION,
+    PRODUCT,
+    channels_of,
+    is_depthwise,
+    per_channel,
+    window_arguments,
+)
+from ..options import Options
+from ..targets import Target
+
+_LONG_PLANE = 64  # pixels, from which the plain kernel's vectors are well filled
+
+
+def products(graph: Rewriter, options: Options) -> None:
+    rewrite(graph, (PRODUCT, _linear))
+
+
+def convolutions(graph: Rewriter, options: Options) -> None:
+    rewrite(graph, (PLAIN_CONVOLUTION, partial(_convolution, target=options.processor)))
+
+
+def _linear(match: Match, b: Builder) -> None:
+    matrix, addend, y = constant_data(match["weight"]), match["bias"], match.result
+    if matrix is None or matrix.ndim != 2 or not matrix.size or not is_float32(y):
+        return
+    weight = b.constant(matrix.T if channels_of(match.root).in_weight else matrix)
+    if addend is None or is_plain(addend, shape=y.shape[-1:]):
+        b.call(LINEAR, match["input"], weight, addend, out=y)
+    elif (bias := per_channel(addend, y, -1)) is not None:
+        b.call(LINEAR, match["input"], weight, b.constant(bias), out=y)
+    elif is_plain(addend, y, shape=y.shape):
+        b.call(LINEAR, match["input"], weight, None, residual=addend, out=y)
+
+
+def _convolution(match: Match, b: Builder, target: Target) -> None:
+    call, x, weight = match.root, match["input"], constant_data(match["weight"])
+    if weight is None or weight.ndim > 4 or not call.is_fixed or call["transposed"] or not is_float32(x):
+        return
+    if not (weight.size and x.nbytes and np.isfinite(weight).all()):
+        return
+    if target.has_caches and (_is_narrow(call, target.lanes) or _is_product_of_planes(match.graph, call)):
+        return
+    windows = window_arguments(windows_of(call))
+    b.call(CONVOLUTION, x, match["weight"], match["bias"], **windows, groups=call["groups"], out=match.result)
+
+
+def _is_narrow(call: Call, lanes: int) -> bool:
+    """Whether so few channels share an input that the plain kernel, whose vectors run along the pixels, is faster."""
+    features, groups = call["weight"].shape[0], int(call["groups"])
+    if is_depthwise(call):
+        return bool(4 * features < lanes)
+    return bool(4 * features <= lanes if groups == 1 else 2 * (features // groups) <= lanes)
+
+
+def _is_product_of_planes(graph: Rewriter, call: Call) -> bool:
+    """A pointwise layer gains too little from packing to pay for a copy to channels-last and another back."""
+    x, y = call["input"], call["out"]
+    is_pointwise = call["groups"] == 1 and set(call["weight"].shape[2:]) == {1}
+    is_long = x.shape[2:] == y.shape[2:] and math.prod(x.shape[2:]) >= _LONG_PLANE
+    return is_pointwise and is_long and x.is_row_major and _is_given(graph, x) and _is_returned(graph, y)
+
+
+def _is_given(graph: Rewriter, image: Tensor) -> bool:
+    """Whether it lies as the caller's input does, since at most elementwise calls come between."""
+    while (call := graph.producer(image)) and call.has("elementwise") and tensors_in(reads(call)):
+        image = max(tensors_in(reads(call)), key=lambda tensor: tensor.nbytes)
+    return graph.root(image)[0] in graph.inputs
+
+
+def _is_returned(graph: Rewriter, image: Tensor) -> bool:
+    while isinstance(user := graph.sole_user(image), Call) and user.has("elementwise") and graph.producer(user.result):
+        image = user.result
+    return image in graph.outputs

@@ -1,0 +1,68 @@
+"""Lay out the weights of float layers in panels as wide as the target's tiles, and pick the kernel for each schedule.
+
+y = ir::linear(x, w, bias)          ->      y = fused_linear(x, panels, bias)
+y = ir::convolution(x, w, bias)     ->      y = fused_convolution(x, panels, bias)
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...dtypes import Array
+from ...formats.panels import LAYOUT, pack, winograd_panels
+from ...ir.graph import Call, Operand, Tensor
+from ...ir.rewriter import Rewriter, new_constant
+from ...manifest import OPERATORS
+from ..layers import CONVOLUTION, LINEAR, is_depthwise
+from ..options import Options
+from ..targets import Target
+from ..tile.bands import IN_PLACE, STREAMED, WHOLE
+from ..tile.winograd import WINOGRAD
+
+_ONE_ROW_PANEL = 64  # where there are caches, a single row streams its weights fastest in panels so wide
+_KERNELS = {
+    WHOLE: "pteron::fused_convolution.out",
+    IN_PLACE: "pteron::banded_convolution.out",
+    STREAMED: "pteron::chained_convolution.out",
+    WINOGRAD: "pteron::winograd_convolution.out",
+}
+
+
+def run(graph: Rewriter, options: Options) -> None:
+    packer = _Packer(options.processor)
+    for call in graph.calls(LINEAR, CONVOLUTION):
+        old, arguments = [call], call.named | packer.arguments(call)
+        if call.op == CONVOLUTION and call["schedule"] == STREAMED:
+            second = graph.sole_user(call.result)
+            assert isinstance(second, Call)
+            following = second.named | (packer.arguments(second) if second.op == CONVOLUTION else {"activation": 0})
+            arguments |= {f"next_{name}": operand for name, operand in following.items()} | {"out": second.result}
+            old.append(second)
+        op = "pteron::fused_linear.out" if call.op == LINEAR else _KERNELS[call["schedule"]]
+        graph.replace(old, Call(op, [arguments.get(argument.name) for argument in OPERATORS[op].arguments]))
+
+
+class _Packer:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._packed: dict[object, tuple[Array, Tensor]] = {}  # an unrolled loop uses one weight many times
+
+    def arguments(self, layer: Call) -> dict[str, Operand]:
+        weight, features = layer["weight"].data, layer["weight"].shape[0]
+        is_channelwise = layer.op == CONVOLUTION and is_depthwise(layer)
+        groups = 1 if is_channelwise or layer.op == LINEAR else layer["groups"]
+        panel = features if is_channelwise else self._panel(math.prod(layer.result.shape) // features)
+        key = weight.ctypes.data, weight.shape, weight.strides, groups, panel
+        if key not in self._packed:
+            matrices = np.moveaxis(weight, 1, -1).reshape(groups, features // groups, -1)
+            self._packed[key] = weight, new_constant(pack(matrices.swapaxes(1, 2), panel))
+        packed = self._packed[key][1]
+        arguments: dict[str, Any] = {"weight": packed, "features": features, "layout": LAYOUT, "panel": panel}
+        if layer.op == CONVOLUTION and layer["schedule"] == WINOGRAD:
+            transformed = winograd_panels(np.asarray(packed.data), weight.shape[1], panel, layer["tile"])
+            arguments["transformed"] = new_constant(transformed)
+        return arguments
+
+    def _panel(self, rows: int) -> int:
+        return _ONE_ROW_PANEL if self._target.has_caches and rows == 1 else self._target.panel

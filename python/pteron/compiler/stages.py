@@ -1,0 +1,130 @@
+"""The passes in their order. docs/design.md says what holds after each stage."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..ir.rewriter import Rewriter
+from .canonicalize import dead_code, fold_constants, rearrangements, repeated_work, views
+from .differentiate import activations, batch_slices, cross_entropy, norm_gradients, products, shape_only, winners
+from .fuse import attention, epilogue, float_layers, fold_scale, gelu, linears, norms, padding, pooling, residual
+from .lay_out import channels_last, dim_orders, int8_ends, quantized_windows, state_in_place
+from .options import Options
+from .pack import float_weights, quantized_weights
+from .plan import schedule
+from .quantize import arithmetic, conversions, cortex_m, hoist, layers, reductions, sink, tables, weight_only
+from .tile import bands, winograd
+
+Pass = Callable[[Rewriter, Options], None]
+
+
+class Stage(NamedTuple):
+    name: str
+    passes: list[Pass]
+    only_for: str = ""  # "training" or "quantized", if other methods skip it
+
+
+CANONICALIZE = Stage("canonicalize", [dead_code.run, fold_constants.run, views.run, rearrangements.run])
+DIFFERENTIATE = Stage(
+    "differentiate",
+    [
+        shape_only.fills,
+        fold_constants.run,
+        products.transposes,
+        views.run,
+        repeated_work.run,  # the formulas of gradients expect no repeated call
+        winners.run,
+        activations.run,
+        cross_entropy.run,
+        norm_gradients.run,
+        products.sums,
+        batch_slices.run,
+    ],
+    only_for="training",
+)
+QUANTIZE = Stage(
+    "quantize",
+    [
+        conversions.run,
+        cortex_m.run,
+        sink.run,
+        hoist.run,
+        tables.run,
+        arithmetic.run,
+        reductions.run,
+        layers.run,
+        weight_only.run,
+        views.run,
+        rearrangements.run,
+    ],
+    only_for="quantized",
+)
+
+# These leave operators of ATen where there were weights, so `pteron quantize` starts with them too.
+FORMULAS: list[Pass] = [
+    attention.run,
+    linears.run,
+    gelu.run,
+    rearrangements.run,
+    fold_constants.run,
+    fold_scale.run,
+]
+FUSE = Stage(
+    "fuse",
+    [
+        *FORMULAS,
+        float_layers.products,
+        float_layers.convolutions,
+        padding.run,
+        epilogue.run,
+        residual.run,
+        pooling.run,
+        norms.run,  # a sum is better off in the layer before it than in the norm after it
+    ],
+)
+LAY_OUT = Stage(
+    "lay_out",
+    [
+        quantized_windows.heights,
+        quantized_windows.phases,
+        dim_orders.run,
+        views.run,
+        channels_last.run,
+        views.run,
+        repeated_work.run,
+        state_in_place.run,
+        int8_ends.run,
+    ],
+)
+STAGES = [
+    CANONICALIZE,
+    DIFFERENTIATE,
+    QUANTIZE,
+    FUSE,
+    LAY_OUT,
+    Stage("tile", [winograd.run, bands.run]),
+    Stage("pack", [float_weights.run, quantized_weights.run]),
+    Stage("plan", [shape_only.gradients, schedule.run], only_for="training"),
+]
+
+# The passes that keep every bit of every result.
+EXACT: set[Pass] = {
+    *CANONICALIZE.passes,
+    shape_only.fills,
+    conversions.run,
+    cortex_m.run,
+    repeated_work.run,
+    state_in_place.run,
+    int8_ends.run,
+    quantized_weights.run,
+    schedule.run,
+}
+
+# If a plan outgrows the exporter's, these are given up. The first keep tensors alive for longer, and with the second
+# an input or an output may need a copy.
+LENGTHENING: tuple[Pass, ...] = (views.run, repeated_work.run)
+COPYING: tuple[Pass, ...] = (float_layers.convolutions, quantized_windows.phases)
+
+
+def pass_name(run: Pass) -> str:
+    module = run.__module__.rpartition(".")[2]
+    return module if run.__name__ == "run" else f"{module}.{run.__name__}"
