@@ -6,8 +6,9 @@ import pytest
 import pteron
 from pteron.dtypes import BFLOAT16
 from support.programs import Builder
+from support.toolchains import need_package
 
-torch = pytest.importorskip("torch")
+torch = need_package("torch")
 Z = torch.tensor([1 + 2j, 3 - 4j])
 
 
