@@ -73,6 +73,16 @@ def test_a_method_that_is_not_valid_is_left_for_its_kernel_to_refuse():
         pteron.load(formats.write(kept)).run(*b.sample_inputs())
 
 
+def test_a_call_that_folding_shows_to_be_wrong_is_left_for_its_kernel_too():
+    b = Builder()
+    x = b.input((1, 3))
+    size = b.sym_size_int(x, 1)
+    model = b.model(b.select_copy_int(x, 0, 0))
+    model.methods["forward"].nodes[1]["dim"] = size
+    with pytest.raises(pteron.Error, match="select_copy"):
+        pteron.load(formats.write(model)).run(*b.sample_inputs())
+
+
 def _drop_a_writer(method):
     del method.nodes[0]
 

@@ -75,8 +75,15 @@ def run_passes(method: Method, passes: Iterable[Pass], options: Options) -> None
             dead_code.run(graph, options)
             method.nodes = graph.nodes()
             graph = Rewriter(method)
-        if os.environ.get("PTERON_VERIFY") and (problem := _problem(method)):
-            raise AssertionError(f"{pass_name(run)} broke the graph: {problem}")
+        if os.environ.get("PTERON_VERIFY"):
+            _verify_after(run, method)
+
+
+def _verify_after(run: Pass, method: Method) -> None:
+    try:
+        verify(method)
+    except InvalidGraphError as error:
+        raise AssertionError(f"{pass_name(run)} broke the graph: {error}") from None
 
 
 def private_copy(method: Method) -> Method:
@@ -85,38 +92,37 @@ def private_copy(method: Method) -> Method:
 
 
 def _compile(original: Method, stages: list[Stage], options: Options, within_plan: bool, report: Report) -> Method:
+    """No pass can be trusted with a method that is not valid. If it is damaged, a kernel refuses it when it runs."""
     report.record("import", original)
     if not original.nodes:
         return plan_method(original, in_place=True)
     is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
-    if problem := _problem(original):
-        if not options.keeps_meaning:
-            raise UnsupportedError(f"{problem}, so it cannot be converted")
-        report.given_up.append(GivenUp(original.name, ["all"], problem))
-        return original if is_planned or original.memory else plan_method(original)
     budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
-    needs = []
-    for dropped in (), LENGTHENING, COPYING, LENGTHENING + COPYING:
-        method = _run_stages(original, stages, dropped, options, report)
-        needs.append(_plan(method, options, budget))
-        if needs[-1] <= budget:
-            break
-    if dropped:
-        fits = needs[-1] <= budget
-        reason = f"with every pass its plan takes {needs[0]:,} bytes, and it came with {budget:,}"
-        report.given_up.append(GivenUp(original.name, list(map(pass_name, dropped)) if fits else ["all"], reason))
-        method = method if fits else original
+    try:
+        verify(original)
+        method = _within_budget(original, stages, options, budget, report)
+    except InvalidGraphError as problem:
+        if not options.keeps_meaning:
+            raise UnsupportedError(f"{problem}, so it cannot be converted") from None
+        report.given_up.append(GivenUp(original.name, ["all"], str(problem)))
+        method = original if is_planned or original.memory else plan_method(original)
     report.record("plan", method)
     return method
 
 
-def _problem(method: Method) -> str | None:
-    """Why no pass can be trusted with the method. If it is damaged, a kernel will refuse it when it runs."""
-    try:
-        verify(method)
-    except InvalidGraphError as error:
-        return str(error)
-    return None
+def _within_budget(original: Method, stages: list[Stage], options: Options, budget: float, report: Report) -> Method:
+    """Give up more and more passes, until the plan fits."""
+    method = _run_stages(original, stages, (), options, report)
+    if (needed := _plan(method, options, budget)) <= budget:
+        return method
+    reason = f"with every pass its plan takes {needed:,} bytes, and it came with {budget:,}"
+    for dropped in LENGTHENING, COPYING, LENGTHENING + COPYING:
+        method = _run_stages(original, stages, dropped, options, report)
+        if _plan(method, options, budget) <= budget:
+            report.given_up.append(GivenUp(original.name, list(map(pass_name, dropped)), reason))
+            return method
+    report.given_up.append(GivenUp(original.name, ["all"], reason))
+    return original
 
 
 def _run_stages(

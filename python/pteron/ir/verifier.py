@@ -1,7 +1,9 @@
 """The invariants of a graph. Every pass may rely on them, and must keep them."""
 
+from collections.abc import Iterable
+
 from ..errors import ArgumentError, Error
-from .graph import Call, JumpIfFalse, Method, Node, Tensor, View, is_opaque, reads, tensors_in, values_in, writes
+from .graph import Call, JumpIfFalse, Label, Method, Node, Tensor, View, is_opaque, reads, tensors_in, values_in, writes
 from .inference import check_call
 
 SCRATCH_ARGUMENTS = ("scratch", "output_scratch")
@@ -20,13 +22,20 @@ def verify(method: Method) -> None:
     """
     if any(map(is_opaque, method.nodes)):
         raise InvalidGraphError(f"{method.name} has a delegate or an unknown operator")
-    nodes = set(method.nodes)
-    known = {*values_in(method.inputs), *(value for node in nodes for value in writes(node))}
+    known = {*values_in(method.inputs), *(value for node in method.nodes for value in writes(node))}
     for position, node in enumerate(method.nodes):
-        unset = [x for x in _content_read(node) if x not in known and not (x.constant or x.state) and x.nbytes]
-        problem = "it reads a tensor that nothing writes" if unset else _problem(node, nodes)
-        if problem:
-            raise InvalidGraphError(f"{method.name}: node {position}: {problem}")
+        if any(x not in known and not (x.constant or x.state) and x.nbytes for x in _content_read(node)):
+            raise InvalidGraphError(f"{method.name}: node {position} reads a tensor that nothing writes")
+    labels = {node for node in method.nodes if isinstance(node, Label)}
+    if any(isinstance(node, JumpIfFalse) and node.target not in labels for node in method.nodes):
+        raise InvalidGraphError(f"{method.name}: a jump leaves the method")
+    verify_nodes(method.name, method.nodes)
+
+
+def verify_nodes(method: str, nodes: Iterable[Node]) -> None:
+    """Check what can be told from each node by itself."""
+    if problem := next(filter(None, map(_problem, nodes)), None):
+        raise InvalidGraphError(f"{method}: {problem}")
 
 
 def _content_read(node: Node) -> list[Tensor]:
@@ -35,11 +44,9 @@ def _content_read(node: Node) -> list[Tensor]:
     return [tensor for tensor in tensors_in(reads(node)) if tensor not in scratch]
 
 
-def _problem(node: Node, nodes: set[Node]) -> str | None:
+def _problem(node: Node) -> str | None:
     if isinstance(node, View) and not 0 <= node.offset <= node.source.nbytes - node.result.nbytes:
-        return "it is a view beyond the end of its source"
-    if isinstance(node, JumpIfFalse) and node.target not in nodes:
-        return "it jumps out of the method"
+        return "a view reaches beyond the end of its source"
     if not isinstance(node, Call):
         return None
     if any(isinstance(value, Tensor) and value.constant and value.nbytes for value in writes(node)):

@@ -18,6 +18,7 @@ from ...ir.flow import casts_complex_to_real, is_pure
 from ...ir.graph import Call, Operand, Tensor, Value, View, map_operand, reads, tensors_in, values_in, writes
 from ...ir.operands import permutation
 from ...ir.rewriter import Rewriter, constant_data, new_constant
+from ...ir.verifier import verify_nodes
 from ...reference.interpreter import check_result, results_of
 from ..options import Options
 
@@ -36,7 +37,15 @@ def run(graph: Rewriter, options: Options) -> None:
         elif isinstance(node, Call) and _is_foldable(graph, node, options) and (results := _evaluate(node)):
             graph.replace(node)
             for value, result in results:
-                graph.substitute(value, result)
+                _substitute(graph, value, result)
+
+
+def _substitute(graph: Rewriter, value: Value, constant: Operand) -> None:
+    """A symbol or a dynamic size may have hidden from the verifier that its users are not valid."""
+    users = list(graph.users[value])
+    graph.substitute(value, constant)
+    if not isinstance(value, Tensor) or value.dynamic:
+        verify_nodes(graph.method.name, users)
 
 
 def _is_foldable(graph: Rewriter, call: Call, options: Options) -> bool:
