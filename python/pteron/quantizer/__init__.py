@@ -1,4 +1,4 @@
-"""From a float program and some typical inputs to an int8 program: `pteron.quantize`. See docs/int8.md."""
+"""From a float program and some typical inputs to an int8 program: `pteron.quantize`. See docs/quantizing.md."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,8 +17,9 @@ from ..ir.verifier import verify
 from ..runner.program import refuse_unsupported
 from .accuracy import LayerError, layer_errors
 from .calibration import calls_from
-from .placement import choose, with_conversions
-from .samples import trusted_ranges
+from .conversions import with_conversions
+from .samples import trusted_statistics
+from .scheme import Scheme
 
 _COMPARED_CALLS = 32
 
@@ -51,14 +52,14 @@ def quantize(source: Source, *samples: Any, data: formats.DataSources = None, me
     verify(original)
     run_passes(original, [*CANONICALIZE.passes, *FORMULAS, norms.run], Options())
     calls = calls_from(original, samples)
-    seen = trusted_ranges(original, calls)
-    choice = choose(original, seen)
+    scheme = Scheme(original, trusted_statistics(original, calls, ()), ())
+    choice = scheme.choice
     if not choice.weights:
         raise Error(
             f"{method} has no float32 convolution, linear layer or embedding to quantize: "
             "one needs constant weights, and values that stay finite and below 1e30 on the samples"
         )
-    quantized = with_conversions(original, choice, seen)
+    quantized = with_conversions(scheme)
     layers = layer_errors(original, quantized, choice, calls[:: -(-len(calls) // _COMPARED_CALLS)])
     methods = model.methods | {method: quantized}
     return Result(formats.write(plan(replace(model, methods=methods, optimized=False))), layers)

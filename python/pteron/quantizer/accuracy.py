@@ -14,8 +14,8 @@ from ..compiler.stages import QUANTIZE
 from ..dtypes import Array
 from ..ir.graph import Call, Method, Tensor, tensors_in, writes
 from ..ir.rewriter import Rewriter
-from .calibration import Watcher
 from .placement import Choice
+from .watcher import Watcher
 
 
 class LayerError(NamedTuple):

@@ -1,20 +1,23 @@
-"""Run a method on typical inputs, to learn the range of each tensor."""
+"""Run a method on typical inputs, to learn what each tensor holds."""
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..dtypes import Array
 from ..errors import Error
-from ..ir.graph import Call, Method, Model, Operand, Tensor, View
-from ..manifest import OPERATORS
-from ..reference.interpreter import Interpreter
+from ..ir.graph import Method, Operand, Tensor
 from ..runner.inputs import as_array, checked, declared_text
+from .ranges import Histogram
+from .watcher import Watcher
 
+Calls = Sequence[Sequence[Any]]  # the inputs of each
 Ranges = dict[Tensor, tuple[float, float]]  # they hold zero
+
+_WIDEST_RANGE = 1e30
 
 
 def calls_from(method: Method, samples: Sequence[Any]) -> list[list[Any]]:
@@ -41,53 +44,40 @@ def _items(declared: Operand, given: Any) -> list[Any]:
     return [array[start : start + batch] for start in range(0, end, batch)]
 
 
-def _viewed(view: View, source: Array) -> Array:
-    """The elements that the view has, given those of its source. It may be only a part of them."""
-    memory = np.ascontiguousarray(source.transpose(view.source.order)).reshape(-1).view(np.uint8)
-    return view.result.over(memory[view.offset :])
+@dataclass
+class Statistics:
+    """What the tensors held on the samples. One that was never computed, or not always finite, has no range."""
+
+    ranges: Ranges = field(default_factory=dict)
+    histograms: dict[Tensor, Histogram] = field(default_factory=dict)
+    means: dict[tuple[Tensor, int], Array] = field(default_factory=dict)  # for each index along a dimension
 
 
-class Watcher:
-    """Runs a method, and shows each float32 tensor that it is given or computes."""
+def calibrate(
+    method: Method, calls: Calls, counted: Collection[Tensor], averaged: Collection[tuple[Tensor, int]]
+) -> Statistics:
+    """Every float32 tensor gets a range. Histograms and means are only for those that are named."""
+    found = Statistics(histograms={tensor: Histogram() for tensor in counted})
+    dims: dict[Tensor, list[int]] = defaultdict(list)
+    for tensor, dim in averaged:
+        dims[tensor].append(dim)
+    counts: Counter[tuple[Tensor, int]] = Counter()
 
-    def __init__(self, method: Method) -> None:
-        self.method, self.interpreter = method, Interpreter(Model({method.name: method}))
-        self.views: dict[Tensor, list[View]] = defaultdict(list)
-        for node in method.nodes:
-            if isinstance(node, View):
-                self.views[node.source].append(node)
-
-    def run(self, inputs: Sequence[Any], see: Callable[[Tensor, Array], None]) -> None:
-        def show(tensor: Operand, value: Any) -> None:
-            if isinstance(tensor, Tensor) and tensor.dtype == np.float32 and value is not None:
-                see(tensor, value)
-                for view in self.views[tensor] if np.shape(value) == tensor.shape else ():
-                    show(view.result, _viewed(view, np.asarray(value)))
-
-        def observe(index: int, call: Call, results: list[Any]) -> None:
-            targets = [
-                x for argument, x in zip(OPERATORS[call.op].arguments, call.args, strict=True) if argument.written
-            ]
-            for target, result in zip(targets, results, strict=True):
-                for pair in zip(target, result, strict=True) if isinstance(target, list) else [(target, result)]:
-                    show(*pair)
-
-        for pair in zip(self.method.inputs, inputs, strict=True):
-            show(*pair)
-        self.interpreter.run(self.method.name, inputs, observe)
-
-
-def ranges(method: Method, calls: Sequence[Sequence[Any]]) -> Ranges:
-    """A tensor that was never computed, or held a NaN or an infinity, has none."""
-    found: Ranges = {}
-
-    def widen(tensor: Tensor, values: Array) -> None:
-        low, high = found.get(tensor, (0.0, 0.0))
-        found[tensor] = float(values.min(initial=low)), float(values.max(initial=high))
+    def see(tensor: Tensor, values: Array) -> None:
+        low, high = found.ranges.get(tensor, (0.0, 0.0))
+        found.ranges[tensor] = float(values.min(initial=low)), float(values.max(initial=high))
+        if tensor in found.histograms:
+            found.histograms[tensor].add(values)
+        for dim in dims.get(tensor, ()):
+            if values.size and values.shape[dim] == tensor.shape[dim]:
+                counts[tensor, dim] += 1
+                mean = values.mean(axis=tuple(other for other in range(values.ndim) if other != dim))
+                before = found.means.get((tensor, dim), 0.0)
+                found.means[tensor, dim] = before + (mean - before) / counts[tensor, dim]
 
     watcher = Watcher(method)
-    for inputs in calls:
-        watcher.run(inputs, widen)
-    return {
-        tensor: (low, high) for tensor, (low, high) in found.items() if math.isfinite(high - low) and high - low < 1e30
-    }
+    with np.errstate(all="ignore"):
+        for inputs in calls:
+            watcher.run(inputs, see)
+    found.ranges = {tensor: (low, high) for tensor, (low, high) in found.ranges.items() if high - low < _WIDEST_RANGE}
+    return found

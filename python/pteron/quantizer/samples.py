@@ -1,37 +1,40 @@
 """Refuse samples that cannot tell the range of what is to be quantized."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection
 
 import numpy as np
 
 from ..compiler.quantize.moves import moved
 from ..dtypes import Array, kind
 from ..errors import Error
-from ..ir.graph import Method, Tensor
+from ..ir.graph import Call, Method, Tensor
 from ..ir.rewriter import Rewriter
-from .calibration import Ranges, ranges
+from .calibration import Calls, Statistics, calibrate
 from .placement import choose
+from .weights import input_channels
 
-Calls = Sequence[Sequence[Any]]
 
-
-def trusted_ranges(method: Method, calls: Calls) -> Ranges:
+def trusted_statistics(method: Method, calls: Calls, floats: Collection[Call]) -> Statistics:
     if place := _first_with(np.isnan, calls):
         raise Error(f"{place} holds a NaN, so it cannot calibrate")
-    seen = ranges(method, calls)
-    _refuse_infinities(method, calls, seen)
+    any_range = {x: (0.0, 1.0) for x in method.tensors() if x.dtype == np.float32 and not x.constant}
+    hoped = choose(method, any_range, floats)
+    seen = calibrate(method, calls, hoped.points, set(filter(None, map(input_channels, hoped.weights))))
+    choice = choose(method, seen.ranges, floats)
+    # An infinity is fine where it costs no layer its range, as in an attention mask.
+    if (place := _first_with(np.isinf, calls)) and choice.weights != hoped.weights:
+        raise Error(f"{place} holds an infinity, so it cannot calibrate")
     constant = _constant_inputs(method, calls)
-    if not constant or not (points := choose(method, seen).points):
+    if not constant or not choice.points:
         return seen
     if len(constant) == sum(isinstance(each, Tensor) for each in method.inputs):
         raise Error("the samples are constant, so they cannot calibrate: give inputs that are typical of real use")
     for index in constant:
-        if unknown := points & _copies(method, method.inputs[index]):
+        if unknown := choice.points & _copies(method, method.inputs[index]):
             message = f"input {index} is constant in the samples, so the layers that read it stay float"
-            warnings.warn(message, stacklevel=3)
-            seen = {tensor: each for tensor, each in seen.items() if tensor not in unknown}
+            warnings.warn(message, stacklevel=4)
+            seen.ranges = {tensor: each for tensor, each in seen.ranges.items() if tensor not in unknown}
     return seen
 
 
@@ -41,17 +44,6 @@ def _first_with(test: Callable[[Array], Array], calls: Calls) -> str | None:
             if isinstance(given, np.ndarray) and kind(given.dtype) == "floating" and test(given).any():
                 return f"input {index} of sample {number}" if len(inputs) > 1 else f"sample {number}"
     return None
-
-
-def _refuse_infinities(method: Method, calls: Calls, seen: Ranges) -> None:
-    """An infinity is fine where it costs no layer its range, as in an attention mask."""
-    if not (place := _first_with(np.isinf, calls)):
-        return
-    any_range = {
-        tensor: (0.0, 1.0) for tensor in method.tensors() if tensor.dtype == np.float32 and not tensor.constant
-    }
-    if choose(method, any_range).weights != choose(method, seen).weights:
-        raise Error(f"{place} holds an infinity, so it cannot calibrate")
 
 
 def _constant_inputs(method: Method, calls: Calls) -> list[int]:

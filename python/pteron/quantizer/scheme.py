@@ -1,0 +1,77 @@
+"""The type of each quantized tensor, and the stored weights of each layer."""
+
+from collections.abc import Collection
+
+from ..compiler.quantize.moves import moved
+from ..compiler.quantize.tables import is_elementwise
+from ..ir.graph import Call, Method, Node, Tensor, reads, tensors_in, writes
+from ..ir.quantization import Quantization
+from ..ir.rewriter import Rewriter
+from .calibration import Statistics
+from .placement import LAYERS, choose
+from .ranges import int8_type, int16_type, least_error_range
+from .weights import StoredWeights, input_channels, stored_weights
+
+
+class Scheme:
+    """A choice of what to quantize, which `widen` and `keep_float` then revise. Activations start as int8."""
+
+    def __init__(self, method: Method, seen: Statistics, floats: Collection[Call]) -> None:
+        self.method, self.seen, self.graph = method, seen, Rewriter(method)
+        self.choice = choose(method, seen.ranges, floats)
+        self.wide: set[Tensor] = set()  # the points that are int16
+        self._feed_layers = self._reaching_weights()
+        self._narrow_types: dict[Tensor, Quantization] = {}
+
+    def widen(self, points: Collection[Tensor]) -> None:
+        self.wide.update(points)
+
+    def keep_float(self, calls: Collection[Call]) -> None:
+        self.choice = choose(self.method, self.seen.ranges, {*self.choice.floats, *calls})
+
+    def type_of(self, point: Tensor) -> Quantization:
+        if point in self.wide:
+            return int16_type(*self.seen.ranges[point])
+        if point not in self._narrow_types:
+            low, high = self.seen.ranges[point]
+            # After the last layer the extremes are the answer, such as the winning score, so none is given up.
+            if point in self._feed_layers and point in self.seen.histograms:
+                low, high = least_error_range(self.seen.histograms[point], low, high)
+            self._narrow_types[point] = int8_type(low, high)
+        return self._narrow_types[point]
+
+    def weights_of(self, call: Call) -> StoredWeights:
+        scales = [self.type_of(point).scale for point in self.points_read(call)] if input_channels(call) else []
+        return stored_weights(call, self.choice.ends.get(call, []), min(scales, default=1.0), self.seen)
+
+    def points_read(self, call: Call) -> set[Tensor]:
+        """The nearest quantized tensors before the call, looking through moves and functions of each element."""
+        return self._nearest_points(tensors_in(reads(call)), forwards=False)
+
+    def points_of(self, call: Call) -> set[Tensor]:
+        """Those, and the nearest after it."""
+        last = [call, *self.choice.ends.get(call, ())][-1]
+        return self.points_read(call) | self._nearest_points(tensors_in(writes(last)), forwards=True)
+
+    def _nearest_points(self, start: list[Tensor], forwards: bool) -> set[Tensor]:
+        pending, visited = list(start), set(start)
+        while pending:
+            if (tensor := pending.pop()) in self.choice.points:
+                continue
+            for node in filter(self._is_transparent, (self.graph.users if forwards else self.graph.writers)[tensor]):
+                further = set(tensors_in(writes(node) if forwards else reads(node))) - visited
+                pending += further
+                visited |= further
+        return visited & self.choice.points
+
+    def _is_transparent(self, node: Node) -> bool:
+        if node in self.choice.floats or node in self.choice.ends:
+            return False
+        return bool(moved(self.graph, node)[0]) or (isinstance(node, Call) and is_elementwise(node))
+
+    def _reaching_weights(self) -> set[Tensor]:
+        found: set[Tensor] = set()
+        for node in reversed(self.method.nodes):
+            if (isinstance(node, Call) and node.op in LAYERS) or not found.isdisjoint(writes(node)):
+                found.update(tensors_in(reads(node)))
+        return found
