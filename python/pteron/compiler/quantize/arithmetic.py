@@ -11,7 +11,7 @@ from ...ir.graph import Tensor
 from ...ir.matcher import Match, Name, Number, Only, Op, Pattern, rewrite
 from ...ir.rewriter import Rewriter
 from ..options import Options
-from .conversions import dequantized, is_activation, output_levels, type_of
+from .conversions import dequantized, is_int8, limits_of, output_levels, type_of
 from .fixed_point import fixed_point
 from .tables import LEVELS, TABLE
 
@@ -33,7 +33,7 @@ def run(graph: Rewriter, options: Options) -> None:
 
 
 def _sum(match: Match, b: Builder) -> None:
-    if not is_activation(match["x"], match["y"]):
+    if not is_int8(match["x"], match["y"], match.result):
         return
     x, y, result = map(type_of, (match["x"], match["y"], match.result))
     factor = -match["alpha"] if match.call("real").op == "aten::sub.out" else match["alpha"]
@@ -55,10 +55,10 @@ def _ratio(match: Match) -> float:
 def _product(match: Match, b: Builder) -> None:
     """The operator has no clamp, so a table follows it where one is needed."""
     x, y = match["x"], match["y"]
-    if not is_activation(x, y) or _ratio(match) >= _LARGEST_RATIO:
+    if not is_int8(x, y, match.result) or _ratio(match) >= _LARGEST_RATIO:
         return
     zero_point, low, high = output_levels(match.result)
-    is_clamped = (low, high) != (-128, 127)
+    is_clamped = (low, high) != limits_of(match.result.dtype)
     factors = x, type_of(x).zero_point, y, type_of(y).zero_point, zero_point, *fixed_point(_ratio(match))
     product = b.call("cortex_m::quantized_mul.out", *factors, out=None if is_clamped else match.result)
     if is_clamped:
@@ -68,7 +68,7 @@ def _product(match: Match, b: Builder) -> None:
 def _matrix_product(match: Match, b: Builder) -> None:
     """The second operand is transposed, so that each sum runs along two rows."""
     x, y = match["x"], match["y"]
-    if not is_activation(x, y):
+    if not is_int8(x, y, match.result):
         return
     multiplier, shift = fixed_point(_ratio(match))
     if 255**2 * x.shape[-1] << max(shift, 0) >= 2**31:

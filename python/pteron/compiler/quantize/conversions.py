@@ -3,7 +3,7 @@
     a = quantize_per_tensor(x, 0.02, 130, uint8)            a: int8, scale 0.02, zero 2 = ir::quantize(x)
     y = dequantize_per_tensor(a, 0.02, 130, uint8)   ->     y = ir::dequantize(a)
 
-Activations become int8, and constants keep their dtypes. A call whose numbers make no sense stays as it is, and so
+Activations become signed, and constants keep their dtypes. A call whose numbers make no sense stays as it is, and so
 does one that reads a tensor otherwise than its type says.
 """
 
@@ -21,13 +21,15 @@ from ..options import Options
 
 QUANTIZE, DEQUANTIZE = "ir::quantize.out", "ir::dequantize.out"
 INT8: DType = np.dtype(np.int8)
+INT16: DType = np.dtype(np.int16)
 
 # The stock operators. Those of the Cortex-M back end are far smaller, but take the scale as a float32.
 QUANTIZERS = "quantized_decomposed::quantize_per_tensor.out", "cortex_m::quantize_per_tensor.out"
 DEQUANTIZERS = "quantized_decomposed::dequantize_per_tensor.out", "cortex_m::dequantize_per_tensor.out"
 PER_CHANNEL = "quantized_decomposed::dequantize_per_channel.out"
 
-_UINT8_OFFSET = 128
+_ACTIVATIONS = (INT8,)
+_SIGNED = {np.dtype(f"u{dtype.itemsize}"): dtype for dtype in _ACTIVATIONS}
 
 
 def dequantized(name: str) -> Pattern:
@@ -35,8 +37,17 @@ def dequantized(name: str) -> Pattern:
 
 
 def is_activation(*tensors: Tensor) -> bool:
-    """Whether integer kernels can take them."""
-    return all(x.dtype == INT8 and x.quantization and x.quantization.axis is None for x in tensors)
+    """Whether each is int8 or int16, with one scale."""
+    return all(x.dtype in _ACTIVATIONS and x.quantization and x.quantization.axis is None for x in tensors)
+
+
+def is_int8(*tensors: Tensor) -> bool:
+    """Whether a kernel that has no int16 form can take them."""
+    return is_activation(*tensors) and all(x.dtype == INT8 for x in tensors)
+
+
+def limits_of(dtype: DType) -> tuple[int, int]:
+    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
 
 
 def type_of(tensor: Tensor) -> Quantization:
@@ -44,8 +55,8 @@ def type_of(tensor: Tensor) -> Quantization:
     return tensor.quantization
 
 
-def quantized_like(tensor: Tensor, quantization: Quantization) -> Tensor:
-    return Tensor(INT8, tensor.shape, tensor.order, tensor.dynamic, quantization=quantization)
+def quantized_like(tensor: Tensor, quantization: Quantization, dtype: DType) -> Tensor:
+    return Tensor(dtype, tensor.shape, tensor.order, tensor.dynamic, quantization=quantization)
 
 
 def output_levels(result: Tensor) -> list[int]:
@@ -56,7 +67,7 @@ def output_levels(result: Tensor) -> list[int]:
 
 def run(graph: Rewriter, options: Options) -> None:
     for call in graph.calls(*QUANTIZERS):
-        if call["out"].dtype == np.uint8:
+        if call["out"].dtype in _SIGNED:
             _make_signed(graph, call)
         elif (stated := _stated(call)) and _can_type(graph, call["out"], stated):
             call["out"].quantization = stated
@@ -65,8 +76,8 @@ def run(graph: Rewriter, options: Options) -> None:
         stored, stated = call["input"], _stated_per_channel(call) if call.op == PER_CHANNEL else _stated(call)
         if stated and constant_data(stored) is not None and not graph.storage(stored).writes:
             stored = replace(stored, quantization=_unbounded(stated, stored.dtype))
-        elif stated and stored.dtype == INT8 and stated.axis is None:
-            stored.quantization = stored.quantization or _unbounded(stated, INT8)
+        elif stated and stored.dtype in _ACTIVATIONS and stated.axis is None:
+            stored.quantization = stored.quantization or _unbounded(stated, stored.dtype)
         if stated and stored.quantization and stored.quantization.means_the_same(stated):
             graph.replace(call, new_call(DEQUANTIZE, stored, out=call["out"]))
 
@@ -82,7 +93,7 @@ def stock_call(call: Call) -> Call:
         return new_call(PER_CHANNEL, stored, *arguments, out=call["out"])
     rounds_alike = np.float32(1 / mapping.scale) == 1 / np.float32(mapping.scale)
     general, small = QUANTIZERS if call.op == QUANTIZE else DEQUANTIZERS
-    op = small if rounds_alike and stored.dtype == INT8 else general
+    op = small if rounds_alike and stored.dtype in _ACTIVATIONS else general
     return new_call(op, call["input"], mapping.scale, mapping.zero_point, *limits, out=call["out"])
 
 
@@ -114,15 +125,15 @@ def _stated_per_channel(call: Call) -> Quantization | None:
 
 def _unbounded(quantization: Quantization, dtype: DType) -> Quantization:
     """Dequantizing clamps nothing, so its limits say nothing of the tensor."""
-    return quantization.within(int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    return quantization.within(*limits_of(dtype))
 
 
 def _can_type(graph: Rewriter, stored: Tensor, stated: Quantization) -> bool:
     """A type's limits hold whenever the tensor is read, so narrow ones need the call to be its only writer."""
     storage = graph.storage(stored)
     is_set_once = len(storage.writes) == 1 and not storage.has_state and stored not in graph.inputs
-    is_free = stored.dtype == INT8 and stored.quantization in (None, stated)
-    return is_free and (is_set_once or stated == _unbounded(stated, INT8))
+    is_free = stored.dtype in _ACTIVATIONS and stored.quantization in (None, stated)
+    return is_free and (is_set_once or stated == _unbounded(stated, stored.dtype))
 
 
 def _make_signed(graph: Rewriter, call: Call) -> None:
@@ -132,8 +143,9 @@ def _make_signed(graph: Rewriter, call: Call) -> None:
     users = [user for user in graph.users[stored] if isinstance(user, Call) and user.op in DEQUANTIZERS]
     readings = [reading for user in users if (reading := _stated(user)) and reading.means_the_same(stated)]
     if len(readings) == len(graph.users[stored]):
-        levels = (level - _UINT8_OFFSET for level in (stated.zero_point, stated.low, stated.high))
-        signed = quantized_like(stored, Quantization(stated.scale, *levels))
+        dtype = _SIGNED[stored.dtype]
+        levels = (level + limits_of(dtype)[0] for level in (stated.zero_point, stated.low, stated.high))
+        signed = quantized_like(stored, Quantization(stated.scale, *levels), dtype)
         graph.replace(call, new_call(QUANTIZE, call["input"], out=signed))
         for user in users:
             graph.replace(user, new_call(DEQUANTIZE, signed, out=user["out"]))

@@ -62,7 +62,7 @@ def _pass_move(graph: Rewriter, call: Call) -> list[Call]:
     sources, results = moved(graph, node)
     if results != [real] or not _can_pass(graph, node, call, sources):
         return []
-    twins = {source: quantized_like(source, type_of(stored)) for source in sources}
+    twins = {source: quantized_like(source, type_of(stored), stored.dtype) for source in sources}
     earlier = []
     for source, twin in twins.items():
         if (data := constant_data(source)) is None:
@@ -88,7 +88,7 @@ def _can_pass(graph: Rewriter, node: Node, call: Call, sources: list[Tensor]) ->
 
 def _cancel(match: Match) -> None:
     graph, stored, result = match.graph, match["stored"], match.result
-    if not is_activation(stored) or not type_of(stored).means_the_same(type_of(result)):
+    if not is_activation(stored) or stored.dtype != result.dtype or not type_of(stored).means_the_same(type_of(result)):
         return
     if not type_of(stored).implies(type_of(result)) and not _narrow(match):
         return

@@ -19,7 +19,7 @@ from ...ir.rewriter import Rewriter
 from ...ir.windows import Window, per_axis
 from ..layers import PLAIN_CONVOLUTION, QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR, window_arguments
 from ..options import Options
-from .conversions import dequantized, is_activation, output_levels, type_of
+from .conversions import dequantized, is_int8, output_levels, type_of
 from .fixed_point import fixed_point, scaling_rows
 from .weights import BIASED_PRODUCT, bias_of, weight_of
 
@@ -38,7 +38,7 @@ def are_modest(windows: Sequence[Window]) -> bool:
 
 def _layer(match: Match, b: Builder) -> None:
     call, found = match.call("sums"), match.then(dequantized("x"), match["input"])
-    if not (found and is_activation(found["x"]) and call.is_fixed):
+    if not (found and is_int8(found["x"], match.result) and call.is_fixed):
         return
     weight = weight_of(match)
     if weight is None or (bias := bias_of(match, weight.shape[0])) is None:

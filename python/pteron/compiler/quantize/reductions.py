@@ -13,7 +13,7 @@ from ...ir.graph import Call, Operand, Tensor
 from ...ir.matcher import Match, Name, Only, Op, rewrite
 from ...ir.rewriter import Rewriter
 from ..options import Options
-from .conversions import dequantized, is_activation, output_levels, type_of
+from .conversions import dequantized, is_int8, output_levels, type_of
 
 _X = dequantized("x")
 _AVERAGE = Op("avg_pool2d", _X, ...) | Op("_adaptive_avg_pool2d", _X, ...) | Op("mean", _X, ...)
@@ -29,7 +29,7 @@ def run(graph: Rewriter, options: Options) -> None:
 
 def _softmax(match: Match, b: Builder) -> None:
     x, y = match["x"], match.result
-    if is_activation(x):
+    if is_int8(x) and (is_int8(y) or not y.quantization):
         powers = b.constant(np.exp(-type_of(x).scale * np.arange(256)), np.float32)
         output = (1 / y.quantization.scale, output_levels(y)) if y.quantization else (1.0, None)
         b.call("pteron::int8_softmax.out", x, match["dim"], powers, *output, out=y)
@@ -37,7 +37,7 @@ def _softmax(match: Match, b: Builder) -> None:
 
 def _average(match: Match, b: Builder) -> None:
     call, x, y = match.call("real"), match["x"], match.result
-    if not (is_activation(x) and call.is_fixed and len(x.shape) in (3, 4)) or math.prod(x.shape[-2:]) >= _MOST_PIXELS:
+    if not (is_int8(x, y) and call.is_fixed and len(x.shape) in (3, 4)) or math.prod(x.shape[-2:]) >= _MOST_PIXELS:
         return
     windows = _windows(call, [size.number for size in match.shape(x)[-2:]])
     if not windows:

@@ -10,7 +10,7 @@ from ...ir.graph import Call, Node, Tensor, View
 from ...ir.quantization import Quantization
 from ...ir.rewriter import Rewriter, new_call
 from ..options import Options
-from .conversions import DEQUANTIZE, quantized_like, type_of
+from .conversions import DEQUANTIZE, limits_of, quantized_like, type_of
 from .moves import PAD, moved, on_levels
 
 
@@ -27,7 +27,7 @@ def run(graph: Rewriter, options: Options) -> None:
         stored = [twins[source] for source in sources if source in twins]
         shared = _common_type(node, stored) if stored and len(stored) == len(sources) else None
         if shared and _can_sink(graph, node, stored[0], results):
-            twins |= {result: quantized_like(result, shared) for result in results}
+            twins |= {result: quantized_like(result, shared, stored[0].dtype) for result in results}
             move = on_levels(node, {tensor: twins[tensor] for tensor in sources + results}, shared)
             edits.append((node, [move, *(new_call(DEQUANTIZE, twins[result], out=result) for result in results)]))
     for node, replacement in edits:
@@ -38,11 +38,11 @@ def _common_type(node: Node, sources: list[Tensor]) -> Quantization | None:
     """The type that holds every element of the node's results, exactly."""
     types = list(map(type_of, sources))
     if isinstance(node, Call) and node.op == PAD:
-        level = int(types[0].within(-128, 127).levels(node["value"]))
+        level = int(types[0].within(*limits_of(sources[0].dtype)).levels(node["value"]))
         if types[0].reals(level) != node["value"]:
             return None
         types.append(types[0].within(level, level))
-    if not all(each.means_the_same(types[0]) for each in types):
+    if len({source.dtype for source in sources}) > 1 or not all(each.means_the_same(types[0]) for each in types):
         return None
     return types[0].within(min(each.low for each in types), max(each.high for each in types))
 
