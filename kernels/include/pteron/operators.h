@@ -3836,6 +3836,21 @@ typedef struct pt_int8_avg_pool2d_args {
 void pt_op_int8_avg_pool2d(pt_context *ctx, const pt_int8_avg_pool2d_args *a);
 extern const pt_operator pt_operator_int8_avg_pool2d;
 
+/* pteron::int8_resize_bilinear.out */
+typedef struct pt_int8_resize_bilinear_args {
+    const pt_tensor *input;
+    pt_ints output_size;
+    bool align_corners;
+    pt_ints steps;
+    int64_t zero_point;
+    int64_t multiplier;
+    pt_ints output;
+    pt_ints band;
+    pt_tensor *out;
+} pt_int8_resize_bilinear_args;
+void pt_op_int8_resize_bilinear(pt_context *ctx, const pt_int8_resize_bilinear_args *a);
+extern const pt_operator pt_operator_int8_resize_bilinear;
+
 /* pteron::int8_softmax.out */
 typedef struct pt_int8_softmax_args {
     const pt_tensor *input;

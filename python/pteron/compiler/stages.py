@@ -11,7 +11,7 @@ from .lay_out import channels_last, dim_orders, int8_ends, quantized_windows, st
 from .options import Options
 from .pack import float_weights, quantized_weights
 from .plan import schedule
-from .quantize import arithmetic, conversions, cortex_m, hoist, layers, reductions, sink, tables, weight_only
+from .quantize import arithmetic, conversions, cortex_m, hoist, layers, reductions, resize, sink, tables, weight_only
 from .tile import bands, winograd
 
 Pass = Callable[[Rewriter, Options], None]
@@ -51,6 +51,7 @@ QUANTIZE = Stage(
         tables.run,
         arithmetic.run,
         reductions.run,
+        resize.run,
         layers.run,
         weight_only.run,
         views.run,

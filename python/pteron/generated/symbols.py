@@ -310,6 +310,10 @@ SYMBOLS = {
         'pt_op_int8_convolution pt_op_int8_depthwise pt_op_int8_linear',
         'pt_bounded pt_dim pt_expect_dtype pt_expect_size pt_expect_tensor pt_int8_listed_range pt_int8_output pt_int8_range pt_int8_run_depthwise pt_int8_run_gemm pt_int8_value pt_int8_windows',
     ),
+    'kernels/portable/quantized/int8_resize.c': (
+        'pt_op_int8_resize_bilinear',
+        'pt_bounded pt_expect_image pt_expect_tensor pt_int8_listed_range pt_int8_value',
+    ),
     'kernels/portable/quantized/int8_softmax.c': (
         'pt_op_cortex_m_softmax pt_op_int8_softmax',
         'pt_dim pt_expect_dtype pt_expect_tensor pt_int8_listed_range pt_loop_lanes pt_loop_next pt_output_like pt_size',

@@ -44,6 +44,7 @@ _LIGHT = (
     "aten::mean.out",
     "aten::mul.out",
     "aten::sub.out",
+    "aten::upsample_bilinear2d.vec_out",
 )
 _UNLIKE_RANGES = 4  # a part of an output may lose two bits to the other parts
 

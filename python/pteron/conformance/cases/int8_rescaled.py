@@ -5,6 +5,8 @@ import numpy as np
 from ..case import T, case, rejects
 
 _POOL, _SOFTMAX = "pteron::int8_avg_pool2d.out", "pteron::int8_softmax.out"
+_RESIZE = "pteron::int8_resize_bilinear.out"
+_FULL, _CLAMPED = [-3, -128, 127], [5, -20, 90]
 _POWERS = np.exp(-0.05 * np.arange(256)).astype(np.float32)
 
 
@@ -23,4 +25,14 @@ CASES = [
     *(case(_SOFTMAX, _bytes(3, 20, 5), dim, _POWERS, 300.0, [-128, -128, 127]) for dim in (1, -1)),
     case(_SOFTMAX, _bytes(2, 12), 1, _POWERS, 1.0, None),
     rejects(_SOFTMAX, T(3), 0, _POWERS[1:], 1.0, None, blame="powers", only="int8"),
+    *(
+        case(_RESIZE, _bytes(2, 19, 5, 4), size, align_corners, [], -9, 70_000, _FULL)
+        for size in ([10, 8], [3, 11], [1, 1])
+        for align_corners in (False, True)
+    ),
+    case(_RESIZE, _bytes(1, 2, 5, 1), [8, 3], False, [2**32 * 10 // 17, 0], 127, 2**22, _CLAMPED),
+    case(_RESIZE, _bytes(1, 3, 3, 4), [4, 8], False, [], 0, 65_536, _FULL, [9, 18, 2, 5]),
+    rejects(_RESIZE, T(1, 3, 3, 4), [5, 8], False, [], 0, 65_536, _FULL, [9, 18, 2, 5], blame="band", only="int8"),
+    rejects(_RESIZE, T(1, 1, 2, 2), [4, 4], False, [-1, 0], 0, 65_536, _FULL, blame="steps", only="int8"),
+    rejects(_RESIZE, T(1, 1, 2, 2), [4, 4], False, [], 0, 2**22 + 1, _FULL, blame="multiplier", only="int8"),
 ]

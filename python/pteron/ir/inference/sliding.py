@@ -245,3 +245,11 @@ def _sample(a: Arguments) -> Type:
     sizes = a.tensor("grid", x.rank, dtype=x.dtype).shape[1:-1]
     a.expect("grid", shape=(x.shape[0], *sizes, len(sizes)))
     return Type(x.dtype, (*x.shape[:2], *sizes))
+
+
+@rule("pteron::int8_resize_bilinear")
+def _int8_resize(a: Arguments) -> Type:
+    x, sizes = a.tensor("input", 4, dtype=INT8), a.shape("output_size")
+    require(len(sizes) == 2, "output_size", "must have 2 items")
+    require(len(a["band"]) in (0, 4), "band", "must have 4 items or none")
+    return Type(INT8, (*x.shape[:2], *sizes))
