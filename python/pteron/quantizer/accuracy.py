@@ -1,6 +1,5 @@
 """How far each layer of the quantized method is from the float one, and what it runs as."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,48 +8,58 @@ import numpy as np
 from ..compiler import Options
 from ..compiler.pipeline import run_passes
 from ..compiler.quantize.conversions import DEQUANTIZERS, QUANTIZERS
-from ..compiler.quantize.moves import MAX_POOL, moved
 from ..compiler.stages import QUANTIZE
 from ..dtypes import Array
 from ..ir.graph import Call, Method, Tensor, tensors_in, writes
-from ..ir.rewriter import Rewriter
-from .placement import Choice
+from .calibration import Calls
+from .names import operator_name
+from .outputs import decibels
+from .scheme import Scheme
 from .watcher import Watcher
+from .work import affordable_calls, multiply_accumulates
+
+_WORK_OF_COMPARING = 1e10
+_MOST_COMPARED_CALLS = 32
 
 
-class LayerError(NamedTuple):
-    """The errors are those of the layer's output, so they include what the layers before it passed on."""
-
+class _LayerFields(NamedTuple):
     operator: str  # with the bias and the clamps that it takes in
     shape: tuple[int, ...]
-    form: str  # "int8", "int8 weights" or "float"
+    form: str  # "int8", "int16", "int8 weights" or "float"
     snr_db: float  # signal to noise ratio; infinite if there is no error
     largest_error: float
 
 
-def layer_errors(
-    original: Method, quantized: Method, choice: Choice, calls: Sequence[Sequence[Any]]
-) -> list[LayerError]:
-    graph, absorbed = Rewriter(original), {call for chain in choice.ends.values() for call in chain}
-    layers = {}
-    for call in graph.calls():
-        chain = [call, *choice.ends.get(call, ())]
-        results = tensors_in(writes(chain[-1]))
-        is_layer = call not in absorbed and (call.op == MAX_POOL or not moved(graph, call)[0])
-        if is_layer and results and results[0].dtype == np.float32:
-            layers[results[0]] = chain
-    totals, floats = _compare(original, quantized, set(layers), calls), _float_results(quantized)
-    rows = []
-    for result, chain in layers.items():
+class LayerError(_LayerFields):
+    """The errors are those of the layer's output, so they include what the layers before it passed on."""
+
+    name = ""  # what patterns match. It is no item of the tuple.
+
+
+def layer_errors(scheme: Scheme, quantized: Method, names: dict[Call, str], calls: Calls) -> dict[Call, LayerError]:
+    ends = scheme.choice.ends
+    absorbed = {call for chain in ends.values() for call in chain}
+    chains = {call: [call, *ends.get(call, ())] for call in names if call not in absorbed}
+    results = {call: tensors_in(writes(chain[-1]))[0] for call, chain in chains.items()}
+    compared = affordable_calls(scheme.method, calls, _WORK_OF_COMPARING, _MOST_COMPARED_CALLS)
+    totals, floats = _compare(scheme.method, quantized, set(results.values()), compared), _float_results(quantized)
+    rows = {}
+    for call, result in results.items():
+        if result in floats:
+            form = "int8 weights" if call in scheme.choice.weights else "float"
+        else:
+            form = "int16" if scheme.wide & scheme.points_of(call) else "int8"
         signal, noise, largest = totals.get(result, (0.0, 0.0, 0.0))
-        form = "int8" if result not in floats else "int8 weights" if chain[0] in choice.weights else "float"
-        with np.errstate(all="ignore"):
-            snr = float(10 * np.log10(np.float64(signal) / noise)) if noise else math.inf
-        name = " + ".join(
-            call.op.partition("::")[2].partition(".")[0].lstrip("_").removesuffix("_with_indices") for call in chain
-        )
-        rows.append(LayerError(name, result.shape, form, snr, largest))
+        operator = " + ".join(map(operator_name, chains[call]))
+        rows[call] = LayerError(operator, result.shape, form, decibels(signal, noise), largest)
+        rows[call].name = names[call]
     return rows
+
+
+def int8_share(layers: dict[Call, LayerError]) -> float:
+    """Of the multiply-accumulates."""
+    narrow = sum(multiply_accumulates(call) for call, row in layers.items() if row.form == "int8")
+    return narrow / max(sum(map(multiply_accumulates, layers)), 1)
 
 
 def _compare(

@@ -1,7 +1,8 @@
 """Run a method on typical inputs, to learn what each tensor holds."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,15 +10,19 @@ import numpy as np
 
 from ..dtypes import Array
 from ..errors import Error
-from ..ir.graph import Method, Operand, Tensor
+from ..ir.graph import Call, Method, Operand, Tensor, tensors_in
 from ..runner.inputs import as_array, checked, declared_text
-from .ranges import Histogram
+from .moments import Moments, moments_for
+from .placement import LAYERS, Choice
+from .ranges import Histogram, Ranges
 from .watcher import Watcher
+from .weights import weight_rows
 
 Calls = Sequence[Sequence[Any]]  # the inputs of each
-Ranges = dict[Tensor, tuple[float, float]]  # they hold zero
 
 _WIDEST_RANGE = 1e30
+_ROWS_OF_MOMENTS = 4096
+_KEPT_OUTPUT_BYTES = 2**25
 
 
 def calls_from(method: Method, samples: Sequence[Any]) -> list[list[Any]]:
@@ -50,34 +55,33 @@ class Statistics:
 
     ranges: Ranges = field(default_factory=dict)
     histograms: dict[Tensor, Histogram] = field(default_factory=dict)
-    means: dict[tuple[Tensor, int], Array] = field(default_factory=dict)  # for each index along a dimension
+    moments: dict[Call, Moments] = field(default_factory=dict)  # of each layer's input
+    outputs: list[list[Any]] = field(default_factory=list)  # of the first calls
 
 
-def calibrate(
-    method: Method, calls: Calls, counted: Collection[Tensor], averaged: Collection[tuple[Tensor, int]]
-) -> Statistics:
-    """Every float32 tensor gets a range. Histograms and means are only for those that are named."""
-    found = Statistics(histograms={tensor: Histogram() for tensor in counted})
-    dims: dict[Tensor, list[int]] = defaultdict(list)
-    for tensor, dim in averaged:
-        dims[tensor].append(dim)
-    counts: Counter[tuple[Tensor, int]] = Counter()
+def calibrate(method: Method, calls: Calls, hoped: Choice) -> Statistics:
+    """Every float32 tensor gets a range. Histograms and moments are only for what is hoped to be quantized."""
+    layers = [x for x in method.nodes if isinstance(x, Call) and x in hoped.weights and LAYERS[x.op].input]
+    found = Statistics(histograms={point: Histogram() for point in hoped.points})
+    found.moments = moments_for((layer, weight_rows(layer)) for layer in layers)
+    readers: dict[Tensor, list[Call]] = defaultdict(list)
+    for layer in layers:
+        readers[layer[LAYERS[layer.op].input]].append(layer)
 
     def see(tensor: Tensor, values: Array) -> None:
         low, high = found.ranges.get(tensor, (0.0, 0.0))
         found.ranges[tensor] = float(values.min(initial=low)), float(values.max(initial=high))
         if tensor in found.histograms:
             found.histograms[tensor].add(values)
-        for dim in dims.get(tensor, ()):
-            if values.size and values.shape[dim] == tensor.shape[dim]:
-                counts[tensor, dim] += 1
-                mean = values.mean(axis=tuple(other for other in range(values.ndim) if other != dim))
-                before = found.means.get((tensor, dim), 0.0)
-                found.means[tensor, dim] = before + (mean - before) / counts[tensor, dim]
+        for layer in readers.get(tensor, ()):
+            found.moments[layer].add(layer, values, math.ceil(_ROWS_OF_MOMENTS / len(calls)))
 
     watcher = Watcher(method)
+    most_outputs = _KEPT_OUTPUT_BYTES / max(sum(output.nbytes for output in tensors_in(method.outputs)), 1)
     with np.errstate(all="ignore"):
         for inputs in calls:
-            watcher.run(inputs, see)
+            outputs = watcher.run(inputs, see)
+            if len(found.outputs) < most_outputs:
+                found.outputs.append(outputs)
     found.ranges = {tensor: (low, high) for tensor, (low, high) in found.ranges.items() if high - low < _WIDEST_RANGE}
     return found

@@ -17,7 +17,7 @@ from ..ir.graph import Call, Method, Node, Tensor, reads, tensors_in
 from ..ir.matcher import matches_at
 from ..ir.operands import number_of
 from ..ir.rewriter import Rewriter, constant_data
-from .calibration import Ranges
+from .ranges import Ranges
 
 
 class Layer(NamedTuple):

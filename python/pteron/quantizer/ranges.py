@@ -3,7 +3,10 @@
 import numpy as np
 
 from ..dtypes import Array
+from ..ir.graph import Tensor
 from ..ir.quantization import Quantization
+
+Ranges = dict[Tensor, tuple[float, float]]  # they hold zero
 
 SMALLEST_SCALE = 1e-25
 
@@ -50,8 +53,11 @@ def int8_type(low: float, high: float) -> Quantization:
 
 
 def int16_type(low: float, high: float) -> Quantization:
-    """It is symmetric, as the kernels want, and has bits to spare for values beyond those of the samples."""
-    return Quantization(_scale(_INT16_HEADROOM * max(-low, high), 32767), 0, -32768, 32767)
+    """Its zero point is 0, and it has bits to spare for values beyond those of the samples.
+
+    What was never negative stays so, as with int8, since a logarithm or a root may follow.
+    """
+    return Quantization(_scale(_INT16_HEADROOM * max(-low, high), 32767), 0, -32768 if low < 0 else 0, 32767)
 
 
 def round_in_place(values: Array, quantization: Quantization) -> None:

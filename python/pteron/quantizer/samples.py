@@ -12,7 +12,6 @@ from ..ir.graph import Call, Method, Tensor
 from ..ir.rewriter import Rewriter
 from .calibration import Calls, Statistics, calibrate
 from .placement import choose
-from .weights import input_channels
 
 
 def trusted_statistics(method: Method, calls: Calls, floats: Collection[Call]) -> Statistics:
@@ -20,7 +19,7 @@ def trusted_statistics(method: Method, calls: Calls, floats: Collection[Call]) -
         raise Error(f"{place} holds a NaN, so it cannot calibrate")
     any_range = {x: (0.0, 1.0) for x in method.tensors() if x.dtype == np.float32 and not x.constant}
     hoped = choose(method, any_range, floats)
-    seen = calibrate(method, calls, hoped.points, set(filter(None, map(input_channels, hoped.weights))))
+    seen = calibrate(method, calls, hoped)
     choice = choose(method, seen.ranges, floats)
     # An infinity is fine where it costs no layer its range, as in an attention mask.
     if (place := _first_with(np.isinf, calls)) and choice.weights != hoped.weights:

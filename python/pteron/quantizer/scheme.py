@@ -8,9 +8,9 @@ from ..ir.graph import Call, Method, Node, Tensor, reads, tensors_in, writes
 from ..ir.quantization import Quantization
 from ..ir.rewriter import Rewriter
 from .calibration import Statistics
-from .placement import LAYERS, choose
+from .placement import LAYERS, Choice, choose
 from .ranges import int8_type, int16_type, least_error_range
-from .weights import StoredWeights, input_channels, stored_weights
+from .weights import StoredWeights, stored_weights
 
 
 class Scheme:
@@ -22,12 +22,16 @@ class Scheme:
         self.wide: set[Tensor] = set()  # the points that are int16
         self._feed_layers = self._reaching_weights()
         self._narrow_types: dict[Tensor, Quantization] = {}
+        self._weights: dict[object, StoredWeights] = {}
 
     def widen(self, points: Collection[Tensor]) -> None:
         self.wide.update(points)
 
     def keep_float(self, calls: Collection[Call]) -> None:
         self.choice = choose(self.method, self.seen.ranges, {*self.choice.floats, *calls})
+
+    def return_to(self, choice: Choice, wide: Collection[Tensor]) -> None:
+        self.choice, self.wide = choice, set(wide)
 
     def type_of(self, point: Tensor) -> Quantization:
         if point in self.wide:
@@ -41,8 +45,19 @@ class Scheme:
         return self._narrow_types[point]
 
     def weights_of(self, call: Call) -> StoredWeights:
-        scales = [self.type_of(point).scale for point in self.points_read(call)] if input_channels(call) else []
-        return stored_weights(call, self.choice.ends.get(call, []), min(scales, default=1.0), self.seen)
+        scale = min((self.type_of(point).scale for point in self.points_read(call)), default=1.0)
+        ends = self.choice.ends.get(call, [])
+        if (key := (call, len(ends), scale)) not in self._weights:
+            self._weights[key] = stored_weights(call, ends, scale, self.seen.moments.get(call))
+        return self._weights[key]
+
+    def users_of_points(self) -> dict[Tensor, set[Call]]:
+        """For each quantized tensor, the integer layers that compute or read it."""
+        users: dict[Tensor, set[Call]] = {}
+        for layer in self.choice.ends:
+            for point in self.points_of(layer):
+                users.setdefault(point, set()).add(layer)
+        return users
 
     def points_read(self, call: Call) -> set[Tensor]:
         """The nearest quantized tensors before the call, looking through moves and functions of each element."""

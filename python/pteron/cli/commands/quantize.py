@@ -1,14 +1,17 @@
-"""Make an int8 program from a float one and some typical inputs.
+"""Make an integer program from a float one and some typical inputs.
 
     pteron quantize model.pte -o model_int8.pte --input samples.npy
     pteron quantize model.pte -o model_int8.pte --input photos/*.jpg --mean 0.5 --std 0.5
+    pteron quantize model.pte -o model_int8.pte --input samples.npy --keep-float linear_0 --int16 "convolution_[01]"
 
 Give one array for each input, with its samples along the first dimension. If the method has one input, each file
-adds samples. A hundred or so are enough.
+adds samples. A hundred or so are enough. A pattern matches the names in the first column of the report.
 """
 
 import argparse
 import math
+import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +19,10 @@ from ... import formats
 from ...errors import Error
 from ...files import write_atomically
 from ...ir.graph import Method
-from ...quantizer import quantize
+from ...quantizer import ACTIVATIONS, Result, quantize
 from ...quantizer.calibration import calls_from
 from .. import options
-from ..report import print_json, print_table, say
+from ..report import print_json, print_table, printable, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.pte")
     options.add_inputs(parser)
     parser.add_argument("--method", default="forward", help="the method to quantize (default: forward)")
+    parser.add_argument(
+        "--activations", choices=ACTIVATIONS, default="auto",
+        help="auto, the default, is int8 but for the few layers that cost the outputs too much",
+    )  # fmt: skip
+    for flag, effect in ("--keep-float", "stay float"), ("--int16", "get int16 activations"):
+        text = f"the layers whose names match this shell pattern {effect} (repeatable)"
+        parser.add_argument(flag, action="extend", nargs="+", default=[], metavar="PATTERN", help=text)
 
 
 def _samples(args: argparse.Namespace, method: Method) -> list[Any]:
@@ -41,16 +51,49 @@ def run(args: argparse.Namespace) -> int:
         raise Error("quantizing needs typical inputs, to learn the range of each tensor: give them with --input")
     program = formats.open_program(args.model)
     method = formats.read(program).methods.get(args.method)
-    result = quantize(program, *(_samples(args, method) if method else ()), data=args.data, method=args.method)
+    samples = _samples(args, method) if method else []
+    choices = {"activations": args.activations, "keep_float": args.keep_float, "int16": args.int16}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        result = quantize(program, *samples, data=args.data, method=args.method, **choices)
     write_atomically(args.output, result.program)
     if args.json:
-        layers = [x._asdict() | {"snr_db": x.snr_db if math.isfinite(x.snr_db) else None} for x in result.layers]
-        print_json({"file_bytes": len(result.program), "layers": layers})
-        return 0
-    rows = [(x.operator, list(x.shape), x.form, f"{x.snr_db:.1f}", f"{x.largest_error:.3g}") for x in result.layers]
+        print_json(_report(result))
+    else:
+        _print_report(result)
+        say(f"{args.output}: {len(result.program):,} bytes, from {len(program):,}")
+    for warning in caught:
+        print(f"pteron: warning: {printable(str(warning.message))}", file=sys.stderr)
+    return 0
+
+
+def _report(result: Result) -> dict[str, Any]:
+    def finite(number: float) -> float | None:
+        return number if math.isfinite(number) else None
+
+    return {
+        "file_bytes": len(result.program),
+        "layers": [{"name": x.name, **x._asdict(), "snr_db": finite(x.snr_db)} for x in result.layers],
+        "outputs": [{**x._asdict(), "snr_db": finite(x.snr_db), "is_poor": x.is_poor} for x in result.outputs],
+        "int8_share": result.int8_share,
+    }
+
+
+def _print_report(result: Result) -> None:
+    rows = [
+        (
+            " + ".join([x.name, *x.operator.split(" + ")[1:]]),
+            list(x.shape),
+            x.form,
+            f"{x.snr_db:.1f}",
+            f"{x.largest_error:.3g}",
+        )
+        for x in result.layers
+    ]
     print_table(["layer", "output", "runs as", ">SNR, dB", ">largest error"], rows)
     say()
-    say(f"{args.output}: {len(result.program):,} bytes, from {len(program):,}")
     if floats := sorted({layer.operator for layer in result.layers if layer.form == "float"}):
-        say(f"these stay float, having no int8 form or a float operand: {', '.join(floats)}")
-    return 0
+        say(f"these stay float: {', '.join(floats)}")
+    say(f"{result.int8_share:.1%} of the multiply-accumulates are int8")
+    for output in result.outputs:
+        say(f"against the float model, {output}")
