@@ -79,6 +79,10 @@ def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
         "--early-updates", action="store_true", default=None,
         help="update each weight as soon as its gradient exists: less RAM, but no clipping or accumulation",
     )  # fmt: skip
+    parser.add_argument(
+        "--ram", type=int, metavar="BYTES",
+        help="the most RAM that the firmware may take, all but the stack: layers then run in bands of rows",
+    )  # fmt: skip
     _add_exact(parser)
 
 

@@ -5,20 +5,23 @@ import math
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from ..errors import Error, UnsupportedError
 from ..formats.int8_ends import note_names, notes
-from ..ir.graph import Method, Model, Operand, Tensor, Value
+from ..ir.graph import Method, Model, Operand, Tensor, Value, is_tiled
 from ..ir.printer import method_text
 from ..ir.rewriter import Rewriter
 from ..ir.verifier import InvalidGraphError, verify
 from . import differentiate
 from .canonicalize import dead_code
+from .memory import ram_bytes
 from .options import Options
-from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method
+from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method, schedule
 from .quantize import is_quantized
-from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, pass_name
+from .stages import COPYING, EXACT, LENGTHENING, OWN_BANDS, STAGES, Pass, Stage, pass_name
+from .tile.budget import fitted, refusal, with_free_savings
 
 _DEFAULTS = Options()
 
@@ -51,15 +54,17 @@ def optimize(
     model = replace(model, methods={each.name: each for each in _copies(model.methods.values())}, optimized=True)
     differentiate.convert(model, options)
     place_shared_state(list(model.methods.values()))
-    trained, ends = differentiate.method_names(model), []
-    for name, original in model.methods.items():
-        kinds = {"", "training" if name in trained else "", "quantized" if is_quantized(original) else ""}
-        stages = [stage for stage in STAGES if stage.only_for in kinds]
-        model.methods[name] = _compile(original, stages, options, within_plan, report or Report())
+    originals, report, ends = dict(model.methods), report or Report(), []
+    for name, original in originals.items():
+        model.methods[name] = _compile(original, _stages_for(model, original), options, within_plan, report)
         ends += notes(original, model.methods[name])
     if options.int8_io and not ends and not note_names(model):
         raise Error("no input is quantized and no output dequantized, so there are no int8 ends: see `pteron quantize`")
     model.methods |= {note.name: note for note in ends}
+    for name, original in originals.items():
+        if original.nodes:
+            model.methods[name] = _fit(model, original, options, report)
+        report.record("plan", model.methods[name])
     return model
 
 
@@ -96,6 +101,9 @@ def _compile(original: Method, stages: list[Stage], options: Options, within_pla
     report.record("import", original)
     if not original.nodes:
         return plan_method(original, in_place=True)
+    if is_tiled(original):
+        report.given_up.append(GivenUp(original.name, ["all"], "it already runs in bands"))
+        return original
     is_planned = any(tensor.place and not tensor.shared for tensor in original.tensors())
     budget = sum(original.memory.values()) if within_plan and is_planned and options.keeps_meaning else math.inf
     try:
@@ -106,7 +114,6 @@ def _compile(original: Method, stages: list[Stage], options: Options, within_pla
             raise UnsupportedError(f"{problem}, so it cannot be converted") from None
         report.given_up.append(GivenUp(original.name, ["all"], str(problem)))
         method = original if is_planned or original.memory else plan_method(original)
-    report.record("plan", method)
     return method
 
 
@@ -123,6 +130,44 @@ def _within_budget(original: Method, stages: list[Stage], options: Options, budg
             return method
     report.given_up.append(GivenUp(original.name, ["all"], reason))
     return original
+
+
+def _fit(model: Model, original: Method, options: Options, report: Report) -> Method:
+    """The compiled method, or a form of it that takes less RAM."""
+    compiled, stages = model.methods[original.name], _stages_for(model, original)
+    trains = original.name in differentiate.method_names(model)
+    if options.ram is None:
+        is_wanted = not (options.processor.has_caches or trains or compiled is original)
+        return with_free_savings(compiled, options) if is_wanted else compiled
+    measure = partial(ram_bytes, model)
+    if measure(compiled) <= options.ram:
+        return compiled
+    if is_tiled(original):
+        raise refusal(compiled, options.ram, measure, "It already runs in bands: the original program may fit in less.")
+    if trains:
+        raise refusal(compiled, options.ram, measure, "A training method does not run in bands.")
+    try:
+        verify(original)
+        method = _run_stages(original, stages, OWN_BANDS, options, report)
+    except InvalidGraphError as problem:
+        raise refusal(compiled, options.ram, measure, f"It cannot be rewritten: {problem}.") from None
+    run_passes(method, [schedule.run], options)
+    return fitted(method, options, measure, compiled)
+
+
+def _stages_for(model: Model, method: Method) -> list[Stage]:
+    trains = method.name in differentiate.method_names(model)
+    kinds = {"", "training" if trains else "", "quantized" if is_quantized(method) else ""}
+    return [stage for stage in STAGES if stage.only_for in kinds]
+
+
+def _problem(method: Method) -> str | None:
+    """Why no pass can be trusted with the method. If it is damaged, a kernel will refuse it when it runs."""
+    try:
+        verify(method)
+    except InvalidGraphError as error:
+        return str(error)
+    return None
 
 
 def _run_stages(

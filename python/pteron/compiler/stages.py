@@ -125,6 +125,9 @@ EXACT: set[Pass] = {
 LENGTHENING: tuple[Pass, ...] = (views.run, repeated_work.run)
 COPYING: tuple[Pass, ...] = (float_layers.convolutions, quantized_windows.phases)
 
+# These choose kernels that cut an image into bands of their own. A method that must be tiled does without them.
+OWN_BANDS: tuple[Pass, ...] = (winograd.run, bands.run)
+
 
 def pass_name(run: Pass) -> str:
     module = run.__module__.rpartition(".")[2]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import formats
+from ..compiler.memory import MOST_RANK
 from ..generated import abi
 from ..ir.graph import Call, Method, Operand, Symbol, Tensor, is_rebinding, values_in, writes
 from ..manifest import OPERATORS
 from . import c_text
 from .kernels import Kernel
-from .settings import MOST_RANK
 
 # The letters of a signature that can be decoded, each with the bytes of its field and about those of its padding.
 _FIELD_BYTES = {code: max(abi.FIELD_BYTES[code], abi.POINTER_BYTES) for code in "TtOBMZzIFNnSsifb"}

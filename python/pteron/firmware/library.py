@@ -7,16 +7,15 @@ from pathlib import Path
 
 from .. import formats
 from ..compiler import importing
+from ..compiler.memory import PLANNED_MEMORY, Footprint, supplied
 from ..errors import Error
 from ..formats.int8_ends import End, note_names, recorded
-from ..formats.training_layout import PREFIX, buffer_bytes
-from ..generated import abi
+from ..formats.training_layout import PREFIX
 from ..ir.graph import Operand, Tensor
 from ..runner.program import refuse_delegates
 from . import c_text
 from .decoded import Decoder, default_budget
 from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
-from .memory import PLANNED_MEMORY, measure, shared_memory
 from .settings import configured, settings_for
 from .sources import ROOT, library_sources
 
@@ -71,16 +70,14 @@ class Library:
         self.unused = [name for name, kernel in offered.items() if kernel not in self.kernels]
         self.model = formats.read(program, data)
         self.settings = settings_for(self.model, messages)
-        self.record_bytes = abi.TENSOR_BYTES[self.settings["PT_MAX_RANK"]]
         notes = note_names(self.model)
         methods = [method for method in self.summaries if not (method.startswith(PREFIX) or method in notes)]
         self.stems = c_text.identifiers(methods, taken=("program", "weights", "operators"))
-        self.shared = shared_memory(self.model, self.summaries, training=len(methods) < len(self.summaries))
-        self.needs = {}
-        for method in methods:
-            shared = self.shared if self.summaries[method].shared else {}
-            need = measure(program, data, method, shared, self.kernels)
-            self.needs[method] = need._replace(scratch=need.scratch + scratch + buffer_bytes(self.model, method))
+        foreign = {kernel.name: kernel.signature for kernel in self.kernels if not kernel.source}
+        self._footprint = Footprint(program, data, self.model, foreign)
+        self.shared, self.record_bytes = self._footprint.shared, self._footprint.record_bytes
+        needs = {method: self._footprint.need(method) for method in methods}
+        self.needs = {method: need._replace(scratch=need.scratch + scratch) for method, need in needs.items()}
 
     def config(self, method: str) -> str:
         """The C name of a method's pt_config. Its macros start with the same, in upper case."""
@@ -90,21 +87,11 @@ class Library:
 
     def ram_bytes(self, methods: Iterable[str]) -> int:
         """All but the stack that it takes to have these methods loaded on a 32-bit processor, to a few bytes."""
-        total = sum(self.shared.values())
-        for method in methods:
-            rooms = [*self.supplied(method, "input").values(), *self.supplied(method, "output").values()]
-            total += self.needs[method].total(self.record_bytes) + abi.METHOD_BYTES + sum(x.nbytes for x in rooms)
-        return total
+        return self._footprint.ram_bytes({method: self.needs[method] for method in methods})
 
     def supplied(self, method: str, side: str) -> dict[int, Tensor]:
         """The inputs or outputs whose memory is the application's, by position."""
-        graph = self.model.methods[method]
-        operands = graph.inputs if side == "input" else graph.outputs
-        return {
-            at: x
-            for at, x in enumerate(operands)
-            if isinstance(x, Tensor) and x.supplied and (side == "input" or x not in graph.inputs)
-        }
+        return supplied(self.model.methods[method], side)
 
     @property
     def model_bytes(self) -> int:

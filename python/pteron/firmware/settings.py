@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 
+from ..compiler.memory import max_rank
 from ..dtypes import kind
 from ..ir.graph import Call, Model, tensors_in
 from ..manifest import OPERATORS
-
-# Kernels see a 1-D convolution or pooling as a larger one, and some add a dimension to a view of their input.
-LEAST_RANK, MOST_RANK = 5, 16
 
 
 def settings_for(model: Model, messages: bool) -> dict[str, int]:
@@ -15,9 +13,8 @@ def settings_for(model: Model, messages: bool) -> dict[str, int]:
     dtypes = {tensor.dtype.name for tensor in tensors}
     nodes = [node for method in model.methods.values() for node in method.nodes]
     calls = [node for node in nodes if isinstance(node, Call) and node.op in OPERATORS]
-    ranks = [LEAST_RANK, *(len(tensor.shape) + 1 for tensor in tensors), *map(_selection_rank, calls)]
     return {
-        "PT_MAX_RANK": min(max(ranks), MOST_RANK),
+        "PT_MAX_RANK": max_rank(model),
         "PT_WITH_MESSAGES": messages,
         "PT_WITH_F64": bool(dtypes & {"float64", "complex128"}),
         "PT_WITH_HALF": bool(dtypes & {"float16", "bfloat16"}),
@@ -25,17 +22,6 @@ def settings_for(model: Model, messages: bool) -> dict[str, int]:
         "PT_WITH_INTEGER_GEMM": any(map(_multiplies_integers, calls)),
         "PT_WITH_FUSED_ACTIVATIONS": any(map(_fuses_activation, calls)),
     }
-
-
-def _selection_rank(call: Call) -> int:
-    """The rank of self[indices], or 0 for a call with no such list. In index_put, no tensor need have that rank."""
-    if not any(argument.type == "Tensor?[]" for argument in OPERATORS[call.op].arguments):
-        return 0
-    indices = tensors_in(call["indices"])
-    masks = [index for index in indices if index.dtype.name in ("bool", "uint8")]
-    indexed = sum(len(index.shape) if index in masks else 1 for index in indices)
-    added = max((1 if index in masks else len(index.shape) for index in indices), default=0)
-    return len(call["self"].shape) - indexed + added
 
 
 def _multiplies_integers(call: Call) -> bool:

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ..compiler.memory import LEAST_RANK
 from ..manifest import RUNNABLE
 from .boards import BOARDS, MB, Board, Family, Region
 from .emulator import QUIET, require_emulator
 from .folder import write_folder
 from .image import board_files
 from .kernels import descriptors, operator_table, own_kernel
-from .settings import LEAST_RANK, configured
+from .settings import configured
 from .sources import board_sources, library_sources
 from .toolchain import Toolchain
 

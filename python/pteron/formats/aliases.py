@@ -3,6 +3,9 @@
 The method is replayed on a map of who last wrote each byte. A tensor that is read without having been
 written is a view of the tensor that holds its bytes, or state if none does. A tensor that was written over
 part of another, which is then read, is a view of that other: it updated it in place.
+
+In a tiled method, a call may read the end of one band and the start of the next. Those are then views of a tensor that
+the file does not name.
 """
 
 from bisect import bisect_left, bisect_right
@@ -37,7 +40,7 @@ Declared = tuple[Method, list[Tensor]]
 _FILLING = ("aten::copy_", "executorch_prim::et_copy_index.tensor")
 
 
-def find_aliases(methods: list[Declared]) -> dict[str, Method]:
+def find_aliases(methods: list[Declared], may_be_tiled: bool) -> dict[str, Method]:
     """The methods with their views and state explicit."""
     shared = _state_roots(shared_tensors(methods))
     for root in shared.values():
@@ -47,7 +50,7 @@ def find_aliases(methods: list[Declared]) -> dict[str, Method]:
     for method, declared in methods:
         if twins:
             method = method.map_values(lambda value: twins.get(value, value))  # type: ignore[arg-type]
-        result[method.name] = _Replay(method, declared, shared).run()
+        result[method.name] = _Replay(method, declared, shared, may_be_tiled).run()
     return result
 
 
@@ -118,6 +121,12 @@ def _contains(outer: Tensor, inner: Tensor) -> bool:
     return _start(outer) <= _start(inner) and _end(inner) <= _end(outer)
 
 
+def _span(tensors: list[Tensor]) -> Tensor:
+    """The bytes from the first of these tensors to the last."""
+    start, end = min(map(_start, tensors)), max(map(_end, tensors))
+    return Tensor(np.dtype(np.uint8), (end.offset - start.offset,), place=start)
+
+
 def _overlapping(tensors: list[Tensor]) -> list[list[Tensor]]:
     """The tensors in groups that share no byte with each other."""
     groups: list[list[Tensor]] = []
@@ -134,8 +143,7 @@ def _state_roots(tensors: list[Tensor]) -> dict[Tensor, Tensor]:
     """For each of these tensors, the state that spans it and all that overlap it."""
     roots = {}
     for group in _overlapping(tensors):
-        start, end = _start(group[0]), max(map(_end, group))
-        whole = Tensor(np.dtype(np.uint8), (end.offset - start.offset,), place=start)
+        whole = _span(group)
         spanning = [tensor for tensor in group if tensor.nbytes == whole.nbytes]
         root = max(spanning, key=_has_first_value, default=whole)
         check(_has_first_value(root) or not any(map(_has_first_value, group)), "state shares its planned memory")
@@ -169,8 +177,10 @@ class _Owners:
 
 
 class _Replay:
-    def __init__(self, method: Method, declared: list[Tensor], shared: dict[Tensor, Tensor]) -> None:
-        self.method = method
+    def __init__(
+        self, method: Method, declared: list[Tensor], shared: dict[Tensor, Tensor], may_be_tiled: bool
+    ) -> None:
+        self.method, self.may_be_tiled = method, may_be_tiled
         rebound = {x for node in method.nodes if isinstance(node, Call) and is_rebinding(node) for x in writes(node)}
         own = [tensor for tensor in declared if _is_placed(tensor) and tensor not in shared]
         for tensor in filter(rebound.__contains__, own):  # these carry their source's marks
@@ -238,6 +248,8 @@ class _Replay:
         self.written.add(tensor)
         roots = [self._root(each) for each in oldest_first if each]
         largest = max(roots, key=lambda root: root.nbytes)
+        if self.may_be_tiled and not all(_contains(largest, root) for root in roots):
+            largest = _span(roots)
         for root in roots:
             check(_contains(largest, root), f"{self.method.name}: the memory plan overlaps two tensors that are live")
             self.parents[root] = largest

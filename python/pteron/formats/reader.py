@@ -57,7 +57,8 @@ def read(program: Buffer, data: Buffer | None = None, expand: Expansion | None =
         for method, _ in methods:
             expand(method, named)
     named_data = {name: file.blob(True, segment) for name, segment in unused.items()}
-    return Model(find_aliases(methods), named_data, optimized=bool(file.root.version))
+    is_optimized = bool(file.root.version)
+    return Model(find_aliases(methods, may_be_tiled=is_optimized), named_data, optimized=is_optimized)
 
 
 def operator_name(operator: Table) -> str:

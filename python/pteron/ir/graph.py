@@ -293,6 +293,20 @@ class Method:
         return replace(self, inputs=inputs, outputs=outputs, nodes=nodes, memory=dict(self.memory))
 
 
+def is_straight(method: Method) -> bool:
+    """Whether its calls are known and run once each, on tensors that never move."""
+    return all(isinstance(node, Call | View) and not (is_opaque(node) or is_rebinding(node)) for node in method.nodes)
+
+
+def is_tiled(method: Method) -> bool:
+    """Whether it is straight, and has a tensor that gets its value only a part at a time, through views."""
+    written = {value for node in method.nodes if isinstance(node, Call) for value in writes(node)}
+    views = [node for node in method.nodes if isinstance(node, View)]
+    given = {*written, *values_in(method.inputs), *(view.result for view in views)}
+    has_parts = any(view.result in written and view.source not in given and not view.source.state for view in views)
+    return has_parts and is_straight(method)
+
+
 @dataclass(eq=False)
 class Model:
     methods: dict[str, Method]

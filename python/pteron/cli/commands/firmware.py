@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from ... import formats
+from ...compiler.memory import UnmeasurableError
 from ...compiler.saving import optimize
 from ...compiler.targets import find_target
+from ...compiler.tile.budget import RamError
 from ...errors import Error
 from ...firmware import BOARDS, Image, Invocation, Library
 from ...firmware.emulator import require_emulator
@@ -54,11 +56,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--profile", action="store_true", help="run it, and count the instructions of each operator")
 
 
-def _library(args: argparse.Namespace) -> Library:
+def _built(args: argparse.Namespace) -> tuple[Library, Image | None]:
+    """Within `--ram`, if that is given."""
+    refusal = None
+    if args.ram is not None and args.optimize:
+        try:
+            return _built_to_fit(args)
+        except (RamError, UnmeasurableError) as error:  # the compiler knows neither the application's kernels nor libm
+            refusal = error if isinstance(error, RamError) else None
+    library, image, needed = _attempt(args, None)
+    if args.ram is not None and needed > args.ram:
+        raise refusal or Error(f"the program does not fit in {args.ram:,} bytes of RAM: as it is, it takes {needed:,}")
+    return library, image
+
+
+def _built_to_fit(args: argparse.Namespace) -> tuple[Library, Image | None]:
+    """Only a build tells what the application's own files take, so there may be another with less for the model."""
+    reserved = args.scratch
+    while True:
+        try:
+            library, image, needed = _attempt(args, max(args.ram - reserved, 1))
+        except RamError as error:
+            raise error.within(args.ram, reserved) from None
+        if needed <= args.ram:
+            return library, image
+        reserved = max(args.scratch + needed - _model_ram(library), reserved + 1)
+
+
+def _attempt(args: argparse.Namespace, ram: int | None) -> tuple[Library, Image | None, int]:
+    """With the RAM that it takes. No image is built of a model that is too large by itself."""
+    library = _library(args, ram)
+    needed = 0 if args.ram is None else _model_ram(library)
+    if not args.board or (args.ram is not None and needed > args.ram):
+        return library, None, needed
+    image = _image(args, library)
+    return library, image, image.ram_bytes
+
+
+def _model_ram(library: Library) -> int:
+    return max((library.ram_bytes([method]) for method in library.needs), default=0)
+
+
+def _library(args: argparse.Namespace, ram: int | None) -> Library:
     chosen = options.optimizer_options(args)
+    chosen.pop("ram", None)
     if args.optimize:
         target = BOARDS[args.board].target if args.board else "scalar"
-        program, data = optimize(args.model, args.data, **{"target": target, **chosen}), None
+        program, data = optimize(args.model, args.data, **{"target": target, **chosen}, ram=ram), None
     elif chosen:
         raise Error(f"--no-optimize leaves no use for --{min(chosen).replace('_', '-')}")
     else:
@@ -152,14 +196,13 @@ def run(args: argparse.Namespace) -> int:
         raise Error("--profile and --input work through the generated main.c, so they do not go with --main")
     if runs:
         require_emulator(BOARDS[args.board])
-    library = _library(args)
+    library, image = _built(args)
     operators = [kernel.name for kernel in library.kernels]
     report: dict[str, Any] = {"model_bytes": library.model_bytes, "operators": operators, "memory": _memory(library)}
     for name in library.unused:
         hint = "the program does not call it" + (", once optimized: see --no-optimize" if args.optimize else "")
         print(f"pteron: your kernel for {printable(name)} is not used, as {hint}", file=sys.stderr)
-    if args.board:
-        image = _image(args, library)
+    if image:
         report |= {"code_bytes": image.code_bytes, "flash_bytes": image.flash_bytes, "ram_bytes": image.ram_bytes}
         report |= {"compiler": image.compiler, "stack_bytes": None, "instructions": None, "outputs": []}
         report |= _results(args, library, image.run()) if runs else {}

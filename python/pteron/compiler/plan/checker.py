@@ -22,11 +22,13 @@ from ...ir.graph import (
     View,
     is_opaque,
     is_rebinding,
+    is_tiled,
     reads,
     tensors_in,
     writes,
 )
 from ...manifest import OPERATORS
+from .replay import find_fault
 
 
 class PlanError(Error):
@@ -41,7 +43,13 @@ class _Step(NamedTuple):
 
 
 def check_plan(method: Method) -> None:
-    _Checker(method).run()
+    checker = _Checker(method)
+    checker.check_places()
+    if is_tiled(method):
+        fault = find_fault(method)
+        checker.require(fault is None, str(fault))
+    else:
+        checker.run()
 
 
 def _range(tensor: Tensor) -> tuple[int, int, int]:
@@ -90,7 +98,6 @@ class _Checker:
         return _Step(node, self.owners(used), self.owners(tensors), whole)
 
     def run(self) -> None:
-        self.check_places()
         method = self.method
         states = self.owners([tensor for tensor in method.tensors() if tensor.state])
         blocks, starts = [[self.step(None, [], method.inputs)]], {}

@@ -1,12 +1,24 @@
 """Which blocks of memory a method needs, and for how long."""
 
 import math
-from dataclasses import dataclass
-from itertools import accumulate
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from ...ir.flow import Flow, Storage
-from ...ir.graph import Call, Tensor, is_opaque, is_rebinding, reads, tensors_in, writes
+from ...ir.graph import Call, Tensor, is_opaque, is_rebinding, is_tiled, reads, tensors_in, writes
 from ...manifest import OPERATORS
+
+
+class Part(NamedTuple):
+    """Some bytes of a buffer, and the positions between which they are live."""
+
+    start: int
+    stop: int
+    first: int
+    last: int
 
 
 @dataclass(eq=False)
@@ -18,6 +30,10 @@ class Buffer:
     size: int
     first: int
     last: int
+    parts: list[Part] = field(default_factory=list)  # only if some of its bytes live less long than others
+
+    def live_parts(self) -> list[Part]:
+        return self.parts or [Part(0, self.size, self.first, self.last)]
 
 
 def may_overlay(call: Call, source: Tensor, result: Tensor) -> bool:
@@ -52,7 +68,35 @@ def find_buffers(flow: Flow, in_place: bool) -> list[Buffer]:
         for node in method.nodes:
             if isinstance(node, Call) and not is_opaque(node) and "overlay" in OPERATORS[node.op].flags:
                 _overlay(flow, node, buffers)
-    return list(dict.fromkeys(buffer for group in buffers.values() for buffer in group))
+    found = list(dict.fromkeys(buffer for group in buffers.values() for buffer in group))
+    if is_tiled(method):
+        _find_parts(flow, found)
+    return found
+
+
+def _find_parts(flow: Flow, buffers: list[Buffer]) -> None:
+    """A byte lives from the first call that touches it to the last, so a tensor's rows are freed as they are used."""
+    method, touches = flow.method, defaultdict[Tensor, list[Part]](list)
+    calls = [(flow.position[node], node.args) for node in method.nodes if isinstance(node, Call)]
+    for position, operands in (-1, method.inputs), *calls, (flow.end, method.outputs):
+        for tensor in tensors_in(operands):
+            root, start = flow.root(tensor)
+            touches[root].append(Part(start, start + tensor.nbytes, position, position))
+    for buffer in buffers:
+        if not any(tensor.state for tensor in buffer.tensors):
+            parts = _merged([touch for tensor in buffer.tensors for touch in touches[tensor]])
+            buffer.parts = parts if len(parts) > 1 else []
+
+
+def _merged(touches: list[Part]) -> list[Part]:
+    """Parts that do not overlap, each of which lives through all that touch it."""
+    bounds = sorted({bound for touch in touches for bound in (touch.start, touch.stop)})
+    positions: list[list[int]] = [[] for _ in bounds[1:]]
+    for touch in touches:
+        for each in positions[bisect_left(bounds, touch.start) : bisect_left(bounds, touch.stop)]:
+            each.append(touch.first)
+    spans = zip(pairwise(bounds), positions, strict=True)
+    return [Part(start, stop, min(each), max(each)) for (start, stop), each in spans if each]
 
 
 def _overlay(flow: Flow, call: Call, buffers: dict[Storage, list[Buffer]]) -> None:
@@ -84,6 +128,7 @@ def live_bytes(flow: Flow) -> list[int]:
     """The memory in use at each position, working in place."""
     changes = [0] * (flow.end + 2)
     for buffer in find_buffers(flow, in_place=True):
-        changes[max(buffer.first, 0)] += buffer.size
-        changes[buffer.last + 1] -= buffer.size
+        for start, stop, first, last in buffer.live_parts():
+            changes[max(first, 0)] += stop - start
+            changes[last + 1] -= stop - start
     return list(accumulate(changes))

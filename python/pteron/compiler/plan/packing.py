@@ -13,14 +13,20 @@ _RETRIES = 6
 _PAIRS_PER_BUFFER, _FREE_PAIRS = 32, 100_000  # beyond this many conflicts, only the sweep is quick enough
 
 
+# Another buffer's index, and two bounds. One's own offset less that buffer's must not lie strictly between them.
+_Conflict = tuple[int, int, int]
+
+
 def round_up(size: int, alignment: int = ALIGNMENT) -> int:
     return size + -size % alignment
 
 
 def peak(buffers: Sequence[Buffer], alignment: int = ALIGNMENT) -> int:
     """The most bytes that are live at once."""
-    births = [(buffer.first, round_up(buffer.size, alignment)) for buffer in buffers]
-    deaths = [(buffer.last + 1, -round_up(buffer.size, alignment)) for buffer in buffers]
+    parts = [part for buffer in buffers for part in buffer.live_parts()]
+    sizes = [round_up(part.stop, alignment) - round_up(part.start, alignment) for part in parts]
+    births = [(part.first, size) for part, size in zip(parts, sizes, strict=True)]
+    deaths = [(part.last + 1, -size) for part, size in zip(parts, sizes, strict=True)]
     return max(accumulate(change for _, change in sorted(births + deaths)), default=0)
 
 
@@ -80,8 +86,8 @@ class _Packer:
                 fits = [offset + size <= self.bound for offset, size in zip(offsets, sizes, strict=True)]
                 order.sort(key=fits.__getitem__)
 
-    def conflicts(self) -> list[list[int]] | None:
-        conflicts: list[list[int]] = [[] for _ in self.sizes]
+    def conflicts(self) -> list[list[_Conflict]] | None:
+        conflicts: list[list[_Conflict]] = [[] for _ in self.sizes]
         live: set[int] = set()
         allowed = _PAIRS_PER_BUFFER * len(self.sizes) + _FREE_PAIRS
         for index, dead in self.births():
@@ -89,24 +95,38 @@ class _Packer:
             allowed -= len(live)
             if allowed < 0:
                 return None
-            conflicts[index] += live
             for other in live:
-                conflicts[other].append(index)
+                if clash := self.clash(index, other):
+                    low, high = clash
+                    conflicts[index].append((other, low, high))
+                    conflicts[other].append((index, -high, -low))
             live.add(index)
         return conflicts
 
-    def greedy(self, order: list[int], conflicts: list[list[int]]) -> list[int]:
+    def clash(self, index: int, other: int) -> tuple[int, int] | None:
+        """The bounds of a conflict between two buffers, if any of their parts are live together."""
+        one, another = self.buffers[index], self.buffers[other]
+        if not (one.parts or another.parts):
+            return -self.sizes[index], self.sizes[other]
+        theirs = another.live_parts()
+        pairs = [(a, b) for a in one.live_parts() for b in theirs if a.first <= b.last and b.first <= a.last]
+        return (min(b.start - a.stop for a, b in pairs), max(b.stop - a.start for a, b in pairs)) if pairs else None
+
+    def greedy(self, order: list[int], conflicts: list[list[_Conflict]]) -> list[int]:
         """Put each buffer at the lowest offset that is free for its whole life."""
-        placed: dict[int, tuple[int, int]] = {}
+        placed: dict[int, int] = {}
         for index in order:
-            offset, size = 0, self.sizes[index]
-            for start, end in sorted(placed[other] for other in conflicts[index] if other in placed):
-                if offset + size <= start:
+            offset = 0
+            taken = [
+                (placed[other] + low, placed[other] + high) for other, low, high in conflicts[index] if other in placed
+            ]
+            for low, high in sorted(taken):
+                if offset <= low:
                     break
-                if end > offset:
-                    offset = round_up(end, self.alignments[index])
-            placed[index] = (offset, offset + size)
-        return [placed.get(index, (0, 0))[0] for index in range(len(self.sizes))]
+                if high > offset:
+                    offset = round_up(high, self.alignments[index])
+            placed[index] = offset
+        return [placed.get(index, 0) for index in range(len(self.sizes))]
 
 
 class _Heap:

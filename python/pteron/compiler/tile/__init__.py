@@ -1,1 +1,1 @@
-"""Choose the tiles and bands in which convolutions run."""
+"""Choose the tiles and bands in which calls run. docs/ram.md explains the bands."""
