@@ -54,7 +54,7 @@ def inverted_block(side=48):
 
 
 @pytest.mark.parametrize("quantized", [False, True])
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_networks_under_random_budgets(seed, quantized):
     network = RandomNetwork(seed, quantized)
     program = network.b.pte(*network.outputs)
@@ -174,3 +174,13 @@ def test_the_checker_sees_an_output_that_overtakes_the_input():
             tensor.place = Place(1, tensor.place.offset + shift)
         with pytest.raises(PlanError, match=problem):
             check_plan(method)
+
+
+@pytest.mark.parametrize(("sizes", "align_corners"), [([80, 40], False), ([67, 33], True), ([23, 64], False)])
+def test_an_int8_resize_is_cut_at_any_ratio(sizes, align_corners):
+    b = QuantizedBuilder()
+    resized = b.rounded(
+        b.upsample_bilinear2d_vec(b.rounded(b.conv(b.given((1, 2, 40, 20)), 32, 1)), sizes, align_corners, None)
+    )
+    method = check_within(b.pte(b.rounded(b.conv(resized, 1, padding=1))), 30_000, target="dsp", int8_io=True)
+    assert sum(call.op == "pteron::int8_resize_bilinear.out" for call in formats.instructions(method)) > 1

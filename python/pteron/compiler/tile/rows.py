@@ -12,6 +12,7 @@ from ...ir.graph import Call, Operand, Tensor, tensors_in
 from ...ir.inference import windows_of
 from ...ir.rewriter import with_arguments
 from ...ir.windows import Window
+from ..quantize.resize import rows_read
 
 
 class Band(NamedTuple):
@@ -132,6 +133,15 @@ class _Enlarged(_ImageRule):
         return Band(reads, makes, {"output_size": sizes})
 
 
+class _Resized(_ImageRule):
+    """The operator is told where a band lies in the whole images."""
+
+    def band(self, rows: range) -> Band:
+        reads = range(*rows_read(self.call, rows.start, rows.stop))
+        place = [self.source_height, self.height, reads.start, rows.start]
+        return Band(reads, rows, {"output_size": [len(rows), self.call["output_size"][1]], "band": place})
+
+
 def rule_for(flow: Flow, call: Call) -> Rule | None:
     """None if the call has to run whole."""
     result = call.result
@@ -189,6 +199,8 @@ def _enlarging_rule(call: Call, dim: int) -> Rule | None:
     source, from_end = call.inputs[0], dim - len(call.result.shape)
     if from_end < -2:
         return _ImageRule(call, dim) if from_end < -3 else None
+    if "band" in call.named:
+        return _Resized(call, dim) if from_end == -2 and not call["band"] else None
     factor, remainder = divmod(call.result.shape[dim], source.shape[dim])
     stated = call.named.get("scale_factors")
     if remainder or (stated and stated[from_end] != factor) or call.named.get("align_corners"):
