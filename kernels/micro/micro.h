@@ -77,13 +77,24 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
 struct pt_micro {
     const char *name;
     pt_multiply_i8 *multiply_i8;
+    uint8_t int8_layout;         /* the one that `multiply_i8` takes */
     pt_convolve_i8 *convolve_i8; /* NULL where gathering the windows costs little beside the product */
     PT_MICRO_KERNELS(PT_MICRO_FIELD, ) PT_INT8_KERNELS(PT_MICRO_FIELD, )
 };
 
+enum {
+    pt_scalar_int8_layout = PT_LAYOUT_4X4,
+    pt_dsp_int8_layout = PT_LAYOUT_4X4,
+    pt_neon_int8_layout = PT_LAYOUT_4X4,
+    pt_sdot_int8_layout = PT_LAYOUT_4X4,
+    pt_helium_int8_layout = PT_LAYOUT_4X16,
+    pt_avx2_int8_layout = PT_LAYOUT_16X4,
+    pt_vnni_int8_layout = PT_LAYOUT_16X4
+};
+
 /* A table may borrow its float kernels and its int8 product from another instruction set. */
 #define PT_MICRO_ENTRIES(isa, floats, product)                                                                         \
-    .name = #isa, .multiply_i8 = pt_##product##_multiply_i8,                                                           \
+    .name = #isa, .multiply_i8 = pt_##product##_multiply_i8, .int8_layout = pt_##product##_int8_layout,                \
     PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)
 #define PT_MIXED_TABLE(isa, floats, product) {PT_MICRO_ENTRIES(isa, floats, product)}
 #define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, isa)

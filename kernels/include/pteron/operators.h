@@ -3819,6 +3819,22 @@ typedef struct pt_cortex_m_transpose_args {
 void pt_op_cortex_m_transpose(pt_context *ctx, const pt_cortex_m_transpose_args *a);
 extern const pt_operator pt_operator_cortex_m_transpose;
 
+/* pteron::int8_attention.out */
+typedef struct pt_int8_attention_args {
+    const pt_tensor *query;
+    const pt_tensor *key;
+    const pt_tensor *value;
+    const pt_tensor *mask;
+    double fill;
+    pt_ints zero_points;
+    int64_t multiplier;
+    int64_t ratio;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int8_attention_args;
+void pt_op_int8_attention(pt_context *ctx, const pt_int8_attention_args *a);
+extern const pt_operator pt_operator_int8_attention;
+
 /* pteron::int8_avg_pool2d.out */
 typedef struct pt_int8_avg_pool2d_args {
     const pt_tensor *input;
@@ -3835,6 +3851,20 @@ typedef struct pt_int8_avg_pool2d_args {
 } pt_int8_avg_pool2d_args;
 void pt_op_int8_avg_pool2d(pt_context *ctx, const pt_int8_avg_pool2d_args *a);
 extern const pt_operator pt_operator_int8_avg_pool2d;
+
+/* pteron::int8_norm.out */
+typedef struct pt_int8_norm_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    bool centered;
+    int64_t zero_point;
+    int64_t epsilon;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int8_norm_args;
+void pt_op_int8_norm(pt_context *ctx, const pt_int8_norm_args *a);
+extern const pt_operator pt_operator_int8_norm;
 
 /* pteron::int8_resize_bilinear.out */
 typedef struct pt_int8_resize_bilinear_args {

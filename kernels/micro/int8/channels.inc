@@ -35,8 +35,37 @@ void INT8_KERNEL(requantize)(const pt_i8_sums *block, const pt_i8_scaling *scali
     }
 }
 
+/* pt_rescale of half of `doubled`, for a scale that has no left shift. The half is less than 2^29 in size. */
+INT8_INLINE int32_t rescale_half(int32_t doubled, int32_t multiplier, uint32_t right) {
+    const int64_t product = (int64_t)doubled * multiplier;
+    const int32_t high = (int32_t)(product >> 32) + (int32_t)((uint32_t)product >> 31);
+    return (((2 * high + (high >> 31)) >> right) + 1) >> 1;
+}
+
+INT8_INLINE bool is_half(const pt_scale *scale) {
+    return scale->multiplier == 1 << 30 && !scale->left && !scale->right;
+}
+
+/* The operand with the larger scale usually has a factor of exactly a half, which takes no rounding. */
+PT_NOINLINE static void add_usual(size_t count, int8_t *out, const int8_t *halved, const int8_t *scaled,
+                                  const pt_i8_addition *k) {
+    const pt_i8_addition own = *k;
+    for (const int8_t *const end = out + count; out != end; out++) {
+        const int32_t x = (*scaled++ - own.b.zero_point) * (2 << PT_ADD_HEADROOM);
+        const int32_t doubled = (*halved++ - own.a.zero_point) * (1 << PT_ADD_HEADROOM) +
+                                2 * rescale_half(x, own.b.scale.multiplier, own.b.scale.right);
+        *out = clamp(rescale_half(doubled, own.scale.multiplier, own.scale.right) + own.range.zero_point, &own.range);
+    }
+}
+
 void INT8_KERNEL(add_i8)(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition) {
     const pt_i8_addition *const k = addition;
+    const bool swaps = !is_half(&k->a.scale);
+    if (!(k->a.scale.left | k->b.scale.left | k->scale.left) && (!swaps || is_half(&k->b.scale))) {
+        const pt_i8_addition ordered = {swaps ? k->b : k->a, swaps ? k->a : k->b, k->scale, k->range};
+        add_usual(count, out, swaps ? b : a, swaps ? a : b, &ordered);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         const int32_t x = rescale_any((a[i] - k->a.zero_point) * (1 << PT_ADD_HEADROOM), &k->a.scale, 0);
         const int32_t sum = rescale_any((b[i] - k->b.zero_point) * (1 << PT_ADD_HEADROOM), &k->b.scale, x);

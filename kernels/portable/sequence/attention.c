@@ -3,6 +3,7 @@
 #include "../../micro/micro.h"
 #include "../drivers/checks.h"
 #include "../drivers/gemm.h"
+#include "../drivers/heads.h"
 #include "../drivers/rows.h"
 #include "../drivers/tasks.h"
 
@@ -120,18 +121,6 @@ static void run_block(void *data, size_t task, unsigned worker) {
              rows_of(p, a->out, head, first, rows));
 }
 
-/* Keys and values have the queries' leading sizes, but for the heads, of which they may have a
- * divisor. */
-static void expect_heads(pt_context *ctx, const pt_tensor *tensor, const pt_tensor *query) {
-    pt_expect_dtype(ctx, tensor, PT_F32);
-    if (!pt_expect_rank(ctx, tensor, query->rank)) return;
-    for (int dim = 0; dim < query->rank - 2; dim++) {
-        const int32_t size = tensor->sizes[dim];
-        if (dim < query->rank - 3 || !size || query->sizes[dim] % size)
-            pt_expect_size(ctx, tensor, dim, query->sizes[dim]);
-    }
-}
-
 /* Grow the blocks into the spare scratch, whatever the number of threads. Returns how many workers
  * have room. */
 static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
@@ -151,30 +140,11 @@ static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
     return (count - PT_CACHE_LINE_FLOATS) / p->worker_step;
 }
 
-/* Check the arguments, whose query has at least 2 dimensions, and shape the output. */
-static void prepare(pt_context *ctx, const pt_attention_args *a) {
-    const pt_tensor *query = a->query, *mask = a->mask;
-    const int rank = query->rank;
-    expect_heads(ctx, a->key, query);
-    pt_expect_size(ctx, a->key, rank - 1, query->sizes[rank - 1]);
-    expect_heads(ctx, a->value, query);
-    pt_expect_size(ctx, a->value, rank - 2, a->key->sizes[rank - 2]);
-    int32_t sizes[PT_MAX_RANK];
-    memcpy(sizes, query->sizes, sizeof sizes);
-    sizes[rank - 1] = a->key->sizes[rank - 2];
-    if (mask && mask->dtype != PT_BOOL) pt_expect_dtype(ctx, mask, PT_F32);
-    if (mask) pt_expect_broadcasts(ctx, mask, rank, sizes);
-    pt_require(ctx, fabs(a->scale) > 1e-30 && fabs(a->scale) < 1e30, &a->scale,
-               "must be between 1e-30 and 1e30 in size");
-    sizes[rank - 1] = a->value->sizes[rank - 1];
-    pt_output(ctx, a->out, PT_F32, rank, sizes);
-}
-
 void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
     const int rank = a->query->rank;
-    pt_expect_dtype(ctx, a->query, PT_F32);
-    if (!pt_require(ctx, rank >= 2, a->query, "must have at least 2 dimensions")) return;
-    prepare(ctx, a);
+    if (!pt_attention_output(ctx, a->query, a->key, a->value, a->mask, PT_F32, a->out)) return;
+    pt_require(ctx, fabs(a->scale) > 1e-30 && fabs(a->scale) < 1e30, &a->scale,
+               "must be between 1e-30 and 1e30 in size");
 
     plan p = {.a = a,
               .panel = pt_scratch(ctx, LEAST_PANEL, sizeof(float)),

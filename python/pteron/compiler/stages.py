@@ -11,7 +11,21 @@ from .lay_out import channels_last, dim_orders, int8_ends, quantized_windows, st
 from .options import Options
 from .pack import float_weights, quantized_weights
 from .plan import schedule
-from .quantize import arithmetic, conversions, cortex_m, hoist, layers, reductions, resize, sink, tables, weight_only
+from .quantize import (
+    addends,
+    arithmetic,
+    conversions,
+    cortex_m,
+    hoist,
+    layers,
+    reductions,
+    resize,
+    shared,
+    sink,
+    tables,
+    transformer,
+    weight_only,
+)
 from .tile import bands, winograd
 
 Pass = Callable[[Rewriter, Options], None]
@@ -46,12 +60,18 @@ QUANTIZE = Stage(
     [
         conversions.run,
         cortex_m.run,
+        attention.run,
+        norms.run,
         sink.run,
         hoist.run,
+        shared.run,
+        hoist.run,
         tables.run,
+        addends.run,
         arithmetic.run,
         reductions.run,
         resize.run,
+        transformer.run,
         layers.run,
         weight_only.run,
         views.run,
@@ -79,7 +99,8 @@ FUSE = Stage(
         epilogue.run,
         residual.run,
         pooling.run,
-        norms.run,  # a sum is better off in the layer before it than in the norm after it
+        norms.run,
+        norms.sums,  # a sum is better off in the layer before it than in the norm after it
     ],
 )
 LAY_OUT = Stage(

@@ -286,6 +286,10 @@ SYMBOLS = {
         'pt_im2col_rows pt_im2col_windows',
         'pt_window_run_at',
     ),
+    'kernels/portable/quantized/drivers/int8_pairs.c': (
+        'pt_int8_columns_bytes pt_int8_multiply_rows pt_int8_pack_columns pt_int8_rows_bytes',
+        '',
+    ),
     'kernels/portable/quantized/drivers/int8_plain.c': (
         'pt_int8_run_plain',
         'pt_int8_run_gemm',
@@ -293,6 +297,10 @@ SYMBOLS = {
     'kernels/portable/quantized/drivers/int8_pool.c': (
         'pt_int8_run_avg_pool pt_int8_run_max_pool',
         'pt_pooling_run_at pt_window_run_at',
+    ),
+    'kernels/portable/quantized/int8_attention.c': (
+        'pt_op_int8_attention',
+        'pt_bounded pt_expect_broadcasts pt_expect_dtype pt_expect_rank pt_expect_size pt_int8_columns_bytes pt_int8_listed_range pt_int8_multiply_rows pt_int8_pack_columns pt_int8_rows_bytes pt_int8_value',
     ),
     'kernels/portable/quantized/int8_avg_pool.c': (
         'pt_op_int8_avg_pool2d',
@@ -304,7 +312,11 @@ SYMBOLS = {
     ),
     'kernels/portable/quantized/int8_matmul.c': (
         'pt_op_int8_matmul',
-        'pt_expect_size pt_expect_tensor pt_int8_listed_range pt_int8_run_plain pt_int8_value',
+        'pt_expect_size pt_expect_tensor pt_int8_columns_bytes pt_int8_listed_range pt_int8_multiply_rows pt_int8_pack_columns pt_int8_rows_bytes pt_int8_value',
+    ),
+    'kernels/portable/quantized/int8_norm.c': (
+        'pt_op_int8_norm',
+        'pt_expect_dtype pt_expect_tensor pt_int8_listed_range pt_int8_value pt_loop_lanes pt_loop_next pt_output_like',
     ),
     'kernels/portable/quantized/int8_packed.c': (
         'pt_op_int8_convolution pt_op_int8_depthwise pt_op_int8_linear',

@@ -13,7 +13,7 @@ import numpy as np
 from ..compiler.quantize.hoist import CLAMP
 from ..compiler.quantize.moves import moved
 from ..compiler.quantize.tables import is_elementwise
-from ..ir.graph import Call, Method, Node, Tensor, reads, tensors_in
+from ..ir.graph import Call, Method, Node, Tensor, Value, reads, tensors_in, writes
 from ..ir.matcher import matches_at
 from ..ir.operands import number_of
 from ..ir.rewriter import Rewriter, constant_data
@@ -46,6 +46,8 @@ _LIGHT = (
     "aten::sub.out",
     "aten::upsample_bilinear2d.vec_out",
 )
+# These light operators need only so many of their first arguments to be integer. The others are parameters or a mask.
+_PARTLY_INTEGER = {"pteron::attention.out": 3, "pteron::layer_norm.out": 1, "pteron::rms_norm.out": 1}
 _UNLIKE_RANGES = 4  # a part of an output may lose two bits to the other parts
 
 
@@ -62,6 +64,7 @@ class _Chooser:
         self.graph, self.seen, self.choice = Rewriter(method), seen, Choice(floats=set(floats))
         self.exact: set[Tensor] = set()  # their elements are dequantized ones
         self.origins: dict[Tensor, Tensor] = {}  # for those and for any function of one: the tensor behind it
+        self.before_layers = _before_layers(method)
 
     def run(self) -> Choice:
         absorbed: set[Node] = set()
@@ -127,19 +130,38 @@ class _Chooser:
 
     def _call(self, call: Call) -> None:
         operands = [x for x in tensors_in(reads(call)) if not (x.constant and number_of(self.graph, x) is not None)]
+        operands = call.args[: _PARTLY_INTEGER[call.op]] if call.op in _PARTLY_INTEGER else operands
         origins = {self.origins.get(x) for x in operands}
         if _has_weights(call):
             if not LAYERS[call.op].input or self._surround(call, [call[LAYERS[call.op].input]]):
                 self.choice.weights.add(call)
+        elif term := self._beside_addend(call):
+            self._surround(call, [term])
         elif None in origins or not origins:
             return
         elif len(origins) == 1 and is_elementwise(call):
             self.origins[call.args[-1]] = self.origins[operands[0]]
-        elif call.op in _LIGHT:
+        elif call.op in _LIGHT or call.op in _PARTLY_INTEGER:
             self._surround(call, operands)
         elif call.op == "aten::_softmax.out" and self._can_hold(call["self"]):
             self._quantize(call["self"])
             self.origins[call["out"]] = call["out"]
+
+    def _beside_addend(self, call: Call) -> Tensor | None:
+        """The integer term of a sum with a constant of like range, such as a position embedding, that a layer needs."""
+        if call.op != "aten::add.out" or call["alpha"] != 1 or call.result not in self.before_layers:
+            return None
+        for term, addend in (call.args[:2], call.args[1::-1]):
+            data = constant_data(addend)
+            if (
+                data is not None
+                and number_of(self.graph, addend) is None
+                and term in self.origins
+                and term in self.seen
+            ):
+                low, high = self.seen[term]
+                return term if np.abs(data).max() <= _UNLIKE_RANGES * (high - low) else None
+        return None
 
     def _surround(self, call: Call, operands: list[Tensor]) -> bool:
         """Quantize the operands, and the result after any bias and clamps."""
@@ -159,6 +181,15 @@ class _Chooser:
 
 def choose(method: Method, seen: Ranges, floats: Collection[Call] = ()) -> Choice:
     return _Chooser(method, seen, floats).run()
+
+
+def _before_layers(method: Method) -> set[Value]:
+    """The values that some layer's result depends on."""
+    needed: set[Value] = set()
+    for node in reversed(method.nodes):
+        if (isinstance(node, Call) and node.op in LAYERS) or not needed.isdisjoint(writes(node)):
+            needed.update(reads(node))
+    return needed
 
 
 def _has_weights(call: Call) -> bool:

@@ -1,4 +1,4 @@
-/* The product for weights that are not packed: those of stock operators, and the second of two activations. */
+/* The product for weights that are not packed: those of stock operators. */
 #include "int8_driver.h"
 
 static const pt_i8_layout unpacked = {.block = 4, .group = 1, .rows = 2};

@@ -16,7 +16,8 @@ from ...ir.rewriter import Rewriter
 from ..options import Options
 
 _X, _WEIGHT = Name("x"), Name("weight")
-_LAYER_NORM = Op("native_layer_norm", Name("sum", Only(_X + Name("residual")) | _X), ...)
+_LAYER_NORM = Op("native_layer_norm", _X, ...)
+_OF_SUM = Op("pteron::layer_norm", Name("sum", Only(_X + Name("residual"))), None, ...)
 _VARIANCE = Name("mean", Op("mean", Op("pow", _X, 2) | _X * _X, Name("dims"), True)) + Number("eps")
 _RMS_NORM = _X * Name("scale", Op("rsqrt", _VARIANCE)) | _X / Name("scale", Op("sqrt", _VARIANCE))
 _WEIGHTED = Only(Op("pteron::rms_norm", _X, None, Name("eps"))) * _WEIGHT
@@ -26,21 +27,30 @@ def run(graph: Rewriter, options: Options) -> None:
     rewrite(graph, (_LAYER_NORM, _layer_norm), (_RMS_NORM, _rms_norm), (_WEIGHTED, _weighted))
 
 
+def sums(graph: Rewriter, options: Options) -> None:
+    rewrite(graph, (_OF_SUM, _with_residual))
+
+
 def _are_rows(*operands: Operand) -> bool:
     return is_float32(*operands) and all(tensor.is_row_major for tensor in operands)
 
 
 def _layer_norm(match: Match, b: Builder) -> None:
-    norm, graph, shape = match.root, match.graph, match.shape(match["sum"])
-    terms = [match["x"]] if match["residual"] is None else [match["x"], match["residual"]]
-    if not _are_rows(*terms, *tensors_in(norm.inputs), match.result) or any(match.shape(x) != shape for x in terms):
+    norm, graph = match.root, match.graph
+    if not _are_rows(*tensors_in(norm.inputs), match.result):
         return
     statistics = writes(norm)[1:]
     if graph.is_used(statistics) or not all(map(graph.is_temporary, statistics)):
         return
-    if norm.is_fixed and tuple(map(Size, norm["normalized_shape"])) == shape[-1:]:
-        arguments = match["x"], match["residual"], norm["weight"], norm["bias"], norm["eps"]
+    if norm.is_fixed and tuple(map(Size, norm["normalized_shape"])) == match.shape(match["x"])[-1:]:
+        arguments = match["x"], None, norm["weight"], norm["bias"], norm["eps"]
         b.call("pteron::layer_norm.out", *arguments, out=match.result)
+
+
+def _with_residual(match: Match, b: Builder) -> None:
+    terms = match["x"], match["residual"]
+    if _are_rows(*terms) and all(match.shape(x) == match.shape(match["sum"]) for x in terms):
+        b.call_like(match.root, input=match["x"], residual=match["residual"], out=match.result)
 
 
 def _rms_norm(match: Match, b: Builder) -> None:

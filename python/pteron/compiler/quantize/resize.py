@@ -8,7 +8,7 @@ from ...ir.graph import Call, Operand, Tensor
 from ...ir.matcher import Match, Name, Only, Op, rewrite
 from ...ir.rewriter import Rewriter
 from ..options import Options
-from .conversions import dequantized, is_activation, output_levels, type_of
+from .conversions import dequantized, is_int8, output_levels, type_of
 
 RESIZE = "pteron::int8_resize_bilinear.out"
 
@@ -32,7 +32,7 @@ def rows_read(resize: Call, first: int, end: int) -> tuple[int, int]:
 
 def _resize(match: Match, b: Builder) -> None:
     call, x, y = match.call("real"), match["x"], match.result
-    if not is_activation(x, y) or (ratio := type_of(x).scale / type_of(y).scale) > _LARGEST_RATIO:
+    if not is_int8(x, y) or (ratio := type_of(x).scale / type_of(y).scale) > _LARGEST_RATIO:
         return
     factors = call["scale_factors"]
     if factors is None:

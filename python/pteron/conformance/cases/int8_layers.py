@@ -93,6 +93,7 @@ CASES = [
     _depthwise((1, 2, 20, 40), FULL, kernel_size=[1, 2], stride=[3, 1], padding=[19, 0, 20, 1]),
     case(MATMUL, _bytes(2, 5, 9), _bytes(2, 9, 7), False, 3, -128, 1_300_000_000, -8, FULL),
     case(MATMUL, _bytes(3, 11, 37), _bytes(3, 70, 37), True, -128, 127, 2_000_000_000, -11, CLAMPED),
+    case(MATMUL, _bytes(1, 29, 83), _bytes(1, 83, 35), False, 127, -5, 1_100_000_000, -11, FULL),
     rejects(LINEAR, *_LINEAR, FULL, 4, -1, blame="layout", only="int8"),
     rejects(LINEAR, *_LINEAR, FULL, 2, -1, blame="weight", only="int8"),
     rejects(LINEAR, *_LINEAR, [0, 5, 4], 1, -1, blame="output", only="int8"),

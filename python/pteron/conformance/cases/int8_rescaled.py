@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ...dtypes import Array
 from ..case import T, case, rejects
 
 _POOL, _SOFTMAX = "pteron::int8_avg_pool2d.out", "pteron::int8_softmax.out"
-_RESIZE = "pteron::int8_resize_bilinear.out"
+_RESIZE, _NORM = "pteron::int8_resize_bilinear.out", "pteron::int8_norm.out"
+_ATTENTION = "pteron::int8_attention.out"
 _FULL, _CLAMPED = [-3, -128, 127], [5, -20, 90]
 _POWERS = np.exp(-0.05 * np.arange(256)).astype(np.float32)
 
@@ -13,6 +15,16 @@ _POWERS = np.exp(-0.05 * np.arange(256)).astype(np.float32)
 def _bytes(*shape: int) -> T:
     return T(*shape, low=-128, high=127)
 
+
+def _affine(length: int) -> tuple[Array, Array]:
+    """A weight and a bias that spread normalized rows over the int8s."""
+    return np.linspace(-(2**23), 2**24, length).astype(np.int32), np.linspace(-4000, 900, length).astype(np.int32)
+
+
+_HEADS = _bytes(2, 4, 15, 7), _bytes(2, 2, 19, 7), _bytes(2, 2, 19, 5)
+_SCALES = [3, -128, 127], 1_500_000, 100_000, _FULL
+_HIDDEN = np.triu(np.ones((15, 19), bool))  # its first row sees nothing
+_ADDED = np.where(_HIDDEN, np.resize([-np.inf, -3e38, -1e4], (15, 1)), np.linspace(-2, 2, 19)).astype(np.float32)
 
 CASES = [
     *(
@@ -35,4 +47,14 @@ CASES = [
     rejects(_RESIZE, T(1, 3, 3, 4), [5, 8], False, [], 0, 65_536, _FULL, [9, 18, 2, 5], blame="band", only="int8"),
     rejects(_RESIZE, T(1, 1, 2, 2), [4, 4], False, [-1, 0], 0, 65_536, _FULL, blame="steps", only="int8"),
     rejects(_RESIZE, T(1, 1, 2, 2), [4, 4], False, [], 0, 2**22 + 1, _FULL, blame="multiplier", only="int8"),
+    *(case(_NORM, _bytes(2, 3, 37), *_affine(37), centered, -9, 5000, _FULL) for centered in (False, True)),
+    case(_NORM, T(9, 3, low=126, high=127), *_affine(3), True, -128, 1, _CLAMPED),
+    case(_NORM, _bytes(2, 700), *_affine(700), False, 127, 2**42, _FULL),
+    rejects(_NORM, T(2, 3), *_affine(4), True, 0, 1, _FULL, blame="weight", only="int8"),
+    rejects(_NORM, T(2, 3), *_affine(3), True, 0, 0, _FULL, blame="epsilon", only="int8"),
+    *(case(_ATTENTION, *_HEADS, mask, 0.0, *_SCALES) for mask in (None, _ADDED)),
+    *(case(_ATTENTION, *_HEADS, _HIDDEN, fill, *_SCALES) for fill in (-np.inf, -1e9, 0.5)),
+    case(_ATTENTION, _bytes(1, 32), _bytes(70, 32), _bytes(70, 81), None, 0.0, [0, 5, -7], -200_000, 2**18, _CLAMPED),
+    rejects(_ATTENTION, T(2, 3), T(4, 3), T(5, 3), None, 0.0, *_SCALES, blame="value", only="int8"),
+    rejects(_ATTENTION, *[T(2, 64)] * 3, None, 0.0, [0, 0, 0], 2**31 - 1, 1, _FULL, blame="multiplier", only="int8"),
 ]

@@ -3,6 +3,7 @@
 from ...dtypes import DType
 from .arguments import Arguments, Dims, Type, may_match, product, require
 from .making import count_of
+from .promotion import INT8, INT32
 from .rules import rule
 
 
@@ -58,3 +59,11 @@ def _row_norm(a: Arguments) -> Type:
     x = a.tensor("input", least=1)
     a.expect("residual", x.dtype, x.shape)
     return _results(a, x.shape[-1:], ())[0]
+
+
+@rule("pteron::int8_norm")
+def _int8_norm(a: Arguments) -> Type:
+    x = a.tensor("input", least=1, dtype=INT8)
+    a.expect("weight", INT32, x.shape[-1:])
+    a.expect("bias", INT32, x.shape[-1:])
+    return x

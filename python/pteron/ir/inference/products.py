@@ -131,6 +131,12 @@ def _packed_linear(a: Arguments) -> Type:
     return Type(a.dtype(y.dtype), y.shape)
 
 
+@rule("pteron::int8_attention")
+def _int8_attention(a: Arguments) -> Type:
+    a.expect("query", INT8)
+    return _attention(a)
+
+
 @rule("pteron::attention")
 def _attention(a: Arguments) -> Type:
     """Keys and values may have fewer heads than the queries."""

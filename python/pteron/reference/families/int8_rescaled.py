@@ -1,21 +1,27 @@
 """Pteron's int8 operators whose output has any scale. Any steps in float32 have a fixed order."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...dtypes import Array
-from ..checks import require_shape, wrap_dim
+from ..checks import broadcast_shape, require_shape, wrap_dim
 from ..registry import reference, require
 from . import pooling
 from .cortex_m import int8, require_int8, window_sums
+from .transformer import for_each_head
 
 Ints = Sequence[int]
 
 
-def _rounded(values: Array, output: Ints) -> Array:
+def _require_range(output: Ints) -> None:
     is_valid = len(output) == 3 and all(-128 <= number <= 127 for number in output) and output[1] <= output[2]
     require(is_valid, "output", "must be a zero point and a clamp")
+
+
+def _rounded(values: Array, output: Ints) -> Array:
+    _require_range(output)
     zero, low, high = output
     return np.asarray(np.fmin(np.fmax(np.rint(values) + zero, low), high)).astype(np.int8)
 
@@ -81,3 +87,71 @@ def resize_bilinear(
 
     of_bottom = multiplier * lower >> 16
     return _rounded((blended(top, multiplier - of_bottom) + blended(bottom, of_bottom) + 2**15) >> 16, output)
+
+
+def _normalized(levels: Array, centered: bool, epsilon: int) -> Array:
+    """One row, with 22 fraction bits."""
+    length, total = len(levels), int(levels.sum()) * centered
+    variance = (length * int(levels @ levels) - total**2) * 2**8 + epsilon
+    exponent = (variance.bit_length() + 1) // 2 - 16
+    inverse = (2**32 - 1) // math.isqrt(variance * 4**15 // 4 ** (15 + exponent))
+    slope, intercept = (count * inverse * 2**9 >> (15 + exponent) for count in (length, total))
+    return np.asarray(levels * slope - intercept)
+
+
+@reference("pteron::int8_norm.out")
+def norm(x: Array, weight: Array, bias: Array, centered: bool, zero: int, epsilon: int, output: Ints) -> Array:
+    levels = int8(x, "input") - zero
+    require(x.ndim >= 1 and x.shape[-1] <= 2**15, "input", "must have rows of at most 32768")
+    for argument, row in ("weight", weight), ("bias", bias):
+        require(row.dtype == np.int32, argument, "must be int32")
+        require_shape(row, argument, x.shape[-1:])
+    require(1 <= epsilon < 2**60, "epsilon", "must be from 1 to 2^60 - 1")
+    require_int8(zero_point=zero)
+    normal = np.apply_along_axis(_normalized, -1, levels, centered, epsilon) if x.size else levels
+    _require_range(output)
+    wrapped = ((normal * weight >> 32) + bias + 256 * output[0] + 128).astype(np.int32)
+    return _rounded((wrapped >> 8) - output[0], output)
+
+
+def _mask_logits(mask: Array) -> Array:
+    """In 1024ths of a doubling."""
+    with np.errstate(over="ignore"):
+        scaled = mask.astype(np.float32) * np.float32(1024 / math.log(2))
+    return np.where(mask > -np.inf, np.clip(scaled, -(2**29), 2**29), -(2**30)).astype(np.int64)
+
+
+def _attention_weights(logits: Array) -> Array:
+    """From 0 to 255. It is their running sums that are rounded."""
+    doublings, fraction = np.divmod(logits.max(-1, keepdims=True, initial=-3 * 2**28) - logits, 1024)
+    parabola = 255 * 256 - fraction * (43840 - fraction * 11200 // 1024) // 1024
+    running = (np.cumsum(parabola >> np.minimum(doublings, 16), -1) + 128) // 256
+    return np.asarray(np.diff(running, axis=-1, prepend=0))
+
+
+@reference("pteron::int8_attention.out")
+def attention(
+    query: Array, key: Array, value: Array, mask: Array | None, fill: float, zeros: Ints, multiplier: int, ratio: int,
+    output: Ints,
+) -> Array:  # fmt: skip
+    queries = int8(query, "query")
+    require(query.ndim >= 2, "query", "must have at least 2 dimensions")
+    keys, values = (for_each_head(x, name, query).astype(np.int64) for x, name in ((key, "key"), (value, "value")))
+    require(key.shape[-1] == query.shape[-1], "key", "must have the depth of query")
+    require(value.shape[-2] == key.shape[-2], "value", "must have a row for each key")
+    require(all(1 <= size <= 2**15 for size in key.shape[-2:]), "key", "must have from 1 to 32768 rows and columns")
+    require(len(zeros) == 3 and all(-128 <= zero <= 127 for zero in zeros), "zero_points", "must be 3 int8s")
+    fits = abs(multiplier) < 2**31 and abs(multiplier) * key.shape[-1] * 255**2 < 2**52
+    require(fits, "multiplier", "is so large that a score could overflow")
+    require(0 <= ratio <= 127 * 2**16, "ratio", "must be from 0 to 127 * 2^16")
+    logits = (queries - zeros[0]) @ (keys - zeros[1]).swapaxes(-1, -2) * multiplier >> 24
+    if mask is not None:
+        require(mask.dtype in (bool, np.float32), "mask", "must be bool or float32")
+        require(broadcast_shape(query=logits, mask=mask) == logits.shape, "mask", "must broadcast to the scores")
+        with np.errstate(over="ignore"):
+            added = _mask_logits(np.asarray(fill, np.float32) if mask.dtype == bool else mask)
+        replaces = mask if mask.dtype == bool else added <= -(2**29)
+        logits = np.where(replaces, added, logits if mask.dtype == bool else logits + added)
+    weights = _attention_weights(logits)
+    factors = ratio * 2**16 // np.maximum(weights.sum(-1, keepdims=True), 1)
+    return _rounded((weights @ (values - zeros[2]) * factors + 2**31) >> 32, output)

@@ -13,13 +13,13 @@ def _require_float32(tensor: Array, argument: str) -> None:
     require(tensor.dtype in (np.float32, np.float64), argument, f"is {tensor.dtype}, but must be float32")
 
 
-def _for_each_head(tensor: Array, argument: str, query: Array) -> Array:
+def for_each_head(tensor: Array, argument: str, query: Array) -> Array:
     require_dtype(tensor, argument, query)
     require(tensor.ndim == query.ndim, argument, f"must have {query.ndim} dimensions")
     if tensor.ndim > 2 and tensor.shape[-3] and query.shape[-3] % tensor.shape[-3] == 0:
         tensor = tensor.repeat(query.shape[-3] // tensor.shape[-3], -3)
     require(tensor.shape[:-2] == query.shape[:-2], argument, "must have the batch of query, and a divisor of its heads")
-    return widen(tensor)
+    return tensor
 
 
 @reference("pteron::attention.out")
@@ -32,9 +32,9 @@ def attention(
     """
     _require_float32(query, "query")
     require(query.ndim >= 2, "query", "must have at least 2 dimensions")
-    keys = _for_each_head(key, "key", query)
+    keys = widen(for_each_head(key, "key", query))
     require(key.shape[-1] == query.shape[-1], "key", "must have the depth of query")
-    values = _for_each_head(value, "value", query)
+    values = widen(for_each_head(value, "value", query))
     require(value.shape[-2] == key.shape[-2], "value", "must have a row for each key")
     scores = scale * (widen(query) @ keys.swapaxes(-1, -2))
     if mask is not None:
