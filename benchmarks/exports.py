@@ -44,13 +44,14 @@ def _quantized(network: Any, inputs: tuple[Any, ...]) -> Any:
 def _export(name: str, kind: str) -> bytes:
     import io
 
+    import device_networks
     import networks
     import torch
     from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
     from executorch.exir import to_edge_transform_and_lower
     from torch.export.experimental import _export_forward_backward
 
-    network, inputs = networks.build(name)
+    network, inputs = networks.build(name, networks.NETWORKS | device_networks.NETWORKS)
     if kind.startswith("int8."):
         network, kind = _quantized(network, inputs), kind.removeprefix("int8.")
     if kind == "npz":

@@ -1,6 +1,6 @@
 """The networks that the benchmarks time, with seeded random weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
 
@@ -80,15 +80,21 @@ def mobilenet_v1() -> Example:
     return nn.Sequential(unit(3, 8, 3, 2), *blocks, head(256, 2)), (torch.randn(1, 3, 96, 96),)
 
 
-def mobilenet_v2() -> Example:
-    layers, inputs = [unit(3, 32, 3, 2, activation=nn.ReLU6)], 32
+def mobilenet_v2(width: float = 1.0, side: int = 224, classes: int = 1000) -> Example:
+    def scaled(channels: int) -> int:
+        """The nearest multiple of 8 that loses no more than a tenth."""
+        nearest = max(int(channels * width + 4) // 8 * 8, 8)
+        return nearest + 8 * (nearest < 0.9 * channels * width)
+
+    inputs = scaled(32)
+    layers = [unit(3, inputs, 3, 2, activation=nn.ReLU6)]
     stages = (16, 1, 1), (24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3, 2), (320, 1, 1)
     for outputs, count, stride in stages:
         for index in range(count):
-            layers.append(inverted_block(inputs, outputs, 1 if index else stride, 1 if outputs == 16 else 6))
-            inputs = outputs
-    layers += [unit(320, 1280, 1, activation=nn.ReLU6), head(1280, 1000)]
-    return nn.Sequential(*layers), (torch.randn(1, 3, 224, 224),)
+            layers.append(inverted_block(inputs, scaled(outputs), 1 if index else stride, 1 if outputs == 16 else 6))
+            inputs = scaled(outputs)
+    layers += [unit(inputs, 1280, 1, activation=nn.ReLU6), head(1280, classes)]
+    return nn.Sequential(*layers), (torch.randn(1, 3, side, side),)
 
 
 def resnet18() -> Example:
@@ -136,10 +142,10 @@ NETWORKS: dict[str, Callable[[], Example]] = {
 } | {f"training_step_{batch}": partial(training_step, batch) for batch in (1, 8)}
 
 
-def build(name: str) -> Example:
+def build(name: str, networks: Mapping[str, Callable[[], Example]] = NETWORKS) -> Example:
     """The network in evaluation mode, with batch statistics that keep its activations near 1."""
     torch.manual_seed(0)
-    network, inputs = NETWORKS[name]()
+    network, inputs = networks[name]()
     for layer in network.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.momentum = 1.0
