@@ -115,6 +115,15 @@ def test_the_order_of_calls_is_chosen():
     program = b.pte(*(b.amax(each, [0], False) for each in wide))
     method = check_within(program, 20_000, target="dsp")
     assert not is_tiled(method)
+    assert ram_of(pteron.optimize(program, target="dsp")) <= 20_000
+
+
+def test_a_chain_runs_through_a_split_of_the_channels():
+    b = QuantizedBuilder()
+    wide = b.rounded(b.conv(b.given((1, 2, 48, 48)), 32, kernel=1))
+    first, second = (b.rounded(part, like=wide) for part in b.split_with_sizes_copy(wide, [16, 16], 1))
+    joined = b.rounded(b.cat([first, b.rounded(b.conv(second, 16, padding=1))], 1))
+    check_within(b.pte(b.rounded(b.conv(joined, 1, kernel=1))), 48 * 48 * 16, target="dsp", int8_io=True)
 
 
 def test_state_lasts_through_a_tiled_method():

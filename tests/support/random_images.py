@@ -18,7 +18,7 @@ class RandomNetwork:
         self.images = [self.settled(self.b.input(shape))]
         self.images.append(self.convolved(self.images[0]))
         steps = [self.convolved] * 2 + [self.depthwise, self.pooled, self.enlarged, self.transposed, self.activated]
-        steps += [self.added, self.joined, self.gated, self.skipped]
+        steps += [self.added, self.joined, self.gated, self.skipped, self.split]
         for _ in range(self.rng.integers(3, 8)):
             self.images.append(self.pick(*steps)(self.images[-1]))
         self.outputs = [self.layer(self.images[-1], 2, 1)]
@@ -94,3 +94,9 @@ class RandomNetwork:
         deep = self.layer(self.layer(x, 8, 3, stride=2, padding=1), 8, 3, padding=1)
         tall = self.settled(self.b.upsample_nearest2d_vec(deep, list(x.shape[2:]), None), like=deep)
         return self.layer(self.settled(self.b.cat([tall, x], 1)), 8, 1)
+
+    def split(self, x):
+        """Half of the channels go round a layer, as in YOLOv8."""
+        whole = self.layer(x, 16, 1)
+        first, second = (self.settled(part, like=whole) for part in self.b.split_with_sizes_copy(whole, [8, 8], 1))
+        return self.settled(self.b.cat([first, self.layer(second, 8, 3, padding=1)], 1))

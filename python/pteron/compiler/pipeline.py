@@ -20,7 +20,7 @@ from .memory import ram_bytes
 from .options import Options
 from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method, schedule
 from .quantize import is_quantized
-from .stages import COPYING, EXACT, LENGTHENING, OWN_BANDS, STAGES, Pass, Stage, pass_name
+from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, for_bands, pass_name
 from .tile.budget import fitted, refusal, with_free_savings
 
 _DEFAULTS = Options()
@@ -138,7 +138,7 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
     trains = original.name in differentiate.method_names(model)
     if options.ram is None:
         is_wanted = not (options.processor.has_caches or trains or compiled is original)
-        return with_free_savings(compiled, options) if is_wanted else compiled
+        return with_free_savings(_in_best_order(compiled, options), options) if is_wanted else compiled
     measure = partial(ram_bytes, model)
     if measure(compiled) <= options.ram:
         return compiled
@@ -148,11 +148,18 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
         raise refusal(compiled, options.ram, measure, "A training method does not run in bands.")
     try:
         verify(original)
-        method = _run_stages(original, stages, OWN_BANDS, options, report)
+        method = _run_stages(original, list(map(for_bands, stages)), (), options, report)
     except InvalidGraphError as problem:
         raise refusal(compiled, options.ram, measure, f"It cannot be rewritten: {problem}.") from None
     run_passes(method, [schedule.run], options)
     return fitted(method, options, measure, compiled)
+
+
+def _in_best_order(compiled: Method, options: Options) -> Method:
+    """Its calls keep their order unless another gives a smaller plan."""
+    method = private_copy(compiled)
+    run_passes(method, [schedule.run], options)
+    return min(compiled, plan_method(method, in_place=True), key=lambda each: sum(each.memory.values()))
 
 
 def _stages_for(model: Model, method: Method) -> list[Stage]:

@@ -26,7 +26,7 @@ from .quantize import (
     transformer,
     weight_only,
 )
-from .tile import bands, winograd
+from .tile import bands, channel_slices, winograd
 
 Pass = Callable[[Rewriter, Options], None]
 
@@ -146,8 +146,17 @@ EXACT: set[Pass] = {
 LENGTHENING: tuple[Pass, ...] = (views.run, repeated_work.run)
 COPYING: tuple[Pass, ...] = (float_layers.convolutions, quantized_windows.phases)
 
-# These choose kernels that cut an image into bands of their own. A method that must be tiled does without them.
-OWN_BANDS: tuple[Pass, ...] = (winograd.run, bands.run)
+# What takes the place of a pass in a method that must run in bands to fit its RAM. The last two choose kernels that
+# cut an image by themselves.
+_FOR_BANDS: dict[Pass, list[Pass]] = {
+    channels_last.run: [channel_slices.run, channels_last.run],
+    winograd.run: [],
+    bands.run: [],
+}
+
+
+def for_bands(stage: Stage) -> Stage:
+    return stage._replace(passes=[each for run in stage.passes for each in _FOR_BANDS.get(run, [run])])
 
 
 def pass_name(run: Pass) -> str:

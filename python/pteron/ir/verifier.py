@@ -3,7 +3,21 @@
 from collections.abc import Iterable
 
 from ..errors import ArgumentError, Error
-from .graph import Call, JumpIfFalse, Label, Method, Node, Tensor, View, is_opaque, reads, tensors_in, values_in, writes
+from .graph import (
+    Call,
+    JumpIfFalse,
+    Label,
+    Method,
+    Node,
+    Tensor,
+    View,
+    is_opaque,
+    is_tiled,
+    reads,
+    tensors_in,
+    values_in,
+    writes,
+)
 from .inference import check_call
 
 SCRATCH_ARGUMENTS = ("scratch", "output_scratch")
@@ -22,6 +36,8 @@ def verify(method: Method) -> None:
     """
     if any(map(is_opaque, method.nodes)):
         raise InvalidGraphError(f"{method.name} has a delegate or an unknown operator")
+    if is_tiled(method):
+        raise InvalidGraphError(f"{method.name} already runs in bands")
     known = {*values_in(method.inputs), *(value for node in method.nodes for value in writes(node))}
     for position, node in enumerate(method.nodes):
         if any(x not in known and not (x.constant or x.state) and x.nbytes for x in _content_read(node)):
