@@ -203,6 +203,7 @@ def test_nothing_of_the_callers_changes(export):
     torch.testing.assert_close(module.state_dict(), state, rtol=0, atol=0)
     assert all(now is before for now, before in zip(module.buffers(), tensors, strict=True))
     assert weight.grad is gradient
+    assert weight.requires_grad
     assert (weight.data_ptr(), module[1].layer.bias.grad, module[1].calls) == (address, None, 0)
     assert gradient.eq(1).all() and x.equal(X) and torch.get_rng_state().equal(generator)
     assert all(each.training and not each._forward_hooks for each in module.modules())

@@ -68,6 +68,17 @@ def data_assigned(self, x):
     return self.a * x
 
 
+def weight_decays(self, x):
+    self.layer.weight.data = self.layer.weight.data * 0.9
+    return self.layer(x)
+
+
+def branches(self, x):
+    y = torch.cond(x.sum() > 0, lambda x: x.sin(), lambda x: x.cos(), (x,)) + self.a
+    self.a.add_(y.detach())
+    return y
+
+
 def input_overwritten(self, x):
     return self.layer(x.relu_())
 
@@ -82,6 +93,8 @@ def input_overwritten(self, x):
         streaming,
         assigned,
         data_assigned,
+        weight_decays,
+        branches,
         shift_register,
         input_overwritten,
     ],
@@ -150,6 +163,11 @@ def test_keywords_go_in_the_order_given_and_a_dataclass_is_flattened():
     for outputs in inferred, trained[1:]:
         assert_close(outputs[0], module(**inputs).first)
         assert_close(outputs[1], x - shift)
+
+
+def test_an_embedding_bag():
+    module, inputs = nn.EmbeddingBag(5, 3), (torch.tensor([1, 2, 3]), torch.tensor([0, 2]))
+    assert_close(*pteron.load(pteron.export.inference(module, inputs)).run(*inputs), module(*inputs))
 
 
 def test_noise_is_drawn_afresh():

@@ -65,6 +65,7 @@ class _Loan:
     def _take_one(self, value: Any) -> None:
         if isinstance(value, torch.nn.Parameter):
             self._undo.callback(_restore_parameter, value, value.data, value.grad)
+            self._undo.callback(value.requires_grad_, value.requires_grad)
             value.grad, value.data = None, self._copy(value)
         elif isinstance(value, torch.Generator):
             self._undo.callback(value.set_state, value.get_state())

@@ -81,6 +81,8 @@ _PLAIN = (aten.rand, aten.randn, aten.randperm)
 class PlainDraws(TorchDispatchMode):  # type: ignore[misc]
     """Applies the rules. A draw from a state that a generator had before is the same draw, as in a checkpoint."""
 
+    supports_higher_order_operators = True
+
     def __init__(self) -> None:
         super().__init__()
         self._made: dict[tuple[int, str, int], Any] = {}
@@ -88,7 +90,7 @@ class PlainDraws(TorchDispatchMode):  # type: ignore[misc]
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = dict(kwargs or {})
-        if op.overloadpacket not in (*RULES, *_PLAIN, aten.native_dropout):
+        if getattr(op, "overloadpacket", None) not in (*RULES, *_PLAIN, aten.native_dropout):
             return op(*args, **kwargs)
         outer, generator = self._state, kwargs.pop("generator", None) or torch.default_generator
         self._state = _advance(generator) if outer is None else outer

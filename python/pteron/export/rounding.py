@@ -45,14 +45,16 @@ def _typical(values: Array) -> float:
 class WorseRounding(TorchDispatchMode):  # type: ignore[misc]
     """Adds noise to the results of inexact operators."""
 
+    supports_higher_order_operators = True
+
     def __init__(self, level: int) -> None:
         super().__init__()
         self._level, self._generator = level, torch.Generator().manual_seed(abs(level))
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        results, name = op(*args, **kwargs or {}), op.overloadpacket.__name__
+        results, name = op(*args, **kwargs or {}), op.__name__.partition(".")[0]
         is_sum = bool(_SUMS.search(name))
-        if not self._level or not (is_sum or _FUNCTIONS.match(name)):
+        if not (is_sum or _FUNCTIONS.match(name)):
             return results
         for result in tensors_of(results)[: None if "backward" in name else 1]:
             if not result.is_floating_point():

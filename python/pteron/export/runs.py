@@ -1,5 +1,6 @@
 """Make the same calls of a program and of its module, and record what each gives under the same words."""
 
+import contextlib
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -202,7 +203,8 @@ class ModuleRun:
         self.changing: attributes.Changes = {}
         self.calls_made, self._aged = 0, aged or {}
         self._subject, self._prediction, self._draws = subject, exported.prediction, draws
-        self._replay, self._rounding = Replay(), WorseRounding(noise)
+        self._replay = Replay()
+        self._rounding = WorseRounding(noise) if noise else contextlib.nullcontext()
         with subject.borrowed(), torch.set_grad_enabled(bool(subject.loss)):
             if not subject.loss:
                 subject.module.eval()
@@ -227,8 +229,7 @@ class ModuleRun:
 
     def _call(self, call: int, examples: list[Any]) -> Record:
         subject = self._subject
-        self._replay.begin_call(self._draws[call])
-        with self._rounding, self._replay:
+        with self._rounding, self._replaying(self._draws[call]):
             results, gradients = subject.step(examples) if subject.loss else (results_of(subject.forward(examples)), [])
         record = _call_record(subject, call, _arrays(results), _arrays(gradients))
         record |= _state_record(subject, call, {name: to_array(x) for name, x in _watched(subject, call).items()})
@@ -241,12 +242,15 @@ class ModuleRun:
             record |= _prediction_record(_arrays([outputs[at] for at in self._prediction.outputs]))
         return record
 
+    def _replaying(self, draws: list[Draw]) -> Any:
+        self._replay.begin_call(draws)
+        return self._replay if draws else contextlib.nullcontext()
+
     def _evaluate(self) -> list[Any]:
         subject = self._subject
         modes = {each: each.training for each in subject.module.modules()}
         subject.module.eval()
-        self._replay.begin_call(self._draws[-1])
-        with self._rounding, self._replay:
+        with self._rounding, self._replaying(self._draws[-1]):
             outputs = tensors_of(subject.forward(copies(subject.examples)))
         for each, mode in modes.items():
             each.training = mode

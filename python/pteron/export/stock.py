@@ -2,6 +2,7 @@
 
 import contextlib
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -26,9 +27,13 @@ from .write_backs import keep_old_values
 
 def export(subject: Subject, dynamic_shapes: Any) -> Exported:
     program, signature = _as_it_is(subject, dynamic_shapes) or _simplified(subject, dynamic_shapes)
+    if signature.parameters_to_mutate:
+        with subject.borrowed():
+            _make_buffers(subject, signature.parameters_to_mutate.values())
+            program, signature = _simplified(subject, dynamic_shapes)
     (args, kwargs), _ = subject.arguments(subject.examples)
     is_given = [True] * len(tree_leaves(args)) + [torch.is_tensor(leaf) for leaf in tree_leaves(kwargs)]
-    if not (signature.buffers_to_mutate or signature.parameters_to_mutate) and all(is_given):
+    if not signature.buffers_to_mutate and all(is_given):
         return Exported(program, {})
     model = formats.read(program)
     method = model.methods["forward"]
@@ -54,10 +59,22 @@ def _as_it_is(subject: Subject, dynamic_shapes: Any) -> tuple[bytes, Any] | None
 def _simplified(subject: Subject, dynamic_shapes: Any) -> tuple[bytes, Any]:
     """With copies of the inputs, plain attention, and the decompositions that training uses."""
     with subject.borrowed(), sdpa_kernel(SDPBackend.MATH):
+        subject.module.requires_grad_(False)  # or else an embedding bag prepares for a backward pass
         subject.module.register_forward_pre_hook(_with_copies, with_kwargs=True)
         program, signature = _lower(_capture(subject, dynamic_shapes).run_decompositions(for_inference()))
     refuse_unsupported(formats.summary(program))
     return program, signature
+
+
+def _make_buffers(subject: Subject, names: Iterable[str]) -> None:
+    """The stock exporter stores no new value of a parameter."""
+    tensors, modules = subject.every_name(), dict(subject.module.named_modules(remove_duplicate=False))
+    buffers = {id(tensors[name]): tensors[name].detach() for name in names}
+    for name, tensor in tensors.items():
+        if id(tensor) in buffers:
+            owner, _, attribute = name.rpartition(".")
+            delattr(modules[owner], attribute)
+            modules[owner].register_buffer(attribute, buffers[id(tensor)])
 
 
 def _capture(subject: Subject, dynamic_shapes: Any) -> Any:
