@@ -362,7 +362,7 @@ PT_OPERATOR(cortex_m_quantized_transpose_conv2d, "cortex_m::quantized_transpose_
 PT_OPERATOR(cortex_m_quantized_transpose_conv2d_nhwc, "cortex_m::quantized_transpose_conv2d_nhwc.out", "TTtNNNNIITTIITTO", "input\0weight\0bias\0stride\0padding\0output_padding\0dilation\0input_offset\0output_offset\0requantize_multipliers\0requantize_shifts\0activation_min\0activation_max\0scratch\0output_scratch\0out", 0);
 PT_OPERATOR(cortex_m_softmax, "cortex_m::softmax.out", "TIIIIIIO", "input\0dim\0input_zero_point\0output_zero_point\0input_multiplier\0input_shift\0diff_min\0out", 0);
 PT_OPERATOR(cortex_m_transpose, "cortex_m::transpose.out", "TNO", "input\0perm\0out", 0);
-PT_OPERATOR(int8_attention, "pteron::int8_attention.out", "TTTtFNIINO", "query\0key\0value\0mask\0fill\0zero_points\0multiplier\0ratio\0output\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_attention, "pteron::int8_attention.out", "TtTtFNIINO", "query\0key\0value\0mask\0fill\0zero_points\0multiplier\0ratio\0output\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_avg_pool2d, "pteron::int8_avg_pool2d.out", "TNNNBBiIFNO", "input\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0zero_point\0ratio\0output\0out", 0);
 PT_OPERATOR(int8_norm, "pteron::int8_norm.out", "TTTBIINO", "input\0weight\0bias\0centered\0zero_point\0epsilon\0output\0out", 0);
 PT_OPERATOR(int8_resize_bilinear, "pteron::int8_resize_bilinear.out", "TNBNIINNO", "input\0output_size\0align_corners\0steps\0zero_point\0multiplier\0output\0band\0out", 0);

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import pteron
+from pteron.firmware import Image, Invocation, Library
 from pteron.ir.graph import Call, writes
 from support.programs import Builder
 from support.quantized import QuantizedBuilder
+from support.toolchains import need_board
 
 
 @pytest.mark.parametrize("align_corners", [False, True])
@@ -90,6 +92,43 @@ def test_attention_as_the_exporter_decomposes_it(mask, keys):
         scores = b.add(scores, b.input(np.float32(np.where(hidden, -np.inf, 0)) if mask == "added" else (2, 9, keys)))
     y = b.rounded(b.bmm(b.softmax(scores, -1, False), value))
     assert b.check(y, steps=3)[0] == ["int8_attention"]
+
+
+@pytest.mark.parametrize("mask", [None, "added", "hidden", "visible"])
+def test_attention_whose_scores_are_rounded(mask):
+    b = QuantizedBuilder()
+    scores = b.rounded(b.view(b.bmm(b.given((6, 9, 4)), b.given((6, 4, 11))), (2, 3, 9, 11)))
+    hidden, fill = np.triu(np.ones((9, 11), bool), 1), b.constant(np.float32(-np.inf))
+    if mask == "added":
+        scores = b.add(scores, b.input((2, 1, 9, 11)))
+    elif mask == "hidden":
+        scores = b.where_self(b.input(hidden), fill, scores)
+    elif mask == "visible":
+        scores = b.where_self(b.constant(~hidden), scores, fill)
+    y = b.rounded(b.bmm(b.view(b.softmax(scores, -1, False), (6, 9, 11)), b.given((6, 11, 8))))
+    names = [name for name in b.check(y, steps=3)[0] if name != "logical_not"]
+    assert names == ["permute_copy", "int8_matmul", "int8_attention"]
+
+
+def test_dynamic_sizes():
+    b = QuantizedBuilder()
+    x = b.given((1, 2, 20, 6), dynamic=True)
+    y = b.rounded(b.upsample_bilinear2d_vec(b.rounded(b.attention(x, x, x)), None, False, [2.0, 3.0]))
+    (whole,) = b.sample_inputs()
+    names, _ = b.check(y, steps=3, calls=[[whole], [whole[:, :, :5]]])
+    assert [name for name in names if "int8" in name] == ["int8_attention", "int8_resize_bilinear"]
+
+
+@pytest.mark.parametrize("name", ["mps2-an386", "mps3-an547"])
+def test_boards_give_the_same_bytes(name, tmp_path):
+    board, b = need_board(name), QuantizedBuilder()
+    x = b.rounded(b.upsample_bilinear2d_vec(b.given((1, 2, 8, 10)), [17, 21], False, None))
+    x = b.rounded(b.add(x, b.rounded(b.attention(x, x, x, b.constant((17, 17)), 0.2))))
+    x = b.rounded(b.view(b.rounded(b.rms_norm(x, None, 1e-6)), (2, 17, 21)))
+    program, inputs = b.pte(b.rounded(b.bmm(x, b.given((2, 21, 35))))), b.sample_inputs()
+    library = Library(pteron.optimize(program, target=board.target))
+    (call,) = Image(library, board, tmp_path, [Invocation(inputs)]).run().calls
+    np.testing.assert_array_equal(call.outputs[0], pteron.load(program).run(*inputs)[0])
 
 
 def _encoder(b, x):

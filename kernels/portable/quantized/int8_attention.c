@@ -11,7 +11,7 @@
 
 enum {
     LOGIT_BITS = 10,      /* a logit counts 1024ths of a doubling */
-    MULTIPLIER_BITS = 24, /* the fraction bits of `multiplier` */
+    MULTIPLIER_BITS = 20, /* the fraction bits of `multiplier` */
     RATIO_BITS = 16,
     LARGEST_SCORE = 1 << 28, /* as logits */
     LARGEST_MASK = 1 << 29,
@@ -106,13 +106,23 @@ PT_NOINLINE static void store_row(const plan *p, const int32_t *sums, uint32_t t
     }
 }
 
-static void pack_head(const plan *p, size_t head, pt_int8_columns *keys, pt_int8_columns *values) {
+static void pack_keys(const plan *p, size_t head, pt_int8_columns *keys) {
     pt_int8_vectors rows = rows_of(p, p->a->key, head, 0, p->keys);
     rows.zero_point = p->zero_points[KEY_ZERO];
     pt_int8_pack_columns(keys, &rows, p->zero_points[QUERY_ZERO]);
-    rows = rows_of(p, p->a->value, head, 0, p->keys);
+}
+
+static void pack_values(const plan *p, size_t head, pt_int8_columns *values) {
+    const pt_int8_vectors rows = rows_of(p, p->a->value, head, 0, p->keys);
     const pt_int8_vectors columns = {rows.data, p->width, rows.term_step, rows.step, p->zero_points[VALUE_ZERO]};
     pt_int8_pack_columns(values, &columns, INT8_MIN);
+}
+
+/* For a call with no keys, whose queries are the scores already. */
+static void widen_scores(const pt_int8_vectors *rows, size_t keys, int32_t *scores) {
+    for (size_t row = 0; row < rows->count; row++)
+        for (size_t key = 0; key < keys; key++)
+            *scores++ = rows->data[row * rows->step + key * rows->term_step] - rows->zero_point;
 }
 
 static void run_head(void *data, size_t head, unsigned worker) {
@@ -122,17 +132,22 @@ static void run_head(void *data, size_t head, unsigned worker) {
     int8_t *weights = (int8_t *)scratch + p->weights_offset;
     pt_int8_columns keys = {.micro = p->micro, .terms = p->depth, .memory = scratch + p->keys_offset};
     pt_int8_columns values = {.micro = p->micro, .terms = p->keys, .memory = scratch + p->values_offset};
-    pack_head(p, head, &keys, &values);
+    if (p->a->key) pack_keys(p, head, &keys);
+    pack_values(p, head, &values);
+    const size_t score_row = p->a->key ? keys.padded_count : p->keys;
 
     for (size_t first = 0; first < p->queries; first += p->block) {
         const size_t count = pt_min(p->block, p->queries - first);
         pt_int8_vectors queries = rows_of(p, p->a->query, head, first, count);
         queries.zero_point = p->zero_points[QUERY_ZERO];
-        pt_int8_multiply_rows(&queries, &keys, sums, scratch + p->work_offset);
+        if (p->a->key)
+            pt_int8_multiply_rows(&queries, &keys, sums, scratch + p->work_offset);
+        else
+            widen_scores(&queries, p->keys, sums);
 
         uint32_t totals[PT_PAIR_ROWS];
         for (size_t row = 0; row < count; row++)
-            totals[row] = softmax_row(p, head, first + row, sums + row * keys.padded_count, weights + row * p->keys);
+            totals[row] = softmax_row(p, head, first + row, sums + row * score_row, weights + row * p->keys);
         pt_int8_multiply_rows(&(pt_int8_vectors){weights, count, p->keys, 1, INT8_MIN}, &values, sums,
                               scratch + p->work_offset);
 
@@ -159,7 +174,7 @@ static void plan_scratch(plan *p) {
     p->block = pt_min(p->queries, PT_PAIR_ROWS);
     const size_t longest_sums = pt_round_up(pt_max(p->keys, p->width), PT_PAIR_BLOCK);
     p->keys_offset = (uint64_t)p->block * longest_sums * sizeof(int32_t);
-    p->values_offset = p->keys_offset + pt_int8_columns_bytes(p->keys, p->depth);
+    p->values_offset = p->keys_offset + (p->a->key ? pt_int8_columns_bytes(p->keys, p->depth) : 0);
     p->weights_offset = p->values_offset + pt_int8_columns_bytes(p->width, p->keys);
     p->work_offset = p->weights_offset + p->block * pt_round_up(p->keys, PT_PAIR_BLOCK);
     p->worker_bytes = p->work_offset + pt_int8_rows_bytes(p->block, pt_max(p->depth, p->keys));
@@ -169,10 +184,10 @@ void pt_op_int8_attention(pt_context *ctx, const pt_int8_attention_args *a) {
     if (!pt_attention_output(ctx, a->query, a->key, a->value, a->mask, PT_I8, a->out)) return;
     plan p = {.a = a,
               .queries = (size_t)pt_size_from_end(a->query, 1),
-              .keys = (size_t)pt_size_from_end(a->key, 1),
-              .depth = (size_t)pt_size_from_end(a->key, 0),
+              .keys = (size_t)pt_size_from_end(a->value, 1),
+              .depth = a->key ? (size_t)pt_size_from_end(a->key, 0) : 1,
               .width = (size_t)pt_size_from_end(a->value, 0)};
-    pt_require(ctx, p.keys && p.keys <= MOST_TERMS && p.depth && p.depth <= MOST_TERMS, a->key,
+    pt_require(ctx, p.keys && p.keys <= MOST_TERMS && p.depth && p.depth <= MOST_TERMS, a->key ? a->key : a->value,
                "must have from 1 to 32768 rows and columns");
     read_numbers(ctx, a, &p);
     if (pt_failed(ctx) || !pt_numel(a->out)) return;

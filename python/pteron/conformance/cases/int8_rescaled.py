@@ -22,7 +22,7 @@ def _affine(length: int) -> tuple[Array, Array]:
 
 
 _HEADS = _bytes(2, 4, 15, 7), _bytes(2, 2, 19, 7), _bytes(2, 2, 19, 5)
-_SCALES = [3, -128, 127], 1_500_000, 100_000, _FULL
+_SCALES = [3, -128, 127], 90_000, 100_000, _FULL
 _HIDDEN = np.triu(np.ones((15, 19), bool))  # its first row sees nothing
 _ADDED = np.where(_HIDDEN, np.resize([-np.inf, -3e38, -1e4], (15, 1)), np.linspace(-2, 2, 19)).astype(np.float32)
 
@@ -54,7 +54,8 @@ CASES = [
     rejects(_NORM, T(2, 3), *_affine(3), True, 0, 0, _FULL, blame="epsilon", only="int8"),
     *(case(_ATTENTION, *_HEADS, mask, 0.0, *_SCALES) for mask in (None, _ADDED)),
     *(case(_ATTENTION, *_HEADS, _HIDDEN, fill, *_SCALES) for fill in (-np.inf, -1e9, 0.5)),
-    case(_ATTENTION, _bytes(1, 32), _bytes(70, 32), _bytes(70, 81), None, 0.0, [0, 5, -7], -200_000, 2**18, _CLAMPED),
+    case(_ATTENTION, _bytes(1, 32), _bytes(70, 32), _bytes(70, 81), None, 0.0, [0, 5, -7], -12_000, 2**18, _CLAMPED),
+    case(_ATTENTION, _bytes(2, 4, 15, 19), None, _HEADS[2], _HIDDEN, -np.inf, [9, 0, 4], 2**25, 2**17, _FULL),
     rejects(_ATTENTION, T(2, 3), T(4, 3), T(5, 3), None, 0.0, *_SCALES, blame="value", only="int8"),
     rejects(_ATTENTION, *[T(2, 64)] * 3, None, 0.0, [0, 0, 0], 2**31 - 1, 1, _FULL, blame="multiplier", only="int8"),
 ]

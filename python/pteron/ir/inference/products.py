@@ -133,8 +133,14 @@ def _packed_linear(a: Arguments) -> Type:
 
 @rule("pteron::int8_attention")
 def _int8_attention(a: Arguments) -> Type:
-    a.expect("query", INT8)
-    return _attention(a)
+    """With no keys, the queries are the scores."""
+    query = a.tensor("query", least=2, dtype=INT8)
+    if a.operands["key"]:
+        return _attention(a)
+    value = a.tensor("value", query.rank, dtype=INT8)
+    a.expect("value", shape=(*query.shape[:-3], *value.shape[-3:-2], query.shape[-1], value.shape[-1]))
+    a.expect_broadcast("mask", query.shape)
+    return query.resized(query.rank - 1, value.shape[-1])
 
 
 @rule("pteron::attention")

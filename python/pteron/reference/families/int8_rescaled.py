@@ -129,22 +129,31 @@ def _attention_weights(logits: Array) -> Array:
     return np.asarray(np.diff(running, axis=-1, prepend=0))
 
 
+def _scores(query: Array, key: Array | None, zeros: Ints) -> Array:
+    """With no keys, the queries are the scores."""
+    require(len(zeros) == 3 and all(-128 <= zero <= 127 for zero in zeros), "zero_points", "must be 3 int8s")
+    queries = int8(query, "query") - zeros[0]
+    require(query.ndim >= 2, "query", "must have at least 2 dimensions")
+    if key is None:
+        require(1 <= query.shape[-1] <= 2**15, "value", "must have from 1 to 32768 rows")
+        return queries
+    keys = for_each_head(key, "key", query).astype(np.int64) - zeros[1]
+    require(key.shape[-1] == query.shape[-1], "key", "must have the depth of query")
+    require(all(1 <= size <= 2**15 for size in key.shape[-2:]), "key", "must have from 1 to 32768 rows and columns")
+    return np.asarray(queries @ keys.swapaxes(-1, -2))
+
+
 @reference("pteron::int8_attention.out")
 def attention(
-    query: Array, key: Array, value: Array, mask: Array | None, fill: float, zeros: Ints, multiplier: int, ratio: int,
-    output: Ints,
+    query: Array, key: Array | None, value: Array, mask: Array | None, fill: float, zeros: Ints, multiplier: int,
+    ratio: int, output: Ints,
 ) -> Array:  # fmt: skip
-    queries = int8(query, "query")
-    require(query.ndim >= 2, "query", "must have at least 2 dimensions")
-    keys, values = (for_each_head(x, name, query).astype(np.int64) for x, name in ((key, "key"), (value, "value")))
-    require(key.shape[-1] == query.shape[-1], "key", "must have the depth of query")
-    require(value.shape[-2] == key.shape[-2], "value", "must have a row for each key")
-    require(all(1 <= size <= 2**15 for size in key.shape[-2:]), "key", "must have from 1 to 32768 rows and columns")
-    require(len(zeros) == 3 and all(-128 <= zero <= 127 for zero in zeros), "zero_points", "must be 3 int8s")
-    fits = abs(multiplier) < 2**31 and abs(multiplier) * key.shape[-1] * 255**2 < 2**52
+    scores, values = _scores(query, key, zeros), for_each_head(value, "value", query).astype(np.int64)
+    require(value.shape[-2] == scores.shape[-1], "value", "must have a row for each key")
+    fits = abs(multiplier) < 2**31 and abs(multiplier) * (1 if key is None else key.shape[-1]) * 255**2 < 2**48
     require(fits, "multiplier", "is so large that a score could overflow")
     require(0 <= ratio <= 127 * 2**16, "ratio", "must be from 0 to 127 * 2^16")
-    logits = (queries - zeros[0]) @ (keys - zeros[1]).swapaxes(-1, -2) * multiplier >> 24
+    logits = scores * multiplier >> 20
     if mask is not None:
         require(mask.dtype in (bool, np.float32), "mask", "must be bool or float32")
         require(broadcast_shape(query=logits, mask=mask) == logits.shape, "mask", "must broadcast to the scores")
