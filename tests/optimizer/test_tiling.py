@@ -9,6 +9,7 @@ import pteron
 from pteron import formats
 from pteron.compiler.plan import check_plan
 from pteron.compiler.plan.checker import PlanError
+from pteron.compiler.tile.rows import rule_for
 from pteron.firmware import Library
 from pteron.ir.flow import Flow
 from pteron.ir.graph import Place, is_tiled
@@ -193,3 +194,10 @@ def test_an_int8_resize_is_cut_at_any_ratio(sizes, align_corners):
     )
     method = check_within(b.pte(b.rounded(b.conv(resized, 1, padding=1))), 30_000, target="dsp", int8_io=True)
     assert sum(call.op == "pteron::int8_resize_bilinear.out" for call in formats.instructions(method)) > 1
+
+
+def test_a_table_is_not_cut_like_a_vector_of_its_length():
+    b = Builder()
+    y = b.cortex_m_quantized_activation(b.input((256,), np.int8), b.constant((256,), np.int8))
+    method = b.model(y).methods["forward"]
+    assert rule_for(Flow(method), method.nodes[0]) is None

@@ -14,7 +14,7 @@ from ..manifest import OPERATORS
 from ..native import ffi, lib
 
 PLANNED_MEMORY = 1  # the memory id of a method's own tensors
-_ERRNO_BYTES = 4  # an image has the variable if it links a function of libm that sets it
+_LIBM_BYTES = 64  # for errno and a few flags, of which only a build tells whether they are linked
 
 # Kernels see a 1-D convolution or pooling as a larger one, and some add a dimension to a view of their input.
 LEAST_RANK, MOST_RANK = 5, 16
@@ -81,12 +81,14 @@ def ram_bytes(model: Model, method: Method) -> int:
             f"the RAM of {method.name} cannot be measured, so no budget can be kept: {error}"
         ) from None
     calls = [node for each in model.methods.values() for node in each.nodes if isinstance(node, Call)]
-    return total + _ERRNO_BYTES * any(map(_may_use_libm, calls))
+    return total + _LIBM_BYTES * any(map(_may_use_libm, calls))
 
 
 def _may_use_libm(call: Call) -> bool:
     if call.op not in OPERATORS:
         return True
+    if call.has("window") or "activation" in call.named:
+        return any(operand for name, operand in call.named.items() if name.endswith("activation"))
     gives_floats = any(not isinstance(x, Tensor) or x.dtype.kind not in "iub" for x in writes(call))
     return gives_floats and not (call.has("moves") or call.has("dequantizes"))
 

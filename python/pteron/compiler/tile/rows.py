@@ -6,6 +6,8 @@ A band of rows is then one run of bytes, and computing it is an ordinary call on
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ...errors import ArgumentError
 from ...ir.flow import Flow, is_pure
 from ...ir.graph import Call, Operand, Tensor, tensors_in
@@ -160,9 +162,10 @@ def rule_for(flow: Flow, call: Call) -> Rule | None:
 
 
 def _aligned_rule(call: Call, dim: int) -> Rule | None:
-    """An operand with fewer dimensions and the size of the rows could be a table, or could be broadcast."""
+    """A vector that is as long as the rows could be a table, or could have an element for each row."""
     rule, from_end = Rule(call, dim), dim - len(call.result.shape)
     is_ambiguous = any(len(x.shape) >= -from_end and x.shape[from_end] == rule.height for x in rule.uncut())
+    is_ambiguous |= len(call.result.shape) == 1 and any(x.constant for x in tensors_in(call.inputs))
     return None if is_ambiguous or not rule.needs(range(1)) else rule
 
 
@@ -205,4 +208,12 @@ def _enlarging_rule(call: Call, dim: int) -> Rule | None:
     stated = call.named.get("scale_factors")
     if remainder or (stated and stated[from_end] != factor) or call.named.get("align_corners"):
         return None
+    if "scale_factors" in call.named and not _divides_exactly(call.result.shape[dim], factor):
+        return None
     return _Enlarged(call, dim, halo=0 if call.has("moves") else 1)
+
+
+def _divides_exactly(height: int, factor: int) -> bool:
+    """Upsampling finds a source row in float32. If that rounds, a band would not read what the whole call does."""
+    rows = np.arange(height)
+    return bool((np.floor(rows.astype(np.float32) * np.float32(1 / factor)) == rows // factor).all())
