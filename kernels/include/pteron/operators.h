@@ -3460,6 +3460,91 @@ typedef struct pt_rms_norm_args {
 void pt_op_rms_norm(pt_context *ctx, const pt_rms_norm_args *a);
 extern const pt_operator pt_operator_rms_norm;
 
+/* pteron::gru.out */
+typedef struct pt_gru_args {
+    const pt_tensor *input;
+    const pt_tensor *hidden;
+    const pt_tensor *input_weight;
+    const pt_tensor *hidden_weight;
+    const pt_tensor *input_bias;
+    const pt_tensor *hidden_bias;
+    bool reverse;
+    bool all_outputs;
+    pt_ints packing;
+    pt_tensor *out;
+} pt_gru_args;
+void pt_op_gru(pt_context *ctx, const pt_gru_args *a);
+extern const pt_operator pt_operator_gru;
+
+/* pteron::int8_gru.out */
+typedef struct pt_int8_gru_args {
+    const pt_tensor *input;
+    const pt_tensor *hidden;
+    const pt_tensor *input_weight;
+    const pt_tensor *hidden_weight;
+    const pt_tensor *scaling;
+    int64_t layout;
+    int64_t multiplier;
+    pt_ints output;
+    bool reverse;
+    bool all_outputs;
+    pt_tensor *out;
+} pt_int8_gru_args;
+void pt_op_int8_gru(pt_context *ctx, const pt_int8_gru_args *a);
+extern const pt_operator pt_operator_int8_gru;
+
+/* pteron::int8_lstm.out */
+typedef struct pt_int8_lstm_args {
+    const pt_tensor *input;
+    const pt_tensor *hidden;
+    const pt_tensor *cell;
+    const pt_tensor *input_weight;
+    const pt_tensor *hidden_weight;
+    const pt_tensor *scaling;
+    int64_t layout;
+    int64_t multiplier;
+    pt_ints output;
+    int64_t cell_bits;
+    int64_t cell_clip;
+    bool reverse;
+    bool all_outputs;
+    bool all_cells;
+    pt_tensor *out;
+    pt_tensor *cells;
+} pt_int8_lstm_args;
+void pt_op_int8_lstm(pt_context *ctx, const pt_int8_lstm_args *a);
+extern const pt_operator pt_operator_int8_lstm;
+
+/* pteron::lstm.out */
+typedef struct pt_lstm_args {
+    const pt_tensor *input;
+    const pt_tensor *hidden;
+    const pt_tensor *cell;
+    const pt_tensor *input_weight;
+    const pt_tensor *hidden_weight;
+    const pt_tensor *input_bias;
+    const pt_tensor *hidden_bias;
+    pt_scalar cell_clip;
+    bool reverse;
+    bool all_outputs;
+    bool all_cells;
+    pt_ints packing;
+    pt_tensor *out;
+    pt_tensor *cells;
+} pt_lstm_args;
+void pt_op_lstm(pt_context *ctx, const pt_lstm_args *a);
+extern const pt_operator pt_operator_lstm;
+
+/* pteron::shift_in_ */
+typedef struct pt_shift_in_inplace_args {
+    pt_tensor *self;
+    const pt_tensor *src;
+    int64_t dim;
+    bool at_start;
+} pt_shift_in_inplace_args;
+void pt_op_shift_in_inplace(pt_context *ctx, const pt_shift_in_inplace_args *a);
+extern const pt_operator pt_operator_shift_in_inplace;
+
 /* cortex_m::dequantize_per_tensor.out */
 typedef struct pt_cortex_m_dequantize_per_tensor_args {
     const pt_tensor *input;

@@ -20,23 +20,6 @@ enum {
 /* A group's output channels, with those that pad its last block. */
 static size_t packed_channels(const pt_int8_gemm *g) { return pt_round_up(g->channels, g->layout->block); }
 
-/* The product for any layout, which lets a file run on a target that it was not packed for. */
-static void multiply_any(const pt_i8_product *p) {
-    const size_t block = p->layout->block, group = p->layout->group;
-    const int32_t offset = p->layout->input_offset;
-    for (size_t row = 0; row < p->rows; row++) {
-        for (size_t column = 0; column < p->columns; column++) {
-            const size_t lane = column & (block - 1);
-            const int8_t *a = p->a + row * p->depth;
-            const int8_t *w = p->weights + (column - lane) * p->depth + lane * group;
-            uint32_t sum = 0;
-            for (size_t term = 0; term < p->depth; term += group)
-                for (size_t i = 0; i < group; i++) sum += (uint32_t)((a[term + i] + offset) * w[term * block + i]);
-            p->sums[row * p->columns + column] = (int32_t)sum;
-        }
-    }
-}
-
 static void multiply_packed(const pt_int8_gemm *g, size_t group, size_t first, pt_i8_product *product,
                             const pt_i8_overlaps *overlaps, pt_i8_scaling *scaling) {
     *scaling = pt_scaling_from(scaling, group * g->channels + first);
@@ -44,7 +27,7 @@ static void multiply_packed(const pt_int8_gemm *g, size_t group, size_t first, p
     if (PT_HAS_LARGE_STACK && overlaps)
         g->micro->convolve_i8(product, overlaps);
     else if (!PT_MICRO(g->micro, multiply_i8)(product))
-        multiply_any(product);
+        pt_int8_multiply_any(product);
 }
 
 /* `numbers` holds every channel's bias, then the multipliers, then the shifts. Returns the number of channels. */

@@ -17,6 +17,8 @@ from ..ir.windows import Window
 
 LINEAR, CONVOLUTION = "ir::linear.out", "ir::convolution.out"
 QUANTIZED_LINEAR, QUANTIZED_CONVOLUTION = "ir::quantized_linear.out", "ir::quantized_convolution.out"
+LSTM, GRU = "pteron::lstm.out", "pteron::gru.out"
+QUANTIZED_LSTM, QUANTIZED_GRU = "ir::quantized_lstm.out", "ir::quantized_gru.out"
 
 _INPUT, _WEIGHT, _BIAS = Name("input"), Name("weight"), Name("bias")
 

@@ -6,10 +6,30 @@ from typing import NamedTuple
 from ..ir.rewriter import Rewriter
 from .canonicalize import dead_code, fold_constants, rearrangements, repeated_work, views
 from .differentiate import activations, batch_slices, cross_entropy, norm_gradients, products, shape_only, winners
-from .fuse import attention, epilogue, float_layers, fold_scale, gelu, linears, norms, padding, pooling, residual
-from .lay_out import channels_last, dim_orders, int8_ends, quantized_windows, state_in_place
+from .fuse import (
+    attention,
+    epilogue,
+    float_layers,
+    fold_scale,
+    gelu,
+    linears,
+    norms,
+    padding,
+    pooling,
+    recurrent,
+    residual,
+)
+from .lay_out import (
+    channels_last,
+    dim_orders,
+    int8_ends,
+    last_steps,
+    quantized_windows,
+    state_in_place,
+    windows_in_place,
+)
 from .options import Options
-from .pack import float_weights, quantized_weights
+from .pack import float_weights, quantized_weights, recurrent_weights
 from .plan import schedule
 from .quantize import (
     addends,
@@ -18,6 +38,7 @@ from .quantize import (
     cortex_m,
     hoist,
     layers,
+    recurrences,
     reductions,
     resize,
     shared,
@@ -63,6 +84,8 @@ QUANTIZE = Stage(
         attention.run,
         norms.run,
         sink.run,
+        last_steps.run,  # so that only the cells which are read get dequantized
+        recurrences.run,
         hoist.run,
         shared.run,
         hoist.run,
@@ -84,6 +107,7 @@ QUANTIZE = Stage(
 FORMULAS: list[Pass] = [
     attention.run,
     linears.run,
+    recurrent.run,
     gelu.run,
     rearrangements.run,
     fold_constants.run,
@@ -113,6 +137,8 @@ LAY_OUT = Stage(
         channels_last.run,
         views.run,
         repeated_work.run,
+        last_steps.run,
+        windows_in_place.run,
         state_in_place.run,
         int8_ends.run,
     ],
@@ -124,7 +150,7 @@ STAGES = [
     FUSE,
     LAY_OUT,
     Stage("tile", [winograd.run, bands.run]),
-    Stage("pack", [float_weights.run, quantized_weights.run]),
+    Stage("pack", [float_weights.run, quantized_weights.run, recurrent_weights.run]),
     Stage("plan", [shape_only.gradients, schedule.run], only_for="training"),
 ]
 

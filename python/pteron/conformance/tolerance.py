@@ -17,13 +17,13 @@ from .trial import Trial
 from .values import map_tensors, tensors_in
 
 # Families that only move or choose values, and so get no tolerance.
-EXACT = {"primitive", "cast", "view", "rearrange", "padding", "comparison", "logic", "sorting"}
+EXACT = {"primitive", "cast", "view", "rearrange", "padding", "comparison", "logic", "sorting", "streaming"}
 
 # Families where the sign of a zero is defined, and does not depend on the order of work.
 SIGNED_ZERO = {"cast", "view", "rearrange", "padding", "unary", "arithmetic"}
 
 # Families whose usual formulas err relative to 1 (as in 1 + erf x), or to the largest result (as an FFT does).
-RELATIVE_TO_ONE = {"activation", "softmax", "scan"}
+RELATIVE_TO_ONE = {"activation", "softmax", "scan", "recurrent"}
 RELATIVE_TO_LARGEST = {"fft", "resampling", "normalization", "transformer"}
 
 _finfo: Any = ml_dtypes.finfo

@@ -70,6 +70,10 @@ SYMBOLS = {
         'pt_adaptive_windows pt_each_window pt_fixed_windows pt_plane_windows pt_pool_into pt_window_divisor',
         'pt_expect_image pt_pooling_run_at pt_read_pooling_axis pt_size',
     ),
+    'kernels/portable/drivers/recurrence.c': (
+        'pt_prepare_recurrence',
+        'pt_expect_size pt_expect_tensor',
+    ),
     'kernels/portable/drivers/reduce.c': (
         'pt_adder pt_reduce_dim pt_reduce_dims pt_reduction_groups pt_reduction_output pt_sum_map_to pt_sum_to pt_total_dtype',
         'pt_block_store pt_block_sum pt_compute_type pt_dim pt_dim_set pt_dtype_argument pt_f64_sum pt_groups_add pt_groups_init pt_groups_run pt_strip_read',
@@ -270,6 +274,10 @@ SYMBOLS = {
         'pt_dequantize pt_quantize pt_quantized_dtype',
         'pt_loop_next pt_loop_rows',
     ),
+    'kernels/portable/quantized/drivers/int8_any_layout.c': (
+        'pt_int8_multiply_any',
+        '',
+    ),
     'kernels/portable/quantized/drivers/int8_arguments.c': (
         'pt_int8_listed_range pt_int8_output pt_int8_pooling pt_int8_range pt_int8_value pt_int8_windows',
         'pt_bounded pt_expect_dtype pt_expect_image pt_expect_rank pt_expect_tensor pt_fit_windows pt_read_pooling_axis pt_read_window_axis',
@@ -320,7 +328,11 @@ SYMBOLS = {
     ),
     'kernels/portable/quantized/int8_packed.c': (
         'pt_op_int8_convolution pt_op_int8_depthwise pt_op_int8_linear',
-        'pt_bounded pt_dim pt_expect_dtype pt_expect_size pt_expect_tensor pt_int8_listed_range pt_int8_output pt_int8_range pt_int8_run_depthwise pt_int8_run_gemm pt_int8_value pt_int8_windows',
+        'pt_bounded pt_dim pt_expect_dtype pt_expect_size pt_expect_tensor pt_int8_listed_range pt_int8_multiply_any pt_int8_output pt_int8_range pt_int8_run_depthwise pt_int8_run_gemm pt_int8_value pt_int8_windows',
+    ),
+    'kernels/portable/quantized/int8_recurrent.c': (
+        'pt_op_int8_gru pt_op_int8_lstm',
+        'pt_bounded pt_expect_tensor pt_int8_listed_range pt_int8_multiply_any pt_prepare_recurrence pt_size',
     ),
     'kernels/portable/quantized/int8_resize.c': (
         'pt_op_int8_resize_bilinear',
@@ -409,6 +421,14 @@ SYMBOLS = {
     'kernels/portable/sequence/fft.c': (
         'pt_op_fft_c2c pt_op_fft_c2r pt_op_fft_r2c',
         'pt_dim pt_dim_set pt_expect_kind pt_fourier pt_fourier_bound pt_fourier_need pt_fourier_reserve pt_output_copy pt_output_like pt_promote pt_real_type pt_size',
+    ),
+    'kernels/portable/sequence/recurrent.c': (
+        'pt_op_gru pt_op_lstm',
+        'pt_bounded pt_expect_tensor pt_fused_run pt_fused_weights pt_prepare_recurrence pt_size',
+    ),
+    'kernels/portable/sequence/shift.c': (
+        'pt_op_shift_in_inplace',
+        'pt_axis pt_copy pt_expect_tensor pt_narrowed',
     ),
     'kernels/portable/training/activation_backward.c': (
         'pt_op_gelu_backward pt_op_gelu_tanh_backward pt_op_sigmoid_backward pt_op_silu_backward pt_op_tanh_backward',

@@ -26,6 +26,7 @@ from .outputs import Agreement, agreement
 from .precision import raise_precision
 from .samples import trusted_statistics
 from .scheme import Scheme
+from .streaming import with_stored_state
 
 ACTIVATIONS = ("auto", "int8", "int16")
 
@@ -68,7 +69,7 @@ def quantize(
     floats, wide = matching(names, keep_float), matching(names, int16)
 
     scheme = Scheme(original, trusted_statistics(original, calls, floats), floats)
-    if not scheme.choice.weights:
+    if not (scheme.choice.weights or scheme.choice.recurrent):
         raise Error(
             f"{method} has no float32 convolution, linear layer or embedding to quantize: one needs constant weights, "
             f"and values that stay finite and below 1e30 on the samples{', and must not be kept float' * bool(floats)}"
@@ -82,7 +83,9 @@ def quantize(
 
     quantized = with_conversions(scheme)
     layers = layer_errors(scheme, quantized, names, calls)
-    program = formats.write(plan(replace(model, methods=model.methods | {method: quantized}, optimized=False)))
+    program = formats.write(
+        plan(replace(model, methods=model.methods | {method: with_stored_state(quantized)}, optimized=False))
+    )
     result = Result(program, list(layers.values()))
     result.outputs, result.int8_share = _agreements(program, scheme, calls), int8_share(layers)
     for output in result.outputs:

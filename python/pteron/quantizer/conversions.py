@@ -10,6 +10,7 @@ from ..ir.graph import Call, Method, Node, Operand, Tensor, Value, map_node, map
 from ..ir.quantization import Quantization
 from ..ir.rewriter import new_call, new_constant, with_arguments
 from .placement import LAYERS
+from .recurrent import integer_arguments
 from .scheme import Scheme
 from .weights import StoredWeights
 
@@ -19,7 +20,7 @@ def with_conversions(scheme: Scheme) -> Method:
     method, choice = scheme.method, scheme.choice
     rounded: dict[Value, Tensor] = {}
     nodes: list[Node] = []
-    changes: dict[Node, dict[str, Tensor]] = {}
+    changes: dict[Node, dict[str, Operand]] = {}
     floats = {*tensors_in(method.inputs), *(value for call in choice.floats for value in writes(call))}
 
     def latest(value: Value) -> Operand:
@@ -42,6 +43,12 @@ def with_conversions(scheme: Scheme) -> Method:
             changes[node] = {name: weights["out"]}
             for (owner, argument), bias in stored.biases.items():
                 changes.setdefault(owner, {})[argument] = new_constant(bias)
+        elif isinstance(node, Call) and node in choice.recurrent:
+            given, hidden = scheme.points_read(node), scheme.type_of(node["out"])
+            if scheme.wide.isdisjoint([*given, node["out"]]):  # there is no kernel for int16
+                source = min(map(scheme.type_of, given), key=lambda each: each.scale, default=hidden)
+                dequantizers, changes[node] = integer_arguments(scheme.graph, node, source, hidden, scheme.seen)
+                nodes += dequantizers
         changed = map_node(node, unrounded if node in choice.floats else latest)
         nodes.append(with_arguments(changed, **changes.get(node, {})) if isinstance(changed, Call) else changed)
         round_off(tensors_in(writes(node)))

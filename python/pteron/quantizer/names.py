@@ -24,7 +24,8 @@ def layer_names(method: Method) -> dict[Call, str]:
     counts: Counter[str] = Counter()
     for call in graph.calls():
         results = tensors_in(writes(call))
-        if results and results[0].dtype == np.float32 and (call.op == MAX_POOL or not moved(graph, call)[0]):
+        is_move = call.op == "aten::copy_" or (call.op != MAX_POOL and moved(graph, call)[0])
+        if results and results[0].dtype == np.float32 and not is_move:
             kind = "linear" if operator_name(call) in _LINEAR else operator_name(call)
             names[call] = f"{kind}_{counts[kind]}"
             counts[kind] += 1

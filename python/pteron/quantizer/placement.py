@@ -55,6 +55,7 @@ _UNLIKE_RANGES = 4  # a part of an output may lose two bits to the other parts
 class Choice:
     points: set[Tensor] = field(default_factory=set)  # the activations to quantize
     weights: set[Call] = field(default_factory=set)  # the layers whose weights are
+    recurrent: set[Call] = field(default_factory=set)  # and the LSTMs and GRUs
     ends: dict[Call, list[Call]] = field(default_factory=dict)  # the bias and clamps that a call takes in
     floats: set[Call] = field(default_factory=set)  # the calls that are kept float
 
@@ -137,6 +138,9 @@ class _Chooser:
                 self.choice.weights.add(call)
         elif term := self._beside_addend(call):
             self._surround(call, [term])
+        elif is_recurrent(call):
+            if self._surround(call, [call["input"]]):
+                self.choice.recurrent.add(call)
         elif None in origins or not origins:
             return
         elif len(origins) == 1 and is_elementwise(call):
@@ -192,6 +196,14 @@ def _before_layers(method: Method) -> set[Value]:
     return needed
 
 
+def is_recurrent(call: Call) -> bool:
+    """Whether it is an LSTM or a GRU, with plain weights that are known and finite."""
+    if call.operator.family != "recurrent" or call.named.get("packing", True):
+        return False
+    parameters = [call[f"{side}_{kind}"] for side in ("input", "hidden") for kind in ("weight", "bias")]
+    return all(x is None or (constant_data(x) is not None and np.isfinite(x.data).all()) for x in parameters)
+
+
 def _has_weights(call: Call) -> bool:
     if call.op not in LAYERS:
         return False
@@ -208,6 +220,8 @@ def _has_weights(call: Call) -> bool:
 
 def _continues(graph: Rewriter, chain: list[Call], user: Call) -> bool:
     first = chain[0]
+    if is_recurrent(first):  # its next step reads what it gave before any clamp
+        return False
     lacks_bias = first.op == "aten::mm.out" or (first.op == "aten::linear.out" and first["bias"] is None)
     if user.op == "aten::add.out" and lacks_bias and len(chain) == 1:
         is_row = user["other"].shape == first["out"].shape[-1:]

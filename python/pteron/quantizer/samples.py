@@ -12,6 +12,7 @@ from ..ir.graph import Call, Method, Tensor
 from ..ir.rewriter import Rewriter
 from .calibration import Calls, Statistics, calibrate
 from .placement import choose
+from .recurrent import cover_first_states
 
 
 def trusted_statistics(method: Method, calls: Calls, floats: Collection[Call]) -> Statistics:
@@ -20,6 +21,7 @@ def trusted_statistics(method: Method, calls: Calls, floats: Collection[Call]) -
     any_range = {x: (0.0, 1.0) for x in method.tensors() if x.dtype == np.float32 and not x.constant}
     hoped = choose(method, any_range, floats)
     seen = calibrate(method, calls, hoped)
+    cover_first_states(method, seen)
     choice = choose(method, seen.ranges, floats)
     # An infinity is fine where it costs no layer its range, as in an attention mask.
     if (place := _first_with(np.isinf, calls)) and choice.weights != hoped.weights:

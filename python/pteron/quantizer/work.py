@@ -13,7 +13,10 @@ _ELEMENT_WORK = 50
 
 
 def multiply_accumulates(call: Call) -> int:
-    """Of a convolution or a matrix product. Any other call has none."""
+    """Of a convolution, a matrix product or a recurrent layer. Any other call has none."""
+    if call.operator.family == "recurrent":
+        weights = call["input_weight"], call["hidden_weight"]
+        return int(math.prod(call["input"].shape[:2]) * sum(math.prod(weight.shape) for weight in weights))
     if call.op == "aten::bmm.out":
         return int(math.prod(call.result.shape) * call["self"].shape[-1])
     if call.op not in LAYERS or not LAYERS[call.op].input:

@@ -83,6 +83,9 @@ struct pt_int8_gemm {
  * the input. */
 void pt_int8_run_gemm(pt_context *ctx, pt_int8_gemm *gemm);
 
+/* The product for any layout, which lets a file run on a target that it was not packed for. */
+void pt_int8_multiply_any(const pt_i8_product *p);
+
 /* Weights that are read where they lie, with nothing prepared. They give the same bytes as packed ones:
  * out = requantize(bias + the sum of (input + input_offset) * (weight + weight_offset)). The caller checks all this. */
 typedef struct pt_int8_plain {

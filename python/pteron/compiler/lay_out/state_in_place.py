@@ -30,6 +30,7 @@ def run(graph: Rewriter, options: Options) -> None:
         first = graph.position[call] + (call.op == _INDEX_PUT)  # which checks every index before it writes
         is_certain = bisect_left(uncertain, first) == bisect_left(uncertain, graph.position[copy])
         if is_certain and (update := _update(graph, call, state, new)):
+            state.quantization = state.quantization or new.quantization
             graph.replace(copy)
             graph.replace(call, update)
             graph.substitute(new, state)
@@ -39,7 +40,7 @@ def _can_write_early(graph: Rewriter, call: Call, copy: Call) -> bool:
     """Whether nothing needs the old state after the call, and the state then lasts as long as the result."""
     state, new = copy["self"], copy["src"]
     start, end, last = graph.position[call], graph.position[copy], graph.lifetime(new)[1]
-    if state.layout != new.layout or state.dynamic or not keeps_quantization(new, state):
+    if state.layout != new.layout or state.dynamic or (state.quantization and not keeps_quantization(new, state)):
         return False
     if start >= end or last == graph.end or graph.block(start) != graph.block(last):
         return False

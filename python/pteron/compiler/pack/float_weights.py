@@ -52,7 +52,7 @@ class _Packer:
         weight, features = layer["weight"].data, layer["weight"].shape[0]
         is_channelwise = layer.op == CONVOLUTION and is_depthwise(layer)
         groups = 1 if is_channelwise or layer.op == LINEAR else layer["groups"]
-        panel = features if is_channelwise else self._panel(math.prod(layer.result.shape) // features)
+        panel = features if is_channelwise else panel_width(self._target, math.prod(layer.result.shape) // features)
         key = weight.ctypes.data, weight.shape, weight.strides, groups, panel
         if key not in self._packed:
             matrices = np.moveaxis(weight, 1, -1).reshape(groups, features // groups, -1)
@@ -64,5 +64,6 @@ class _Packer:
             arguments["transformed"] = new_constant(transformed)
         return arguments
 
-    def _panel(self, rows: int) -> int:
-        return _ONE_ROW_PANEL if self._target.has_caches and rows == 1 else self._target.panel
+
+def panel_width(target: Target, rows: int) -> int:
+    return _ONE_ROW_PANEL if target.has_caches and rows == 1 else target.panel
