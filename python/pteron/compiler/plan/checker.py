@@ -29,6 +29,7 @@ from ...ir.graph import (
 )
 from ...manifest import OPERATORS
 from .replay import find_fault
+from .shrinking import shrinks_over
 
 
 class PlanError(Error):
@@ -159,6 +160,7 @@ class _Checker:
         for argument, operand in zip(operator.inputs, call.args, strict=False):
             for tensor in tensors_in(operand):
                 is_twin = isinstance(result, Tensor) and _layout(tensor) == _layout(result)
+                is_twin = is_twin or (shrinks_over(call, tensor) and tensor.place == result.place)
                 if is_twin and argument.name in operator.flags["overlay"].split(","):
                     safe |= self.owners(tensor)
                 else:

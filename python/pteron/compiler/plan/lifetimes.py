@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...ir.flow import Flow, Storage
 from ...ir.graph import Call, Tensor, is_opaque, is_rebinding, is_tiled, reads, tensors_in, writes
 from ...manifest import OPERATORS
+from .shrinking import shrinks_over
 
 
 class Part(NamedTuple):
@@ -35,6 +36,15 @@ class Buffer:
     def live_parts(self) -> list[Part]:
         return self.parts or [Part(0, self.size, self.first, self.last)]
 
+    def hand_on(self, successor: "Buffer") -> None:
+        """Its first bytes live on as those of a buffer that is born as it dies. The rest are free from then on."""
+        head, *rest = self.live_parts()
+        freed = [head._replace(start=successor.size)] if successor.size < head.stop else []
+        if freed or rest:
+            self.parts = [head._replace(stop=successor.size, last=successor.last), *freed, *rest]
+        self.tensors += successor.tensors
+        self.last = successor.last
+
 
 def may_overlay(call: Call, source: Tensor, result: Tensor) -> bool:
     """Whether the manifest lets the call write `result` over its input `source`."""
@@ -45,7 +55,7 @@ def may_overlay(call: Call, source: Tensor, result: Tensor) -> bool:
         return False
     # Equal bounds are equal shapes only if nothing can be broadcast.
     may_broadcast = source.dynamic and any(x is not source and math.prod(x.shape) > 1 for x in tensors_in(reads(call)))
-    return source.layout == result.layout and not may_broadcast
+    return (source.layout == result.layout and not may_broadcast) or shrinks_over(call, source)
 
 
 def find_buffers(flow: Flow, in_place: bool) -> list[Buffer]:
@@ -105,7 +115,8 @@ def _overlay(flow: Flow, call: Call, buffers: dict[Storage, list[Buffer]]) -> No
     def sole_buffer(tensor: Tensor) -> Buffer | None:
         group = buffers.get(flow.storage(tensor), [])
         is_moved = any(flow.is_rebound(each) for buffer in group for each in buffer.tensors[-1:])
-        return group[0] if len(group) == 1 and not is_moved and group[0].size == tensor.nbytes else None
+        is_whole = len(group) == 1 and group[0].tensors[-1].nbytes == tensor.nbytes
+        return group[0] if is_whole and not is_moved else None
 
     result, position = call[OPERATORS[call.op].outputs[0].name], flow.position[call]
     new = sole_buffer(result) if isinstance(result, Tensor) else None
@@ -118,8 +129,7 @@ def _overlay(flow: Flow, call: Call, buffers: dict[Storage, list[Buffer]]) -> No
             continue
         is_alone = all(other is source or flow.storage(other) is not flow.storage(source) for other in sources)
         if is_alone and may_overlay(call, source, result):
-            old.tensors += new.tensors
-            old.last = new.last
+            old.hand_on(new)
             buffers[flow.storage(result)] = [old]
             return
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...ir.graph import Call, Method, Place, Tensor, View, reads, tensors_in, writes
+from .shrinking import shrinks_over
 
 
 def find_fault(method: Method) -> str | None:
@@ -36,14 +37,15 @@ def _placed(tensors: Iterable[Tensor]) -> list[Tensor]:
 
 
 def _writes_over_an_operand(call: Call) -> bool:
-    """Only the first output may, where the manifest lets it and the two lie exactly alike."""
+    """Only the first output may, where the manifest lets it and the two start at one place."""
     allowed = call.operator.flags.get("overlay", "").split(",")
     operands = [(name, x) for name, operand in call.named.items() for x in _placed(tensors_in(operand))]
     outputs = {argument.name for argument in call.operator.outputs}
     for at, (output, result) in enumerate(operands):
         for name, other in operands[:at] if output in outputs else ():
             (start, end), (other_start, other_end) = _bounds(result), _bounds(other)
-            is_twin = result is call.result and (result.place, result.layout) == (other.place, other.layout)
+            fits = result.layout == other.layout or shrinks_over(call, other)
+            is_twin = result is call.result and result.place == other.place and fits
             if start < other_end and other_start < end and not (is_twin and name in allowed):
                 return True
     return False
