@@ -77,7 +77,7 @@ class StreamingBlock(nn.Module):
 
     def forward(self, frame: torch.Tensor) -> torch.Tensor:
         window = torch.cat([self.past, frame], 2)
-        self.past.copy_(window[:, :, 1:])
+        self.past.copy_(window[:, :, 1:].detach())
         return self.pointwise(self.depthwise(window)).relu()
 
 
