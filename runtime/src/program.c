@@ -37,7 +37,7 @@ pt_bytes pt_program_segment(pt_method *m, uint32_t index) {
 /* The exporter writes 0. An optimized program has "PT" in the upper half, and Pteron's version in the lower. */
 static bool check_version(pt_method *m, uint32_t field) {
     const bool optimized = field >> 16 == 0x5054;
-    const uint32_t version = optimized ? field & 0xFFFF : field, known = optimized ? 1 : 0;
+    const uint32_t version = optimized ? field & 0xFFFF : field, known = optimized ? 2 : 0;
     return version <= known ||
            pt_method_fail(m, PT_UNSUPPORTED,
                           PT_TEXT("has format version %f, but the newest known is %e: update Pteron"), (ptrdiff_t)known,

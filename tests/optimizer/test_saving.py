@@ -11,10 +11,12 @@ import pteron
 from pteron import files, formats, native
 from pteron.cli import main
 from pteron.compiler.targets import NAMES as TARGETS
-from support.programs import Builder, assert_same, operators
+from support.layers import conv
+from support.programs import Builder, assert_same, check_optimized, operators
 from support.random_graphs import RandomGraph
+from support.sequences import unrolled
 
-VERSION_1 = Path(__file__).with_name("version_1.pte")
+VERSION_1, VERSION_2 = (Path(__file__).with_name(f"version_{number}.pte") for number in (1, 2))
 
 
 def network(b):
@@ -52,6 +54,23 @@ def test_a_version_1_file_still_runs(sample, optimize, kernels):
     _, inputs, expected = sample
     assert {"attention", "fused_convolution", "fused_linear"} <= set(operators(formats.read(VERSION_1.read_bytes())))
     assert_same(pteron.load(VERSION_1, optimize=optimize, kernels=kernels).run(*inputs), expected)
+
+
+def banded_network(b):
+    """`version_2.pte` is this, optimized for "dsp" with `ram=9000`: an image in bands, and then a recurrent layer."""
+    x = b.relu(conv(b, b.input((1, 1, 32, 12)), 8, padding=1))
+    x = b.relu(conv(b, b.relu(conv(b, x, 8, padding=1)), 2, stride=4))
+    return unrolled(b, "lstm", b.view_copy(b.permute_copy(x, [0, 2, 3, 1]), [8, 1, 6]), 4)[0]
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize("kernels", ["auto", "portable", "reference"])
+def test_a_version_2_file_still_runs(optimize, kernels):
+    b = Builder()
+    y = banded_network(b)
+    names = operators(formats.read(VERSION_2.read_bytes()))
+    assert names.count("fused_convolution") > 3 and "lstm" in names
+    assert_same(pteron.load(VERSION_2, optimize=optimize, kernels=kernels).run(*b.sample_inputs()), [b.samples[y]])
 
 
 def test_a_file_with_one_of_our_operators_has_a_version_though_it_is_not_optimized():
@@ -155,3 +174,8 @@ def test_weights_that_no_pass_changes_stay_in_the_mapped_file(tmp_path, monkeypa
     for opener in native.Method, formats.read:
         with pytest.raises(pteron.Error, match="data"):
             opener(program._program)
+
+
+def test_a_recurrent_layer_that_reads_the_rows_of_an_image_is_one_call():
+    b = Builder()
+    assert operators(check_optimized(b, banded_network(b))).count("lstm") == 1

@@ -55,7 +55,7 @@ class Part(NamedTuple):
         return bool((np.diff(self.positions.ravel()) == 1).all())
 
     def copy(self, b: Builder) -> Tensor | None:
-        """Append the moves that give the elements. There are none unless they are evenly spaced in each dimension."""
+        """Append the moves that give the elements. There are none unless they lie in a regular way."""
         shape, start = self.positions.shape, int(self.positions.flat[0])
         strides = [
             int(self.positions.take(1, dim).flat[0]) - start if size > 1 else 0 for dim, size in enumerate(shape)
@@ -67,11 +67,23 @@ class Part(NamedTuple):
             dims = np.argsort(order).tolist()
             copy: Tensor = b.call("aten::permute_copy.out", self._run(b, start, permuted.positions.shape), dims)
             return copy
+        if dims := self._permutation():
+            merged: Tensor = b.call("aten::view_copy.out", b.call("aten::permute_copy.out", self.origin, dims), shape)
+            return merged
         is_even = np.array_equal(self.positions, start + np.tensordot(strides, np.indices(shape), 1))
         if not is_even or min(strides) < 0 or not self.origin.is_row_major:
             return None
         strided: Tensor = b.call("aten::as_strided_copy.out", self.origin, shape, strides, start)
         return strided
+
+    def _permutation(self) -> list[int] | None:
+        """The order of the origin's dimensions, if this is all of it, permuted and then reshaped."""
+        shape, flat = self.origin.shape, self.positions.ravel()
+        if flat.size != math.prod(shape):
+            return None
+        steps = [int(np.argmax(flat == math.prod(shape[dim + 1 :]))) for dim in range(len(shape))]
+        dims = sorted(range(len(shape)), key=lambda dim: -steps[dim])
+        return dims if np.array_equal(np.arange(flat.size).reshape(shape).transpose(dims).ravel(), flat) else None
 
     def _run(self, b: Builder, start: int, shape: tuple[int, ...]) -> Tensor:
         x, count = self.origin, math.prod(shape)

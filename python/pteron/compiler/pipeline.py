@@ -168,15 +168,6 @@ def _stages_for(model: Model, method: Method) -> list[Stage]:
     return [stage for stage in STAGES if stage.only_for in kinds]
 
 
-def _problem(method: Method) -> str | None:
-    """Why no pass can be trusted with the method. If it is damaged, a kernel will refuse it when it runs."""
-    try:
-        verify(method)
-    except InvalidGraphError as error:
-        return str(error)
-    return None
-
-
 def _run_stages(
     original: Method, stages: list[Stage], dropped: Collection[Pass], options: Options, report: Report
 ) -> Method:

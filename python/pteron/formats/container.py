@@ -18,7 +18,7 @@ MAX_RANK = 16
 BORROWED = 2  # as a tensor's `external`: its data is in the program that this one was optimized from
 
 # The exporter writes version 0. An optimized program has "PT" in the upper half, and Pteron's version in the lower.
-OPTIMIZED, VERSION = 0x5054 << 16, 1
+OPTIMIZED, VERSION = 0x5054 << 16, 2
 
 # No kernel takes the wider unsigned types, but delegates do.
 _DTYPES: dict[int, DType] = BY_CODE | {28: np.dtype(np.uint32), 29: np.dtype(np.uint64)}
