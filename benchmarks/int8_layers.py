@@ -1,6 +1,6 @@
-"""Instructions for one int8 layer on emulated boards, as a ratio to CMSIS-NN's.
+"""Instructions for one int8 layer on emulated boards, as a ratio to CMSIS-NN's, or for one int16 layer.
 
-python benchmarks/int8_layers.py [--boards m4 m55 m55-gcc rv32]
+python benchmarks/int8_layers.py [--boards m4 m55 m55-gcc rv32] [--int16]
 
 Each count is a whole call of a one-layer program, and each output must have the reference's bytes.
 """
@@ -67,16 +67,16 @@ def output_shape(shape: Shape) -> tuple[int, ...]:
     return shape.input[0], shape.weight[0], *map(Window.outputs, windows(shape), shape.input[2:])
 
 
-def method(index: int, shape: Shape, isa: str) -> Method:
-    """Scales differ by channel, no zero point is 0, and results spread over all of int8."""
+def method(index: int, shape: Shape, isa: str, limits: np.iinfo) -> Method:
+    """Scales differ by channel, no zero point is 0, and results spread over all levels."""
     rng, channels = np.random.default_rng(index), shape.weight[0]
     weight, bias = rng.integers(-127, 128, shape.weight, np.int8), rng.integers(-5000, 5000, channels, np.int32)
     multipliers = rng.integers(1 << 30, 1 << 31, channels)
     shifts = -6 - math.prod(shape.weight[1:]).bit_length() // 2 - rng.integers(2, size=channels)
     b, order = Builder(), (0, 2, 3, 1) if len(shape.input) == 4 else ()
-    input = Tensor(np.dtype(np.int8), shape.input, order)
+    input = Tensor(limits.dtype, shape.input, order)
     scaling = b.constant(scaling_rows(channels, bias, multipliers, shifts))
-    arguments = input, b.constant(weight), scaling, -11, [3, -128, 127]
+    arguments = input, b.constant(weight), scaling, -11, [3, limits.min, limits.max]
     if order:
         groups = shape.input[1] // shape.weight[1]
         out = b.call(QUANTIZED_CONVOLUTION, *arguments, **window_arguments(windows(shape)), groups=groups, order=order)
@@ -85,12 +85,13 @@ def method(index: int, shape: Shape, isa: str) -> Method:
     return Method(f"layer{index}", [input], [out], [packed_call(b.nodes[0], TARGETS[isa])])
 
 
-def count(board: str, compiler: str, folder: Path) -> list[int]:
-    methods = [method(index, shape, BOARDS[board].target) for index, shape in enumerate(SHAPES)]
+def count(board: str, compiler: str, folder: Path, limits: np.iinfo) -> list[int]:
+    methods = [method(index, shape, BOARDS[board].target, limits) for index, shape in enumerate(SHAPES)]
     program = formats.write(plan(Model({each.name: each for each in methods}), in_place=True))
     rng = np.random.default_rng(0)
     calls = [
-        Invocation([rng.integers(-128, 128, s.input, np.int8)], m.name) for s, m in zip(SHAPES, methods, strict=True)
+        Invocation([rng.integers(limits.min, limits.max + 1, s.input, limits.dtype)], m.name)
+        for s, m in zip(SHAPES, methods, strict=True)
     ]
     results = Image(Library(program), BOARDS[board], folder, calls, compiler=compiler).run().calls
     reference = pteron.load(program, optimize=False, kernels="reference")
@@ -103,20 +104,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", nargs="+", default=list(COLUMNS), choices=COLUMNS)
     parser.add_argument("--folder", type=Path, help="build the images in this folder, and leave them there")
+    parser.add_argument("--int16", action="store_true", help="the layers read and write int16")
     args = parser.parse_args()
+    limits = np.iinfo(np.int16 if args.int16 else np.int8)
     with tempfile.TemporaryDirectory() as temporary:
-        counts = {label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label) for label in args.boards}
+        counts = {
+            label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label, limits) for label in args.boards
+        }
     ratios: dict[str, list[float]] = {label: [] for label in counts}
     print_header("layer", "MACs", *counts)
     for index, shape in enumerate(SHAPES):
         macs, cells = math.prod(output_shape(shape)) * math.prod(shape.weight[1:]), []
         for label, each in counts.items():
-            if shape.cmsis:
+            is_compared = shape.cmsis and not args.int16
+            if is_compared:
                 ratios[label].append(each[index] / shape.cmsis[("m4", "m55", "rv32").index(label.removesuffix("-gcc"))])
-            note = f"{ratios[label][-1]:.2f}x" if shape.cmsis else f"{each[index] / macs:.2f} a MAC"
+            note = f"{ratios[label][-1]:.2f}x" if is_compared else f"{each[index] / macs:.2f} a MAC"
             cells.append(f"{each[index]:,} ({note})")
         print_row(shape.name, macs, *cells)
-    print_row("geometric mean of the ratios", "", *(f"{statistics.geometric_mean(r):.2f}x" for r in ratios.values()))
+    if not args.int16:
+        print_row(
+            "geometric mean of the ratios", "", *(f"{statistics.geometric_mean(r):.2f}x" for r in ratios.values())
+        )
 
 
 if __name__ == "__main__":

@@ -374,6 +374,16 @@ PT_OPERATOR(int8_resize_bilinear, "pteron::int8_resize_bilinear.out", "TNBNIINNO
 PT_OPERATOR(int8_softmax, "pteron::int8_softmax.out", "TITFnO", "input\0dim\0powers\0inverse_scale\0output\0out", 0);
 PT_OPERATOR(convolution, "aten::convolution.out", "TTtNNNBNIO", "input\0weight\0bias\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0out", PT_OP_SCRATCH);
 PT_OPERATOR(convolution_backward, "aten::convolution_backward.out", "TTTnNNNBNIMOOO", "grad_output\0input\0weight\0bias_sizes\0stride\0padding\0dilation\0transposed\0output_padding\0groups\0output_mask\0out0\0out1\0out2", PT_OP_SCRATCH);
+PT_OPERATOR(int16_add, "pteron::int16_add.out", "TIIITIIIIIIIIO", "self\0self_zero_point\0self_multiplier\0self_shift\0other\0other_zero_point\0other_multiplier\0other_shift\0output_zero_point\0output_multiplier\0output_shift\0activation_min\0activation_max\0out", 0);
+PT_OPERATOR(int16_avg_pool2d, "pteron::int16_avg_pool2d.out", "TNNNBBiIIINO", "input\0kernel_size\0stride\0padding\0ceil_mode\0count_include_pad\0divisor_override\0zero_point\0multiplier\0shift\0output\0out", 0);
+PT_OPERATOR(int16_max_pool2d, "pteron::int16_max_pool2d.out", "TNNNNBIIO", "input\0kernel_size\0stride\0padding\0dilation\0ceil_mode\0low\0high\0out", 0);
+PT_OPERATOR(int16_mul, "pteron::int16_mul.out", "TITIBIINO", "self\0self_zero_point\0other\0other_zero_point\0quartered\0multiplier\0shift\0output\0out", 0);
+PT_OPERATOR(int16_requantize, "pteron::int16_requantize.out", "TIIINO", "input\0zero_point\0multiplier\0shift\0output\0out", 0);
+PT_OPERATOR(int16_softmax, "pteron::int16_softmax.out", "TIIITTO", "input\0dim\0multiplier\0shift\0powers\0reciprocals\0out", 0);
+PT_OPERATOR(int16_table, "pteron::int16_table.out", "TTO", "input\0table\0out", 0);
+PT_OPERATOR(int16_convolution, "pteron::int16_convolution.out", "TTTNINNNNIItNO", "input\0weight\0scaling\0output\0layout\0kernel_size\0stride\0padding\0dilation\0fill\0groups\0residual\0addition\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int16_depthwise, "pteron::int16_depthwise.out", "TTTNNNNNIO", "input\0weight\0scaling\0output\0kernel_size\0stride\0padding\0dilation\0fill\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int16_linear, "pteron::int16_linear.out", "TTTNIItNO", "input\0weight\0scaling\0output\0layout\0dim\0residual\0addition\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_convolution, "pteron::int8_convolution.out", "TTTNINNNNIItNO", "input\0weight\0scaling\0output\0layout\0kernel_size\0stride\0padding\0dilation\0fill\0groups\0residual\0addition\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_depthwise, "pteron::int8_depthwise.out", "TTTNNNNNIO", "input\0weight\0scaling\0output\0kernel_size\0stride\0padding\0dilation\0fill\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_linear, "pteron::int8_linear.out", "TTTNIItNO", "input\0weight\0scaling\0output\0layout\0dim\0residual\0addition\0out", PT_OP_SCRATCH);
@@ -764,6 +774,16 @@ static const pt_operator *const entries[] = {
     &pt_operator_int8_softmax,
     &pt_operator_convolution,
     &pt_operator_convolution_backward,
+    &pt_operator_int16_add,
+    &pt_operator_int16_avg_pool2d,
+    &pt_operator_int16_max_pool2d,
+    &pt_operator_int16_mul,
+    &pt_operator_int16_requantize,
+    &pt_operator_int16_softmax,
+    &pt_operator_int16_table,
+    &pt_operator_int16_convolution,
+    &pt_operator_int16_depthwise,
+    &pt_operator_int16_linear,
     &pt_operator_int8_convolution,
     &pt_operator_int8_depthwise,
     &pt_operator_int8_linear,

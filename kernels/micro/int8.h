@@ -132,7 +132,7 @@ typedef void pt_convolve_i8(const pt_i8_product *product, const pt_i8_overlaps *
 typedef void pt_requantize(const pt_i8_sums *block, const pt_i8_scaling *scaling);
 typedef void pt_add_i8(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition);
 typedef void pt_copy_i8(int8_t *to, const int8_t *from, size_t bytes, const pt_i8_loop loops[2]);
-typedef void pt_fill_i8(int8_t *to, int8_t value, size_t count);
+typedef void pt_fill_i8(int8_t *to, int16_t value, size_t bytes);
 typedef void pt_depthwise_i8(const pt_i8_band *band, const pt_i8_scaling *scaling);
 
 #endif

@@ -7,6 +7,7 @@
 #include "counts.h"
 #include "fourier.h"
 #include "gemm.h"
+#include "int16.h"
 #include "int8.h"
 #include "int8_rows.h"
 #include "pteron/micro.h"
@@ -61,8 +62,9 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_winograd_kernel, winograd_output)                                                                        \
     /* end of the list */
 
-/* The int8 ones but the product, which varies within an instruction set. */
+/* The integer ones but the int8 product, which varies within an instruction set. */
 #define PT_INT8_KERNELS(X, isa)                                                                                        \
+    PT_INT16_KERNELS(X, isa)                                                                                           \
     X(isa, pt_copy_i8, copy_i8)                                                                                        \
     X(isa, pt_fill_i8, fill_i8)                                                                                        \
     PT_INT8_ROW_KERNELS(X, isa)                                                                                        \

@@ -74,7 +74,8 @@ static pt_int8_layer int8_layer(const band *b) {
     static const int32_t bias[CHANNELS], shifts[CHANNELS];
     static const int32_t multipliers[CHANNELS] = {1 << 30, 1 << 30, 1 << 30, 1 << 30, 1 << 30};
     static pt_tensor input, out;
-    pt_int8_layer l = {&input, &out, 3, b->y, b->x, 2, {bias, multipliers, shifts, {1, INT8_MIN, INT8_MAX}}};
+    const pt_i8_scaling scaling = {bias, multipliers, shifts, {1, INT8_MIN, INT8_MAX}};
+    pt_int8_layer l = {.input = &input, .out = &out, .dim = 3, .y = b->y, .x = b->x, .fill = 2, .scaling = scaling};
     pt_keep_outputs(&l.y, b->rows);
     pt_tensor_init(&input, b->in, PT_I8, 4, (int32_t[]){1, l.y.size, l.x.size, CHANNELS});
     pt_tensor_init(&out, b->out, PT_I8, 4, (int32_t[]){1, l.y.outputs, l.x.outputs, CHANNELS});
@@ -87,7 +88,7 @@ static void int8_convolution(pt_context *ctx, const band *b) {
 }
 
 static void int8_depthwise(pt_context *ctx, const band *b) {
-    const pt_int8_layer l = int8_layer(b);
+    pt_int8_layer l = int8_layer(b);
     pt_int8_run_depthwise(ctx, &l, int8_weights);
 }
 

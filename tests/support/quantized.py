@@ -11,17 +11,21 @@ CONVERSIONS = ["cortex_m_quantize_per_tensor", "cortex_m_dequantize_per_tensor"]
 
 
 class QuantizedBuilder(Builder):
-    def __init__(self, seed=0, dtype=np.int8):
+    def __init__(self, seed=0, dtype=np.int8, symmetric=False):
         super().__init__(seed)
-        self.dtype, self.mappings = np.dtype(dtype), {}
+        self.dtype, self.symmetric, self.mappings = np.dtype(dtype), symmetric, {}
 
-    def rounded(self, x, like=None):
+    def rounded(self, x, like=None, dtype=None):
         """Quantize and dequantize: to cover the sample, or as `like` was."""
-        sample, limits = self.samples[x], np.iinfo(self.dtype)
+        dtype = np.dtype(dtype or self.dtype)
+        sample, limits = self.samples[x], np.iinfo(dtype)
         low, high = float(sample.min(initial=0)), float(sample.max(initial=1e-3))
-        scale = float(np.float32((high - low) / 255))
-        scale, zero_point = self.mappings[like] if like else (scale, round(limits.min - low / scale))
-        mapping = scale, zero_point, int(limits.min), int(limits.max), CODES[self.dtype]
+        scale = float(
+            np.float32(max(high, -low) / limits.max if self.symmetric else (high - low) / (limits.max - limits.min))
+        )
+        zero_point = 0 if self.symmetric else round(limits.min - low / scale)
+        scale, zero_point = self.mappings[like] if like else (scale, zero_point)
+        mapping = scale, zero_point, int(limits.min), int(limits.max), CODES[dtype]
         stored = self.quantized_quantize_per_tensor(x, *mapping, order=x.order)
         real = self.quantized_dequantize_per_tensor(stored, *mapping, order=x.order)
         self.mappings[real] = scale, zero_point
@@ -32,9 +36,9 @@ class QuantizedBuilder(Builder):
 
     def weights(self, shape, axis=0, largest=127):
         """Per channel, or per tensor if `axis` is None."""
-        middle = 128 * (self.dtype == np.uint8)
-        stored = self.constant((self.rng.integers(-largest, largest + 1, shape) + middle).astype(self.dtype))
-        limits = middle - 127, middle + 127, CODES[self.dtype]
+        middle, dtype = (128, self.dtype) if self.dtype == np.uint8 else (0, np.dtype(np.int8))
+        stored = self.constant((self.rng.integers(-largest, largest + 1, shape) + middle).astype(dtype))
+        limits = middle - 127, middle + 127, CODES[dtype]
         if axis is None:
             return self.quantized_dequantize_per_tensor(stored, 2**-9, middle, *limits)
         scales = self.constant(self.rng.uniform(0.001, 0.004, shape[axis]).astype(np.float32))

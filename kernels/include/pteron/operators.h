@@ -4014,6 +4014,159 @@ typedef struct pt_convolution_backward_args {
 void pt_op_convolution_backward(pt_context *ctx, const pt_convolution_backward_args *a);
 extern const pt_operator pt_operator_convolution_backward;
 
+/* pteron::int16_add.out */
+typedef struct pt_int16_add_args {
+    const pt_tensor *self;
+    int64_t self_zero_point;
+    int64_t self_multiplier;
+    int64_t self_shift;
+    const pt_tensor *other;
+    int64_t other_zero_point;
+    int64_t other_multiplier;
+    int64_t other_shift;
+    int64_t output_zero_point;
+    int64_t output_multiplier;
+    int64_t output_shift;
+    int64_t activation_min;
+    int64_t activation_max;
+    pt_tensor *out;
+} pt_int16_add_args;
+void pt_op_int16_add(pt_context *ctx, const pt_int16_add_args *a);
+extern const pt_operator pt_operator_int16_add;
+
+/* pteron::int16_avg_pool2d.out */
+typedef struct pt_int16_avg_pool2d_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    bool ceil_mode;
+    bool count_include_pad;
+    pt_scalar divisor_override;
+    int64_t zero_point;
+    int64_t multiplier;
+    int64_t shift;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int16_avg_pool2d_args;
+void pt_op_int16_avg_pool2d(pt_context *ctx, const pt_int16_avg_pool2d_args *a);
+extern const pt_operator pt_operator_int16_avg_pool2d;
+
+/* pteron::int16_max_pool2d.out */
+typedef struct pt_int16_max_pool2d_args {
+    const pt_tensor *input;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    bool ceil_mode;
+    int64_t low;
+    int64_t high;
+    pt_tensor *out;
+} pt_int16_max_pool2d_args;
+void pt_op_int16_max_pool2d(pt_context *ctx, const pt_int16_max_pool2d_args *a);
+extern const pt_operator pt_operator_int16_max_pool2d;
+
+/* pteron::int16_mul.out */
+typedef struct pt_int16_mul_args {
+    const pt_tensor *self;
+    int64_t self_zero_point;
+    const pt_tensor *other;
+    int64_t other_zero_point;
+    bool quartered;
+    int64_t multiplier;
+    int64_t shift;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int16_mul_args;
+void pt_op_int16_mul(pt_context *ctx, const pt_int16_mul_args *a);
+extern const pt_operator pt_operator_int16_mul;
+
+/* pteron::int16_requantize.out */
+typedef struct pt_int16_requantize_args {
+    const pt_tensor *input;
+    int64_t zero_point;
+    int64_t multiplier;
+    int64_t shift;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int16_requantize_args;
+void pt_op_int16_requantize(pt_context *ctx, const pt_int16_requantize_args *a);
+extern const pt_operator pt_operator_int16_requantize;
+
+/* pteron::int16_softmax.out */
+typedef struct pt_int16_softmax_args {
+    const pt_tensor *input;
+    int64_t dim;
+    int64_t multiplier;
+    int64_t shift;
+    const pt_tensor *powers;
+    const pt_tensor *reciprocals;
+    pt_tensor *out;
+} pt_int16_softmax_args;
+void pt_op_int16_softmax(pt_context *ctx, const pt_int16_softmax_args *a);
+extern const pt_operator pt_operator_int16_softmax;
+
+/* pteron::int16_table.out */
+typedef struct pt_int16_table_args {
+    const pt_tensor *input;
+    const pt_tensor *table;
+    pt_tensor *out;
+} pt_int16_table_args;
+void pt_op_int16_table(pt_context *ctx, const pt_int16_table_args *a);
+extern const pt_operator pt_operator_int16_table;
+
+/* pteron::int16_convolution.out */
+typedef struct pt_int16_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    pt_ints output;
+    int64_t layout;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t fill;
+    int64_t groups;
+    const pt_tensor *residual;
+    pt_ints addition;
+    pt_tensor *out;
+} pt_int16_convolution_args;
+void pt_op_int16_convolution(pt_context *ctx, const pt_int16_convolution_args *a);
+extern const pt_operator pt_operator_int16_convolution;
+
+/* pteron::int16_depthwise.out */
+typedef struct pt_int16_depthwise_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    pt_ints output;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t fill;
+    pt_tensor *out;
+} pt_int16_depthwise_args;
+void pt_op_int16_depthwise(pt_context *ctx, const pt_int16_depthwise_args *a);
+extern const pt_operator pt_operator_int16_depthwise;
+
+/* pteron::int16_linear.out */
+typedef struct pt_int16_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    pt_ints output;
+    int64_t layout;
+    int64_t dim;
+    const pt_tensor *residual;
+    pt_ints addition;
+    pt_tensor *out;
+} pt_int16_linear_args;
+void pt_op_int16_linear(pt_context *ctx, const pt_int16_linear_args *a);
+extern const pt_operator pt_operator_int16_linear;
+
 /* pteron::int8_convolution.out */
 typedef struct pt_int8_convolution_args {
     const pt_tensor *input;

@@ -1,4 +1,4 @@
-/* Int8 matrix products on AVX2, on the 16x4 layout. They are done in 16 bits, as the 8-bit product saturates. */
+/* Int8 and int16 matrix products on AVX2, on the 16x4 layout. Both use the 16-bit product, as the other saturates. */
 #include "../micro.h"
 
 #ifdef PT_HAS_X86
@@ -16,15 +16,15 @@ VEC_INLINE void widen_with_offset(int16_t *to, const int8_t *from, size_t count)
 }
 
 /* Half a block. Each column has two lanes, for a pair of terms each. */
-VEC_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const size_t rows) {
-    const int16_t *const a = p->work;
+VEC_INLINE void tile(const pt_i8_product *p, const int16_t *a, size_t step, size_t row, size_t column,
+                     const size_t rows) {
     const int8_t *const w = p->weights + (column - column % BLOCK) * p->depth + column % BLOCK * 4;
     __m256i low[MOST_ROWS] = {0}, high[MOST_ROWS] = {0};
     for (size_t term = 0; term < p->depth; term += 4) {
         const __m256i first = widen(w + term * BLOCK), second = widen(w + term * BLOCK + 16);
         PT_UNROLL(4)
         for (size_t i = 0; i < rows; i++) {
-            const __m256i x = _mm256_broadcastq_epi64(_mm_loadu_si64(a + i * p->depth + term));
+            const __m256i x = _mm256_broadcastq_epi64(_mm_loadu_si64(a + i * step + term));
             low[i] = _mm256_add_epi32(low[i], _mm256_madd_epi16(x, first));
             high[i] = _mm256_add_epi32(high[i], _mm256_madd_epi16(x, second));
         }
@@ -39,7 +39,7 @@ VEC_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const si
 VEC_INLINE size_t strips(const pt_i8_product *p, size_t row, const size_t rows) {
     for (; row + rows <= p->rows; row += rows) {
         widen_with_offset(p->work, p->a + row * p->depth, rows * p->depth);
-        for (size_t column = 0; column < p->columns; column += BLOCK / 2) tile(p, row, column, rows);
+        for (size_t column = 0; column < p->columns; column += BLOCK / 2) tile(p, p->work, p->depth, row, column, rows);
     }
     return row;
 }
@@ -48,6 +48,20 @@ VEC_TARGET bool pt_avx2_multiply_i8(const pt_i8_product *product) {
     const pt_i8_product p = *product;
     if (p.layout->id != PT_LAYOUT_16X4) return false;
     strips(&p, strips(&p, 0, MOST_ROWS), 1);
+    return true;
+}
+
+VEC_INLINE size_t int16_strips(const pt_i8_product *p, size_t row_bytes, size_t row, const size_t rows) {
+    for (; row + rows <= p->rows; row += rows)
+        for (size_t column = 0; column < p->columns; column += BLOCK / 2)
+            tile(p, pt_int16s(p->a + row * row_bytes), row_bytes / 2, row, column, rows);
+    return row;
+}
+
+VEC_TARGET bool pt_avx2_multiply_i16(const pt_i8_product *product, size_t row_bytes) {
+    const pt_i8_product p = *product;
+    if (p.layout->id != PT_LAYOUT_16X4) return false;
+    int16_strips(&p, row_bytes, int16_strips(&p, row_bytes, 0, MOST_ROWS), 1);
     return true;
 }
 #endif

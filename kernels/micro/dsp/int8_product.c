@@ -1,4 +1,4 @@
-/* Int8 matrix products with the Cortex-M DSP extension, on the 4x4 layout.
+/* Int8 and int16 matrix products with the Cortex-M DSP extension, on the 4x4 layout.
  *
  * `sxtb16` widens a word's even bytes, or with a rotation its odd ones, and `smlad` sums the products of two such
  * pairs. The loops take two groups a turn, and start in the middle if there is an odd number.
@@ -97,6 +97,55 @@ bool pt_dsp_multiply_i8(const pt_i8_product *product) {
         two_rows(p->work, p->weights, p->depth, p->sums + row * p->columns, p->columns);
     }
     if (row < p->rows) one_row(p->a + row * p->depth, p->weights, p->depth, p->sums + row * p->columns, p->columns);
+    return true;
+}
+
+/* Four int16s, as the pair of the even terms and that of the odd ones. */
+#define EVEN_AND_ODD(address, even, odd)                                                                               \
+    "ldrd %[u], %[v], " address "\n"                                                                                   \
+    "pkhbt " even ", %[u], %[v], lsl #16\n"                                                                            \
+    "pkhtb " odd ", %[v], %[u], asr #16\n"
+
+/* The words that `widen` gives, from rows of int16. */
+static void interleave(uint32_t *to, const int8_t *a, const int8_t *b, size_t depth) {
+    const uint32_t *const end = to + depth;
+    uint32_t u, v;
+    __asm__ volatile("1:" EVEN_AND_ODD("[%[a]], #8", "r8", "r9")
+                         EVEN_AND_ODD("[%[b]], #8", "r10", "r11") "stm %[to]!, {r8-r11}\n"
+                                                                  "cmp %[to], %[end]\n"
+                                                                  "bne 1b"
+                     : [a] "+&r"(a), [b] "+&r"(b), [to] "+&r"(to), [u] "=&r"(u), [v] "=&r"(v)
+                     : [end] "r"(end)
+                     : "r8", "r9", "r10", "r11", "cc", "memory");
+}
+
+PT_NOINLINE static void one_int16_row(const int8_t *row, const int8_t *w, size_t depth, int32_t *sums, size_t columns) {
+    for (const int32_t *const last = sums + columns; sums != last; sums += 4) {
+        const int8_t *a = row;
+        int32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0, even, odd, t, u, v;
+        __asm__(TWO_GROUPS_A_TURN(EVEN_AND_ODD("[%[a]], #8", "%[even]", "%[odd]")
+                                      TWO_COLUMNS_OF_ONE_ROW("%[s0]", "%[s1]") TWO_COLUMNS_OF_ONE_ROW("%[s2]", "%[s3]"))
+                : [a] "+&r"(a), [w] "+&r"(w), [s0] "+&r"(s0), [s1] "+&r"(s1), [s2] "+&r"(s2), [s3] "+&r"(s3),
+                  [even] "=&r"(even), [odd] "=&r"(odd), [t] "=&r"(t), [u] "=&r"(u), [v] "=&r"(v)
+                : [end] "r"(row + 2 * depth), [one_group] "i"(8)
+                : "cc", "memory");
+        sums[0] = s0;
+        sums[1] = s1;
+        sums[2] = s2;
+        sums[3] = s3;
+    }
+}
+
+bool pt_dsp_multiply_i16(const pt_i8_product *product, size_t row_bytes) {
+    const pt_i8_product *const p = product;
+    if (p->layout->id != PT_LAYOUT_4X4 || ((uintptr_t)p->a | (uintptr_t)p->weights) % 4) return false;
+    size_t row = 0;
+    for (; row + 2 <= p->rows; row += 2) {
+        interleave(p->work, p->a + row * row_bytes, p->a + (row + 1) * row_bytes, p->depth);
+        two_rows(p->work, p->weights, p->depth, p->sums + row * p->columns, p->columns);
+    }
+    if (row < p->rows)
+        one_int16_row(p->a + row * row_bytes, p->weights, p->depth, p->sums + row * p->columns, p->columns);
     return true;
 }
 #endif

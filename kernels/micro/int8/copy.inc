@@ -28,4 +28,4 @@ INT8_TARGET void INT8_KERNEL(copy_i8)(int8_t *to, const int8_t *from, size_t byt
         copy_runs(to, from, bytes, loops, false);
 }
 
-INT8_TARGET void INT8_KERNEL(fill_i8)(int8_t *to, int8_t value, size_t count) { fill_bytes(to, value, count); }
+INT8_TARGET void INT8_KERNEL(fill_i8)(int8_t *to, int16_t value, size_t bytes) { fill_bytes(to, (int8_t)value, bytes); }

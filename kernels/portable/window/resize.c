@@ -95,7 +95,7 @@ static inline void pick(char *to, size_t step, const char *from, const size_t *o
 
 void pt_op_upsample_nearest2d_vec(pt_context *ctx, const pt_upsample_nearest2d_vec_args *a) {
     resizing r = {.input = a->input};
-    if (!expect_image(ctx, a->input, PT_FLOATS | PT_SET(PT_I8))) return; /* int8 is for quantized models */
+    if (!expect_image(ctx, a->input, PT_FLOATS | PT_SET(PT_I8) | PT_SET(PT_I16))) return; /* for quantized models */
     size_by_either(ctx, &r, &a->output_size, &a->scale_factors);
     if (!begin(ctx, &r, a->out, false)) return;
 

@@ -69,7 +69,7 @@ def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
     parser.add_argument(
         "--int8-io", action="store_true", default=None,
-        help="make an int8 model take and give int8, and record the scales and zero points",
+        help="make a quantized model take and give int8 or int16, and record the scales and zero points",
     )  # fmt: skip
     parser.add_argument(
         "--predict", action="store_true", default=None,

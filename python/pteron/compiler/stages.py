@@ -40,6 +40,7 @@ from .quantize import (
     layers,
     recurrences,
     reductions,
+    requantize,
     resize,
     shared,
     sink,
@@ -89,6 +90,7 @@ QUANTIZE = Stage(
         hoist.run,
         shared.run,
         hoist.run,
+        requantize.run,
         tables.run,
         addends.run,
         arithmetic.run,
@@ -132,6 +134,7 @@ LAY_OUT = Stage(
     [
         quantized_windows.heights,
         quantized_windows.phases,
+        quantized_windows.spreads,
         dim_orders.run,
         views.run,
         channels_last.run,

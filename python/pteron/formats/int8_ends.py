@@ -1,4 +1,4 @@
-"""What the int8 inputs and outputs of a method stand for.
+"""What the int8 and int16 inputs and outputs of a method stand for.
 
 A program records it as ExecuTorch does, in constant methods: `input0_scale`, `input0_zp`, `output0_scale` and so on,
 after the method's name and an underscore unless that is `forward`.
@@ -26,6 +26,13 @@ class End(NamedTuple):
 
     def dequantize(self, values: ArrayLike) -> Array:
         return Quantization(*self).reals(values)
+
+
+class Int16End(End):
+    __slots__ = ()
+
+    def quantize(self, values: ArrayLike) -> Array:
+        return Quantization(self.scale, self.zero_point, -(2**15), 2**15 - 1).levels(values).astype(np.int16)
 
 
 Ends = Sequence[End | None]  # None for an input or output that is not quantized
@@ -57,15 +64,15 @@ def recorded(model: Model, method: str) -> tuple[Ends, Ends]:
         value = note.outputs[0] if note and note.outputs and not note.nodes else None
         return value.initial if isinstance(value, Symbol) else value
 
-    def mapping(end: str, index: int) -> End | None:
+    def mapping(end: str, index: int, stored: Operand) -> End | None:
+        kind, half = (Int16End, 2**15) if isinstance(stored, Tensor) and stored.dtype == np.int16 else (End, 2**7)
         scale, zero_point = map(constant, _names(method, end, index))
-        is_valid = isinstance(scale, float) and 0 < scale < np.inf and zero_point in range(-128, 128)
-        return End(scale, int(zero_point)) if is_valid else None
+        is_valid = isinstance(scale, float) and 0 < scale < np.inf and zero_point in range(-half, half)
+        return kind(scale, int(zero_point)) if is_valid else None
 
     ends = model.methods[method]
-    return [mapping("input", i) for i in range(len(ends.inputs))], [
-        mapping("output", i) for i in range(len(ends.outputs))
-    ]
+    inputs = [mapping("input", index, stored) for index, stored in enumerate(ends.inputs)]
+    return inputs, [mapping("output", index, stored) for index, stored in enumerate(ends.outputs)]
 
 
 def note_names(model: Model) -> set[str]:

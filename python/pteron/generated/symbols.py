@@ -279,19 +279,19 @@ SYMBOLS = {
         '',
     ),
     'kernels/portable/quantized/drivers/int8_arguments.c': (
-        'pt_int8_listed_range pt_int8_output pt_int8_pooling pt_int8_range pt_int8_value pt_int8_windows',
+        'pt_expect_levels pt_int16_range pt_int16_value pt_int8_listed_range pt_int8_output pt_int8_pooling pt_int8_range pt_int8_value pt_int8_windows pt_listed_range pt_read_scale',
         'pt_bounded pt_expect_dtype pt_expect_image pt_expect_rank pt_expect_tensor pt_fit_windows pt_read_pooling_axis pt_read_window_axis',
     ),
     'kernels/portable/quantized/drivers/int8_depthwise.c': (
-        'pt_int8_run_depthwise',
-        'pt_im2col_rows',
+        'pt_run_depthwise_bands',
+        'pt_byte_steps pt_im2col_rows',
     ),
     'kernels/portable/quantized/drivers/int8_gemm.c': (
-        'pt_int8_run_gemm',
-        'pt_im2col_rows pt_im2col_windows',
+        'pt_int8_run_gemm pt_run_gemm_tiles',
+        'pt_byte_steps pt_im2col_rows pt_im2col_windows',
     ),
     'kernels/portable/quantized/drivers/int8_im2col.c': (
-        'pt_im2col_rows pt_im2col_windows',
+        'pt_byte_steps pt_im2col_rows pt_im2col_windows',
         'pt_window_run_at',
     ),
     'kernels/portable/quantized/drivers/int8_pairs.c': (
@@ -303,8 +303,24 @@ SYMBOLS = {
         'pt_int8_run_gemm',
     ),
     'kernels/portable/quantized/drivers/int8_pool.c': (
-        'pt_int8_run_avg_pool pt_int8_run_max_pool',
+        'pt_int8_run_avg_pool pt_int8_run_max_pool pt_visit_strips',
         'pt_pooling_run_at pt_window_run_at',
+    ),
+    'kernels/portable/quantized/int16_elementwise.c': (
+        'pt_op_int16_add pt_op_int16_mul pt_op_int16_requantize pt_op_int16_table',
+        'pt_bounded pt_broadcast pt_expect_levels pt_int16_range pt_int16_value pt_int8_range pt_int8_value pt_listed_range pt_loop_next pt_loop_rows pt_read_scale',
+    ),
+    'kernels/portable/quantized/int16_packed.c': (
+        'pt_op_int16_convolution pt_op_int16_depthwise pt_op_int16_linear',
+        'pt_bounded pt_dim pt_expect_dtype pt_expect_levels pt_expect_size pt_expect_tensor pt_int16_range pt_int16_value pt_int8_multiply_any pt_int8_output pt_int8_range pt_int8_value pt_int8_windows pt_listed_range pt_run_depthwise_bands pt_run_gemm_tiles',
+    ),
+    'kernels/portable/quantized/int16_pool.c': (
+        'pt_op_int16_avg_pool2d pt_op_int16_max_pool2d',
+        'pt_bounded pt_int16_range pt_int16_value pt_int8_pooling pt_listed_range pt_read_scale pt_visit_strips',
+    ),
+    'kernels/portable/quantized/int16_softmax.c': (
+        'pt_op_int16_softmax',
+        'pt_dim pt_expect_dtype pt_expect_tensor pt_loop_lanes pt_loop_next pt_output_like pt_read_scale',
     ),
     'kernels/portable/quantized/int8_attention.c': (
         'pt_op_int8_attention',
@@ -328,7 +344,7 @@ SYMBOLS = {
     ),
     'kernels/portable/quantized/int8_packed.c': (
         'pt_op_int8_convolution pt_op_int8_depthwise pt_op_int8_linear',
-        'pt_bounded pt_dim pt_expect_dtype pt_expect_size pt_expect_tensor pt_int8_listed_range pt_int8_multiply_any pt_int8_output pt_int8_range pt_int8_run_depthwise pt_int8_run_gemm pt_int8_value pt_int8_windows',
+        'pt_bounded pt_dim pt_expect_dtype pt_expect_size pt_expect_tensor pt_int16_range pt_int16_value pt_int8_listed_range pt_int8_multiply_any pt_int8_output pt_int8_range pt_int8_run_gemm pt_int8_value pt_int8_windows pt_run_depthwise_bands',
     ),
     'kernels/portable/quantized/int8_recurrent.c': (
         'pt_op_int8_gru pt_op_int8_lstm',

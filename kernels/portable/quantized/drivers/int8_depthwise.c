@@ -1,4 +1,4 @@
-/* The int8 depthwise convolution, which can overwrite its input.
+/* The int8 or int16 depthwise convolution, which can overwrite its input.
  *
  * It takes a slice of the channels at a time. A band of the slice's rows is copied to scratch with its padding, so
  * the micro-kernel meets no edge. Rows that the next band needs again are kept, as the input may have lost them.
@@ -56,11 +56,14 @@ static void fill_band(const plan *p, const pt_im2col *source, const int8_t *in, 
 static void run_slice(const plan *p, ptrdiff_t image, ptrdiff_t channel, int8_t *scratch) {
     const pt_int8_layer *l = p->layer;
     const size_t height = (size_t)l->y.outputs, out_row = (size_t)p->out_steps.row;
-    const int8_t *in = (const int8_t *)l->input->data + image * p->in_steps.image + channel * p->in_steps.channel;
-    int8_t *out = (int8_t *)l->out->data + image * p->out_steps.image + channel * p->out_steps.channel;
+    const int8_t *in = (const int8_t *)l->input->data + image * p->in_steps.image +
+                       pt_bytes_of((size_t)(channel * p->in_steps.channel), l->reads_int16);
+    int8_t *out = (int8_t *)l->out->data + image * p->out_steps.image +
+                  pt_bytes_of((size_t)(channel * p->out_steps.channel), l->writes_int16);
     const pt_i8_scaling scaling = pt_scaling_from(&l->scaling, (size_t)channel);
     pt_i8_band band = describe_slice(p, (size_t)channel);
-    const pt_im2col source = {p->micro, &l->y, &l->x, &p->in_steps, band.channels, 0, PT_SLICE, l->fill};
+    const size_t slice_bytes = pt_bytes_of(band.channels, l->reads_int16);
+    const pt_im2col source = {p->micro, l, &l->y, &l->x, &p->in_steps, slice_bytes, 0, PT_SLICE};
     const bool is_evenly_spaced = out_row == band.columns * band.out_pixel;
     for (size_t first = 0; first < height; first += p->band_rows) {
         const size_t rows = pt_min(p->band_rows, height - first);
@@ -69,7 +72,7 @@ static void run_slice(const plan *p, ptrdiff_t image, ptrdiff_t channel, int8_t 
         for (size_t row = 0; row < rows; row += band.rows) {
             band.band = scratch + row * band.row_step;
             band.out = out + (first + row) * out_row;
-            PT_MICRO(p->micro, depthwise_i8)(&band, &scaling);
+            l->format.depthwise(&band, &scaling);
         }
     }
 }
@@ -98,13 +101,13 @@ static size_t plan_workers(const pt_context *ctx, const pt_int8_layer *l, size_t
     return pt_numel(l->out) / WORK_PER_THREAD >= workers && room / workers >= least ? workers : 1;
 }
 
-void pt_int8_run_depthwise(pt_context *ctx, const pt_int8_layer *l, const int8_t *weights) {
+void pt_run_depthwise_bands(pt_context *ctx, const pt_int8_layer *l, const int8_t *weights) {
     if (l->input->sizes[0] == 0) return;
     plan p = {.layer = l,
               .weights = weights,
               .micro = pt_micro_for(ctx),
-              .in_steps = pt_int8_steps(l, l->input),
-              .out_steps = pt_int8_steps(l, l->out),
+              .in_steps = pt_byte_steps(l, l->input),
+              .out_steps = pt_byte_steps(l, l->out),
               .channels = (size_t)l->input->sizes[l->dim]};
     const size_t least = plan_scratch(ctx, l, &p);
     const pt_workspace space = pt_borrow_scratch(ctx, least);
@@ -114,7 +117,7 @@ void pt_int8_run_depthwise(pt_context *ctx, const pt_int8_layer *l, const int8_t
     p.scratch = space.data;
     p.worker_bytes = pt_min(space.bytes / workers, pt_max(least, LARGE_SCRATCH)) / PT_SLICE * PT_SLICE;
     p.band_rows = (p.worker_bytes / p.row_bytes - p.window_rows) / (size_t)l->y.stride + 1;
-    p.slice = p.out_steps.channel == 1 ? PT_SLICE : 1;
+    p.slice = p.out_steps.channel == 1 ? (size_t)PT_SLICE >> l->reads_int16 : 1;
     p.tasks = pt_divide_up(p.channels, TASK_CHANNELS);
     pt_run_tasks(ctx, workers > 1, (size_t)l->input->sizes[0] * p.tasks, run_task, &p);
 }

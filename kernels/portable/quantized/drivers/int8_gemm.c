@@ -1,4 +1,4 @@
-/* The tiles of an int8 convolution or matrix product. */
+/* The tiles of an int8 or int16 convolution or matrix product. */
 #include "../../drivers/tasks.h"
 #include "int8_im2col.h"
 
@@ -14,9 +14,11 @@ enum {
 typedef struct plan {
     const pt_int8_gemm *gemm;
     size_t images, pixels; /* a layer with no windows counts as one image */
+    pt_steps steps;        /* of an input that has windows */
     size_t chunk;          /* output channels that are multiplied at a time */
     bool has_panel;        /* or else the input is multiplied where it lies */
     bool writes_rows;      /* the output and the residual are row-major matrices */
+    size_t window_bytes;   /* of a row of the panel */
     size_t work_bytes, pixel_bytes, least_bytes;
     uint8_t *scratch;
     size_t workers, worker_bytes;
@@ -43,28 +45,37 @@ static int8_t *element(const pt_tensor *tensor, int dim, size_t pixel, size_t ch
         offset += pixel % (size_t)tensor->sizes[at] * (size_t)tensor->strides[at];
         pixel /= (size_t)tensor->sizes[at];
     }
-    return (int8_t *)tensor->data + offset;
+    return (int8_t *)tensor->data + pt_bytes_of(offset, tensor->dtype == PT_I16);
+}
+
+static void copy_element(int8_t *to, const int8_t *from, bool is_int16) {
+    to[0] = from[0];
+    if (is_int16) to[1] = from[1];
 }
 
 static size_t input_channels(const pt_int8_gemm *g) { return (size_t)g->layer.input->sizes[g->layer.dim]; }
 
 /* Fill the panel of a layer that has no windows. */
-PT_NOINLINE static void copy_pixels(const pt_int8_gemm *g, size_t first, size_t count, int8_t *panel) {
+PT_NOINLINE static void copy_pixels(const plan *p, size_t first, size_t count, int8_t *panel) {
+    const pt_int8_gemm *g = p->gemm;
     const pt_tensor *input = g->layer.input;
-    const size_t channels = input_channels(g);
+    const bool is_int16 = g->layer.reads_int16;
+    const size_t channels = input_channels(g), bytes = pt_bytes_of(channels, is_int16);
     if (is_matrix(input, g->layer.dim)) {
-        const pt_i8_loop loops[] = {{1, 0, 0}, {count, g->depth, channels}};
-        PT_MICRO(g->micro, copy_i8)(panel, (const int8_t *)input->data + first * channels, channels, loops);
+        const pt_i8_loop loops[] = {{1, 0, 0}, {count, p->window_bytes, bytes}};
+        PT_MICRO(g->micro, copy_i8)(panel, (const int8_t *)input->data + first * bytes, bytes, loops);
         return;
     }
     for (size_t row = 0; row < count; row++)
         for (size_t channel = 0; channel < channels; channel++)
-            panel[row * g->depth + channel] = *element(input, g->layer.dim, first + row, channel);
+            copy_element(panel + row * p->window_bytes + pt_bytes_of(channel, is_int16),
+                         element(input, g->layer.dim, first + row, channel), is_int16);
 }
 
 static bool can_read_overlaps(const pt_int8_gemm *g, const pt_im2col *s) {
-    return PT_HAS_LARGE_STACK && g->layout->id == PT_LAYOUT_16X4 && PT_MICRO(g->micro, convolve_i8) &&
-           s->x->dilation == 1 && (size_t)s->x->kernel * s->channels % g->layout->group == 0;
+    return PT_HAS_LARGE_STACK && !g->layer.reads_int16 && g->layout->id == PT_LAYOUT_16X4 &&
+           PT_MICRO(g->micro, convolve_i8) && s->x->dilation == 1 &&
+           (size_t)s->x->kernel * s->channels % g->layout->group == 0;
 }
 
 /* Copy the rows under these windows in place of the windows, unless they are more to copy. */
@@ -91,14 +102,14 @@ static bool copy_overlaps(const pt_im2col *s, const int8_t *image, size_t first,
 }
 
 /* Fill the panel, which is `overlaps->band`, for one group. Returns whether it holds overlapping windows. */
-static bool copy_windows(const pt_int8_gemm *g, size_t image, size_t group, size_t first, size_t count,
+static bool copy_windows(const plan *p, size_t image, size_t group, size_t first, size_t count,
                          pt_i8_overlaps *overlaps) {
+    const pt_int8_gemm *g = p->gemm;
     const pt_int8_layer *l = &g->layer;
-    const pt_steps steps = pt_int8_steps(l, l->input);
-    const size_t channels = input_channels(g) / g->groups;
-    const pt_im2col source = {g->micro, &l->y, &l->x, &steps, channels, g->depth, channels, l->fill};
+    const size_t bytes = pt_bytes_of(input_channels(g) / g->groups, l->reads_int16);
+    const pt_im2col source = {g->micro, l, &l->y, &l->x, &p->steps, bytes, p->window_bytes, bytes};
     const int8_t *from =
-        (const int8_t *)l->input->data + image * (size_t)steps.image + group * channels * (size_t)steps.channel;
+        (const int8_t *)l->input->data + image * (size_t)p->steps.image + group * bytes * (size_t)p->steps.channel;
     if (can_read_overlaps(g, &source) && copy_overlaps(&source, from, first, count, overlaps)) return true;
     pt_im2col_windows(&source, from, first, count, overlaps->band);
     return false;
@@ -109,18 +120,20 @@ PT_NOINLINE static void store_indirectly(const plan *p, pt_i8_sums *block, const
                                          size_t channel, int8_t *held) {
     const pt_int8_gemm *g = p->gemm;
     const size_t count = block->rows * block->columns;
-    const size_t run = !p->writes_rows ? 1 : block->columns == block->out_row ? count : block->columns;
+    const bool is_int16 = g->layer.writes_int16;
+    const size_t row_bytes = pt_bytes_of(block->columns, is_int16);
+    const size_t run = !p->writes_rows ? 1 : row_bytes == block->out_row ? count : block->columns;
     block->out = held;
-    block->out_row = block->columns;
-    PT_MICRO(g->micro, requantize)(block, scaling);
+    block->out_row = row_bytes;
+    g->layer.format.requantize(block, scaling);
     for (size_t at = 0; at < count; at += run) {
         const size_t row = pixel + at / block->columns, column = channel + at % block->columns;
         int8_t *out = element(g->layer.out, g->layer.dim, row, column);
+        const int8_t *result = held + pt_bytes_of(at, is_int16);
         if (g->residual)
-            PT_MICRO(g->micro, add_i8)(run, out, held + at, element(g->residual, g->layer.dim, row, column),
-                                       &g->addition);
+            g->layer.format.add(run, out, result, element(g->residual, g->layer.dim, row, column), &g->addition);
         else
-            *out = held[at];
+            copy_element(out, result, is_int16);
     }
 }
 
@@ -135,14 +148,14 @@ static void run_tile(void *data, size_t task, unsigned worker) {
     const size_t tile = task / p->shares, image = tile / p->tiles;
     const size_t first = tile % p->tiles * p->tile_pixels, pixel = image * p->pixels + first;
     const size_t start = task % p->shares * p->share, end = pt_min(start + p->share, g->channels);
-    const size_t out_channels = g->groups * g->channels;
+    const size_t out_row = pt_bytes_of(g->groups * g->channels, g->layer.writes_int16);
     uint8_t *work = p->scratch + worker * p->worker_bytes;
     int8_t *panel = panel_of(p, worker);
-    int8_t *held = panel + (p->has_panel ? p->tile_pixels * g->depth : 0);
+    int8_t *held = panel + (p->has_panel ? p->tile_pixels * p->window_bytes : 0);
     pt_i8_product product = {.layout = g->layout,
                              .rows = pt_min(p->tile_pixels, p->pixels - first),
                              .depth = g->depth,
-                             .a = p->has_panel ? panel : (const int8_t *)g->layer.input->data + pixel * g->depth,
+                             .a = p->has_panel ? panel : (const int8_t *)g->layer.input->data + pixel * p->window_bytes,
                              .sums = (void *)(work + p->work_bytes),
                              .work = work};
     for (size_t group = 0; group < g->groups; group++) {
@@ -150,9 +163,9 @@ static void run_tile(void *data, size_t task, unsigned worker) {
         pt_i8_overlaps overlaps = {.band = panel, .starts = starts};
         bool is_overlapping = false;
         if (pt_has_windows(&g->layer))
-            is_overlapping = copy_windows(g, image, group, first, product.rows, &overlaps);
+            is_overlapping = copy_windows(p, image, group, first, product.rows, &overlaps);
         else if (p->has_panel)
-            copy_pixels(g, pixel, product.rows, panel);
+            copy_pixels(p, pixel, product.rows, panel);
         for (size_t at = start; at < end; at += p->chunk) {
             const size_t channel = group * g->channels + at;
             const size_t columns = pt_min(p->chunk, end - at);
@@ -161,10 +174,10 @@ static void run_tile(void *data, size_t task, unsigned worker) {
             g->multiply(g, group, at, &product, is_overlapping ? &overlaps : NULL, &scaling);
             overlaps.signed_bytes = 0; /* the first chunk has made them unsigned */
 
-            int8_t *out = (int8_t *)g->layer.out->data + pixel * out_channels + channel;
-            pt_i8_sums block = {product.rows, columns, product.sums, out, product.columns, out_channels};
+            int8_t *out = (int8_t *)g->layer.out->data + pixel * out_row + pt_bytes_of(channel, g->layer.writes_int16);
+            pt_i8_sums block = {product.rows, columns, product.sums, out, product.columns, out_row};
             if (p->writes_rows && !g->residual)
-                PT_MICRO(g->micro, requantize)(&block, &scaling);
+                g->layer.format.requantize(&block, &scaling);
             else
                 store_indirectly(p, &block, &scaling, pixel, channel, held);
         }
@@ -182,9 +195,10 @@ static void plan_buffers(const pt_context *ctx, const pt_int8_gemm *g, plan *p) 
     const bool may_clobber = input_channels(g) == g->channels && g->channels > p->chunk;
     p->has_panel = !reads_rows || (may_clobber && (ctx->preparing || l->input->data == l->out->data));
     p->writes_rows = is_matrix(l->out, l->dim) && (!g->residual || is_matrix(g->residual, l->dim));
+    p->window_bytes = pt_bytes_of(g->depth, l->reads_int16);
     p->pixel_bytes = p->chunk * sizeof(int32_t);
-    if (!reads_rows || may_clobber || is_dynamic) p->pixel_bytes += g->depth;
-    if (!p->writes_rows || g->residual || is_dynamic) p->pixel_bytes += p->chunk;
+    if (!reads_rows || may_clobber || is_dynamic) p->pixel_bytes += p->window_bytes;
+    if (!p->writes_rows || g->residual || is_dynamic) p->pixel_bytes += pt_bytes_of(p->chunk, l->writes_int16);
 }
 
 /* The least scratch is the work and one micro-kernel's tile, and a small layer asks for enough to take larger ones. */
@@ -226,10 +240,10 @@ static void plan_tiles(const pt_int8_gemm *g, plan *p) {
 static void clear_panels(const pt_int8_gemm *g, const plan *p) {
     const size_t terms = pt_count_taps(&g->layer) * (input_channels(g) / g->groups);
     for (size_t worker = 0; worker < p->workers && terms < g->depth; worker++)
-        PT_MICRO(g->micro, fill_i8)(panel_of(p, worker), 0, p->tile_pixels * g->depth);
+        g->layer.format.fill(panel_of(p, worker), 0, p->tile_pixels * p->window_bytes);
 }
 
-void pt_int8_run_gemm(pt_context *ctx, pt_int8_gemm *g) {
+void pt_run_gemm_tiles(pt_context *ctx, pt_int8_gemm *g) {
     pt_require(ctx, g->depth < 1 << 24, g->layer.input, "gives sums of 2^24 terms or more");
     const size_t outputs = pt_failed(ctx) ? 0 : pt_numel(g->layer.out);
     if (outputs == 0) return;
@@ -243,8 +257,16 @@ void pt_int8_run_gemm(pt_context *ctx, pt_int8_gemm *g) {
     if (!pt_ready(ctx)) return;
 
     g->micro = pt_micro_for(ctx);
+    if (pt_has_windows(&g->layer)) p.steps = pt_byte_steps(&g->layer, g->layer.input);
     plan_workers(ctx, space, &p);
     plan_tiles(g, &p);
     clear_panels(g, &p);
     pt_run_tasks(ctx, p.workers > 1, p.images * p.tiles * p.shares, run_tile, &p);
+}
+
+void pt_int8_run_gemm(pt_context *ctx, pt_int8_gemm *g) {
+    g->layer.format.fill = pt_micro_of(ctx)->fill_i8;
+    g->layer.format.requantize = pt_micro_of(ctx)->requantize;
+    g->layer.format.add = pt_micro_of(ctx)->add_i8;
+    pt_run_gemm_tiles(ctx, g);
 }

@@ -1,13 +1,19 @@
 /* Neighbouring windows are copied together where the image's edges cut them alike, which is most of a row. */
 #include "int8_im2col.h"
 
+pt_steps pt_byte_steps(const pt_int8_layer *layer, const pt_tensor *tensor) {
+    const pt_steps steps = pt_int8_steps(layer, tensor);
+    const ptrdiff_t bytes = tensor->dtype == PT_I16 ? 2 : 1;
+    return (pt_steps){steps.image * bytes, steps.channel, steps.row * bytes, steps.column * bytes};
+}
+
 /* Copy the taps of a run that lie inside the image. The micro-kernel takes two loops around a contiguous copy. */
 static void copy_taps(const pt_im2col *s, const int8_t *from, size_t rows, const pt_window_run *x, int8_t *to) {
     const size_t column_step = (size_t)s->steps->column, channel_step = (size_t)s->steps->channel;
     const pt_i8_loop along = {(size_t)x->count, s->panel_window, (size_t)s->x->stride * column_step};
     const pt_i8_loop down = {rows, (size_t)s->x->kernel * s->panel_tap, (size_t)s->y->dilation * (size_t)s->steps->row};
     const pt_i8_loop across = {(size_t)x->taps, s->panel_tap, (size_t)s->x->dilation * column_step};
-    const size_t bytes = channel_step == 1 ? s->channels : 1;
+    const size_t bytes = channel_step == 1 ? s->channels : pt_bytes_of(1, s->layer->reads_int16);
     if (across.to == bytes && across.from == bytes) { /* each row of a window is contiguous */
         const bool is_long = along.count > rows;
         const pt_i8_loop loops[] = {is_long ? down : along, is_long ? along : down};
@@ -26,7 +32,7 @@ static void copy_run(const pt_im2col *s, const int8_t *image, const pt_window_ru
     const int32_t taps = s->y->kernel * s->x->kernel;
     if (y->taps * x->taps < taps)
         for (size_t window = 0; window < (size_t)x->count; window++)
-            PT_MICRO(s->micro, fill_i8)(panel + window * s->panel_window, s->fill, (size_t)taps * s->panel_tap);
+            s->layer->format.fill(panel + window * s->panel_window, s->layer->fill, (size_t)taps * s->panel_tap);
     if (y->taps && x->taps)
         copy_taps(s, image + y->first * s->steps->row + x->first * s->steps->column, (size_t)y->taps, x,
                   panel + (size_t)(y->first_tap * s->x->kernel + x->first_tap) * s->panel_tap);

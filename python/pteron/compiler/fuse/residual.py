@@ -5,15 +5,22 @@ y = quantized_add(a, skip)              ->      y = ir::quantized_convolution(x,
 """
 
 from ...ir.builder import Builder
-from ...ir.matcher import Match, Name, Only, Op, rewrite
+from ...ir.matcher import Match, Name, Only, Op, Pattern, rewrite
 from ...ir.rewriter import Rewriter
 from ..layers import is_depthwise
 from ..options import Options
+from ..quantize.conversions import INT8, INT16
 
 _LAYER = Only(Name("y", Op("ir::quantized_convolution", ...) | Op("ir::quantized_linear", ...)))
 _TERM = _LAYER, Name("y zero point"), Name("y multiplier"), Name("y shift")
 _OTHER = Name("residual"), Name("residual zero point"), Name("residual multiplier"), Name("residual shift")
-_SUM = Op("cortex_m::quantized_add", *_TERM, *_OTHER, ...) | Op("cortex_m::quantized_add", *_OTHER, *_TERM, ...)
+
+
+def _sum_by(name: str) -> Pattern:
+    return Op(name, *_TERM, *_OTHER, ...) | Op(name, *_OTHER, *_TERM, ...)
+
+
+_SUM = _sum_by("cortex_m::quantized_add") | _sum_by("pteron::int16_add")
 
 _OUTPUT = ("output_multiplier", "output_shift", "output_zero_point", "activation_min", "activation_max")
 
@@ -36,6 +43,11 @@ def _absorb(match: Match, b: Builder) -> None:
     if layer["residual"] or layer.named.get("output_padding"):
         return
     if layer.has("window") and is_depthwise(layer) and y.shape[1] > 1:
+        return
+    is_int8 = add.operator.family == "cortex_m"
+    if {y.dtype, residual.dtype, add.result.dtype} != {INT8 if is_int8 else INT16} or (
+        is_int8 and layer["input"].dtype != INT8
+    ):
         return
     if not add.is_fixed or residual is y or residual.dynamic or y.dynamic:
         return

@@ -1,4 +1,4 @@
-"""Drop the float conversion at both ends of a method, if the user asks for that.
+"""Drop the float conversion at both ends of a method, if the user asks for that. An end may be int16.
 
 def forward(x: float32):                def forward(a: int8):
     a = quantize(x)               ->        ...
@@ -11,7 +11,7 @@ This follows the choice of dim orders, so the caller's images lie as the kernels
 from ...ir.graph import Call, Operand, Tensor
 from ...ir.rewriter import Rewriter
 from ..options import Options
-from ..quantize.conversions import DEQUANTIZE, QUANTIZE, is_activation, type_of
+from ..quantize.conversions import DEQUANTIZE, QUANTIZE, is_activation, limits_of, type_of
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -26,7 +26,8 @@ def _stored_input(graph: Rewriter, real: Operand) -> Operand:
     call = graph.sole_user(real) if isinstance(real, Tensor) and not graph.writers[real] else None
     if not isinstance(call, Call) or call.op != QUANTIZE or not graph.is_temporary(call.result):
         return real
-    holds_a_clamp = type_of(call.result).low > -127 or type_of(call.result).high < 127
+    _, most = limits_of(call.result.dtype)
+    holds_a_clamp = type_of(call.result).low > -most or type_of(call.result).high < most
     is_in_a_loop = graph.lifetime(real)[1] != graph.position[call]  # which may reuse the result's memory
     if holds_a_clamp or is_in_a_loop:
         return real

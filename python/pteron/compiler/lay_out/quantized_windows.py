@@ -5,7 +5,8 @@
     y = transposed convolution(x, stride 2)     ->      t = convolution(x), with 4 channels for each of y
                                                         y = pixel_shuffle(t, 2)
 
-The bytes are the same. The second takes memory for another copy of the result.
+The bytes are the same. The second takes memory for another copy of the result. Int16 has no transposed kernel, so where
+the second does not apply, zeros go between the input's pixels, and an ordinary convolution reads that.
 """
 
 import numpy as np
@@ -32,6 +33,31 @@ def phases(graph: Rewriter, options: Options) -> None:
     rewrite(graph, (_LAYER, _by_phases))
 
 
+def spreads(graph: Rewriter, options: Options) -> None:
+    rewrite(graph, (_LAYER, _spread_input))
+
+
+def _spread_input(match: Match, b: Builder) -> None:
+    layer, x, y = match.root, match.root["input"], match.result
+    if layer["output_padding"] is None or x.dtype == y.dtype == np.int8:
+        return
+    windows, zero = windows_of(layer), layer["zero_point"]
+    gaps = [0, windows[1].stride - 1, 0, 0, 0, windows[0].stride - 1]
+    pixels = b.call("aten::view_copy.out", x, [-1, x.shape[2], 1, x.shape[3], 1])
+    sizes = [size * window.stride for size, window in zip(x.shape[2:], windows, strict=True)]
+    spread = b.call(
+        "aten::view_copy.out", b.call("aten::constant_pad_nd.out", pixels, gaps, zero), [*x.shape[:2], *sizes]
+    )
+    amounts: list[int] = []  # they start with the last axis, and crop where they are negative
+    for window, size, wanted in zip(windows, sizes, y.shape[2:], strict=True):
+        overhang = window.dilation * (window.kernel - 1)
+        amounts[:0] = overhang - window.before, wanted + window.before - size
+    changes = window_arguments([Window(window.kernel, dilation=window.dilation) for window in windows])
+    changes["input"] = b.call("aten::constant_pad_nd.out", spread, amounts, zero)
+    changes["weight"] = b.constant(layer["weight"].data[:, :, ::-1, ::-1].copy())
+    b.call_like(layer, **changes, output_padding=None)
+
+
 def _add_height(match: Match, b: Builder) -> None:
     layer = match.root
     if len(layer["kernel_size"]) != 1:
@@ -41,7 +67,7 @@ def _add_height(match: Match, b: Builder) -> None:
     changes |= window_arguments([Window(1), *windows_of(layer)])
     changes["weight"] = b.constant(layer["weight"].data[:, :, None])
     changes["output_padding"] = layer["output_padding"] and [0, *layer["output_padding"]]
-    tall = b.call_like(layer, **changes, out=None)
+    tall = b.call_like(layer, **changes, dtype=layer.result.dtype, out=None)
     b.call("aten::squeeze_copy.dims_out", tall, [2], out=match.result)
 
 
@@ -55,7 +81,7 @@ def _by_phases(match: Match, b: Builder) -> None:
     changes = _ordinary(b, layer, step)
     if changes is None:
         return
-    result = b.call_like(layer, **changes, output_padding=None, out=None)
+    result = b.call_like(layer, **changes, output_padding=None, dtype=y.dtype, out=None)
     if step > 1:
         result = b.call("aten::pixel_shuffle.out", result, step)
     for dim, size in enumerate(sizes, 2):

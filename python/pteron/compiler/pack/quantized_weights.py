@@ -1,6 +1,7 @@
 """Lay out the weights of quantized layers for the target, and pick their kernels. The bytes are the same on all.
 
 y = ir::quantized_convolution(x, w)     ->      y = int8_convolution, int8_depthwise or int8_linear(x, packed w)
+                                                or their int16 twins, if x or y is int16
 y = ir::quantize(x)                     ->      y = quantize_per_tensor(x, the scale and zero point of y)
 """
 
@@ -28,28 +29,34 @@ def run(graph: Rewriter, options: Options) -> None:
         graph.replace(call, packed_call(call, options.processor))
 
 
+def _kernel(layer: Call, kind: str) -> str:
+    width = "int8" if layer["input"].dtype == layer.result.dtype == np.int8 else "int16"
+    return f"pteron::{width}_{kind}.out"
+
+
 def packed_call(layer: Call, target: Target) -> Call:
     if layer.op == QUANTIZED_LINEAR:
-        return _dense(layer, layer["weight"].data, target, "pteron::int8_linear.out", dim=-1)
+        return _dense(layer, layer["weight"].data, target, _kernel(layer, "linear"), dim=-1)
     weight, windows = layer["weight"].data, windows_of(layer)
     if layer["output_padding"] is not None:
         return _transposed(layer)
-    if is_depthwise(layer) and len(weight) > 1 and not layer["residual"]:
+    if is_depthwise(layer) and len(weight) > 1 and not layer["residual"] and layer["scaling"].dtype == np.int32:
         arguments = new_constant(pack_depthwise(weight.reshape(len(weight), -1))), _scaling(layer, 0), layer["output"]
         geometry = _geometry(layer, windows)
-        return new_call("pteron::int8_depthwise.out", layer["input"], *arguments, **geometry, out=layer.result)
+        return new_call(_kernel(layer, "depthwise"), layer["input"], *arguments, **geometry, out=layer.result)
     if layer["groups"] == 1 and all(window._replace(dilation=1) == Window(1) for window in windows):
-        return _dense(layer, weight, target, "pteron::int8_linear.out", dim=1)
-    if target.reads_windows_in_place:
+        return _dense(layer, weight, target, _kernel(layer, "linear"), dim=1)
+    if target.reads_windows_in_place and layer["input"].dtype == np.int8:
         weight, windows[1] = _with_whole_groups(weight, windows[1], LAYOUTS[target.int8_layout].group)
     geometry = _geometry(layer, windows) | {"groups": layer["groups"]}
-    return _dense(layer, weight, target, "pteron::int8_convolution.out", **geometry)
+    return _dense(layer, weight, target, _kernel(layer, "convolution"), **geometry)
 
 
 def _dense(layer: Call, weight: Array, target: Target, op: str, **geometry: Operand) -> Call:
     layout, groups = LAYOUTS[target.int8_layout], geometry.get("groups", 1)
     matrices = np.moveaxis(weight, 1, -1).reshape(groups, len(weight) // groups, -1)
-    arguments = new_constant(layout.pack(matrices)), _scaling(layer, layout.lift), layer["output"], target.int8_layout
+    offset = layout.lift if layer["input"].dtype == np.int8 else 0
+    arguments = new_constant(layout.pack(matrices)), _scaling(layer, offset), layer["output"], target.int8_layout
     epilogue = {name: layer[name] for name in ("residual", "addition", "out")}
     return new_call(op, layer["input"], *arguments, **geometry, **epilogue)
 
@@ -65,7 +72,7 @@ def _scaling(layer: Call, input_offset: int) -> Tensor:
     weight, (bias, multipliers, shifts) = layer["weight"].data, layer["scaling"].data
     totals = weight.reshape(len(weight), -1).sum(axis=1, dtype=np.int64)
     folded = bias - (layer["zero_point"] + input_offset) * totals
-    return new_constant(np.concatenate([folded, multipliers, shifts]).astype(np.int32))
+    return new_constant(np.concatenate([folded, multipliers, shifts]).astype(bias.dtype))
 
 
 def _with_whole_groups(weight: Array, across: Window, group: int) -> tuple[Array, Window]:

@@ -28,7 +28,7 @@ QUANTIZERS = "quantized_decomposed::quantize_per_tensor.out", "cortex_m::quantiz
 DEQUANTIZERS = "quantized_decomposed::dequantize_per_tensor.out", "cortex_m::dequantize_per_tensor.out"
 PER_CHANNEL = "quantized_decomposed::dequantize_per_channel.out"
 
-_ACTIVATIONS = (INT8,)
+_ACTIVATIONS = INT8, INT16
 _SIGNED = {np.dtype(f"u{dtype.itemsize}"): dtype for dtype in _ACTIVATIONS}
 
 
@@ -48,6 +48,11 @@ def is_int8(*tensors: Tensor) -> bool:
 
 def limits_of(dtype: DType) -> tuple[int, int]:
     return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+
+
+def reach(stored: Tensor) -> int:
+    """The furthest that an element can be from the zero point."""
+    return max(abs(limit - int(type_of(stored).zero_point)) for limit in limits_of(stored.dtype))
 
 
 def type_of(tensor: Tensor) -> Quantization:

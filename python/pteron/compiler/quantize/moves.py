@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ...ir.graph import Call, Node, Tensor, View, map_node, tensors_in, writes
 from ...ir.quantization import Quantization
 from ...ir.rewriter import Rewriter, new_call, with_arguments
+from .conversions import INT16
 
 PAD, MAX_POOL = "aten::constant_pad_nd.out", "aten::max_pool2d_with_indices.out"
 
@@ -42,6 +43,11 @@ def on_levels(node: Node, twins: Mapping[Tensor, Tensor], quantization: Quantiza
     assert isinstance(move, Call)
     if move.op == PAD:
         return with_arguments(move, value=int(quantization.levels(move["value"])))
+    if move.op in _EXTREMES and move.result.dtype == INT16:
+        return move
+    if move.op == MAX_POOL and move.result.dtype == INT16:
+        limits = quantization.low, quantization.high
+        return new_call("pteron::int16_max_pool2d.out", *move.inputs, *limits, out=move.result)
     if move.op == MAX_POOL:
         levels = quantization.zero_point, quantization.zero_point, quantization.low, quantization.high
         return new_call("cortex_m::quantized_max_pool2d.out", *move.inputs, *levels, out=move.result)

@@ -8,6 +8,7 @@ from .promotion import (
     FLOAT32,
     FLOAT64,
     INT8,
+    INT16,
     INT32,
     INT64,
     UINT8,
@@ -68,6 +69,17 @@ def _fill(a: Arguments) -> Type:
 def _look_up(a: Arguments) -> Type:
     a.expect("lut", INT8, [256])
     return a.tensor("input", dtype=INT8)
+
+
+@rule("pteron::int16_table")
+def _interpolate(a: Arguments) -> Type:
+    a.tensor("table", 1, dtype=INT16)
+    return Type(INT16, a["input"].shape)
+
+
+@rule("pteron::int16_add", "pteron::int16_mul", "pteron::int16_requantize")
+def _on_int16(a: Arguments) -> Type:
+    return Type(INT16, broadcast_of(a, *_tensors(a)))
 
 
 @rule("aten::native_dropout")

@@ -1,11 +1,12 @@
 """Matrix products, with plain, packed or quantized weights, and attention."""
 
+from ...dtypes import DType
 from ..sizes import Dim, bound, may_equal
 from .arguments import Arguments, Dims, Type, may_match, require
 from .indexing import indices
 from .making import count_of
 from .movement import divided
-from .promotion import FLOAT32, INT8, INT32
+from .promotion import FLOAT32, INT8, INT16, INT32, INT64
 from .rules import rule
 
 
@@ -46,11 +47,17 @@ def _linear(a: Arguments) -> Type:
     return _added(a, "bias", _by_rows(x, a.tensor("weight", 1, 2, dtype=x.dtype).shape, "weight"))
 
 
+def _sums_dtype(a: Arguments) -> DType:
+    """A quantized layer that reads int16 asks for sums of 64 bits by the dtype of `scaling`."""
+    scaling = a.get("scaling")
+    return INT64 if scaling and (a["input"].dtype, scaling.dtype) == (INT16, INT64) else INT32
+
+
 def check_plain_layer(a: Arguments, y: Type, channels: Dim) -> Type:
     """What a layer has beside its input and its weight, until it is packed."""
     a.expect("bias", y.dtype, [channels])
-    a.expect("scaling", INT32, [3, channels])
-    a.expect("residual", y.dtype, y.shape)
+    a.expect("scaling", _sums_dtype(a), [3, channels])
+    a.expect("residual", a.out_dtype or y.dtype, y.shape)
     return y
 
 
@@ -92,17 +99,23 @@ def _fused_linear(a: Arguments) -> Type:
 
 
 def int8_channels(a: Arguments) -> Dim:
-    """Of one of Pteron's int8 layers, which has a bias, a multiplier and a shift for each."""
+    """Of one of Pteron's int8 or int16 layers, which has a bias, a multiplier and a shift for each."""
     a.tensor("weight", 1, dtype=INT8)
-    return divided(a.tensor("scaling", 1, dtype=INT32).count, 3, "scaling")
+    return divided(a.tensor("scaling", 1, dtype=_sums_dtype(a)).count, 3, "scaling")
 
 
-@rule("pteron::int8_linear")
+def check_widths(a: Arguments, y: Type) -> Type:
+    """Of the same layers. The int16 ones write int16 unless the caller chooses otherwise."""
+    require(a["input"].dtype in a.operator.dtypes, "input", "has a dtype that this layer does not read")
+    dtype = a.out_dtype or (INT8 if a.operator.family == "int8_layers" else INT16)
+    a.expect("residual", dtype, y.shape)
+    return Type(dtype, y.shape)
+
+
+@rule("pteron::int8_linear", "pteron::int16_linear")
 def _int8_linear(a: Arguments) -> Type:
-    x = a.tensor("input", least=1, dtype=INT8)
-    y = x.resized(a.dim(x.rank), int8_channels(a))
-    a.expect("residual", INT8, y.shape)
-    return y
+    x = a.tensor("input", least=1)
+    return check_widths(a, x.resized(a.dim(x.rank), int8_channels(a)))
 
 
 def _unpacked(a: Arguments, bits: int) -> Dims:

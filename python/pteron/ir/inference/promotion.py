@@ -9,7 +9,7 @@ from ...dtypes import BFLOAT16, KINDS, DType, kind
 from ..graph import Operand, Symbol, Tensor
 from .arguments import Arguments
 
-BOOL, UINT8, INT8, INT32, INT64 = map(np.dtype, ("bool", "uint8", "int8", "int32", "int64"))
+BOOL, UINT8, INT8, INT16, INT32, INT64 = map(np.dtype, ("bool", "uint8", "int8", "int16", "int32", "int64"))
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = map(np.dtype, ("float32", "float64", "complex64", "complex128"))
 
 _NUMBERS: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT32}

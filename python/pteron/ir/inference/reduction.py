@@ -4,7 +4,7 @@ from ..sizes import bound, derive, may_equal
 from .arguments import Arguments, Type, broadcast, require
 from .elementwise import broadcast_of
 from .making import count_of
-from .promotion import BOOL, FLOAT32, INT8, INT32, INT64, UINT8, common_dtype, converted, to_complex, to_real
+from .promotion import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, common_dtype, converted, to_complex, to_real
 from .rules import rule
 
 
@@ -47,6 +47,14 @@ def _int8_softmax(a: Arguments) -> Type:
     a.expect("input", INT8)
     a.expect("powers", FLOAT32, [256])
     return Type(FLOAT32 if a.operands["output"] is None else INT8, _scan(a)[0].shape)
+
+
+@rule("pteron::int16_softmax")
+def _int16_softmax(a: Arguments) -> Type:
+    a.expect("input", INT16)
+    a.expect("powers", INT16, [513])
+    a.expect("reciprocals", INT16, [513])
+    return _scan(a)[0]
 
 
 @rule("aten::topk")

@@ -7,7 +7,7 @@ from ..sizes import Dim, Size, bound, derive, may_equal, unknown
 from ..windows import Window, per_axis, windows
 from .arguments import Arguments, Dims, Known, Type, UndecidedError, product, require
 from .movement import divided
-from .products import check_epilogue, check_plain_layer, check_rows, int8_channels
+from .products import check_epilogue, check_plain_layer, check_rows, check_widths, int8_channels
 from .promotion import FLOAT32, INT8, INT64, UINT8
 from .rules import rule
 
@@ -28,7 +28,7 @@ def _kernel(a: Arguments) -> list[int]:
     """The sizes of the window, which a convolution with plain weights takes from those."""
     if "transformed" in a.operands:
         return [3, 3]
-    if a.operator.name == "pteron::int8_avg_pool2d.out" and not a["kernel_size"]:
+    if a.operator.name in ("pteron::int8_avg_pool2d.out", "pteron::int16_avg_pool2d.out") and not a["kernel_size"]:
         name, sizes = "input", a.tensor("input", 3, 4).shape[-2:]
     elif "kernel_size" in a.operands:
         name, sizes = "kernel_size", a["kernel_size"]
@@ -46,7 +46,9 @@ def _windows(a: Arguments) -> list[Window]:
     if a.operator.family == "layer":  # both sides of one axis, then of the next
         axes, before, after = len(kernel), padding[::2], padding[1::2]
         require(len(padding) == 2 * axes > 0, "padding", "must have two items for each axis")
-    elif a.operator.family in ("int8_layers", "cortex_m") and len(padding) == 4:  # the starts, then the ends
+    elif (
+        a.operator.family in ("int8_layers", "int16_layers", "cortex_m") and len(padding) == 4
+    ):  # the starts, then the ends
         axes, before, after = 2, padding[:2], padding[2:]
     else:
         stated = a.operator.arguments[a.operator.position("padding")].length
@@ -173,11 +175,9 @@ def _chained_convolution(a: Arguments) -> Type:
     return Type(middle.dtype, (*middle.shape[:2], *_counts(axes, middle.shape[2:], "input")))
 
 
-@rule("pteron::int8_convolution", "pteron::int8_depthwise")
+@rule("pteron::int8_convolution", "pteron::int8_depthwise", "pteron::int16_convolution", "pteron::int16_depthwise")
 def _int8_convolution(a: Arguments) -> Type:
-    y = _convolved(a, a.tensor("input", dtype=INT8), int8_channels(a))
-    a.expect("residual", INT8, y.shape)
-    return y
+    return check_widths(a, _convolved(a, a.tensor("input"), int8_channels(a)))
 
 
 @rule(

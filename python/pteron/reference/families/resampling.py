@@ -59,7 +59,7 @@ def _ratio(real: Real, size: int, outputs: int, scale: float | None, align_corne
 
 @reference("aten::upsample_nearest2d.vec_out")
 def upsample_nearest2d(x: Array, output_size: Sequence[int] | None, factors: Sequence[float] | None) -> Array:
-    sizes, scales = _target(x.view(np.uint8) if x.dtype == np.int8 else x, output_size, factors)
+    sizes, scales = _target(x.astype(np.uint8) if x.dtype in (np.int8, np.int16) else x, output_size, factors)
     small = sum(sizes) <= 128  # PyTorch has a kernel of its own for these, which picks other pixels
     real = np.float64 if x.dtype == np.float64 and not small else np.float32
     for dim, outputs, scale in zip((2, 3), sizes, scales, strict=True):
