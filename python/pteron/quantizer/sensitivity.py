@@ -17,7 +17,7 @@ from .work import affordable_calls
 Source = Tensor | Call  # of noise: a quantized tensor, or a layer for its weights
 
 _WORK_OF_A_PROBE = 8e9
-_MOST_CALLS = 64
+_MOST_CALLS = 128
 
 # Few choices of a classifier change if the error is well below the lead that all but its closest calls have.
 _CLOSE_CALLS = 0.05

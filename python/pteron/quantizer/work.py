@@ -11,6 +11,8 @@ from .placement import LAYERS
 _CALL_WORK = 300_000
 _ELEMENT_WORK = 50
 
+_CALLS_IN_A_ROW = 8  # so that state holds what it does in use
+
 
 def multiply_accumulates(call: Call) -> int:
     """Of a convolution, a matrix product or a recurrent layer. Any other call has none."""
@@ -28,11 +30,10 @@ def multiply_accumulates(call: Call) -> int:
 
 
 def affordable_calls(method: Method, calls: Sequence[Sequence[Any]], budget: float, most: int) -> list[Sequence[Any]]:
-    """Those to watch for about `budget` multiply-accumulates, and at least two. State needs them in a row."""
+    """Those to watch for about `budget` multiply-accumulates, and at least two. They are spread over all the calls."""
     tensors = [tensor for tensor in method.tensors() if not tensor.constant]
     work = sum(multiply_accumulates(node) + _CALL_WORK for node in method.nodes if isinstance(node, Call))
     work += _ELEMENT_WORK * sum(math.prod(tensor.shape) for tensor in tensors)
     count = min(max(int(budget / work), 2), most, len(calls))
-    if any(tensor.state for tensor in tensors):
-        return list(calls[:count])
-    return [calls[index * len(calls) // count] for index in range(count)]
+    run = _CALLS_IN_A_ROW if any(tensor.state for tensor in tensors) else 1
+    return [calls[(index - index % run) * len(calls) // count + index % run] for index in range(count)]
