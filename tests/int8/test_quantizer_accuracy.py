@@ -214,3 +214,14 @@ def test_the_command_takes_the_options_and_warns(tmp_path, monkeypatch, capsys):
     assert (report["layers"][0]["name"], report["layers"][0]["form"]) == ("linear_0", "float")
     assert not report["outputs"][0]["is_poor"]
     assert _stored_dtypes(Path("out.pte").read_bytes()) == ["int16", "int16"]
+
+
+def test_auto_looks_past_the_silence_that_starts_a_stream():
+    b = Builder()
+    x, last = b.input((1, 16)), b.state(np.zeros((1, 16), np.float32))
+    bands = b.addmm(b.constant(np.full(16, 1e-3, np.float32)), b.add(x, last), b.constant(np.abs(b.array((16, 16)))))
+    y = _chain(b, b.log(bands), 2)
+    b.copy_inplace(last, x)
+    samples = np.abs(b.array((400, 16))) * np.float32(10 ** b.rng.uniform(-4, 0, (400, 1)))
+    samples[:200] = 0
+    assert pteron.quantize(b.pte(y), samples).outputs[0].snr_db > 27

@@ -293,3 +293,17 @@ def test_a_saved_file_keeps_its_packing_for_another_target():
     panels = [[call.named.get("panel") for call in calls(formats.read(each))] for each in (saved, again)]
     assert panels[0] == panels[1]
     assert_same(pteron.load(again).run(*b.sample_inputs()), [b.samples[y]])
+
+
+@pytest.mark.parametrize(
+    ("target", "share", "expected"),
+    [("dsp", 0.03, "sparse_linear"), ("dsp", 0.5, "fused_linear"), ("host", 0.03, "fused_linear")],
+)
+def test_a_microcontroller_stores_only_the_few_weights_that_are_not_zero(target, share, expected):
+    b = Builder()
+    weight = b.array((100, 20)) * (b.rng.random((100, 20)) < share)
+    y = b.addmm(b.constant((20,)), b.input((3, 100)), b.constant(weight))
+    with_infinity = b.array((3, 100))
+    with_infinity[1, weight.any(axis=1).argmax()] = np.inf
+    model = check_optimized(b, y, calls=[b.sample_inputs(), [with_infinity]], target=target)
+    assert operators(model) == [expected]

@@ -3405,6 +3405,18 @@ typedef struct pt_fused_max_pool_args {
 void pt_op_fused_max_pool(pt_context *ctx, const pt_fused_max_pool_args *a);
 extern const pt_operator pt_operator_fused_max_pool;
 
+/* pteron::sparse_linear.out */
+typedef struct pt_sparse_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *columns;
+    const pt_tensor *ends;
+    const pt_tensor *bias;
+    pt_tensor *out;
+} pt_sparse_linear_args;
+void pt_op_sparse_linear(pt_context *ctx, const pt_sparse_linear_args *a);
+extern const pt_operator pt_operator_sparse_linear;
+
 /* pteron::winograd_convolution.out */
 typedef struct pt_winograd_convolution_args {
     const pt_tensor *input;

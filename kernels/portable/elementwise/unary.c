@@ -134,9 +134,15 @@ void pt_op_reciprocal(pt_context *ctx, const pt_reciprocal_args *a) {
     pt_map1(ctx, &op, NULL, a->out, a->self);
 }
 
+/* hypotf is slow, and is only needed where the squares overflow or lose bits. */
+static inline float magnitude(pt_c64 x) {
+    const float square = x.re * x.re + x.im * x.im;
+    return square > 0x1p-100f && square < 0x1p+127f ? sqrtf(square) : hypotf(x.re, x.im);
+}
+
 PT_INTEGER_ROW(abs, 1, x < 0 ? pt_wrapping_neg(x) : x)
 PT_REAL_ROWS1(abs, PT_MATH(fabs, x)(x))
-PT_ROW(abs_c64, pt_c64, float, 1, hypotf(x.re, x.im))
+PT_ROW(abs_c64, pt_c64, float, 1, magnitude(x))
 PT_ROW(abs_c128, pt_c128, double, 1, hypot(x.re, x.im))
 void pt_op_abs(pt_context *ctx, const pt_abs_args *a) {
     static const pt_map_op op = {PT_ORDERED_SLOTS(abs), PT_COMPLEX_SLOTS(abs), .tuned = PT_ROW_ABS,

@@ -18,6 +18,7 @@ from .fuse import (
     pooling,
     recurrent,
     residual,
+    sparse,
 )
 from .lay_out import (
     channels_last,
@@ -120,6 +121,7 @@ FUSE = Stage(
     [
         *FORMULAS,
         float_layers.products,
+        sparse.run,
         float_layers.convolutions,
         padding.run,
         epilogue.run,

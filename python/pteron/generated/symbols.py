@@ -178,6 +178,10 @@ SYMBOLS = {
         'pt_op_addbmm pt_op_addmm pt_op_addmv pt_op_bmm pt_op_linear pt_op_mm',
         'pt_expect_broadcasts pt_expect_dtype pt_expect_rank pt_expect_size pt_expect_tensor pt_gemm_init pt_gemm_run',
     ),
+    'kernels/portable/matmul/sparse_linear.c': (
+        'pt_op_sparse_linear',
+        'pt_expect_dtype pt_expect_tensor pt_loop_lanes pt_loop_next pt_output_like',
+    ),
     'kernels/portable/movement/creation.c': (
         'pt_op_empty pt_op_empty_dim_order pt_op_empty_permuted pt_op_fill_scalar pt_op_fill_tensor pt_op_full pt_op_full_like pt_op_ones pt_op_scalar_tensor pt_op_zeros',
         'pt_expect_dim_order pt_expect_fills pt_expect_memory_format pt_expect_rank pt_fill pt_output_broadcast pt_output_like pt_output_sized pt_zero',

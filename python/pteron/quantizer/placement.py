@@ -65,7 +65,7 @@ class _Chooser:
         self.graph, self.seen, self.choice = Rewriter(method), seen, Choice(floats=set(floats))
         self.exact: set[Tensor] = set()  # their elements are dequantized ones
         self.origins: dict[Tensor, Tensor] = {}  # for those and for any function of one: the tensor behind it
-        self.before_layers = _before_layers(method)
+        self.before_layers = before_layers(method)
 
     def run(self) -> Choice:
         absorbed: set[Node] = set()
@@ -187,7 +187,7 @@ def choose(method: Method, seen: Ranges, floats: Collection[Call] = ()) -> Choic
     return _Chooser(method, seen, floats).run()
 
 
-def _before_layers(method: Method) -> set[Value]:
+def before_layers(method: Method) -> set[Value]:
     """The values that some layer's result depends on."""
     needed: set[Value] = set()
     for node in reversed(method.nodes):

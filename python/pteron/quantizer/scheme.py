@@ -8,7 +8,7 @@ from ..ir.graph import Call, Method, Node, Tensor, reads, tensors_in, writes
 from ..ir.quantization import Quantization
 from ..ir.rewriter import Rewriter
 from .calibration import Statistics
-from .placement import LAYERS, Choice, choose
+from .placement import Choice, before_layers, choose
 from .ranges import int8_type, int16_type, least_error_range
 from .weights import StoredWeights, stored_weights
 
@@ -20,7 +20,7 @@ class Scheme:
         self.method, self.seen, self.graph = method, seen, Rewriter(method)
         self.choice = choose(method, seen.ranges, floats)
         self.wide: set[Tensor] = set()  # the points that are int16
-        self._feed_layers = self._reaching_weights()
+        self._feed_layers = before_layers(method)
         self._narrow_types: dict[Tensor, Quantization] = {}
         self._weights: dict[object, StoredWeights] = {}
 
@@ -83,10 +83,3 @@ class Scheme:
         if node in self.choice.floats or node in self.choice.ends:
             return False
         return bool(moved(self.graph, node)[0]) or (isinstance(node, Call) and is_elementwise(node))
-
-    def _reaching_weights(self) -> set[Tensor]:
-        found: set[Tensor] = set()
-        for node in reversed(self.method.nodes):
-            if (isinstance(node, Call) and node.op in LAYERS) or not found.isdisjoint(writes(node)):
-                found.update(tensors_in(reads(node)))
-        return found

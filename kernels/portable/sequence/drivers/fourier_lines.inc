@@ -6,7 +6,7 @@
 /* Turn the transform of a halved signal into the first points + 1 entries of its spectrum, or back
  * to twice that. */
 static void PT_REAL(untangle)(const plan *p, bool inverse) {
-    const size_t points = p->g.points, lines = p->lines;
+    const size_t points = p->g.points, lines = PT_REAL(line_count)(p);
     const real factor = inverse ? 1 : (real)0.5;
     real *re = p->data.re, *im = p->data.im;
     for (size_t a = 0; a < lines && !inverse; a++)
@@ -29,38 +29,44 @@ static void PT_REAL(untangle)(const plan *p, bool inverse) {
 
 /* Move `count` points of each line between `data` and a tensor. */
 static void PT_REAL(read_points)(const plan *p, const side *from, size_t count) {
+    const size_t lines = PT_REAL(line_count)(p);
     size_t line = 0;
-    for (; is_quad(p->tuned, from, p->lines - line, count); line += PT_FOURIER_QUAD)
-        p->tuned->split(as_points(p->data.re + line, p->data.im + line), p->lines,
+    for (; is_quad(p->tuned, from, lines - line, count); line += PT_FOURIER_QUAD)
+        p->tuned->split(as_points(p->data.re + line, p->data.im + line), lines,
                         from->lines + line, count);
-    for (; line < p->lines; line++) {
+    for (; line < lines; line++) {
+        const parts points = PT_REAL(offset)(p->data, line);
         const real *x = from->lines[line];
-        for (size_t k = 0; k < count; k++) {
-            const real *point = x + (ptrdiff_t)k * from->next;
-            PT_REAL(set)(p->data, k * p->lines + line, *point,
-                         from->has_pairs ? point[from->other] : 0);
-        }
+        const ptrdiff_t next = from->next, other = from->other;
+        const bool has_pairs = from->has_pairs;
+        ptrdiff_t at = 0;
+        for (size_t k = 0; k < count; k++, at += next)
+            PT_REAL(set)(points, k * lines, x[at], has_pairs ? x[at + other] : 0);
     }
 }
 
 static void PT_REAL(write_points)(const plan *p, const side *to, size_t count, real scale) {
+    const size_t lines = PT_REAL(line_count)(p);
     size_t line = 0;
-    for (; is_quad(p->tuned, to, p->lines - line, count); line += PT_FOURIER_QUAD)
-        p->tuned->join(to->lines + line, as_points(p->data.re + line, p->data.im + line), p->lines,
+    for (; is_quad(p->tuned, to, lines - line, count); line += PT_FOURIER_QUAD)
+        p->tuned->join(to->lines + line, as_points(p->data.re + line, p->data.im + line), lines,
                        count, (float)scale);
-    for (; line < p->lines; line++) {
+    for (; line < lines; line++) {
+        const parts points = PT_REAL(offset)(p->data, line);
         real *y = to->lines[line];
-        for (size_t k = 0; k < count; k++) {
-            y[(ptrdiff_t)k * to->next] = p->data.re[k * p->lines + line] * scale;
-            if (to->has_pairs)
-                y[(ptrdiff_t)k * to->next + to->other] = p->data.im[k * p->lines + line] * scale;
+        const ptrdiff_t next = to->next, other = to->other;
+        const bool has_pairs = to->has_pairs;
+        ptrdiff_t at = 0;
+        for (size_t k = 0; k < count; k++, at += next) {
+            y[at] = points.re[k * lines] * scale;
+            if (has_pairs) y[at + other] = points.im[k * lines] * scale;
         }
     }
 }
 
 /* The spectrum of a real signal mirrors its conjugate, so only its first half is read. */
 static void PT_REAL(read_half)(const plan *p, const side *from) {
-    const size_t length = p->g.length, lines = p->lines;
+    const size_t length = p->g.length, lines = PT_REAL(line_count)(p);
     PT_REAL(read_points)(p, from, length / 2 + 1);
     for (size_t line = 0; line < lines; line++) {
         real *re = p->data.re + line, *im = p->data.im + line;
@@ -73,7 +79,7 @@ static void PT_REAL(read_half)(const plan *p, const side *from) {
 }
 
 static void PT_REAL(write_spectrum)(const plan *p, const side *to, size_t count, real scale) {
-    const size_t lines = p->lines, length = p->g.length,
+    const size_t lines = PT_REAL(line_count)(p), length = p->g.length,
                  held = pt_min(count, (size_t)p->g.points + 1);
     PT_REAL(write_points)(p, to, held, scale);
     for (size_t line = 0; line < lines; line++) {

@@ -19,6 +19,9 @@ typedef struct plan {
     const pt_fourier_kernels *tuned;
 } plan;
 
+/* Without caches it is a constant, so the loops over lines vanish. */
+PT_ALWAYS_INLINE size_t PT_REAL(line_count)(const plan *p) { return MOST_LINES > 1 ? p->lines : 1; }
+
 static void PT_REAL(exchange)(parts *a, parts *b) {
     const parts held = *a;
     *a = *b;
@@ -57,11 +60,20 @@ static void PT_REAL(set_root)(parts to, size_t at, size_t k, size_t n) {
     PT_REAL(set)(to, at, rotated[quarters % 4], rotated[(quarters + 1) % 4]);
 }
 
-/* The first `count` roots of order n. Most are the product of two others, which costs less than
- * libm. */
+/* Roots `first` to `count` - 1, each of which is a quarter turn from an earlier one. */
+static void PT_REAL(turn_roots)(parts to, size_t first, size_t count, size_t quarter) {
+    for (size_t k = first; k < count; k++)
+        PT_REAL(set)(to, k, to.im[k - quarter], -to.re[k - quarter]);
+}
+
+/* The first `count` roots of order n. libm gives a few, and products of those give the others. If 4
+ * divides n, symmetry gives all beyond an eighth of a turn. */
 static void PT_REAL(set_roots)(parts to, size_t count, size_t n) {
-    const size_t block = count < 1024 ? 16 : 256;
-    for (size_t k = 0; k < count; k++) {
+    const size_t quarter = n / 4;
+    const size_t computed = n % 4 ? count : pt_min(count, quarter / 2 + 1);
+    const size_t block = computed < 128 ? 8 : computed < 1024 ? 16 : 256;
+    size_t k = 0;
+    for (; k < computed; k++) {
         const size_t low = k & (block - 1), high = k - low;
         if (!low || !high) {
             PT_REAL(set_root)(to, k, k, n);
@@ -69,30 +81,60 @@ static void PT_REAL(set_roots)(parts to, size_t count, size_t n) {
             PT_REAL(set_product)(to, k, to.re[high], to.im[high], to.re[low], to.im[low]);
         }
     }
+    for (const size_t mirrored = pt_min(count, quarter); k < mirrored; k++)
+        PT_REAL(set)(to, k, -to.im[quarter - k], -to.re[quarter - k]);
+    PT_REAL(turn_roots)(to, k, count, quarter);
+}
+
+/* The transform of the four points that lie `gap` apart. */
+PT_ALWAYS_INLINE void PT_REAL(butterfly_of_four)(parts y, parts x, size_t gap) {
+    const size_t b = gap, c = b + gap, d = c + gap;
+    const real even_r = x.re[0] + x.re[c], even_i = x.im[0] + x.im[c];
+    const real near_r = x.re[0] - x.re[c], near_i = x.im[0] - x.im[c];
+    const real odd_r = x.re[b] + x.re[d], odd_i = x.im[b] + x.im[d];
+    const real far_r = x.im[b] - x.im[d], far_i = x.re[d] - x.re[b];
+    PT_REAL(set)(y, 0, even_r + odd_r, even_i + odd_i);
+    PT_REAL(set)(y, 1, near_r + far_r, near_i + far_i);
+    PT_REAL(set)(y, 2, even_r - odd_r, even_i - odd_i);
+    PT_REAL(set)(y, 3, near_r - far_r, near_i - far_i);
 }
 
 /* A pass of Stockham's method splits each of `done` interleaved transforms of length radix * rest
  * into `radix`. */
-static void PT_REAL(pass_of_four)(const plan *p, size_t done, size_t rest) {
-    const size_t run = done * p->lines, gap = run * rest;
-    for (size_t j = 0; j < rest; j++) {
-        const parts x = PT_REAL(offset)(p->data, j * run),
-                    y = PT_REAL(offset)(p->spare, 4 * j * run);
-        const size_t w = j * done;
+PT_NOINLINE static void PT_REAL(pass_of_four)(const plan *p, size_t done, size_t rest) {
+    const size_t run = done * PT_REAL(line_count)(p), gap = run * rest;
+    parts x = p->data, y = p->spare;
+    for (size_t w = 0; w < rest * done; w += done, y = PT_REAL(offset)(y, 3 * run)) {
         const real wr[] = {1, p->roots.re[w], p->roots.re[2 * w], p->roots.re[3 * w]};
         const real wi[] = {0, p->roots.im[w], p->roots.im[2 * w], p->roots.im[3 * w]};
         PT_INDEPENDENT
-        for (size_t a = 0; a < run; a++) {
-            const size_t b = a + gap, c = b + gap, d = c + gap;
-            const real even_r = x.re[a] + x.re[c], even_i = x.im[a] + x.im[c];
-            const real near_r = x.re[a] - x.re[c], near_i = x.im[a] - x.im[c];
-            const real odd_r = x.re[b] + x.re[d], odd_i = x.im[b] + x.im[d];
-            const real far_r = x.im[b] - x.im[d], far_i = x.re[d] - x.re[b];
-            PT_REAL(set)(y, a, even_r + odd_r, even_i + odd_i);
-            PT_REAL(set_product)(y, a + run, near_r + far_r, near_i + far_i, wr[1], wi[1]);
-            PT_REAL(set_product)(y, a + 2 * run, even_r - odd_r, even_i - odd_i, wr[2], wi[2]);
-            PT_REAL(set_product)(y, a + 3 * run, near_r - far_r, near_i - far_i, wr[3], wi[3]);
+        for (size_t left = run; left; left--) {
+            real re[4], im[4];
+            PT_REAL(butterfly_of_four)((parts){re, im}, x, gap);
+            PT_REAL(set)(y, 0, re[0], im[0]);
+            PT_REAL(set_product)(y, run, re[1], im[1], wr[1], wi[1]);
+            PT_REAL(set_product)(y, 2 * run, re[2], im[2], wr[2], wi[2]);
+            PT_REAL(set_product)(y, 3 * run, re[3], im[3], wr[3], wi[3]);
+            x = PT_REAL(offset)(x, 1);
+            y = PT_REAL(offset)(y, 1);
         }
+    }
+}
+
+/* In the last pass every twiddle is 1. */
+PT_NOINLINE static void PT_REAL(last_pass_of_four)(const plan *p, size_t done) {
+    const size_t run = done * PT_REAL(line_count)(p);
+    parts x = p->data, y = p->spare;
+    PT_INDEPENDENT
+    for (size_t left = run; left; left--) {
+        real re[4], im[4];
+        PT_REAL(butterfly_of_four)((parts){re, im}, x, run);
+        PT_REAL(set)(y, 0, re[0], im[0]);
+        PT_REAL(set)(y, run, re[1], im[1]);
+        PT_REAL(set)(y, 2 * run, re[2], im[2]);
+        PT_REAL(set)(y, 3 * run, re[3], im[3]);
+        x = PT_REAL(offset)(x, 1);
+        y = PT_REAL(offset)(y, 1);
     }
 }
 
@@ -169,6 +211,8 @@ static void PT_REAL(run_passes)(plan *p) {
             p->tuned->pass(&(pt_fourier_pass){
                 as_points(p->spare.re, p->spare.im), as_points(p->data.re, p->data.im),
                 as_points(p->roots.re, p->roots.im), radix, done, rest, p->lines});
+        } else if (radix == 4 && rest == 1) {
+            PT_REAL(last_pass_of_four)(p, done);
         } else if (radix == 4) {
             PT_REAL(pass_of_four)(p, done, rest);
         } else if (PT_HAS_LARGE_CODE && radix == 3) {
@@ -246,8 +290,14 @@ static size_t PT_REAL(make_plan)(plan *p, const pt_fourier_space *space) {
     p->spare = PT_REAL(take)(&memory, (padded + 1) * lines);
     p->roots = PT_REAL(take)(&memory, padded);
     p->twiddles = PT_REAL(take)(&memory, twiddles);
-    PT_REAL(set_roots)(p->roots, padded, padded);
     PT_REAL(set_roots)(p->twiddles, twiddles, p->g.length);
+    if (is_halved(&p->g) && !is_convolved(&p->g) && padded % 4 == 0) {
+        for (size_t k = 0; k < padded / 4; k++)
+            PT_REAL(set)(p->roots, k, p->twiddles.re[2 * k], p->twiddles.im[2 * k]);
+        PT_REAL(turn_roots)(p->roots, padded / 4, padded, padded / 4);
+    } else {
+        PT_REAL(set_roots)(p->roots, padded, padded);
+    }
     if (is_convolved(&p->g)) {
         p->chirp = PT_REAL(take)(&memory, p->g.points);
         p->filter = PT_REAL(take)(&memory, padded);

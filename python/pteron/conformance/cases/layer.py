@@ -12,6 +12,7 @@ from ..case import Case, T, Values, case, rejects
 LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"
 CHAINED = "pteron::chained_convolution.out"
 BANDED, WINOGRAD = "pteron::banded_convolution.out", "pteron::winograd_convolution.out"
+SPARSE = "pteron::sparse_linear.out"
 MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
 
 
@@ -56,7 +57,22 @@ def _tiled(input: T, features: int, tile: int, **given: Any) -> dict[str, Any]:
     return tensors | {"features": features, "layout": LAYOUT, "panel": 16, "padding": SAME, "tile": tile} | given
 
 
+def _sparse(input: T | Values, columns: list[int], ends: list[int], **given: Any) -> dict[str, Any]:
+    indices = {"columns": np.array(columns, np.int32), "ends": np.array(ends, np.int32)}
+    return {"input": input, "weight": T(len(columns)), "bias": T(len(ends))} | indices | given
+
+
 CASES = [
+    *(case(SPARSE, **_sparse(T(*rows, 6), [0, 5, 2, 3, 4], [2, 2, 5])) for rows in [(), (3,), (2, 3, 2), (0,)]),
+    case(SPARSE, **_sparse(T(2, 3), [], [0, 0], bias=None)),
+    case(SPARSE, **_sparse(T(2, 3), [], [])),
+    case(SPARSE, **_sparse(Values([[1.0, np.inf, 2.0], [np.nan, 1.0, 2.0]]), [1, 0, 2], [1, 3])),
+    rejects(SPARSE, **_sparse(T(2, 3), [0, 3], [2]), blame="columns"),
+    rejects(SPARSE, **_sparse(T(2, 3), [-1], [1]), blame="columns"),
+    rejects(SPARSE, **_sparse(T(2, 3), [0, 1], [2, 1]), blame="ends"),
+    rejects(SPARSE, **_sparse(T(2, 3), [0, 1], [3]), blame="ends"),
+    rejects(SPARSE, **_sparse(T(2, 3), [0, 1], [2], bias=T(2)), blame="bias"),
+    rejects(SPARSE, **_sparse(T(2, 0), [], [0]), blame="input"),
     *(_linear(*rows, 5, features=19) for rows in [(), (1,), (15,), (2, 3), (2, 1, 3, 2), (0,)]),
     *(_linear(7, 9, features=features, panel=64) for features in (0, 1, 8, 32, 40, 64, 83)),
     *(_linear(1, 20, features=150, panel=panel) for panel in (1, 7, 8, 64, 200)),

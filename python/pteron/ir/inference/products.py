@@ -98,6 +98,15 @@ def _fused_linear(a: Arguments) -> Type:
     return check_epilogue(a, x.resized(x.rank - 1, features), features, x.shape[-1])
 
 
+@rule("pteron::sparse_linear")
+def _sparse_linear(a: Arguments) -> Type:
+    x, ends = a.tensor("input", least=1, dtype=FLOAT32), a.tensor("ends", 1, dtype=INT32)
+    require(x.shape[-1] != 0, "input", "must have rows that are not empty")
+    a.expect("columns", INT32, a.tensor("weight", 1, dtype=FLOAT32).shape)
+    a.expect("bias", FLOAT32, ends.shape)
+    return x.resized(x.rank - 1, ends.shape[0])
+
+
 def int8_channels(a: Arguments) -> Dim:
     """Of one of Pteron's int8 or int16 layers, which has a bias, a multiplier and a shift for each."""
     a.tensor("weight", 1, dtype=INT8)

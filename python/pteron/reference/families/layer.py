@@ -9,7 +9,7 @@ import numpy as np
 
 from ...dtypes import Array
 from ...formats.panels import LAYOUT, SLACK, WINOGRAD_LIMIT, WINOGRAD_POINTS, Activation, unpack
-from ..checks import require_dtype, require_shape
+from ..checks import require_dtype, require_indices, require_shape
 from ..promotion import widen
 from ..registry import reference, require
 from .activation import gelu
@@ -110,6 +110,22 @@ class _Windows:
                 where.append(slice(start + first * stride, start + (first + count) * stride, stride))
             seen: tuple[Any, ...] = (..., *where)
             yield number, (..., *inside), image[seen]
+
+
+@reference("pteron::sparse_linear.out")
+def sparse_linear(input: Array, weight: Array, columns: Array, ends: Array, bias: Array | None) -> Array:
+    _require_alike(input, weight=weight, bias=bias)
+    require(input.ndim > 0 and input.shape[-1] > 0, "input", "must have rows that are not empty")
+    require(weight.ndim == 1, "weight", "must be a vector")
+    require(columns.dtype == np.int32 and columns.shape == weight.shape, "columns", "must be an int32 for each weight")
+    require(ends.dtype == np.int32 and ends.ndim == 1, "ends", "must be a vector of int32")
+    counts = np.diff(ends.astype(np.int64), prepend=0)
+    require(bool((counts >= 0).all() and (ends <= weight.size).all()), "ends", "must rise within the weights")
+    require_indices(columns, "columns", 0, input.shape[-1])
+    matrix, rows = np.zeros((input.shape[-1], ends.size)), np.repeat(np.arange(ends.size), counts)
+    np.add.at(matrix, (columns[: rows.size], rows), weight[: rows.size])
+    sums = widen(input) @ matrix
+    return _epilogue(sums, sums.ndim - 1, bias, None, None, None, Activation.NONE).astype(input.dtype)
 
 
 @reference("pteron::fused_linear.out")

@@ -1,0 +1,43 @@
+"""Count the instructions of one float MFCC frame on the emulated Cortex-M4.
+
+    python benchmarks/mfcc_frame.py
+
+It is 512 samples, a Hann window, the magnitudes of their spectrum, 40 mel bands up to 4 kHz, their logarithms, and 10
+cosine coefficients, as MLPerf Tiny's keyword spotter takes them.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from pteron import formats
+from pteron.cli import main
+from pteron.compiler.plan import plan
+from pteron.ir.builder import Builder
+from pteron.ir.graph import Method, Model, Tensor
+
+RATE, FRAME, BANDS, COEFFICIENTS = 16_000, 512, 40, 10
+
+
+def frame_program() -> bytes:
+    edges = 700 * np.expm1(np.linspace(np.log1p(20 / 700), np.log1p(4000 / 700), BANDS + 2))
+    frequencies = np.fft.rfftfreq(FRAME, 1 / RATE)
+    mel = np.stack([np.interp(frequencies, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)], axis=1)
+    cosines = np.cos(np.outer(np.arange(BANDS) + 0.5, np.arange(COEFFICIENTS)) * np.pi / BANDS)
+
+    b, samples = Builder(), Tensor(np.dtype(np.float32), (1, FRAME))
+    x = b.call("aten::mul.out", samples, b.constant(np.hanning(FRAME), np.float32))
+    x = b.call("aten::abs.out", b.call("aten::_fft_r2c.out", x, [1], 0, True))
+    x = b.call("aten::mm.out", x, b.constant(mel, np.float32))
+    x = b.call("aten::log.out", b.call("aten::add.out", x, b.constant(1e-6, np.float32)))
+    x = b.call("aten::mm.out", x, b.constant(cosines, np.float32))
+    return formats.write(plan(Model({"forward": Method("forward", [samples], [x], b.nodes)})))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "frame.pte")
+        model.write_bytes(frame_program())
+        sys.exit(main(["firmware", str(model), "--board", "mps2-an386", "-o", f"{folder}/image", "--profile"]))
