@@ -17,6 +17,7 @@ _POOR_NOISE = 10 ** (-POOR_SNR_DB / 10)
 # A source is raised at any price if it makes this much noise, which is this much of the whole.
 _HARMFUL_NOISE = 2 * _ACCEPTABLE_NOISE
 _HARMFUL_SHARE = 0.25
+_FEW_SOURCES = 2
 _DECISIVE_GAIN = 10  # makes that worth it even if the outputs stay poor
 
 # A lesser one is raised if it is small, and the layers that are not int8 stay within their share of the arithmetic.
@@ -48,10 +49,20 @@ def _sources(scheme: Scheme) -> list[Source]:
     return [x for x in every if isinstance(x, Tensor | Call) and (x in choice.points or x in choice.weights)]
 
 
+def _harmful(probe: Probe, sources: list[Source]) -> list[Source]:
+    """Large errors can do more harm together than their noises add up to, so a poor output gets a second search."""
+    noise = min(probe.noise(sources), 1)
+    culprits = probe.culprits(sources, max(_HARMFUL_NOISE, _HARMFUL_SHARE * noise))
+    if culprits or noise <= _POOR_NOISE:
+        return list(culprits)
+    culprits = probe.culprits(sources, _HARMFUL_SHARE**2 * noise)
+    return list(culprits) if len(culprits) <= _FEW_SOURCES else []
+
+
 def _raise_harmful(scheme: Scheme, probe: Probe) -> bool:
     """Returns whether anything changed. No remedy leaves the method with nothing quantized."""
     sources, before = _sources(scheme), (len(scheme.wide), len(scheme.choice.floats))
-    culprits = probe.culprits(sources, max(_HARMFUL_NOISE, _HARMFUL_SHARE * min(probe.noise(sources), 1)))
+    culprits = _harmful(probe, sources)
     narrow = [source for source in culprits if isinstance(source, Tensor) and source not in scheme.wide]
     scheme.widen(narrow)
     for source in () if narrow else culprits:
