@@ -2,9 +2,8 @@
 #include "packed_layers.h"
 
 enum {
-    SAFE_TERMS = 496, /* whole groups of any layout, whose products cannot overflow 32 bits */
-    MOST_BLOCK = 16,  /* of any layout */
-    WIDE_ROWS = PT_HAS_LARGE_STACK ? 8 : 6
+    SAFE_TERMS = 496,                         /* whole groups of any layout, whose products cannot overflow 32 bits */
+    WIDE_SUMS = PT_HAS_LARGE_STACK ? 128 : 24 /* on the stack at once: at least a block of any layout */
 };
 
 typedef struct weights {
@@ -62,7 +61,7 @@ static int32_t rescale_wide(int64_t sum, const int64_t *numbers, size_t channels
 static void sum_wide(const pt_int8_gemm *g, const pt_i8_product *p, size_t row, size_t rows, size_t column,
                      int64_t *totals) {
     const size_t block = p->layout->block, row_bytes = p->depth * sizeof(int16_t);
-    _Alignas(PT_ALIGNMENT) int32_t sums[WIDE_ROWS * MOST_BLOCK];
+    _Alignas(PT_ALIGNMENT) int32_t sums[WIDE_SUMS];
     pt_i8_product run = {.layout = p->layout, .rows = rows, .columns = block, .sums = sums, .work = p->work};
     for (size_t term = 0; term < p->depth; term += SAFE_TERMS) {
         run.depth = pt_min(SAFE_TERMS, p->depth - term);
@@ -81,9 +80,9 @@ static void multiply_wide(const pt_int8_gemm *g, size_t group, size_t first, pt_
     (void)overlaps;
     p->weights = weights_from(g, group, first);
     for (size_t column = 0; column < columns; column += block) {
-        for (size_t row = 0; row < p->rows; row += WIDE_ROWS) {
-            const size_t rows = pt_min(WIDE_ROWS, p->rows - row);
-            int64_t totals[WIDE_ROWS * MOST_BLOCK];
+        for (size_t row = 0; row < p->rows; row += WIDE_SUMS / block) {
+            const size_t rows = pt_min(WIDE_SUMS / block, p->rows - row);
+            int64_t totals[WIDE_SUMS];
             sum_wide(g, p, row, rows, column, totals);
             for (size_t i = 0; i < rows; i++)
                 for (size_t j = column; j < pt_min(column + block, columns); j++)
