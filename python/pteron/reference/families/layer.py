@@ -119,7 +119,7 @@ def sparse_linear(input: Array, weight: Array, columns: Array, ends: Array, bias
     require(weight.ndim == 1, "weight", "must be a vector")
     require(columns.dtype == np.int32 and columns.shape == weight.shape, "columns", "must be an int32 for each weight")
     require(ends.dtype == np.int32 and ends.ndim == 1, "ends", "must be a vector of int32")
-    counts = np.diff(ends.astype(np.int64), prepend=0)
+    counts: Array = np.diff(ends.astype(np.int64), prepend=0)
     require(bool((counts >= 0).all() and (ends <= weight.size).all()), "ends", "must rise within the weights")
     require_indices(columns, "columns", 0, input.shape[-1])
     matrix, rows = np.zeros((input.shape[-1], ends.size)), np.repeat(np.arange(ends.size), counts)
