@@ -40,6 +40,41 @@ INT8_INLINE void finish_usual(const pt_i8_sums *b, size_t channel, int32_t bias,
         FINISH_COLUMN("ssat %[x], %[bits], %[x]\n", [bits] "i"(8));
 }
 
+/* The arithmetic of FINISH_COLUMN, for one sum. */
+INT8_INLINE int32_t rescale_usual(int32_t x, int32_t multiplier, uint32_t right, int32_t addend) {
+    __asm__("smmlar %[x], %[x], %[doubled], %[x]\n"
+            "add %[x], %[x], %[x], asr #31\n"
+            "asrs %[x], %[x], %[right]\n"
+            "adc %[x], %[x], %[addend]"
+            : [x] "+&r"(x)
+            : [doubled] "r"(2u * (uint32_t)multiplier), [right] "r"(right), [addend] "r"(addend)
+            : "cc");
+    return x;
+}
+
+INT8_INLINE int32_t saturate(int32_t x) {
+    __asm__("ssat %[x], #8, %[x]" : [x] "+r"(x) : : "cc");
+    return x;
+}
+
+/* A word of each operand is widened to its even bytes, and then to its odd ones. It may lie at any address. */
+INT8_INLINE void add_tap(uint32_t *totals, const int8_t *x, const int8_t *w) {
+    uint32_t a, b, t, u;
+    __builtin_memcpy(&a, x, sizeof a);
+    __builtin_memcpy(&b, w, sizeof b);
+    __asm__("sxtb16 %[t], %[a]\n"
+            "sxtb16 %[u], %[b]\n"
+            "smlabb %[s0], %[t], %[u], %[s0]\n"
+            "smlatt %[s2], %[t], %[u], %[s2]\n"
+            "sxtb16 %[t], %[a], ror #8\n"
+            "sxtb16 %[u], %[b], ror #8\n"
+            "smlabb %[s1], %[t], %[u], %[s1]\n"
+            "smlatt %[s3], %[t], %[u], %[s3]"
+            : [s0] "+r"(totals[0]), [s1] "+r"(totals[1]), [s2] "+r"(totals[2]), [s3] "+r"(totals[3]), [t] "=&r"(t),
+              [u] "=&r"(u)
+            : [a] "r"(a), [b] "r"(b));
+}
+
 INT8_INLINE uint32_t pair(const int8_t *weights, size_t tap) {
     return (uint16_t)weights[tap * PT_SLICE] | (uint32_t)weights[(tap + 1) * PT_SLICE] << 16;
 }

@@ -2,6 +2,9 @@
  * registers. A scale is usual if its multiplier is normalized and its shift is to the right, as almost all are.
  * The including file defines INT8_KERNEL(name), and:
  *
+ *     rescale_usual(x, multiplier, right, addend)                             one sum, with a usual scale
+ *     saturate(x)                                                             to the range of an int8
+ *     add_tap(totals, x, w)                                                   four products, each to its own sum
  *     finish_usual(block, channel, bias, multiplier, shift, range, clamps)    requantizes a column
  *     sum_3x3(sums, rows, columns, band, start, weights)                      for windows that pass pt_is_3x3
  */
@@ -22,13 +25,33 @@ PT_NOINLINE static void finish_any(const pt_i8_sums *b, const pt_i8_scaling *s, 
     }
 }
 
+INT8_INLINE bool is_usual(int32_t multiplier, int32_t shift) {
+    return multiplier >= 1 << 30 && shift < 0 && shift >= -31;
+}
+
+/* A single row uses each channel's constants once, so it goes along them, with no clamp but that of an int8.
+ * Returns how many channels it did, which are those before the first unusual scale. */
+PT_NOINLINE static size_t finish_row(const pt_i8_sums *b, const pt_i8_scaling *s) {
+    const int32_t *sum = b->sums, *bias = s->bias, *multipliers = s->multipliers, *shifts = s->shifts;
+    const int32_t zero_point = s->range.zero_point;
+    const int32_t *const end = sum + b->columns;
+    int8_t *out = b->out;
+    while (sum != end) {
+        const int32_t multiplier = *multipliers++, shift = *shifts++;
+        if (!is_usual(multiplier, shift)) break;
+        const int32_t biased = (int32_t)((uint32_t)*sum++ + (uint32_t)*bias++);
+        *out++ = (int8_t)saturate(rescale_usual(biased, multiplier, (uint32_t)-shift, zero_point));
+    }
+    return (size_t)(sum - b->sums);
+}
+
 void INT8_KERNEL(requantize)(const pt_i8_sums *block, const pt_i8_scaling *scaling) {
     const pt_i8_sums b = *block;
     const pt_i8_scaling s = *scaling;
     const bool clamps = s.range.high - s.range.low != UINT8_MAX;
-    for (size_t channel = 0; channel < b.columns; channel++) {
+    for (size_t channel = b.rows == 1 && !clamps ? finish_row(block, scaling) : 0; channel < b.columns; channel++) {
         const int32_t multiplier = s.multipliers[channel], shift = s.shifts[channel];
-        if (multiplier < 1 << 30 || shift >= 0 || shift < -31)
+        if (!is_usual(multiplier, shift))
             finish_any(block, scaling, channel);
         else
             finish_usual(&b, channel, s.bias[channel], multiplier, shift, &s.range, clamps);
@@ -82,8 +105,7 @@ INT8_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *st
     for (size_t i = 0; i < b->kernel_rows; i++) {
         const int8_t *const end = w + row_bytes;
         for (const int8_t *x = start + i * b->tap_row_step;; x += step) {
-            PT_UNROLL(4)
-            for (int k = 0; k < 4; k++) totals[k] += (uint32_t)(x[k] * w[k]);
+            add_tap(totals, x, w);
             w += PT_SLICE;
             if (w == end) break;
         }
@@ -99,11 +121,22 @@ PT_NOINLINE static void sum_any(int32_t *sums, size_t rows, size_t columns, cons
             sum_window(sums, band, start + row * band->row_step + column * band->column_step, weights);
 }
 
+/* With one output pixel, as in a frame of a stream, all the channels are requantized as one row. */
+PT_NOINLINE static void one_pixel(const pt_i8_band *b, const pt_i8_scaling *scaling, int32_t *sums) {
+    for (size_t channel = 0; channel < b->channels; channel += 4)
+        sum_window(sums + channel, b, b->band + channel, b->weights + channel);
+    INT8_KERNEL(requantize)(&(pt_i8_sums){1, b->channels, sums, b->out, PT_SLICE, b->out_pixel}, scaling);
+}
+
 void INT8_KERNEL(depthwise_i8)(const pt_i8_band *band, const pt_i8_scaling *scaling) {
     const pt_i8_band *const b = band;
     const bool is_3x3 = pt_is_3x3(b);
     const size_t lanes = is_3x3 ? 1 : 4, room = ROOM / lanes, most_rows = b->columns < room ? room / b->columns : 1;
     int32_t sums[ROOM];
+    if (b->rows * b->columns == 1) {
+        one_pixel(b, scaling, sums);
+        return;
+    }
     pt_i8_sums held = {.sums = sums, .sums_row = lanes, .out_row = b->out_pixel};
     for (size_t channel = 0; channel < b->channels; channel += lanes) {
         const pt_i8_scaling own = pt_scaling_from(scaling, channel);

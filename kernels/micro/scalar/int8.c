@@ -26,6 +26,13 @@ INT8_INLINE void finish_usual(const pt_i8_sums *b, size_t channel, int32_t bias,
     } while ((from += b->sums_row) != end);
 }
 
+INT8_INLINE int32_t saturate(int32_t x) { return x < INT8_MIN ? INT8_MIN : x > INT8_MAX ? INT8_MAX : x; }
+
+INT8_INLINE void add_tap(uint32_t *totals, const int8_t *x, const int8_t *w) {
+    PT_UNROLL(4)
+    for (int k = 0; k < 4; k++) totals[k] += (uint32_t)(x[k] * w[k]);
+}
+
 typedef struct triple {
     int8_t left, middle, right;
 } triple;

@@ -1,6 +1,6 @@
 """Calls as the const C data of pteron/decoded.h, so that the device need not decode their arguments on each run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -17,8 +17,10 @@ _FIELD_BYTES = {code: max(abi.FIELD_BYTES[code], abi.POINTER_BYTES) for code in 
 _KINDS = {bool: "PT_BOOLEAN", int: "PT_INT", float: "PT_FLOAT"}
 
 
-def default_budget(model_bytes: int) -> int:
-    return max(2048, model_bytes // 32)
+def default_budget(model_bytes: int, operators: Collection[str]) -> int:
+    """A program that takes a frame of a stream at a time has short calls, so decoding them is much of its work."""
+    streams = any(op in OPERATORS and OPERATORS[op].family == "streaming" for op in operators)
+    return max(2048, model_bytes // 32) * (2 if streams else 1)
 
 
 class Decoder:

@@ -61,10 +61,10 @@ class Library:
             raise Error("the bytes of extra scratch, and of decoded calls, cannot be negative")
         program = importing.converted(program, data)
         self.program, self.data, self.name, self.sources = program, data, name, sources
-        self.decoded = default_budget(self.model_bytes) if decoded is None else decoded
         self.summaries = formats.summary(program)
         refuse_delegates(self.summaries)
-        operators = (op for summary in self.summaries.values() for op in summary.operators)
+        operators = [op for summary in self.summaries.values() for op in summary.operators]
+        self.decoded = default_budget(self.model_bytes, operators) if decoded is None else decoded
         offered = application_kernels(sources)
         self.kernels = choose_kernels(operators, offered)
         self.unused = [name for name, kernel in offered.items() if kernel not in self.kernels]

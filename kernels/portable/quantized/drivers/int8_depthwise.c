@@ -53,6 +53,16 @@ static void fill_band(const plan *p, const pt_im2col *source, const int8_t *in, 
                    band + kept * p->row_bytes);
 }
 
+/* A single int8 window is read where it lies, if it has no padding and a whole slice at each tap. */
+static bool can_skip_band(const plan *p, const pt_i8_band *band) {
+    const pt_int8_layer *l = p->layer;
+    const bool is_row = l->y.kernel == 1 && l->y.outputs == 1 && l->x.outputs == 1;
+    const bool is_inside =
+        l->y.padding == 0 && l->y.size > 0 && l->x.padding == 0 && p->row_bytes <= (size_t)l->x.size * PT_SLICE;
+    const bool is_int8 = !l->reads_int16 && !l->writes_int16;
+    return is_row && is_inside && is_int8 && band->channels == PT_SLICE && p->in_steps.channel == 1;
+}
+
 static void run_slice(const plan *p, ptrdiff_t image, ptrdiff_t channel, int8_t *scratch) {
     const pt_int8_layer *l = p->layer;
     const size_t height = (size_t)l->y.outputs, out_row = (size_t)p->out_steps.row;
@@ -62,6 +72,14 @@ static void run_slice(const plan *p, ptrdiff_t image, ptrdiff_t channel, int8_t 
                   pt_bytes_of((size_t)(channel * p->out_steps.channel), l->writes_int16);
     const pt_i8_scaling scaling = pt_scaling_from(&l->scaling, (size_t)channel);
     pt_i8_band band = describe_slice(p, (size_t)channel);
+    if (can_skip_band(p, &band)) {
+        band.rows = 1;
+        band.band = in;
+        band.tap_column_step = (size_t)l->x.dilation * (size_t)p->in_steps.column;
+        band.out = out;
+        l->format.depthwise(&band, &scaling);
+        return;
+    }
     const size_t slice_bytes = pt_bytes_of(band.channels, l->reads_int16);
     const pt_im2col source = {p->micro, l, &l->y, &l->x, &p->in_steps, slice_bytes, 0, PT_SLICE};
     const bool is_evenly_spaced = out_row == band.columns * band.out_pixel;

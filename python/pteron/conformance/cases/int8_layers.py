@@ -56,6 +56,12 @@ def _depthwise(shape: tuple[int, ...], output: list[int], **more: Any) -> Case:
     return replace(written, channels_last=True)
 
 
+def _one_frame(channels: int, taps: int, dilation: int, output: list[int]) -> Case:
+    """A single window with no padding, which is read where it lies."""
+    window = {"kernel_size": [1, taps], "padding": [0, 0], "dilation": [1, dilation]}
+    return _depthwise((1, channels, 1, (taps - 1) * dilation + 1), output, **window)
+
+
 def _in_layout(layout: int) -> list[Case]:
     return [
         _linear(layout, (160,), 83, FULL),
@@ -82,6 +88,8 @@ _LINEAR = (_bytes(2, 4), *_packed(1, 4, 4))
 _IMAGE = (_bytes(1, 4, 3, 3), *_packed(1, 4, 36), FULL, 1)
 
 CASES = [
+    _one_frame(37, 5, 1, FULL),
+    _one_frame(32, 3, 2, CLAMPED),
     *(each for layout in LAYOUTS for each in _in_layout(layout)),
     _depthwise((1, 16, 25, 5), FULL),
     _depthwise((2, 21, 5, 7), CLAMPED),
