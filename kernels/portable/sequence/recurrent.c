@@ -154,11 +154,29 @@ static void store_state(const pt_recurrence *r, pt_tensor *output, int32_t step,
     }
 }
 
+/* Most layers start from zeros, whose projection is the bias: packed weights are finite. */
+static bool project_zeros(const layer *l, float *gates) {
+    const pt_fused_layer *packed = &l->of_hidden.packed;
+    const size_t count = pt_numel(l->r.hidden);
+    if (!packed->kernel) return false;
+    for (size_t at = 0; at < count; at++)
+        if (l->hidden[at] != 0) return false;
+    const size_t bytes = (size_t)l->r.channels * sizeof *gates;
+    for (int32_t item = 0; item < l->r.batch; item++, gates += l->r.channels) {
+        if (packed->epilogue.bias)
+            memcpy(gates, packed->epilogue.bias, bytes);
+        else
+            memset(gates, 0, bytes);
+    }
+    return true;
+}
+
 static void run_step(pt_context *ctx, const layer *l, int32_t step, const float *given,
                      float *gates) {
     const pt_recurrence *r = &l->r;
     const pt_steps steps = {.channel = 1, .column = r->units};
-    project(ctx, &l->of_hidden, l->hidden, steps, r->batch, gates);
+    if (step > 0 || !project_zeros(l, gates))
+        project(ctx, &l->of_hidden, l->hidden, steps, r->batch, gates);
     for (ptrdiff_t item = 0; item < r->batch; item++) {
         const ptrdiff_t gate = item * r->channels, unit = item * r->units;
         if (r->cell)

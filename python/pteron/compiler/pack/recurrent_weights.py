@@ -24,7 +24,8 @@ _BLOCK_ROWS, _BLOCK_ROWS_WITH_CACHES = 4, 96
 
 def run(graph: Rewriter, options: Options) -> None:
     for call in graph.calls(LSTM, GRU):
-        if not call["packing"] and all(constant_data(call[name]) is not None for name in _WEIGHTS):
+        weights = [constant_data(call[name]) for name in _WEIGHTS]
+        if not call["packing"] and all(data is not None and np.isfinite(data).all() for data in weights):
             graph.replace(call, _float_layer(call, options.processor))
     for call in graph.calls(*_KERNELS):
         graph.replace(call, _integer_layer(call, options.processor))

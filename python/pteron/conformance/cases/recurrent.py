@@ -7,7 +7,7 @@ import numpy as np
 
 from ...formats.int8_layouts import LAYOUTS
 from ...formats.panels import LAYOUT, SLACK
-from ..case import Case, T, case, rejects
+from ..case import Case, T, Values, case, rejects
 
 LSTM, GRU = "pteron::lstm.out", "pteron::gru.out"
 INT8_LSTM, INT8_GRU = "pteron::int8_lstm.out", "pteron::int8_gru.out"
@@ -55,6 +55,7 @@ def _float_cases(op: str) -> list[Case]:
     return [
         *(case(op, **_floats(op, *sizes, False)) for sizes in SIZES[:2]),
         *(case(op, **_floats(op, *sizes, True), packing=[LAYOUT, 8, 64, 4]) for sizes in SIZES),
+        case(op, **_but(packed, hidden=Values([[0] * 6] * 2)), packing=[LAYOUT, 8, 8, 1]),
         case(op, **packed, packing=[LAYOUT, 16, 16, 2], reverse=True),
         case(op, **_but(plain, input_bias=None, hidden_bias=None), reverse=True, all_outputs=False),
         rejects(op, **_but(plain, input=T(0, 2, 5)), blame="input"),
