@@ -12,10 +12,12 @@
 
 /* c = alpha * a * b + beta * d, for any number of rows and at most `gemm_width` columns.
  *
- * The sum has runs * depth terms. `a` is read where it lies. The rows of `b` are contiguous, and either
- * `gemm_width` long or filled by `gather`. Each element is summed in order, whatever tile it falls in.
+ * The sum has runs * depth terms. `a` is read where it lies. The rows of `b` are contiguous, and
+ * either `gemm_width` long or filled by `gather`. Each element is summed in order, whatever tile it
+ * falls in.
  *
- * `dots` takes any number of columns, `b_step` apart. They are contiguous over all runs, and `a` is within each.
+ * `dots` takes any number of columns, `b_step` apart. They are contiguous over all runs, and `a` is
+ * within each.
  */
 typedef struct pt_product {
     size_t rows, columns, runs, depth;
@@ -27,8 +29,8 @@ typedef struct pt_product {
     float alpha, beta;
 } pt_product;
 
-/* One axis of the box of taps that `gather` reads for each column. Coordinates and offsets wrap modulo 2^32,
- * so padding on either side is what is not below `size`. */
+/* One axis of the box of taps that `gather` reads for each column. Coordinates and offsets wrap
+ * modulo 2^32, so padding on either side is what is not below `size`. */
 typedef struct pt_taps {
     uint32_t count, first, dilation; /* tap i lies first + i * dilation past the column's origin */
     uint32_t size, step;             /* of the image */
@@ -49,7 +51,8 @@ typedef struct pt_patches {
 /* `unfold` may write this many floats past the windows in each row of its panel. */
 #define PT_UNFOLD_SLACK (SIZE_MAX > UINT32_MAX ? 16 : 4)
 
-/* What `gather` does, for a long run of a plane's windows in row-major order: panel[channel][y tap][x tap][window]. */
+/* What `gather` does, for a long run of a plane's windows in row-major order: panel[channel][y
+ * tap][x tap][window]. */
 typedef struct pt_unfolding {
     const float *image;
     ptrdiff_t image_channel, image_row, image_column;
@@ -63,7 +66,8 @@ typedef uint32_t pt_gemm_width(void);
 typedef void pt_multiply(const pt_product *product);
 typedef void pt_gather(const pt_patches *patches, float *panel);
 
-/* A product of one run over the taps, in which each row has a channel of its own, from `b` on, in place of a panel. */
+/* A product of one run over the taps, in which each row has a channel of its own, from `b` on, in
+ * place of a panel. */
 typedef void pt_depthwise(const pt_patches *patches, const pt_product *product);
 
 #endif

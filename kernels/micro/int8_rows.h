@@ -1,5 +1,5 @@
-/* The int8 micro-kernels that have no weights: conversions, products, pooling and tables. Their rows are contiguous,
- * and every instruction set gives the same bytes. */
+/* The int8 micro-kernels that have no weights: conversions, products, pooling and tables. Their
+ * rows are contiguous, and every instruction set gives the same bytes. */
 #ifndef PT_MICRO_INT8_ROWS_H
 #define PT_MICRO_INT8_ROWS_H
 
@@ -14,7 +14,8 @@
 #define PT_ROUNDER 0x1.8p23f
 #define PT_ROUNDER_BITS 0x4B400000
 
-/* round(x * inverse_scale) + zero, with ties to even. The bounds come before `zero`, and are within 2^22. */
+/* round(x * inverse_scale) + zero, with ties to even. The bounds come before `zero`, and are within
+ * 2^22. */
 typedef struct pt_rounding {
     float inverse_scale, low, high;
     int32_t zero;
@@ -22,7 +23,8 @@ typedef struct pt_rounding {
 
 static inline pt_rounding pt_rounding_to(float inverse_scale, const pt_i8_range *range) {
     const int32_t zero = range->zero_point;
-    return (pt_rounding){inverse_scale, (float)(range->low - zero), (float)(range->high - zero), zero};
+    return (pt_rounding){inverse_scale, (float)(range->low - zero), (float)(range->high - zero),
+                         zero};
 }
 
 /* NaN gives the lower bound. */
@@ -36,12 +38,15 @@ static inline int32_t pt_quantized(float x, const pt_rounding *rounding) {
 }
 
 /* The results fit in an int8, and go `step` apart. */
-typedef void pt_quantize_row(size_t count, int8_t *out, size_t step, const float *in, const pt_rounding *rounding);
+typedef void pt_quantize_row(size_t count, int8_t *out, size_t step, const float *in,
+                             const pt_rounding *rounding);
 
-/* (x - zero) * scale. The 4-bit form reads `count` bytes, each with two numbers from 0 to 15, the high one first. */
+/* (x - zero) * scale. The 4-bit form reads `count` bytes, each with two numbers from 0 to 15, the
+ * high one first. */
 typedef void pt_dequantize_row(size_t count, float *out, const void *in, float zero, float scale);
 
-static inline void pt_dequantize_pairs(size_t count, float *out, const uint8_t *in, float zero, float scale) {
+static inline void pt_dequantize_pairs(size_t count, float *out, const uint8_t *in, float zero,
+                                       float scale) {
     for (size_t i = 0; i < count; i++) {
         const int32_t pair = in[i];
         out[2 * i] = ((float)(pair >> 4) - zero) * scale;
@@ -55,14 +60,16 @@ typedef struct pt_i8_factors {
 } pt_i8_factors;
 
 /* The product of the operands less their zero points, rescaled. `out` may be one of them. */
-typedef void pt_mul_i8(size_t count, int8_t *out, const int8_t *x, const int8_t *y, const pt_i8_factors *factors);
+typedef void pt_mul_i8(size_t count, int8_t *out, const int8_t *x, const int8_t *y,
+                       const pt_i8_factors *factors);
 
 /* Pooling windows of channels that lie side by side. Each has fewer than 2^23 taps. */
 typedef struct pt_i8_taps {
     size_t rows, columns, row_step, column_step;
 } pt_i8_taps;
 
-typedef void pt_window_sums(size_t count, int32_t *out, const int8_t *first, const pt_i8_taps *taps);
+typedef void pt_window_sums(size_t count, int32_t *out, const int8_t *first,
+                            const pt_i8_taps *taps);
 
 /* A row of such windows. `window_maxima` gives each one's largest elements, held to [low, high]. */
 typedef struct pt_i8_pooling {
@@ -76,7 +83,8 @@ typedef void pt_window_maxima(int8_t *out, const int8_t *first, const pt_i8_pool
 /* out[i] = middle[in[i]] */
 typedef void pt_look_up(size_t count, int8_t *out, const int8_t *in, const int8_t *middle);
 
-static inline void pt_look_up_bytes(size_t count, int8_t *out, const int8_t *in, const int8_t *middle) {
+static inline void pt_look_up_bytes(size_t count, int8_t *out, const int8_t *in,
+                                    const int8_t *middle) {
     for (; count >= 4; count -= 4, out += 4, in += 4) {
         const int8_t found[] = {middle[in[0]], middle[in[1]], middle[in[2]], middle[in[3]]};
         PT_UNROLL(4)
@@ -85,13 +93,13 @@ static inline void pt_look_up_bytes(size_t count, int8_t *out, const int8_t *in,
     for (size_t i = 0; i < count; i++) out[i] = middle[in[i]];
 }
 
-#define PT_INT8_ROW_KERNELS(X, isa)                                                                                    \
-    X(isa, pt_look_up, look_up)                                                                                        \
-    X(isa, pt_mul_i8, mul_i8)                                                                                          \
-    X(isa, pt_window_sums, window_sums)                                                                                \
-    X(isa, pt_window_maxima, window_maxima)                                                                            \
-    X(isa, pt_quantize_row, quantize)                                                                                  \
-    X(isa, pt_dequantize_row, dequantize)                                                                              \
+#define PT_INT8_ROW_KERNELS(X, isa)                                                                \
+    X(isa, pt_look_up, look_up)                                                                    \
+    X(isa, pt_mul_i8, mul_i8)                                                                      \
+    X(isa, pt_window_sums, window_sums)                                                            \
+    X(isa, pt_window_maxima, window_maxima)                                                        \
+    X(isa, pt_quantize_row, quantize)                                                              \
+    X(isa, pt_dequantize_row, dequantize)                                                          \
     X(isa, pt_dequantize_row, dequantize_4bit)
 
 #endif

@@ -1,6 +1,6 @@
-/* Micro-kernels: the inner loops that vary by instruction set. They have no state, call no library, and touch
- * nothing past their buffers. Each is written once for scalars (scalar/) and once on the vector layer (vector/),
- * which each instruction set supplies (<isa>/vector.h). */
+/* Micro-kernels: the inner loops that vary by instruction set. They have no state, call no library,
+ * and touch nothing past their buffers. Each is written once for scalars (scalar/) and once on the
+ * vector layer (vector/), which each instruction set supplies (<isa>/vector.h). */
 #ifndef PT_MICRO_H
 #define PT_MICRO_H
 
@@ -15,7 +15,8 @@
 #include "statistics.h"
 #include "tuned_rows.h"
 
-/* Up to three numbers for a row function, in each compute type. A row sets `fault` to refuse a value. */
+/* Up to three numbers for a row function, in each compute type. A row sets `fault` to refuse a
+ * value. */
 typedef struct pt_params {
     int64_t i64[3];
     double f64[3];
@@ -28,48 +29,49 @@ typedef void pt_row(size_t count, void *out, const void *const *in, pt_params *p
 
 typedef pt_row *pt_row_lookup(pt_tuned_row which);
 
-/* X(isa, type, name) for each micro-kernel. Its function is pt_<isa>_<name>, and its table entry is <name>. */
-#define PT_MICRO_KERNELS(X, isa)                                                                                       \
-    X(isa, pt_row, add) /* x + f32[0] * y */                                                                           \
-    X(isa, pt_row, mul)                                                                                                \
-    X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                                         \
-    X(isa, pt_row_lookup, tuned_row)                                                                                   \
-    X(isa, pt_fourier_lookup, fourier)                                                                                 \
-    X(isa, pt_gemm_width, gemm_width)                                                                                  \
-    X(isa, pt_multiply, gemm)                                                                                          \
-    X(isa, pt_multiply, dots)                                                                                          \
-    X(isa, pt_depthwise, depthwise)                                                                                    \
-    X(isa, pt_unfold, unfold)                                                                                          \
-    X(isa, pt_gather, gather)                                                                                          \
-    X(isa, pt_fold, sum)     /* of x - center */                                                                       \
-    X(isa, pt_fold, squares) /* the sum of (x - center)^2 */                                                           \
-    X(isa, pt_fold, max)     /* these two keep a NaN */                                                                \
-    X(isa, pt_fold, min)                                                                                               \
-    X(isa, pt_fold, powers) /* the sum of exp(x - center) */                                                           \
-    X(isa, pt_affine_tile, affine)                                                                                     \
-    X(isa, pt_affine_tile, scaled_powers) /* exp(x - center) * scale */                                                \
-    X(isa, pt_gradient_sum, gradient_sum)                                                                              \
-    X(isa, pt_gradient_tile, gradient)                                                                                 \
-    X(isa, pt_inverse_roots, inverse_std)                                                                              \
-    X(isa, pt_scale_channels, scale_channels)                                                                          \
-    X(isa, pt_softmax_rows, softmax)                                                                                   \
-    X(isa, pt_region_kernel, dense)                                                                                    \
-    X(isa, pt_region_kernel, channelwise)                                                                              \
-    X(isa, pt_region_kernel, average)                                                                                  \
-    X(isa, pt_region_kernel, largest)                                                                                  \
-    X(isa, pt_winograd_sums, winograd_sums)                                                                            \
-    X(isa, pt_winograd_kernel, winograd_input)                                                                         \
-    X(isa, pt_winograd_kernel, winograd_output)                                                                        \
+/* X(isa, type, name) for each micro-kernel. Its function is pt_<isa>_<name>, and its table entry is
+ * <name>. */
+#define PT_MICRO_KERNELS(X, isa)                                                                   \
+    X(isa, pt_row, add) /* x + f32[0] * y */                                                       \
+    X(isa, pt_row, mul)                                                                            \
+    X(isa, pt_row, clamp) /* to [f32[0], f32[1]]; NaN stays */                                     \
+    X(isa, pt_row_lookup, tuned_row)                                                               \
+    X(isa, pt_fourier_lookup, fourier)                                                             \
+    X(isa, pt_gemm_width, gemm_width)                                                              \
+    X(isa, pt_multiply, gemm)                                                                      \
+    X(isa, pt_multiply, dots)                                                                      \
+    X(isa, pt_depthwise, depthwise)                                                                \
+    X(isa, pt_unfold, unfold)                                                                      \
+    X(isa, pt_gather, gather)                                                                      \
+    X(isa, pt_fold, sum)     /* of x - center */                                                   \
+    X(isa, pt_fold, squares) /* the sum of (x - center)^2 */                                       \
+    X(isa, pt_fold, max)     /* these two keep a NaN */                                            \
+    X(isa, pt_fold, min)                                                                           \
+    X(isa, pt_fold, powers) /* the sum of exp(x - center) */                                       \
+    X(isa, pt_affine_tile, affine)                                                                 \
+    X(isa, pt_affine_tile, scaled_powers) /* exp(x - center) * scale */                            \
+    X(isa, pt_gradient_sum, gradient_sum)                                                          \
+    X(isa, pt_gradient_tile, gradient)                                                             \
+    X(isa, pt_inverse_roots, inverse_std)                                                          \
+    X(isa, pt_scale_channels, scale_channels)                                                      \
+    X(isa, pt_softmax_rows, softmax)                                                               \
+    X(isa, pt_region_kernel, dense)                                                                \
+    X(isa, pt_region_kernel, channelwise)                                                          \
+    X(isa, pt_region_kernel, average)                                                              \
+    X(isa, pt_region_kernel, largest)                                                              \
+    X(isa, pt_winograd_sums, winograd_sums)                                                        \
+    X(isa, pt_winograd_kernel, winograd_input)                                                     \
+    X(isa, pt_winograd_kernel, winograd_output)                                                    \
     /* end of the list */
 
 /* The integer ones but the int8 product, which varies within an instruction set. */
-#define PT_INT8_KERNELS(X, isa)                                                                                        \
-    PT_INT16_KERNELS(X, isa)                                                                                           \
-    X(isa, pt_copy_i8, copy_i8)                                                                                        \
-    X(isa, pt_fill_i8, fill_i8)                                                                                        \
-    PT_INT8_ROW_KERNELS(X, isa)                                                                                        \
-    X(isa, pt_depthwise_i8, depthwise_i8)                                                                              \
-    X(isa, pt_requantize, requantize)                                                                                  \
+#define PT_INT8_KERNELS(X, isa)                                                                    \
+    PT_INT16_KERNELS(X, isa)                                                                       \
+    X(isa, pt_copy_i8, copy_i8)                                                                    \
+    X(isa, pt_fill_i8, fill_i8)                                                                    \
+    PT_INT8_ROW_KERNELS(X, isa)                                                                    \
+    X(isa, pt_depthwise_i8, depthwise_i8)                                                          \
+    X(isa, pt_requantize, requantize)                                                              \
     X(isa, pt_add_i8, add_i8)
 
 #define PT_MICRO_FIELD(isa, type, name) type *name;
@@ -79,8 +81,9 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
 struct pt_micro {
     const char *name;
     pt_multiply_i8 *multiply_i8;
-    uint8_t int8_layout;         /* the one that `multiply_i8` takes */
-    pt_convolve_i8 *convolve_i8; /* NULL where gathering the windows costs little beside the product */
+    uint8_t int8_layout; /* the one that `multiply_i8` takes */
+    pt_convolve_i8
+        *convolve_i8; /* NULL where gathering the windows costs little beside the product */
     PT_MICRO_KERNELS(PT_MICRO_FIELD, ) PT_INT8_KERNELS(PT_MICRO_FIELD, )
 };
 
@@ -95,8 +98,9 @@ enum {
 };
 
 /* A table may borrow its float kernels and its int8 product from another instruction set. */
-#define PT_MICRO_ENTRIES(isa, floats, product)                                                                         \
-    .name = #isa, .multiply_i8 = pt_##product##_multiply_i8, .int8_layout = pt_##product##_int8_layout,                \
+#define PT_MICRO_ENTRIES(isa, floats, product)                                                     \
+    .name = #isa, .multiply_i8 = pt_##product##_multiply_i8,                                       \
+    .int8_layout = pt_##product##_int8_layout,                                                     \
     PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)
 #define PT_MIXED_TABLE(isa, floats, product) {PT_MICRO_ENTRIES(isa, floats, product)}
 #define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, isa)
@@ -108,7 +112,8 @@ enum {
 #define PT_HAS_NEON 1
 #elif defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
 #define PT_HAS_HELIUM 1
-#elif defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && !defined(__ARM_BIG_ENDIAN)
+#elif defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) &&        \
+    !defined(__ARM_BIG_ENDIAN)
 #define PT_HAS_DSP 1
 #endif
 
@@ -133,8 +138,8 @@ static inline const pt_micro *pt_micro_of(pt_context *ctx) {
     return ctx->micro;
 }
 #else
-/* On a microcontroller the table is fixed. Where it is read in place, as in pt_micro_of(ctx)->add, the compiler
- * folds the lookup, and the linker drops the micro-kernels that no operator uses. */
+/* On a microcontroller the table is fixed. Where it is read in place, as in pt_micro_of(ctx)->add,
+ * the compiler folds the lookup, and the linker drops the micro-kernels that no operator uses. */
 PT_ALWAYS_INLINE const pt_micro *pt_micro_of(pt_context *ctx) {
 #ifdef PT_HAS_HELIUM
     static const pt_micro fixed = PT_MICRO_TABLE(helium);
@@ -149,7 +154,9 @@ PT_ALWAYS_INLINE const pt_micro *pt_micro_of(pt_context *ctx) {
 #endif
 
 /* For tasks, which have no context: keep pt_micro_for(ctx), and later call PT_MICRO(kept, name). */
-static inline const pt_micro *pt_micro_for(pt_context *ctx) { return PT_HAS_DISPATCH ? pt_micro_of(ctx) : NULL; }
+static inline const pt_micro *pt_micro_for(pt_context *ctx) {
+    return PT_HAS_DISPATCH ? pt_micro_of(ctx) : NULL;
+}
 #define PT_MICRO(kept, name) ((PT_HAS_DISPATCH ? (kept) : pt_micro_of(NULL))->name)
 
 #endif

@@ -1,4 +1,5 @@
-/* The float32 micro-kernels of reductions, softmax and normalization. An output may be the input `x`. */
+/* The float32 micro-kernels of reductions, softmax and normalization. An output may be the input
+ * `x`. */
 #ifndef PT_MICRO_STATISTICS_H
 #define PT_MICRO_STATISTICS_H
 
@@ -6,7 +7,8 @@
 #include <stddef.h>
 
 /* Rows of contiguous elements, and which total each belongs to: element i of row r has the one at
- * r * row_totals + i * across. At most one of those two is set. A total takes up to PT_TILE_ROWS rows. */
+ * r * row_totals + i * across. At most one of those two is set. A total takes up to PT_TILE_ROWS
+ * rows. */
 typedef struct pt_tile {
     size_t rows, count;
     ptrdiff_t stride; /* between the rows of x */
@@ -30,7 +32,8 @@ typedef struct pt_term {
 typedef struct pt_affine {
     pt_term center, scale, weight, bias;
 } pt_affine;
-typedef void pt_affine_tile(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x, const pt_affine *terms);
+typedef void pt_affine_tile(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x,
+                            const pt_affine *terms);
 
 /* With normal = (x - center) * scale, which is left out where there is no center:
  *
@@ -40,11 +43,14 @@ typedef void pt_affine_tile(const pt_tile *tile, void *y, ptrdiff_t stride, cons
 typedef struct pt_gradient {
     pt_term grad, weight, center, scale, offset, slope;
 } pt_gradient;
-typedef void pt_gradient_sum(const pt_tile *tile, void *totals, const void *x, const pt_gradient *terms);
-typedef void pt_gradient_tile(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x, const pt_gradient *terms);
+typedef void pt_gradient_sum(const pt_tile *tile, void *totals, const void *x,
+                             const pt_gradient *terms);
+typedef void pt_gradient_tile(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x,
+                              const pt_gradient *terms);
 
 /* weight / sqrt(variance + eps). `weights` is NULL for ones. */
-typedef void pt_inverse_roots(size_t count, float *y, const float *variances, const float *weights, float eps);
+typedef void pt_inverse_roots(size_t count, float *y, const float *variances, const float *weights,
+                              float eps);
 
 /* y = (x - center) * scale + bias on rows of channels, where each channel is a contiguous plane. */
 typedef struct pt_channels {

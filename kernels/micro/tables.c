@@ -8,7 +8,8 @@ static const pt_micro scalar = PT_MICRO_TABLE(scalar);
 #ifdef PT_HAS_X86
 #include <cpuid.h>
 
-static const pt_micro vnni = {.convolve_i8 = pt_vnni_convolve_i8, PT_MICRO_ENTRIES(avx512, avx512, vnni)};
+static const pt_micro vnni = {.convolve_i8 = pt_vnni_convolve_i8,
+                              PT_MICRO_ENTRIES(avx512, avx512, vnni)};
 static const pt_micro avx512 = PT_MIXED_TABLE(avx512, avx512, avx2);
 static const pt_micro avx2 = PT_MICRO_TABLE(avx2);
 static const pt_micro *const tables[] = {&vnni, &avx512, &avx2, &scalar};
@@ -18,10 +19,15 @@ static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == 
 static size_t first_usable(void) {
     enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xE6 };
     unsigned a = 0, b = 0, c = 0, d = 0, saved = 0;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !has_all(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C)) return 3;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !has_all(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
+        return 3;
     __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-    if (!has_all(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !has_all(b, bit_AVX2)) return 3;
-    if (!has_all(saved, SAVES_ZMM) || !has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL)) return 2;
+    if (!has_all(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) ||
+        !has_all(b, bit_AVX2))
+        return 3;
+    if (!has_all(saved, SAVES_ZMM) ||
+        !has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL))
+        return 2;
     return has_all(c, bit_AVX512VNNI) ? 0 : 1;
 }
 #elif defined(PT_HAS_NEON)
@@ -52,7 +58,8 @@ static size_t first_usable(void) { return 0; }
 #endif
 
 const pt_micro *pt_micro_table(size_t index) {
-    for (size_t at = first_usable(), first = at; at < sizeof tables / sizeof(const pt_micro *); at++) {
+    for (size_t at = first_usable(), first = at; at < sizeof tables / sizeof(const pt_micro *);
+         at++) {
         /* Of the tables for one instruction set, only the best counts. */
         if (at > first && !strcmp(tables[at]->name, tables[at - 1]->name)) continue;
         if (!index--) return tables[at];

@@ -1,6 +1,7 @@
-/* Rows, mostly of float32, that an instruction set may have a faster form of. The micro-kernel `tuned_row` finds one,
- * or gives NULL. So the scalar twin stays with its operator, and a firmware image links it only with that operator.
- * Unlike other micro-kernels, these may call libm for a rare element. */
+/* Rows, mostly of float32, that an instruction set may have a faster form of. The micro-kernel
+ * `tuned_row` finds one, or gives NULL. So the scalar twin stays with its operator, and a firmware
+ * image links it only with that operator. Unlike other micro-kernels, these may call libm for a
+ * rare element. */
 #ifndef PT_TUNED_ROWS_H
 #define PT_TUNED_ROWS_H
 

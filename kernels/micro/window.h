@@ -5,8 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The windows along one axis of an image. Tap t of output i reads position i * stride + t * dilation - padding of
- * the input, and a position outside [0, size) is padding. It says nothing of where the image lies in memory. */
+/* The windows along one axis of an image. Tap t of output i reads position i * stride + t *
+ * dilation - padding of the input, and a position outside [0, size) is padding. It says nothing of
+ * where the image lies in memory. */
 typedef struct pt_window_axis {
     int32_t size, outputs;
     int32_t kernel, stride, dilation;

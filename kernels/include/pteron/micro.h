@@ -1,4 +1,5 @@
-/* Choosing micro-kernels on a host, for pt_config.micro. On a microcontroller the build fixes them. */
+/* Choosing micro-kernels on a host, for pt_config.micro. On a microcontroller the build fixes them.
+ */
 #ifndef PTERON_MICRO_H
 #define PTERON_MICRO_H
 

@@ -23,7 +23,8 @@ VEC_INLINE ints ints_max(ints a, ints b) { return _mm256_max_epi32(a, b); }
 VEC_INLINE ints ints_raise(ints x) { return _mm256_slli_epi32(x, PT_ADD_HEADROOM); }
 
 VEC_INLINE ints ints_load(const int32_t *from, size_t count) {
-    return count == LANES ? _mm256_loadu_si256((const void *)from) : _mm256_maskload_epi32(from, first_lanes(count));
+    return count == LANES ? _mm256_loadu_si256((const void *)from)
+                          : _mm256_maskload_epi32(from, first_lanes(count));
 }
 
 VEC_INLINE ints ints_widen(const int8_t *from, size_t count) {
@@ -34,17 +35,21 @@ VEC_INLINE ints ints_widen(const int8_t *from, size_t count) {
 
 VEC_INLINE void ints_narrow(int8_t *to, ints x, size_t count, const pt_i8_range *range) {
     const ints moved = ints_add(x, ints_splat(range->zero_point));
-    const __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128(moved), _mm256_extracti128_si256(moved, 1));
-    const __m128i above = _mm_max_epi8(_mm_packs_epi16(shorts, shorts), _mm_set1_epi8((char)range->low));
+    const __m128i shorts =
+        _mm_packs_epi32(_mm256_castsi256_si128(moved), _mm256_extracti128_si256(moved, 1));
+    const __m128i above =
+        _mm_max_epi8(_mm_packs_epi16(shorts, shorts), _mm_set1_epi8((char)range->low));
     int8_t part[LANES];
-    _mm_storeu_si64(count < LANES ? part : to, _mm_min_epi8(above, _mm_set1_epi8((char)range->high)));
+    _mm_storeu_si64(count < LANES ? part : to,
+                    _mm_min_epi8(above, _mm_set1_epi8((char)range->high)));
     if (count < LANES) copy_bytes(to, part, count);
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
     (void)count;
     (void)needs_negatives;
-    const ints even = multipliers & ints_splat(INT32_MAX), left = _mm256_max_epi32(shifts, ints_splat(0));
+    const ints even = multipliers & ints_splat(INT32_MAX),
+               left = _mm256_max_epi32(shifts, ints_splat(0));
     const ints right = _mm256_sub_epi32(left, shifts) & ints_splat(31);
     const ints half = _mm256_srli_epi32(_mm256_sllv_epi32(ints_splat(1), right), 1);
     return (scales){even, _mm256_srli_epi64(even, 32), left & ints_splat(31), right, half};
@@ -54,12 +59,16 @@ VEC_INLINE ints ints_rescale(ints x, scales s) {
     const ints raised = _mm256_sllv_epi32(x, s.left), nudge = _mm256_set1_epi64x(1 << 30);
     const ints even = _mm256_mul_epi32(raised, s.even) + nudge;
     const ints odd = _mm256_mul_epi32(_mm256_srli_epi64(raised, 32), s.odd) + nudge;
-    const ints high = _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xAA);
-    return _mm256_sign_epi32(_mm256_srlv_epi32(ints_add(_mm256_abs_epi32(high), s.half), s.right), high);
+    const ints high =
+        _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xAA);
+    return _mm256_sign_epi32(_mm256_srlv_epi32(ints_add(_mm256_abs_epi32(high), s.half), s.right),
+                             high);
 }
 
 /* A weight fills only the low half of its lane, so a 16-bit product of pairs has one term. */
-VEC_INLINE taps taps_of(const int8_t *from) { return ints_widen(from, LANES) & ints_splat(UINT16_MAX); }
+VEC_INLINE taps taps_of(const int8_t *from) {
+    return ints_widen(from, LANES) & ints_splat(UINT16_MAX);
+}
 
 VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
     return ints_add(sum, _mm256_madd_epi16(ints_widen(from, LANES), w));

@@ -1,4 +1,5 @@
-/* Int8 and int16 matrix products on AVX2, on the 16x4 layout. Both use the 16-bit product, as the other saturates. */
+/* Int8 and int16 matrix products on AVX2, on the 16x4 layout. Both use the 16-bit product, as the
+ * other saturates. */
 #include "../micro.h"
 
 #ifdef PT_HAS_X86
@@ -6,18 +7,21 @@
 
 enum { BLOCK = 16, MOST_ROWS = 4 };
 
-VEC_INLINE __m256i widen(const int8_t *from) { return _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)from)); }
+VEC_INLINE __m256i widen(const int8_t *from) {
+    return _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)from));
+}
 
 VEC_INLINE void widen_with_offset(int16_t *to, const int8_t *from, size_t count) {
     size_t at = 0;
     for (; at + 16 <= count; at += 16)
-        _mm256_storeu_si256((void *)(to + at), _mm256_add_epi16(widen(from + at), _mm256_set1_epi16(128)));
+        _mm256_storeu_si256((void *)(to + at),
+                            _mm256_add_epi16(widen(from + at), _mm256_set1_epi16(128)));
     for (; at < count; at++) to[at] = (int16_t)(from[at] + 128);
 }
 
 /* Half a block. Each column has two lanes, for a pair of terms each. */
-VEC_INLINE void tile(const pt_i8_product *p, const int16_t *a, size_t step, size_t row, size_t column,
-                     const size_t rows) {
+VEC_INLINE void tile(const pt_i8_product *p, const int16_t *a, size_t step, size_t row,
+                     size_t column, const size_t rows) {
     const int8_t *const w = p->weights + (column - column % BLOCK) * p->depth + column % BLOCK * 4;
     __m256i low[MOST_ROWS] = {0}, high[MOST_ROWS] = {0};
     for (size_t term = 0; term < p->depth; term += 4) {
@@ -31,15 +35,17 @@ VEC_INLINE void tile(const pt_i8_product *p, const int16_t *a, size_t step, size
     }
     PT_UNROLL(4)
     for (size_t i = 0; i < rows; i++)
-        _mm256_storeu_si256((void *)(p->sums + (row + i) * p->columns + column),
-                            _mm256_permute4x64_epi64(_mm256_hadd_epi32(low[i], high[i]), _MM_SHUFFLE(3, 1, 2, 0)));
+        _mm256_storeu_si256(
+            (void *)(p->sums + (row + i) * p->columns + column),
+            _mm256_permute4x64_epi64(_mm256_hadd_epi32(low[i], high[i]), _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
 /* Tiles of these rows, from `row` on for as long as they fit. Returns the next row. */
 VEC_INLINE size_t strips(const pt_i8_product *p, size_t row, const size_t rows) {
     for (; row + rows <= p->rows; row += rows) {
         widen_with_offset(p->work, p->a + row * p->depth, rows * p->depth);
-        for (size_t column = 0; column < p->columns; column += BLOCK / 2) tile(p, p->work, p->depth, row, column, rows);
+        for (size_t column = 0; column < p->columns; column += BLOCK / 2)
+            tile(p, p->work, p->depth, row, column, rows);
     }
     return row;
 }
@@ -51,7 +57,8 @@ VEC_TARGET bool pt_avx2_multiply_i8(const pt_i8_product *product) {
     return true;
 }
 
-VEC_INLINE size_t int16_strips(const pt_i8_product *p, size_t row_bytes, size_t row, const size_t rows) {
+VEC_INLINE size_t int16_strips(const pt_i8_product *p, size_t row_bytes, size_t row,
+                               const size_t rows) {
     for (; row + rows <= p->rows; row += rows)
         for (size_t column = 0; column < p->columns; column += BLOCK / 2)
             tile(p, pt_int16s(p->a + row * row_bytes), row_bytes / 2, row, column, rows);

@@ -23,9 +23,12 @@
 
 VEC_INLINE vec vec_magnitude(vec x) { return _mm256_andnot_ps(vec_splat(-0.0f), x); }
 VEC_INLINE unsigned vec_count_below(vec a, vec b) {
-    return (unsigned)__builtin_popcount((unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)));
+    return (unsigned)__builtin_popcount(
+        (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)));
 }
-VEC_INLINE vec vec_larger(vec a, vec b) { return _mm256_or_ps(_mm256_max_ps(b, a), _mm256_cmp_ps(b, b, _CMP_UNORD_Q)); }
+VEC_INLINE vec vec_larger(vec a, vec b) {
+    return _mm256_or_ps(_mm256_max_ps(b, a), _mm256_cmp_ps(b, b, _CMP_UNORD_Q));
+}
 
 #include "../vector/region.inc"
 #include "../vector/winograd.inc"

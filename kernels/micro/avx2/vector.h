@@ -13,14 +13,19 @@
 typedef __m256 vec;
 
 VEC_INLINE __m256i first_lanes(size_t count) {
-    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count),
+                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 
 VEC_INLINE vec vec_splat(float x) { return _mm256_set1_ps(x); }
 VEC_INLINE vec vec_load(const float *from) { return _mm256_loadu_ps(from); }
-VEC_INLINE vec vec_load_first(const float *from, size_t count) { return _mm256_maskload_ps(from, first_lanes(count)); }
+VEC_INLINE vec vec_load_first(const float *from, size_t count) {
+    return _mm256_maskload_ps(from, first_lanes(count));
+}
 VEC_INLINE void vec_store(float *to, vec x) { _mm256_storeu_ps(to, x); }
-VEC_INLINE void vec_store_first(float *to, vec x, size_t count) { _mm256_maskstore_ps(to, first_lanes(count), x); }
+VEC_INLINE void vec_store_first(float *to, vec x, size_t count) {
+    _mm256_maskstore_ps(to, first_lanes(count), x);
+}
 VEC_INLINE vec vec_add(vec a, vec b) { return _mm256_add_ps(a, b); }
 VEC_INLINE vec vec_sub(vec a, vec b) { return _mm256_sub_ps(a, b); }
 VEC_INLINE vec vec_mul(vec a, vec b) { return _mm256_mul_ps(a, b); }
@@ -44,11 +49,14 @@ VEC_INLINE float vec_largest(vec x) {
 
 VEC_INLINE vec vec_sqrt(vec x) { return _mm256_sqrt_ps(x); }
 
-VEC_INLINE vec vec_load_flags(const uint8_t *from) { return (vec)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)); }
+VEC_INLINE vec vec_load_flags(const uint8_t *from) {
+    return (vec)_mm256_cvtepu8_epi32(_mm_loadu_si64(from));
+}
 
 VEC_INLINE void vec_store_flags(uint8_t *to, vec mask) {
     const __m256i ones = _mm256_srli_epi32((__m256i)mask, 31);
-    const __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128(ones), _mm256_extracti128_si256(ones, 1));
+    const __m128i shorts =
+        _mm_packs_epi32(_mm256_castsi256_si128(ones), _mm256_extracti128_si256(ones, 1));
     _mm_storeu_si64(to, _mm_packs_epi16(shorts, shorts));
 }
 

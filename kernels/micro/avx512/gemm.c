@@ -21,16 +21,19 @@ VEC_INLINE unsigned lanes_below(const uint32_t *x, uint32_t shift, uint32_t limi
 }
 
 VEC_INLINE unsigned lanes_in_step(const uint32_t *x) {
-    return _mm512_cmpeq_epi32_mask(shifted(x, 0 - x[0]),
-                                   _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
+    return _mm512_cmpeq_epi32_mask(
+        shifted(x, 0 - x[0]),
+        _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
 }
 
 VEC_INLINE vec vec_load_lanes(const float *from, unsigned lanes) {
     return _mm512_maskz_loadu_ps((__mmask16)lanes, from);
 }
 
-VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift, unsigned lanes) {
-    return _mm512_mask_i32gather_ps(vec_splat(0), (__mmask16)lanes, shifted(offsets, shift), from, sizeof(float));
+VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift,
+                          unsigned lanes) {
+    return _mm512_mask_i32gather_ps(vec_splat(0), (__mmask16)lanes, shifted(offsets, shift), from,
+                                    sizeof(float));
 }
 
 VEC_INLINE vec vec_pick(vec rest, vec x, const uint32_t *offsets, uint32_t shift, unsigned lanes) {

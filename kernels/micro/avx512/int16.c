@@ -18,11 +18,13 @@ VEC_INLINE __m512i widen_weights(const int8_t *from) {
 }
 
 /* One block. Each column has two lanes, for a pair of terms each. */
-VEC_INLINE void tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_t column, const size_t rows) {
+VEC_INLINE void tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_t column,
+                     const size_t rows) {
     const int8_t *const a = p->a + row * row_bytes, *const w = p->weights + column * p->depth;
     __m512i low[MOST_ROWS] = {0}, high[MOST_ROWS] = {0};
     for (size_t term = 0; term < p->depth; term += 4) {
-        const __m512i first = widen_weights(w + term * BLOCK), second = widen_weights(w + term * BLOCK + 32);
+        const __m512i first = widen_weights(w + term * BLOCK),
+                      second = widen_weights(w + term * BLOCK + 32);
         PT_UNROLL(8)
         for (size_t i = 0; i < rows; i++) {
             const __m512i x = _mm512_broadcastq_epi64(_mm_loadu_si64(a + i * row_bytes + 2 * term));
@@ -30,7 +32,8 @@ VEC_INLINE void tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_
             high[i] = _mm512_add_epi32(high[i], _mm512_madd_epi16(x, second));
         }
     }
-    const __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    const __m512i even =
+        _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
     const __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
     PT_UNROLL(8)
     for (size_t i = 0; i < rows; i++)
@@ -42,7 +45,8 @@ VEC_INLINE void tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_
 /* Tiles of these rows, from `row` on for as long as they fit. Returns the next row. */
 VEC_INLINE size_t strips(const pt_i8_product *p, size_t row_bytes, size_t row, const size_t rows) {
     for (; row + rows <= p->rows; row += rows)
-        for (size_t column = 0; column < p->columns; column += BLOCK) tile(p, row_bytes, row, column, rows);
+        for (size_t column = 0; column < p->columns; column += BLOCK)
+            tile(p, row_bytes, row, column, rows);
     return row;
 }
 

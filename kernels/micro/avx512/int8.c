@@ -32,11 +32,13 @@ VEC_INLINE ints ints_widen(const int8_t *from, size_t count) {
 VEC_INLINE void ints_narrow(int8_t *to, ints x, size_t count, const pt_i8_range *range) {
     const __m128i bytes = _mm512_cvtsepi32_epi8(ints_add(x, ints_splat(range->zero_point)));
     const __m128i above = _mm_max_epi8(bytes, _mm_set1_epi8((char)range->low));
-    _mm_mask_storeu_epi8(to, first_lanes(count), _mm_min_epi8(above, _mm_set1_epi8((char)range->high)));
+    _mm_mask_storeu_epi8(to, first_lanes(count),
+                         _mm_min_epi8(above, _mm_set1_epi8((char)range->high)));
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
-    const ints even = multipliers & ints_splat(INT32_MAX), left = _mm512_max_epi32(shifts, ints_splat(0));
+    const ints even = multipliers & ints_splat(INT32_MAX),
+               left = _mm512_max_epi32(shifts, ints_splat(0));
     const ints right = _mm512_sub_epi32(left, shifts) & ints_splat(31);
     const ints half = _mm512_srli_epi32(_mm512_sllv_epi32(ints_splat(1), right), 1);
     const ints nudge = _mm512_set1_epi64(1 << 30), halves = _mm512_set1_epi64(UINT32_MAX);
@@ -52,10 +54,13 @@ VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool ne
                     .needs_negatives = needs_negatives};
 }
 
-/* Both roundings go into the 64-bit product, whose high half then lacks only the rest of the shift. */
+/* Both roundings go into the 64-bit product, whose high half then lacks only the rest of the shift.
+ */
 VEC_INLINE ints rescale_right(ints x, scales s) {
-    const ints moved = _mm512_shuffle_epi32(x, _MM_PERM_DDBB), sign = _mm512_set1_epi64(INT64_C(1) << 31);
-    ints even = _mm512_mul_epi32(x, s.even) + s.even_nudge, odd = _mm512_mul_epi32(moved, s.odd) + s.odd_nudge;
+    const ints moved = _mm512_shuffle_epi32(x, _MM_PERM_DDBB),
+               sign = _mm512_set1_epi64(INT64_C(1) << 31);
+    ints even = _mm512_mul_epi32(x, s.even) + s.even_nudge,
+         odd = _mm512_mul_epi32(moved, s.odd) + s.odd_nudge;
     if (s.needs_negatives) {
         even -= x & sign;
         odd -= moved & sign;
@@ -68,13 +73,16 @@ VEC_INLINE ints ints_rescale(ints x, scales s) {
     const ints raised = _mm512_sllv_epi32(x, s.left), nudge = _mm512_set1_epi64(1 << 30);
     const ints even = _mm512_mul_epi32(raised, s.even) + nudge;
     const ints odd = _mm512_mul_epi32(_mm512_srli_epi64(raised, 32), s.odd) + nudge;
-    const ints high = _mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd));
+    const ints high =
+        _mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd));
     const ints size = _mm512_srlv_epi32(ints_add(_mm512_abs_epi32(high), s.half), s.right);
     return _mm512_mask_sub_epi32(size, _mm512_movepi32_mask(high), ints_splat(0), size);
 }
 
 /* A weight fills only the low half of its lane, so a 16-bit product of pairs has one term. */
-VEC_INLINE ints widen_all(const int8_t *from) { return _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from)); }
+VEC_INLINE ints widen_all(const int8_t *from) {
+    return _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from));
+}
 VEC_INLINE taps taps_of(const int8_t *from) { return widen_all(from) & ints_splat(UINT16_MAX); }
 
 VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
@@ -84,11 +92,14 @@ VEC_INLINE ints ints_add_tap(ints sum, const int8_t *from, taps w) {
 VEC_INLINE __mmask64 first_bytes(size_t count) { return ~0ull >> (64 - count); }
 
 VEC_INLINE void copy_bytes(int8_t *to, const int8_t *from, size_t count) {
-    for (; count > 64; count -= 64, to += 64, from += 64) _mm512_storeu_si512(to, _mm512_loadu_si512(from));
+    for (; count > 64; count -= 64, to += 64, from += 64)
+        _mm512_storeu_si512(to, _mm512_loadu_si512(from));
     if (count <= 16)
-        _mm_mask_storeu_epi8(to, first_lanes(count), _mm_maskz_loadu_epi8(first_lanes(count), from));
+        _mm_mask_storeu_epi8(to, first_lanes(count),
+                             _mm_maskz_loadu_epi8(first_lanes(count), from));
     else
-        _mm512_mask_storeu_epi8(to, first_bytes(count), _mm512_maskz_loadu_epi8(first_bytes(count), from));
+        _mm512_mask_storeu_epi8(to, first_bytes(count),
+                                _mm512_maskz_loadu_epi8(first_bytes(count), from));
 }
 
 VEC_INLINE void copy_slice(int8_t *to, const int8_t *from) {

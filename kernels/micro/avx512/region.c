@@ -28,7 +28,9 @@ VEC_INLINE vec vec_magnitude(vec x) { return _mm512_abs_ps(x); }
 VEC_INLINE unsigned vec_count_below(vec a, vec b) {
     return (unsigned)__builtin_popcount(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ));
 }
-VEC_INLINE vec vec_larger(vec a, vec b) { return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b); }
+VEC_INLINE vec vec_larger(vec a, vec b) {
+    return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b);
+}
 
 #include "../vector/region.inc"
 #include "../vector/winograd.inc"

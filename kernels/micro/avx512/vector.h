@@ -20,7 +20,9 @@ VEC_INLINE vec vec_load_first(const float *from, size_t count) {
     return _mm512_maskz_loadu_ps(first_lanes(count), from);
 }
 VEC_INLINE void vec_store(float *to, vec x) { _mm512_storeu_ps(to, x); }
-VEC_INLINE void vec_store_first(float *to, vec x, size_t count) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
+VEC_INLINE void vec_store_first(float *to, vec x, size_t count) {
+    _mm512_mask_storeu_ps(to, first_lanes(count), x);
+}
 VEC_INLINE vec vec_add(vec a, vec b) { return _mm512_add_ps(a, b); }
 VEC_INLINE vec vec_sub(vec a, vec b) { return _mm512_sub_ps(a, b); }
 VEC_INLINE vec vec_mul(vec a, vec b) { return _mm512_mul_ps(a, b); }

@@ -8,30 +8,33 @@
 #define MOST_COLUMNS 1
 
 /* The shift leaves its rounding bit in the carry. */
-#define FINISH_COLUMN(clamp_and_store, ...)                                                                            \
-    __asm__ volatile("1: ldr %[x], [%[sums], %[at]]\n"                                                                 \
-                     "add %[x], %[bias]\n"                                                                             \
-                     "smmul %[x], %[x], %[multiplier]\n"                                                               \
-                     "asrs %[x], %[x], %[right]\n"                                                                     \
-                     "adc %[x], %[x], %[zero_point]\n" clamp_and_store " %[x], [%[out]]\n"                             \
-                     "add %[out], %[out_row]\n"                                                                        \
-                     "adds %[at], %[sums_row]\n"                                                                       \
-                     "bne 1b"                                                                                          \
-                     : [x] "=&r"(x), [out] "+&r"(out), [at] "+&r"(at)                                                  \
-                     : [sums] "r"(end), [bias] "r"(bias), [multiplier] "r"(multiplier), [right] "r"(right),            \
-                       [out_row] "r"(b->out_row), [sums_row] "r"(b->sums_row * sizeof(int32_t)),                       \
-                       [zero_point] "r"(s->range.zero_point), __VA_ARGS__                                              \
-                     : "cc", "memory")
-#define CLAMP "cmp %[x], %[low]\nit lt\nmovlt %[x], %[low]\ncmp %[x], %[high]\nit gt\nmovgt %[x], %[high]\n"
+#define FINISH_COLUMN(clamp_and_store, ...)                                                        \
+    __asm__ volatile(                                                                              \
+        "1: ldr %[x], [%[sums], %[at]]\n"                                                          \
+        "add %[x], %[bias]\n"                                                                      \
+        "smmul %[x], %[x], %[multiplier]\n"                                                        \
+        "asrs %[x], %[x], %[right]\n"                                                              \
+        "adc %[x], %[x], %[zero_point]\n" clamp_and_store " %[x], [%[out]]\n"                      \
+        "add %[out], %[out_row]\n"                                                                 \
+        "adds %[at], %[sums_row]\n"                                                                \
+        "bne 1b"                                                                                   \
+        : [x] "=&r"(x), [out] "+&r"(out), [at] "+&r"(at)                                           \
+        : [sums] "r"(end), [bias] "r"(bias), [multiplier] "r"(multiplier), [right] "r"(right),     \
+          [out_row] "r"(b->out_row), [sums_row] "r"(b->sums_row * sizeof(int32_t)),                \
+          [zero_point] "r"(s->range.zero_point), __VA_ARGS__                                       \
+        : "cc", "memory")
+#define CLAMP                                                                                      \
+    "cmp %[x], %[low]\nit lt\nmovlt %[x], %[low]\ncmp %[x], %[high]\nit gt\nmovgt %[x], %[high]\n"
 #define BOUNDS [low] "r"(s->range.low), [high] "r"(s->range.high)
 
 #define OWN_FINISH_USUAL
-INT16_INLINE void finish_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size_t column, size_t count,
-                               const bool is_int16) {
+INT16_INLINE void finish_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size_t column,
+                               size_t count, const bool is_int16) {
     const size_t sums = b->rows * b->sums_row;
     const pt_scale scale = pt_layer_scale(s->multipliers[column], s->shifts[column]);
     register const int32_t *const end PT_IN(r8) = b->sums + sums + column;
-    register const int32_t multiplier PT_IN(r9) = scale.multiplier, bias PT_IN(r11) = s->bias[column];
+    register const int32_t multiplier PT_IN(r9) = scale.multiplier,
+                                      bias PT_IN(r11) = s->bias[column];
     register const uint32_t right PT_IN(r10) = scale.right;
     size_t at = 0 - sums * sizeof(int32_t);
     int8_t *out = b->out + (column << is_int16);
@@ -48,24 +51,25 @@ INT16_INLINE void finish_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size
 }
 
 /* One tap of four channels. `sxtb16` widens the even weights, or with a rotation the odd ones. */
-#define TAP(x, w)                                                                                                      \
-    "ldrd %[u], %[v], " x "\n"                                                                                         \
-    "ldr %[odd], " w "\n"                                                                                              \
-    "sxtb16 %[even], %[odd]\n"                                                                                         \
-    "sxtb16 %[odd], %[odd], ror #8\n"                                                                                  \
-    "smlabb %[s0], %[u], %[even], %[s0]\n"                                                                             \
-    "smlatb %[s1], %[u], %[odd], %[s1]\n"                                                                              \
-    "smlabt %[s2], %[v], %[even], %[s2]\n"                                                                             \
+#define TAP(x, w)                                                                                  \
+    "ldrd %[u], %[v], " x "\n"                                                                     \
+    "ldr %[odd], " w "\n"                                                                          \
+    "sxtb16 %[even], %[odd]\n"                                                                     \
+    "sxtb16 %[odd], %[odd], ror #8\n"                                                              \
+    "smlabb %[s0], %[u], %[even], %[s0]\n"                                                         \
+    "smlatb %[s1], %[u], %[odd], %[s1]\n"                                                          \
+    "smlabt %[s2], %[v], %[even], %[s2]\n"                                                         \
     "smlatt %[s3], %[v], %[odd], %[s3]\n"
-#define TAP_OPERANDS                                                                                                   \
-    [s0] "+&r"(s0), [s1] "+&r"(s1), [s2] "+&r"(s2), [s3] "+&r"(s3), [w] "+&r"(w), [u] "=&r"(u), [v] "=&r"(v),          \
-        [even] "=&r"(even), [odd] "=&r"(odd)
+#define TAP_OPERANDS                                                                               \
+    [s0] "+&r"(s0), [s1] "+&r"(s1), [s2] "+&r"(s2), [s3] "+&r"(s3), [w] "+&r"(w), [u] "=&r"(u),    \
+        [v] "=&r"(v), [even] "=&r"(even), [odd] "=&r"(odd)
 #define NEXT_WEIGHTS "[%[w]], #16"
-#define THREE_TAPS TAP("[%[x]]", NEXT_WEIGHTS) TAP("[%[x], #16]", NEXT_WEIGHTS) TAP("[%[x], #32]", NEXT_WEIGHTS)
+#define THREE_TAPS                                                                                 \
+    TAP("[%[x]]", NEXT_WEIGHTS) TAP("[%[x], #16]", NEXT_WEIGHTS) TAP("[%[x], #32]", NEXT_WEIGHTS)
 
 #define OWN_SUM_WINDOW
-INT16_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *start, size_t rows, size_t columns,
-                             size_t across) {
+INT16_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *start, size_t rows,
+                             size_t columns, size_t across) {
     const size_t down = b->tap_row_step;
     for (size_t channel = 0; channel < b->channels; channel += 4) {
         const int8_t *w = b->weights + channel, *x = start + 2 * channel;
@@ -78,10 +82,11 @@ INT16_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *s
         } else {
             for (size_t row = 0; row < rows; row++) {
                 x = start + 2 * channel + row * down;
-                __asm__("1:" TAP("[%[x]]", NEXT_WEIGHTS) "add %[x], %[across]\ncmp %[w], %[end]\nbne 1b"
-                        : TAP_OPERANDS, [x] "+&r"(x)
-                        : [across] "r"(across), [end] "r"(w + columns * PT_SLICE)
-                        : "cc", "memory");
+                __asm__(
+                    "1:" TAP("[%[x]]", NEXT_WEIGHTS) "add %[x], %[across]\ncmp %[w], %[end]\nbne 1b"
+                    : TAP_OPERANDS, [x] "+&r"(x)
+                    : [across] "r"(across), [end] "r"(w + columns * PT_SLICE)
+                    : "cc", "memory");
             }
         }
         sums[channel] = s0;

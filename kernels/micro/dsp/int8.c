@@ -6,35 +6,39 @@
 
 #define INT8_KERNEL(name) pt_dsp_##name
 
-/* Twice a usual multiplier wraps to itself less 2^32, which the accumulating form of the product makes good. The
- * shift leaves its rounding bit in the carry, and takes ties up, so a negative number first goes down by one. */
-#define FINISH_COLUMN(clamp, ...)                                                                                      \
-    __asm__ volatile(                                                                                                  \
-        "1: ldr %[x], [%[sums], %[at]]\n"                                                                              \
-        "add %[x], %[bias]\n"                                                                                          \
-        "smmlar %[x], %[x], %[doubled], %[x]\n"                                                                        \
-        "add %[x], %[x], %[x], asr #31\n"                                                                              \
-        "asrs %[x], %[x], %[right]\n"                                                                                  \
-        "adc %[x], %[x], %[zero_point]\n" clamp "strb %[x], [%[out]]\n"                                                \
-        "add %[out], %[out_row]\n"                                                                                     \
-        "adds %[at], %[sums_row]\n"                                                                                    \
-        "bne 1b"                                                                                                       \
-        : [x] "=&r"(x), [out] "+&r"(out), [at] "+&r"(at)                                                               \
-        : [sums] "r"(end), [bias] "r"(addend), [doubled] "r"(doubled), [right] "r"(right), [out_row] "r"(b->out_row),  \
-          [sums_row] "r"(b->sums_row * sizeof(int32_t)), [zero_point] "r"(range->zero_point), __VA_ARGS__              \
+/* Twice a usual multiplier wraps to itself less 2^32, which the accumulating form of the product
+ * makes good. The shift leaves its rounding bit in the carry, and takes ties up, so a negative
+ * number first goes down by one. */
+#define FINISH_COLUMN(clamp, ...)                                                                  \
+    __asm__ volatile(                                                                              \
+        "1: ldr %[x], [%[sums], %[at]]\n"                                                          \
+        "add %[x], %[bias]\n"                                                                      \
+        "smmlar %[x], %[x], %[doubled], %[x]\n"                                                    \
+        "add %[x], %[x], %[x], asr #31\n"                                                          \
+        "asrs %[x], %[x], %[right]\n"                                                              \
+        "adc %[x], %[x], %[zero_point]\n" clamp "strb %[x], [%[out]]\n"                            \
+        "add %[out], %[out_row]\n"                                                                 \
+        "adds %[at], %[sums_row]\n"                                                                \
+        "bne 1b"                                                                                   \
+        : [x] "=&r"(x), [out] "+&r"(out), [at] "+&r"(at)                                           \
+        : [sums] "r"(end), [bias] "r"(addend), [doubled] "r"(doubled), [right] "r"(right),         \
+          [out_row] "r"(b->out_row), [sums_row] "r"(b->sums_row * sizeof(int32_t)),                \
+          [zero_point] "r"(range->zero_point), __VA_ARGS__                                         \
         : "cc", "memory")
 
-INT8_INLINE void finish_usual(const pt_i8_sums *b, size_t channel, int32_t bias, int32_t multiplier, int32_t shift,
-                              const pt_i8_range *range, bool clamps) {
+INT8_INLINE void finish_usual(const pt_i8_sums *b, size_t channel, int32_t bias, int32_t multiplier,
+                              int32_t shift, const pt_i8_range *range, bool clamps) {
     const size_t count = b->rows * b->sums_row;
     register const int32_t *const end PT_IN(r8) = b->sums + count + channel;
-    register const uint32_t doubled PT_IN(r9) = 2u * (uint32_t)multiplier, right PT_IN(r10) = (uint32_t)-shift;
+    register const uint32_t doubled PT_IN(r9) = 2u * (uint32_t)multiplier,
+                                    right PT_IN(r10) = (uint32_t)-shift;
     register const int32_t addend PT_IN(r11) = bias;
     size_t at = 0 - count * sizeof(int32_t);
     int8_t *out = b->out + channel;
     int32_t x;
     if (clamps)
-        FINISH_COLUMN("cmp %[x], %[low]\nit lt\nmovlt %[x], %[low]\ncmp %[x], %[high]\nit gt\nmovgt %[x], %[high]\n",
+        FINISH_COLUMN("cmp %[x], %[low]\nit lt\nmovlt %[x], %[low]\ncmp %[x], %[high]\nit "
+                      "gt\nmovgt %[x], %[high]\n",
                       [low] "r"(range->low), [high] "r"(range->high));
     else
         FINISH_COLUMN("ssat %[x], %[bits], %[x]\n", [bits] "i"(8));
@@ -57,7 +61,8 @@ INT8_INLINE int32_t saturate(int32_t x) {
     return x;
 }
 
-/* A word of each operand is widened to its even bytes, and then to its odd ones. It may lie at any address. */
+/* A word of each operand is widened to its even bytes, and then to its odd ones. It may lie at any
+ * address. */
 INT8_INLINE void add_tap(uint32_t *totals, const int8_t *x, const int8_t *w) {
     uint32_t a, b, t, u;
     __builtin_memcpy(&a, x, sizeof a);
@@ -70,8 +75,8 @@ INT8_INLINE void add_tap(uint32_t *totals, const int8_t *x, const int8_t *w) {
             "sxtb16 %[u], %[b], ror #8\n"
             "smlabb %[s1], %[t], %[u], %[s1]\n"
             "smlatt %[s3], %[t], %[u], %[s3]"
-            : [s0] "+r"(totals[0]), [s1] "+r"(totals[1]), [s2] "+r"(totals[2]), [s3] "+r"(totals[3]), [t] "=&r"(t),
-              [u] "=&r"(u)
+            : [s0] "+r"(totals[0]), [s1] "+r"(totals[1]), [s2] "+r"(totals[2]),
+              [s3] "+r"(totals[3]), [t] "=&r"(t), [u] "=&r"(u)
             : [a] "r"(a), [b] "r"(b));
 }
 
@@ -79,10 +84,11 @@ INT8_INLINE uint32_t pair(const int8_t *weights, size_t tap) {
     return (uint16_t)weights[tap * PT_SLICE] | (uint32_t)weights[(tap + 1) * PT_SLICE] << 16;
 }
 
-#define TAP(column, multiply, weights) "ldrsb %[x], [%[at], #16 * " column "]\n" multiply " %[sum], %[x], " weights
+#define TAP(column, multiply, weights)                                                             \
+    "ldrsb %[x], [%[at], #16 * " column "]\n" multiply " %[sum], %[x], " weights
 
-PT_NOINLINE static void sum_3x3(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band, const int8_t *start,
-                                const int8_t *weights) {
+PT_NOINLINE static void sum_3x3(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band,
+                                const int8_t *start, const int8_t *weights) {
     register const uint32_t w01 PT_IN(r8) = pair(weights, 0), w23 PT_IN(r9) = pair(weights, 2);
     register const uint32_t w45 PT_IN(r10) = pair(weights, 4), w67 PT_IN(r11) = pair(weights, 6);
     register const int32_t w8 PT_IN(r12) = weights[8 * PT_SLICE];
@@ -90,19 +96,20 @@ PT_NOINLINE static void sum_3x3(int32_t *sums, size_t rows, size_t columns, cons
     for (size_t row = 0; row < rows; row++) {
         const int8_t *at = start + row * band->row_step;
         int32_t x, sum;
-        __asm__ volatile("1:" TAP("0", "smulbb", "%[w01]\n") TAP("1", "smlabt", "%[w01], %[sum]\n")
-                             TAP("2", "smlabb", "%[w23], %[sum]\n") "add %[at], %[down]\n" TAP(
-                                 "0", "smlabt", "%[w23], %[sum]\n") TAP("1", "smlabb", "%[w45], %[sum]\n")
-                                 TAP("2", "smlabt", "%[w45], %[sum]\n") "add %[at], %[down]\n" TAP(
-                                     "0", "smlabb", "%[w67], %[sum]\n") TAP("1", "smlabt", "%[w67], %[sum]\n")
-                                     TAP("2", "smlabb", "%[w8], %[sum]\n") "add %[at], %[back]\n"
-                                                                           "str %[sum], [%[sums]], #4\n"
-                                                                           "cmp %[sums], %[end]\n"
-                                                                           "bne 1b"
-                         : [x] "=&r"(x), [sum] "=&r"(sum), [at] "+&r"(at), [sums] "+&r"(sums)
-                         : [w01] "r"(w01), [w23] "r"(w23), [w45] "r"(w45), [w67] "r"(w67), [w8] "r"(w8),
-                           [down] "r"(down), [back] "r"(back), [end] "r"(sums + columns)
-                         : "cc", "memory");
+        __asm__ volatile(
+            "1:" TAP("0", "smulbb", "%[w01]\n") TAP("1", "smlabt", "%[w01], %[sum]\n")
+                TAP("2", "smlabb", "%[w23], %[sum]\n") "add %[at], %[down]\n" TAP(
+                    "0", "smlabt", "%[w23], %[sum]\n") TAP("1", "smlabb", "%[w45], %[sum]\n")
+                    TAP("2", "smlabt", "%[w45], %[sum]\n") "add %[at], %[down]\n" TAP(
+                        "0", "smlabb", "%[w67], %[sum]\n") TAP("1", "smlabt", "%[w67], %[sum]\n")
+                        TAP("2", "smlabb", "%[w8], %[sum]\n") "add %[at], %[back]\n"
+                                                              "str %[sum], [%[sums]], #4\n"
+                                                              "cmp %[sums], %[end]\n"
+                                                              "bne 1b"
+            : [x] "=&r"(x), [sum] "=&r"(sum), [at] "+&r"(at), [sums] "+&r"(sums)
+            : [w01] "r"(w01), [w23] "r"(w23), [w45] "r"(w45), [w67] "r"(w67), [w8] "r"(w8),
+              [down] "r"(down), [back] "r"(back), [end] "r"(sums + columns)
+            : "cc", "memory");
     }
 }
 

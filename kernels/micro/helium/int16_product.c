@@ -1,9 +1,10 @@
-/* Int16 matrix products on Helium, on the 4x16 layout. Each sum is in an even core register, as `vmladava` demands,
- * and the weights are reached through a low one, as a widening load demands. */
+/* Int16 matrix products on Helium, on the 4x16 layout. Each sum is in an even core register, as
+ * `vmladava` demands, and the weights are reached through a low one, as a widening load demands. */
 #include "../micro.h"
 
 #ifdef PT_HAS_HELIUM
-/* Three rows by two columns at a time. There are too few registers for the rest, which is reloaded from `loop`. */
+/* Three rows by two columns at a time. There are too few registers for the rest, which is reloaded
+ * from `loop`. */
 PT_NOINLINE static void three_rows(const pt_i8_product *p, size_t row_bytes, size_t row) {
     const int8_t *const a = p->a + row * row_bytes;
     int32_t *const first_sum = p->sums + row * p->columns;
@@ -58,8 +59,8 @@ PT_NOINLINE static void three_rows(const pt_i8_product *p, size_t row_bytes, siz
                      ".purgem pt_two_columns"
                      : "+r"(w), "+r"(sums)
                      : "r"(state)
-                     : "r0", "r1", "r2", "r3", "r4", "r6", "r8", "r9", "r10", "lr", "q0", "q1", "q2", "q3", "cc",
-                       "memory");
+                     : "r0", "r1", "r2", "r3", "r4", "r6", "r8", "r9", "r10", "lr", "q0", "q1",
+                       "q2", "q3", "cc", "memory");
 }
 
 PT_NOINLINE static void one_row(const pt_i8_product *p, size_t row_bytes, size_t row) {

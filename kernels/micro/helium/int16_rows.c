@@ -4,7 +4,9 @@
 #ifdef PT_HAS_HELIUM
 #include "ints.h"
 
-VEC_INLINE ints load(const int16_t *from, size_t count) { return vldrhq_z_s32(from, vctp32q(count)); }
+VEC_INLINE ints load(const int16_t *from, size_t count) {
+    return vldrhq_z_s32(from, vctp32q(count));
+}
 
 VEC_INLINE void store(int16_t *to, ints x, size_t count, const pt_i8_range *range) {
     const ints above = ints_max(vaddq_n_s32(x, range->zero_point), ints_splat(range->low));
@@ -30,7 +32,8 @@ void pt_helium_fill_i16(int8_t *to, int16_t value, size_t bytes) {
                      : "lr", "memory");
 }
 
-void pt_helium_add_i16(size_t count, int8_t *out, const int8_t *a, const int8_t *b, const pt_i8_addition *addition) {
+void pt_helium_add_i16(size_t count, int8_t *out, const int8_t *a, const int8_t *b,
+                       const pt_i8_addition *addition) {
     pt_i8_addition k = *addition;
     const int32_t sign = k.b.scale.multiplier < 0 ? -1 : 1;
     k.b.scale.multiplier *= sign;
@@ -42,24 +45,29 @@ void pt_helium_add_i16(size_t count, int8_t *out, const int8_t *a, const int8_t 
     }
 }
 
-void pt_helium_mul_i16(size_t count, int16_t *out, const int16_t *x, const int16_t *y, const pt_i16_factors *factors) {
+void pt_helium_mul_i16(size_t count, int16_t *out, const int16_t *x, const int16_t *y,
+                       const pt_i16_factors *factors) {
     const pt_i16_factors k = *factors;
     for (size_t at = 0; at < count; at += 4) {
         const ints a = vsubq_n_s32(load(x + at, count - at), k.zero_points[0]);
         const ints b = vsubq_n_s32(load(y + at, count - at), k.zero_points[1]);
-        const ints product = k.is_quartered ? vmulhq_s32(vshlq_n_s32(a, 15), vshlq_n_s32(b, 15)) : ints_mul(a, b);
+        const ints product =
+            k.is_quartered ? vmulhq_s32(vshlq_n_s32(a, 15), vshlq_n_s32(b, 15)) : ints_mul(a, b);
         store(out + at, rescale(product, &k.scale), count - at, &k.range);
     }
 }
 
-void pt_helium_rescale_i16(size_t count, int16_t *out, const int16_t *in, const pt_i16_rescaling *rescaling) {
+void pt_helium_rescale_i16(size_t count, int16_t *out, const int16_t *in,
+                           const pt_i16_rescaling *rescaling) {
     const pt_i16_rescaling k = *rescaling;
     for (size_t at = 0; at < count; at += 4)
-        store(out + at, rescale(vsubq_n_s32(load(in + at, count - at), k.zero_point), &k.scale), count - at, &k.range);
+        store(out + at, rescale(vsubq_n_s32(load(in + at, count - at), k.zero_point), &k.scale),
+              count - at, &k.range);
 }
 
 /* A lane that is not loaded holds 0, which is a safe index. */
-void pt_helium_interpolate(size_t count, int16_t *out, const int16_t *in, const int16_t *middle, unsigned bits) {
+void pt_helium_interpolate(size_t count, int16_t *out, const int16_t *in, const int16_t *middle,
+                           unsigned bits) {
     const int32_t minus_bits = -(int32_t)bits;
     const ints mask = ints_splat((1 << bits) - 1);
     for (size_t at = 0; at < count; at += 4) {
@@ -67,7 +75,8 @@ void pt_helium_interpolate(size_t count, int16_t *out, const int16_t *in, const 
         const uint32x4_t index = (uint32x4_t)vshlq_r_s32(x, minus_bits);
         const ints knot = vldrhq_gather_shifted_offset_s32(middle, index);
         const ints slope = vldrhq_gather_shifted_offset_s32(middle + 1, index) - knot;
-        vstrhq_p_s32(out + at, knot + vrshlq_n_s32(ints_mul(slope, x & mask), minus_bits), vctp32q(count - at));
+        vstrhq_p_s32(out + at, knot + vrshlq_n_s32(ints_mul(slope, x & mask), minus_bits),
+                     vctp32q(count - at));
     }
 }
 
@@ -81,25 +90,30 @@ void pt_helium_narrow(size_t count, int8_t *out, const int16_t *in) {
         vstrbq_p_s16(out + at, vldrhq_z_s16(in + at, vctp16q(count - at)), vctp16q(count - at));
 }
 
-void pt_helium_window_sums_i16(size_t count, int32_t *out, const int16_t *first, const pt_i8_taps *taps) {
+void pt_helium_window_sums_i16(size_t count, int32_t *out, const int16_t *first,
+                               const pt_i8_taps *taps) {
     const pt_i8_taps t = *taps;
     for (size_t at = 0; at < count; at += 4) {
         ints sum = ints_splat(0);
         for (size_t row = 0; row < t.rows; row++)
             for (size_t column = 0; column < t.columns; column++)
-                sum = ints_add(sum, load(first + at + row * t.row_step + column * t.column_step, count - at));
+                sum = ints_add(
+                    sum, load(first + at + row * t.row_step + column * t.column_step, count - at));
         vstrwq_p_s32(out + at, sum, vctp32q(count - at));
     }
 }
 
-void pt_helium_window_maxima_i16(size_t count, int16_t *out, const int16_t *first, const pt_i8_pooling *pooling) {
+void pt_helium_window_maxima_i16(size_t count, int16_t *out, const int16_t *first,
+                                 const pt_i8_pooling *pooling) {
     const pt_i8_taps t = pooling->taps;
     for (size_t at = 0; at < count; at += 8) {
         const mve_pred16_t lanes = vctp16q(count - at);
         int16x8_t most = vdupq_n_s16((int16_t)pooling->low);
         for (size_t row = 0; row < t.rows; row++)
             for (size_t column = 0; column < t.columns; column++)
-                most = vmaxq_s16(most, vldrhq_z_s16(first + at + row * t.row_step + column * t.column_step, lanes));
+                most = vmaxq_s16(
+                    most,
+                    vldrhq_z_s16(first + at + row * t.row_step + column * t.column_step, lanes));
         vstrhq_p_s16(out + at, vminq_s16(most, vdupq_n_s16((int16_t)pooling->high)), lanes);
     }
 }

@@ -1,5 +1,5 @@
-/* The int8 micro-kernels for Helium, but for the products. The loops that matter are in assembly, as GCC 12 makes
- * neither low-overhead loops nor good use of eight vector registers. */
+/* The int8 micro-kernels for Helium, but for the products. The loops that matter are in assembly,
+ * as GCC 12 makes neither low-overhead loops nor good use of eight vector registers. */
 #include "../micro.h"
 
 #ifdef PT_HAS_HELIUM
@@ -32,66 +32,70 @@ VEC_INLINE void fill_bytes(int8_t *to, int8_t value, size_t count) {
                      : "lr", "memory");
 }
 
-PT_NOINLINE static void requantize_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t at, size_t count) {
+PT_NOINLINE static void requantize_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t at,
+                                       size_t count) {
     const ints bias = ints_load(s->bias + at, count);
-    const scales scale =
-        scales_of(ints_load(s->multipliers + at, count), ints_load(s->shifts + at, count), count, true);
+    const scales scale = scales_of(ints_load(s->multipliers + at, count),
+                                   ints_load(s->shifts + at, count), count, true);
     for (size_t row = 0; row < b->rows; row++) {
         const ints sum = ints_add(vldrwq_s32(b->sums + row * b->sums_row + at), bias);
         ints_narrow(b->out + row * b->out_row + at, ints_rescale(sum, scale), count, &s->range);
     }
 }
 
-/* Four channels at a time, from `at` to `end` or until a shift is not to the right by 1 to 31 bits. Almost every
- * layer has only those, and they spare the left shift and a mask. Returns the first channel that it did not take. */
-VEC_INLINE size_t requantize_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size_t at, size_t end) {
+/* Four channels at a time, from `at` to `end` or until a shift is not to the right by 1 to 31 bits.
+ * Almost every layer has only those, and they spare the left shift and a mask. Returns the first
+ * channel that it did not take. */
+VEC_INLINE size_t requantize_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size_t at,
+                                   size_t end) {
     const struct {
         const int32_t *bias, *multipliers, *shifts, *sums;
         int8_t *out;
         size_t rows, end;
     } bases = {s->bias, s->multipliers, s->shifts, b->sums, b->out, b->rows, end};
     register const void *state PT_IN(r12) = &bases;
-    register const size_t sums_row PT_IN(r8) = b->sums_row * sizeof(int32_t), out_row PT_IN(r9) = b->out_row;
+    register const size_t sums_row PT_IN(r8) = b->sums_row * sizeof(int32_t),
+                                   out_row PT_IN(r9) = b->out_row;
     register const int32_t zero_point PT_IN(r10) = s->range.zero_point;
-    __asm__ volatile(
-        "1: ldm %[bases], {r0-r4, lr}\n"
-        "add r2, r2, %[at], lsl #2\n"
-        "vldrw.u32 q2, [r2]\n"
-        "vmvn q3, q2\n"
-        "movs r2, #30\n"
-        "vmaxv.u32 r2, q3\n"
-        "cmp r2, #30\n"
-        "bne 3f\n"
-        "add r0, r0, %[at], lsl #2\n"
-        "vldrw.u32 q0, [r0]\n"
-        "add r1, r1, %[at], lsl #2\n"
-        "vldrw.u32 q1, [r1]\n"
-        "vbic.i32 q1, #0x80000000\n"
-        "add r3, r3, %[at], lsl #2\n"
-        "add r4, %[at]\n"
-        "movs r2, #1\n"
-        "dls lr, lr\n"
-        "2: vldrw.u32 q3, [r3]\n"
-        "vadd.i32 q3, q3, q0\n"
-        "vqrdmulh.s32 q3, q3, q1\n"
-        "add r3, %[sums_row]\n"
-        "vqdmlah.s32 q3, q3, r2\n" /* less 1 if it is negative */
-        "vrshl.s32 q3, q3, q2\n"
-        "vadd.i32 q3, q3, %[zero_point]\n"
-        "vmax.s32 q3, q3, %q[low]\n"
-        "vmin.s32 q3, q3, %q[high]\n"
-        "vstrb.32 q3, [r4]\n"
-        "add r4, %[out_row]\n"
-        "le lr, 2b\n"
-        "add %[at], #4\n"
-        "ldr r0, [%[bases], #24]\n"
-        "cmp %[at], r0\n"
-        "bne 1b\n"
-        "3:"
-        : [at] "+&r"(at)
-        : [bases] "r"(state), [sums_row] "r"(sums_row), [out_row] "r"(out_row), [zero_point] "r"(zero_point),
-          [low] "w"(ints_splat(s->range.low)), [high] "w"(ints_splat(s->range.high))
-        : "r0", "r1", "r2", "r3", "r4", "lr", "q0", "q1", "q2", "q3", "cc", "memory");
+    __asm__ volatile("1: ldm %[bases], {r0-r4, lr}\n"
+                     "add r2, r2, %[at], lsl #2\n"
+                     "vldrw.u32 q2, [r2]\n"
+                     "vmvn q3, q2\n"
+                     "movs r2, #30\n"
+                     "vmaxv.u32 r2, q3\n"
+                     "cmp r2, #30\n"
+                     "bne 3f\n"
+                     "add r0, r0, %[at], lsl #2\n"
+                     "vldrw.u32 q0, [r0]\n"
+                     "add r1, r1, %[at], lsl #2\n"
+                     "vldrw.u32 q1, [r1]\n"
+                     "vbic.i32 q1, #0x80000000\n"
+                     "add r3, r3, %[at], lsl #2\n"
+                     "add r4, %[at]\n"
+                     "movs r2, #1\n"
+                     "dls lr, lr\n"
+                     "2: vldrw.u32 q3, [r3]\n"
+                     "vadd.i32 q3, q3, q0\n"
+                     "vqrdmulh.s32 q3, q3, q1\n"
+                     "add r3, %[sums_row]\n"
+                     "vqdmlah.s32 q3, q3, r2\n" /* less 1 if it is negative */
+                     "vrshl.s32 q3, q3, q2\n"
+                     "vadd.i32 q3, q3, %[zero_point]\n"
+                     "vmax.s32 q3, q3, %q[low]\n"
+                     "vmin.s32 q3, q3, %q[high]\n"
+                     "vstrb.32 q3, [r4]\n"
+                     "add r4, %[out_row]\n"
+                     "le lr, 2b\n"
+                     "add %[at], #4\n"
+                     "ldr r0, [%[bases], #24]\n"
+                     "cmp %[at], r0\n"
+                     "bne 1b\n"
+                     "3:"
+                     : [at] "+&r"(at)
+                     : [bases] "r"(state), [sums_row] "r"(sums_row), [out_row] "r"(out_row),
+                       [zero_point] "r"(zero_point), [low] "w"(ints_splat(s->range.low)),
+                       [high] "w"(ints_splat(s->range.high))
+                     : "r0", "r1", "r2", "r3", "r4", "lr", "q0", "q1", "q2", "q3", "cc", "memory");
     return at;
 }
 
@@ -108,7 +112,8 @@ void pt_helium_requantize(const pt_i8_sums *block, const pt_i8_scaling *scaling)
 #define OWN_LOOK_UP
 void pt_helium_look_up(size_t count, int8_t *out, const int8_t *in, const int8_t *middle) {
     for (; count >= 16; count -= 16, out += 16, in += 16)
-        vstrbq_s8(out, vldrbq_gather_offset_s8(middle - 128, vaddq_n_u8((uint8x16_t)vldrbq_s8(in), 128)));
+        vstrbq_s8(
+            out, vldrbq_gather_offset_s8(middle - 128, vaddq_n_u8((uint8x16_t)vldrbq_s8(in), 128)));
     pt_look_up_bytes(count, out, in, middle);
 }
 

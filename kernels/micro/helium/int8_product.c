@@ -1,10 +1,12 @@
-/* Int8 matrix products on Helium, on the 4x16 layout. Each sum is in an even core register, as `vmladava` demands. */
+/* Int8 matrix products on Helium, on the 4x16 layout. Each sum is in an even core register, as
+ * `vmladava` demands. */
 #include "../micro.h"
 
 #ifdef PT_HAS_HELIUM
 #include "vector.h"
 
-/* Three rows by two columns at a time. There are too few registers for the rest, which is reloaded from `loop`. */
+/* Three rows by two columns at a time. There are too few registers for the rest, which is reloaded
+ * from `loop`. */
 PT_NOINLINE static void three_rows(const pt_i8_product *p, size_t row) {
     const int8_t *const a = p->a + row * p->depth;
     int32_t *const first_sum = p->sums + row * p->columns;
@@ -57,29 +59,31 @@ PT_NOINLINE static void three_rows(const pt_i8_product *p, size_t row) {
                      ".purgem pt_half_block"
                      : "+r"(w), "+r"(sums)
                      : "r"(state)
-                     : "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r8", "r10", "lr", "q0", "q1", "q2", "q3", "cc",
-                       "memory");
+                     : "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r8", "r10", "lr", "q0", "q1",
+                       "q2", "q3", "cc", "memory");
 }
 
-/* Add some groups of one row to all its sums. They stay in the vector registers listed while the blocks go by. */
-#define ADD_GROUPS(groups, registers)                                                                                  \
-    __asm__ volatile(".irp x, " registers "\n"                                                                         \
-                     "vldrb.u8 \\x, [%[a]], #16\n"                                                                     \
-                     ".endr\n"                                                                                         \
-                     "dls lr, %[blocks]\n"                                                                             \
-                     "1: ldm %[sums], {r0, r2, r4, r6}\n"                                                              \
-                     ".irp x, " registers "\n"                                                                         \
-                     ".irp sum, r0, r2, r4, r6\n"                                                                      \
-                     "vldrb.u8 q0, [%[w]], #16\n"                                                                      \
-                     "vmladava.s8 \\sum, q0, \\x\n"                                                                    \
-                     ".endr\n"                                                                                         \
-                     ".endr\n"                                                                                         \
-                     "stm %[sums]!, {r0, r2, r4, r6}\n"                                                                \
-                     "add %[w], %[skip]\n"                                                                             \
-                     "le lr, 1b"                                                                                       \
-                     : [a] "+&r"(a), [w] "+&r"(w), [sums] "+&r"(to)                                                    \
-                     : [blocks] "r"(blocks), [skip] "r"(4 * depth - 64 * (groups))                                     \
-                     : "r0", "r2", "r4", "r6", "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7", "memory")
+/* Add some groups of one row to all its sums. They stay in the vector registers listed while the
+ * blocks go by. */
+#define ADD_GROUPS(groups, registers)                                                              \
+    __asm__ volatile(".irp x, " registers "\n"                                                     \
+                     "vldrb.u8 \\x, [%[a]], #16\n"                                                 \
+                     ".endr\n"                                                                     \
+                     "dls lr, %[blocks]\n"                                                         \
+                     "1: ldm %[sums], {r0, r2, r4, r6}\n"                                          \
+                     ".irp x, " registers "\n"                                                     \
+                     ".irp sum, r0, r2, r4, r6\n"                                                  \
+                     "vldrb.u8 q0, [%[w]], #16\n"                                                  \
+                     "vmladava.s8 \\sum, q0, \\x\n"                                                \
+                     ".endr\n"                                                                     \
+                     ".endr\n"                                                                     \
+                     "stm %[sums]!, {r0, r2, r4, r6}\n"                                            \
+                     "add %[w], %[skip]\n"                                                         \
+                     "le lr, 1b"                                                                   \
+                     : [a] "+&r"(a), [w] "+&r"(w), [sums] "+&r"(to)                                \
+                     : [blocks] "r"(blocks), [skip] "r"(4 * depth - 64 * (groups))                 \
+                     : "r0", "r2", "r4", "r6", "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6",     \
+                       "q7", "memory")
 
 PT_NOINLINE static void one_row(const pt_i8_product *p, size_t row) {
     const size_t depth = p->depth;

@@ -1,6 +1,6 @@
-/* The steps of layers.inc in plain C. On a host, the compiler turns their loops over a few channels into vectors.
- * The including file defines INT16_INLINE and MOST_COLUMNS. It may define OWN_FINISH_USUAL with finish_usual, and
- * OWN_SUM_WINDOW with sum_window.
+/* The steps of layers.inc in plain C. On a host, the compiler turns their loops over a few channels
+ * into vectors. The including file defines INT16_INLINE and MOST_COLUMNS. It may define
+ * OWN_FINISH_USUAL with finish_usual, and OWN_SUM_WINDOW with sum_window.
  */
 
 INT16_INLINE int32_t shift_saturating(int32_t x, uint32_t left) {
@@ -8,8 +8,8 @@ INT16_INLINE int32_t shift_saturating(int32_t x, uint32_t left) {
     return shifted >> left == x ? shifted : (x >> 31) ^ INT32_MAX;
 }
 
-INT16_INLINE void finish_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t first, const size_t count,
-                             const bool is_int16, const bool shifts_left) {
+INT16_INLINE void finish_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t first,
+                             const size_t count, const bool is_int16, const bool shifts_left) {
     uint32_t bias[MOST_COLUMNS], left[MOST_COLUMNS], right[MOST_COLUMNS];
     int32_t multipliers[MOST_COLUMNS];
     for (size_t i = 0; i < count; i++) {
@@ -27,7 +27,8 @@ INT16_INLINE void finish_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t
         PT_UNROLL(1)
         for (size_t i = 0; i < count; i++) {
             const int32_t sum = (int32_t)((uint32_t)sums[i] + bias[i]);
-            const int64_t product = (int64_t)(shifts_left ? shift_saturating(sum, left[i]) : sum) * multipliers[i];
+            const int64_t product =
+                (int64_t)(shifts_left ? shift_saturating(sum, left[i]) : sum) * multipliers[i];
             const int32_t halves = (int32_t)((uint64_t)product >> 32) >> right[i];
             const int32_t level = pt_fit((halves + 1) >> 1, &range);
             if (is_int16)
@@ -39,15 +40,15 @@ INT16_INLINE void finish_any(const pt_i8_sums *b, const pt_i8_scaling *s, size_t
 }
 
 #ifndef OWN_FINISH_USUAL
-INT16_INLINE void finish_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size_t first, const size_t count,
-                               const bool is_int16) {
+INT16_INLINE void finish_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size_t first,
+                               const size_t count, const bool is_int16) {
     finish_any(b, s, first, count, is_int16, false);
 }
 #endif
 
 /* Take `count` columns at a time for as long as there are so many. Returns the next column. */
-INT16_INLINE size_t finish_by(const pt_i8_sums *b, const pt_i8_scaling *s, size_t first, const size_t count,
-                              const bool is_int16) {
+INT16_INLINE size_t finish_by(const pt_i8_sums *b, const pt_i8_scaling *s, size_t first,
+                              const size_t count, const bool is_int16) {
     for (; first + count <= b->columns; first += count) {
         int shifts_left = 0;
         for (size_t i = 0; i < count; i++) shifts_left |= s->shifts[first + i] > -2;
@@ -69,8 +70,8 @@ INT16_INLINE void finish(const pt_i8_sums *b, const pt_i8_scaling *s, const bool
 }
 
 #ifndef OWN_SUM_WINDOW
-INT16_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *start, size_t rows, size_t columns,
-                             size_t across) {
+INT16_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *start, size_t rows,
+                             size_t columns, size_t across) {
     uint32_t totals[PT_INT16_SLICE] = {0};
     const int8_t *w = b->weights;
     for (size_t i = 0; i < rows; i++) {
@@ -85,12 +86,14 @@ INT16_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *s
 }
 #endif
 
-INT16_INLINE void sum_windows(int32_t *sums, size_t count, const pt_i8_band *band, const int8_t *start) {
+INT16_INLINE void sum_windows(int32_t *sums, size_t count, const pt_i8_band *band,
+                              const int8_t *start) {
     const pt_i8_band b = *band;
     for (size_t i = 0; i < count; i++, sums += PT_INT16_SLICE) {
         if (pt_is_3x3(&b))
             sum_window(sums, &b, start + i * b.column_step, 3, 3, PT_SLICE);
         else
-            sum_window(sums, &b, start + i * b.column_step, b.kernel_rows, b.kernel_columns, b.tap_column_step);
+            sum_window(sums, &b, start + i * b.column_step, b.kernel_rows, b.kernel_columns,
+                       b.tap_column_step);
     }
 }

@@ -1,5 +1,5 @@
-/* The int16 micro-kernels that have no weights, in plain C. On a host, the compiler turns their loops into vectors.
- * The including file defines INT16_KERNEL(name), INT16_TARGET and INT16_INLINE.
+/* The int16 micro-kernels that have no weights, in plain C. On a host, the compiler turns their
+ * loops into vectors. The including file defines INT16_KERNEL(name), INT16_TARGET and INT16_INLINE.
  */
 
 INT16_TARGET void INT16_KERNEL(fill_i16)(int8_t *to, int16_t value, size_t bytes) {
@@ -37,23 +37,26 @@ INT16_TARGET void INT16_KERNEL(add_i16)(size_t count, int8_t *out, const int8_t 
     }
 }
 
-INT16_TARGET void INT16_KERNEL(mul_i16)(size_t count, int16_t *out, const int16_t *x, const int16_t *y,
-                                        const pt_i16_factors *factors) {
+INT16_TARGET void INT16_KERNEL(mul_i16)(size_t count, int16_t *out, const int16_t *x,
+                                        const int16_t *y, const pt_i16_factors *factors) {
     const pt_i16_factors k = *factors;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t product = (uint64_t)((int64_t)(x[i] - k.zero_points[0]) * (y[i] - k.zero_points[1]));
-        out[i] = (int16_t)pt_fit(rescale((int32_t)(k.is_quartered ? product >> 2 : product), &k.scale), &k.range);
+        const uint64_t product =
+            (uint64_t)((int64_t)(x[i] - k.zero_points[0]) * (y[i] - k.zero_points[1]));
+        out[i] = (int16_t)pt_fit(
+            rescale((int32_t)(k.is_quartered ? product >> 2 : product), &k.scale), &k.range);
     }
 }
 
 INT16_TARGET void INT16_KERNEL(rescale_i16)(size_t count, int16_t *out, const int16_t *in,
                                             const pt_i16_rescaling *rescaling) {
     const pt_i16_rescaling k = *rescaling;
-    for (size_t i = 0; i < count; i++) out[i] = (int16_t)pt_fit(rescale(in[i] - k.zero_point, &k.scale), &k.range);
+    for (size_t i = 0; i < count; i++)
+        out[i] = (int16_t)pt_fit(rescale(in[i] - k.zero_point, &k.scale), &k.range);
 }
 
-INT16_TARGET void INT16_KERNEL(interpolate)(size_t count, int16_t *out, const int16_t *in, const int16_t *middle,
-                                            unsigned bits) {
+INT16_TARGET void INT16_KERNEL(interpolate)(size_t count, int16_t *out, const int16_t *in,
+                                            const int16_t *middle, unsigned bits) {
     const int32_t mask = (1 << bits) - 1, half = (1 << bits) >> 1;
     for (size_t i = 0; i < count; i++) {
         const int16_t *knot = middle + (in[i] >> bits);
@@ -72,8 +75,8 @@ INT16_TARGET void INT16_KERNEL(narrow)(size_t count, int8_t *out, const int16_t 
 /* The windows that are pooled at once, with their totals in registers. */
 enum { POOLED = PT_HAS_LARGE_STACK ? 16 : 4 };
 
-INT16_INLINE void pool(int32_t *totals, const size_t lanes, const int16_t *first, const pt_i8_taps *taps,
-                       const bool sums) {
+INT16_INLINE void pool(int32_t *totals, const size_t lanes, const int16_t *first,
+                       const pt_i8_taps *taps, const bool sums) {
     for (size_t row = 0; row < taps->rows; row++) {
         for (size_t column = 0; column < taps->columns; column++) {
             const int16_t *x = first + row * taps->row_step + column * taps->column_step;
@@ -86,7 +89,8 @@ INT16_INLINE void pool(int32_t *totals, const size_t lanes, const int16_t *first
     }
 }
 
-INT16_INLINE void sum_lanes(const size_t lanes, int32_t *out, const int16_t *first, const pt_i8_taps *taps) {
+INT16_INLINE void sum_lanes(const size_t lanes, int32_t *out, const int16_t *first,
+                            const pt_i8_taps *taps) {
     int32_t totals[POOLED] = {0};
     pool(totals, lanes, first, taps, true);
     PT_UNROLL(16)
@@ -100,7 +104,8 @@ INT16_TARGET void INT16_KERNEL(window_sums_i16)(size_t count, int32_t *out, cons
     for (; at < count; at++) sum_lanes(1, out + at, first + at, taps);
 }
 
-INT16_INLINE void largest_lanes(const size_t lanes, int16_t *out, const int16_t *first, const pt_i8_pooling *p) {
+INT16_INLINE void largest_lanes(const size_t lanes, int16_t *out, const int16_t *first,
+                                const pt_i8_pooling *p) {
     int32_t totals[POOLED];
     PT_UNROLL(16)
     for (size_t k = 0; k < lanes; k++) totals[k] = p->low;

@@ -1,5 +1,6 @@
-/* The kernels of int8_rows.h for a core with vectors. The including file defines what add.inc needs, ints_load
- * and ints_max. Whole vectors go first, so that only the last one pays for a mask. */
+/* The kernels of int8_rows.h for a core with vectors. The including file defines what add.inc
+ * needs, ints_load and ints_max. Whole vectors go first, so that only the last one pays for a mask.
+ */
 
 typedef int32_t vec_ints __attribute__((vector_size(sizeof(vec))));
 
@@ -19,7 +20,8 @@ INT8_INLINE void quantize_lanes(int8_t *out, const float *in, size_t count, cons
     const vec low = vec_splat(r->low), high = vec_splat(r->high);
     registers x = {ints_load((const void *)in, count)};
     for (size_t i = 0; i < PARTS; i++) {
-        const vec scaled = x.floats[i] * r->inverse_scale, raised = floats_where(scaled > low, scaled, low);
+        const vec scaled = x.floats[i] * r->inverse_scale,
+                  raised = floats_where(scaled > low, scaled, low);
         x.floats[i] = vec_at_most(raised, high) + PT_ROUNDER;
     }
     ints_narrow(out, x.whole, count, &(pt_i8_range){r->zero - PT_ROUNDER_BITS, INT8_MIN, INT8_MAX});
@@ -29,7 +31,8 @@ INT8_TARGET void INT8_KERNEL(quantize)(size_t count, int8_t *out, size_t step, c
                                        const pt_rounding *rounding) {
     const pt_rounding r = *rounding;
     int8_t part[LANES];
-    for (; step == 1 && count >= LANES; count -= LANES, out += LANES, in += LANES) quantize_lanes(out, in, LANES, &r);
+    for (; step == 1 && count >= LANES; count -= LANES, out += LANES, in += LANES)
+        quantize_lanes(out, in, LANES, &r);
     size_t at = 0;
     for (; count >= LANES; count -= LANES, in += LANES) {
         quantize_lanes(part, in, LANES, &r);
@@ -40,43 +43,49 @@ INT8_TARGET void INT8_KERNEL(quantize)(size_t count, int8_t *out, size_t step, c
     for (size_t i = 0; i < count; i++, at += step) out[at] = part[i];
 }
 
-INT8_TARGET void INT8_KERNEL(dequantize)(size_t count, float *out, const void *in, float zero, float scale) {
+INT8_TARGET void INT8_KERNEL(dequantize)(size_t count, float *out, const void *in, float zero,
+                                         float scale) {
     const int8_t *from = in;
     for (; count >= LANES; count -= LANES, out += LANES, from += LANES) {
         const registers x = {ints_widen(from, LANES)};
         for (size_t i = 0; i < PARTS; i++)
-            vec_store(out + i * VEC_LANES, (__builtin_convertvector(x.integers[i], vec) - zero) * scale);
+            vec_store(out + i * VEC_LANES,
+                      (__builtin_convertvector(x.integers[i], vec) - zero) * scale);
     }
     for (size_t i = 0; i < count; i++) out[i] = ((float)from[i] - zero) * scale;
 }
 
 /* Each lane shifts its own number out of the same four bytes. */
-INT8_TARGET void INT8_KERNEL(dequantize_4bit)(size_t count, float *out, const void *in, float zero, float scale) {
+INT8_TARGET void INT8_KERNEL(dequantize_4bit)(size_t count, float *out, const void *in, float zero,
+                                              float scale) {
     typedef int32_t eight_ints __attribute__((vector_size(32)));
     typedef float eight_floats __attribute__((vector_size(32)));
     const eight_ints shifts = {4, 0, 12, 8, 20, 16, 28, 24};
     const uint8_t *from = in;
     for (; count >= 4; count -= 4, out += 8, from += 4) {
-        const int32_t word =
-            (int32_t)(from[0] | (uint32_t)from[1] << 8 | (uint32_t)from[2] << 16 | (uint32_t)from[3] << 24);
-        const eight_floats values = (__builtin_convertvector(word >> shifts & 15, eight_floats) - zero) * scale;
+        const int32_t word = (int32_t)(from[0] | (uint32_t)from[1] << 8 | (uint32_t)from[2] << 16 |
+                                       (uint32_t)from[3] << 24);
+        const eight_floats values =
+            (__builtin_convertvector(word >> shifts & 15, eight_floats) - zero) * scale;
         memcpy(PT_ASSUME_ALIGNED(out, sizeof *out), &values, sizeof values);
     }
     pt_dequantize_pairs(count, out, from, zero, scale);
 }
 
-INT8_INLINE void mul_lanes(int8_t *out, const int8_t *x, const int8_t *y, size_t count, const pt_i8_factors *f,
-                           scales scale) {
+INT8_INLINE void mul_lanes(int8_t *out, const int8_t *x, const int8_t *y, size_t count,
+                           const pt_i8_factors *f, scales scale) {
     const ints product = ints_mul(ints_add(ints_widen(x, count), ints_splat(-f->zero_points[0])),
                                   ints_add(ints_widen(y, count), ints_splat(-f->zero_points[1])));
-    ints_narrow(out, ints_rescale(product, scale), count, &(pt_i8_range){f->out_zero_point, INT8_MIN, INT8_MAX});
+    ints_narrow(out, ints_rescale(product, scale), count,
+                &(pt_i8_range){f->out_zero_point, INT8_MIN, INT8_MAX});
 }
 
 INT8_TARGET void INT8_KERNEL(mul_i8)(size_t count, int8_t *out, const int8_t *x, const int8_t *y,
                                      const pt_i8_factors *factors) {
     const pt_i8_factors f = *factors;
     const scales scale = same_scales(f.scale, true);
-    for (; count >= LANES; count -= LANES, out += LANES, x += LANES, y += LANES) mul_lanes(out, x, y, LANES, &f, scale);
+    for (; count >= LANES; count -= LANES, out += LANES, x += LANES, y += LANES)
+        mul_lanes(out, x, y, LANES, &f, scale);
     if (count) mul_lanes(out, x, y, count, &f, scale);
 }
 
@@ -89,7 +98,8 @@ INT8_INLINE ints pooled_lanes(const int8_t *first, size_t count, const pt_i8_tap
     return result;
 }
 
-INT8_TARGET void INT8_KERNEL(window_sums)(size_t count, int32_t *out, const int8_t *first, const pt_i8_taps *taps) {
+INT8_TARGET void INT8_KERNEL(window_sums)(size_t count, int32_t *out, const int8_t *first,
+                                          const pt_i8_taps *taps) {
     const pt_i8_taps t = *taps;
     for (; count >= LANES; count -= LANES, out += LANES, first += LANES) {
         const ints sums = pooled_lanes(first, LANES, &t, true);
@@ -100,7 +110,8 @@ INT8_TARGET void INT8_KERNEL(window_sums)(size_t count, int32_t *out, const int8
     memcpy(out, &sums, count * sizeof *out);
 }
 
-INT8_INLINE void maxima_lanes(int8_t *out, const int8_t *first, size_t count, const pt_i8_pooling *m) {
+INT8_INLINE void maxima_lanes(int8_t *out, const int8_t *first, size_t count,
+                              const pt_i8_pooling *m) {
     const pt_i8_range range = {0, m->low, m->high};
     const size_t down = m->taps.row_step, across = m->taps.column_step;
     size_t left = m->pixels, from = 0, to = 0;
@@ -108,17 +119,20 @@ INT8_INLINE void maxima_lanes(int8_t *out, const int8_t *first, size_t count, co
         for (; left; left--, from += m->pixel_step, to += m->out_pixel) {
             const int8_t *const at = first + from;
             const ints above = ints_max(ints_widen(at, count), ints_widen(at + across, count));
-            const ints below = ints_max(ints_widen(at + down, count), ints_widen(at + down + across, count));
+            const ints below =
+                ints_max(ints_widen(at + down, count), ints_widen(at + down + across, count));
             ints_narrow(out + to, ints_max(above, below), count, &range);
         }
     for (; left; left--, from += m->pixel_step, to += m->out_pixel)
         ints_narrow(out + to, pooled_lanes(first + from, count, &m->taps, false), count, &range);
 }
 
-INT8_TARGET void INT8_KERNEL(window_maxima)(int8_t *out, const int8_t *first, const pt_i8_pooling *maxima) {
+INT8_TARGET void INT8_KERNEL(window_maxima)(int8_t *out, const int8_t *first,
+                                            const pt_i8_pooling *maxima) {
     const pt_i8_pooling m = *maxima;
     size_t count = m.channels;
-    for (; count >= LANES; count -= LANES, out += LANES, first += LANES) maxima_lanes(out, first, LANES, &m);
+    for (; count >= LANES; count -= LANES, out += LANES, first += LANES)
+        maxima_lanes(out, first, LANES, &m);
     if (count) maxima_lanes(out, first, count, &m);
 }
 

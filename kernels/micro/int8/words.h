@@ -1,4 +1,5 @@
-/* Short copies for copy.inc on a core with no vectors. A small C library's memcpy moves a byte at a time. */
+/* Short copies for copy.inc on a core with no vectors. A small C library's memcpy moves a byte at a
+ * time. */
 #ifndef PT_MICRO_INT8_WORDS_H
 #define PT_MICRO_INT8_WORDS_H
 

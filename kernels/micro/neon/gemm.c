@@ -9,8 +9,12 @@
 #define DOT_ROWS 8
 #define DEPTHWISE_ROWS 8
 
-VEC_INLINE uint32x4_t shifted(const uint32_t *x, uint32_t shift) { return vaddq_u32(vld1q_u32(x), vdupq_n_u32(shift)); }
-VEC_INLINE unsigned to_bits(uint32x4_t mask) { return vaddvq_u32(vandq_u32(mask, (uint32x4_t){1, 2, 4, 8})); }
+VEC_INLINE uint32x4_t shifted(const uint32_t *x, uint32_t shift) {
+    return vaddq_u32(vld1q_u32(x), vdupq_n_u32(shift));
+}
+VEC_INLINE unsigned to_bits(uint32x4_t mask) {
+    return vaddvq_u32(vandq_u32(mask, (uint32x4_t){1, 2, 4, 8}));
+}
 
 VEC_INLINE unsigned lanes_first(size_t count) { return (1u << count) - 1; }
 
@@ -22,7 +26,8 @@ VEC_INLINE unsigned lanes_in_step(const uint32_t *x) {
     return to_bits(vceqq_u32(shifted(x, 0 - x[0]), (uint32x4_t){0, 1, 2, 3}));
 }
 
-VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift, unsigned lanes) {
+VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift,
+                          unsigned lanes) {
     vec x = vec_splat(0);
     if (lanes & 1) x = vld1q_lane_f32(from + (offsets[0] + shift), x, 0);
     if (lanes & 2) x = vld1q_lane_f32(from + (offsets[1] + shift), x, 1);

@@ -12,7 +12,8 @@
 enum { BLOCK = 4, MOST_ROWS = 4 };
 
 /* One block. Each column has a vector of sums, with a lane for each term of a group. */
-VEC_INLINE void tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_t column, const size_t rows) {
+VEC_INLINE void tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_t column,
+                     const size_t rows) {
     const int8_t *const a = p->a + row * row_bytes, *const w = p->weights + column * p->depth;
     int32x4_t sums[MOST_ROWS][BLOCK] = {0};
     for (size_t term = 0; term < p->depth; term += 4) {
@@ -30,8 +31,9 @@ VEC_INLINE void tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_
     }
     PT_UNROLL(4)
     for (size_t i = 0; i < rows; i++)
-        vst1q_s32(p->sums + (row + i) * p->columns + column,
-                  vpaddq_s32(vpaddq_s32(sums[i][0], sums[i][1]), vpaddq_s32(sums[i][2], sums[i][3])));
+        vst1q_s32(
+            p->sums + (row + i) * p->columns + column,
+            vpaddq_s32(vpaddq_s32(sums[i][0], sums[i][1]), vpaddq_s32(sums[i][2], sums[i][3])));
 }
 
 bool pt_neon_multiply_i16(const pt_i8_product *product, size_t row_bytes) {
@@ -39,9 +41,11 @@ bool pt_neon_multiply_i16(const pt_i8_product *product, size_t row_bytes) {
     if (p.layout->id != PT_LAYOUT_4X4) return false;
     size_t row = 0;
     for (; row + MOST_ROWS <= p.rows; row += MOST_ROWS)
-        for (size_t column = 0; column < p.columns; column += BLOCK) tile(&p, row_bytes, row, column, MOST_ROWS);
+        for (size_t column = 0; column < p.columns; column += BLOCK)
+            tile(&p, row_bytes, row, column, MOST_ROWS);
     for (; row < p.rows; row++)
-        for (size_t column = 0; column < p.columns; column += BLOCK) tile(&p, row_bytes, row, column, 1);
+        for (size_t column = 0; column < p.columns; column += BLOCK)
+            tile(&p, row_bytes, row, column, 1);
     return true;
 }
 

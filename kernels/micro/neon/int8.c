@@ -26,10 +26,16 @@ VEC_INLINE ints ints_splat(int32_t x) { return (ints){vdupq_n_s32(x), vdupq_n_s3
 VEC_INLINE int32x4_t wrapping_add(int32x4_t a, int32x4_t b) {
     return (int32x4_t)vaddq_u32((uint32x4_t)a, (uint32x4_t)b);
 }
-VEC_INLINE ints ints_add(ints a, ints b) { return (ints){wrapping_add(a.low, b.low), wrapping_add(a.high, b.high)}; }
+VEC_INLINE ints ints_add(ints a, ints b) {
+    return (ints){wrapping_add(a.low, b.low), wrapping_add(a.high, b.high)};
+}
 
-VEC_INLINE ints ints_mul(ints a, ints b) { return (ints){vmulq_s32(a.low, b.low), vmulq_s32(a.high, b.high)}; }
-VEC_INLINE ints ints_max(ints a, ints b) { return (ints){vmaxq_s32(a.low, b.low), vmaxq_s32(a.high, b.high)}; }
+VEC_INLINE ints ints_mul(ints a, ints b) {
+    return (ints){vmulq_s32(a.low, b.low), vmulq_s32(a.high, b.high)};
+}
+VEC_INLINE ints ints_max(ints a, ints b) {
+    return (ints){vmaxq_s32(a.low, b.low), vmaxq_s32(a.high, b.high)};
+}
 VEC_INLINE ints ints_raise(ints x) {
     return (ints){vshlq_n_s32(x.low, PT_ADD_HEADROOM), vshlq_n_s32(x.high, PT_ADD_HEADROOM)};
 }
@@ -65,10 +71,12 @@ VEC_INLINE four_scales four_scales_of(int32x4_t multipliers, int32x4_t shifts) {
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
     (void)count;
     (void)needs_negatives;
-    return (scales){four_scales_of(multipliers.low, shifts.low), four_scales_of(multipliers.high, shifts.high)};
+    return (scales){four_scales_of(multipliers.low, shifts.low),
+                    four_scales_of(multipliers.high, shifts.high)};
 }
 
-/* The rounding shift takes ties up, so a negative number that it will shift first goes down by one. */
+/* The rounding shift takes ties up, so a negative number that it will shift first goes down by one.
+ */
 VEC_INLINE int32x4_t rescale_four(int32x4_t x, four_scales s) {
     const int32x4_t high = vqrdmulhq_s32(vshlq_s32(x, s.left), s.multiplier);
     return vrshlq_s32(vsraq_n_s32(high, high & s.minus_right, 31), s.minus_right);

@@ -8,18 +8,21 @@
 
 enum { BLOCK = 4, MOST_ROWS = 4, MOST_BLOCKS = 4 };
 
-/* `sdot` is given by its assembly, so that one template serves both kernels and only the table asks for it. */
+/* `sdot` is given by its assembly, so that one template serves both kernels and only the table asks
+ * for it. */
 VEC_INLINE void add_terms(int32x4_t sums[2], int8x16_t x, int8x16_t w, const bool has_dot) {
     if (has_dot) {
-        __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(sums[0]) : "w"(x), "w"(w));
+        __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b"
+                : "+w"(sums[0])
+                : "w"(x), "w"(w));
     } else {
         sums[0] = vpadalq_s16(sums[0], vmull_s8(vget_low_s8(x), vget_low_s8(w)));
         sums[1] = vpadalq_s16(sums[1], vmull_high_s8(x, w));
     }
 }
 
-VEC_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const size_t rows, const size_t blocks,
-                     const bool has_dot) {
+VEC_INLINE void tile(const pt_i8_product *p, size_t row, size_t column, const size_t rows,
+                     const size_t blocks, const bool has_dot) {
     const size_t depth = p->depth;
     const int8_t *a = p->a + row * depth, *w = p->weights + column * depth;
     int32x4_t sums[MOST_ROWS * MOST_BLOCKS][2];
@@ -59,7 +62,8 @@ VEC_INLINE size_t strips(const pt_i8_product *p, size_t row, const size_t rows, 
 VEC_INLINE bool multiply(const pt_i8_product *product, const bool has_dot) {
     const pt_i8_product p = *product;
     if (p.layout->id != PT_LAYOUT_4X4) return false;
-    strips(&p, strips(&p, 0, MOST_ROWS, has_dot ? MOST_BLOCKS : 2, has_dot), 1, MOST_BLOCKS, has_dot);
+    strips(&p, strips(&p, 0, MOST_ROWS, has_dot ? MOST_BLOCKS : 2, has_dot), 1, MOST_BLOCKS,
+           has_dot);
     return true;
 }
 

@@ -23,7 +23,9 @@
 /* clang-format on */
 
 VEC_INLINE vec vec_magnitude(vec x) { return vabsq_f32(x); }
-VEC_INLINE unsigned vec_count_below(vec a, vec b) { return vaddvq_u32(vshrq_n_u32(vcltq_f32(a, b), 31)); }
+VEC_INLINE unsigned vec_count_below(vec a, vec b) {
+    return vaddvq_u32(vshrq_n_u32(vcltq_f32(a, b), 31));
+}
 VEC_INLINE vec vec_larger(vec a, vec b) { return vmaxq_f32(a, b); }
 
 #include "../vector/region.inc"

@@ -56,7 +56,8 @@ VEC_INLINE vec vec_load_flags(const uint8_t *from) {
 
 VEC_INLINE void vec_store_flags(uint8_t *to, vec mask) {
     const uint16x4_t shorts = vmovn_u32(vshrq_n_u32(vreinterpretq_u32_f32(mask), 31));
-    const uint32_t bytes = vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(shorts, shorts))), 0);
+    const uint32_t bytes =
+        vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(shorts, shorts))), 0);
     __builtin_memcpy(to, &bytes, sizeof bytes);
 }
 

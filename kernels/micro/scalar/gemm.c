@@ -9,11 +9,14 @@
 #define DEPTHWISE_ROWS 8
 
 VEC_INLINE unsigned lanes_first(size_t count) { return (unsigned)count; }
-VEC_INLINE unsigned lanes_below(const uint32_t *x, uint32_t shift, uint32_t limit) { return *x + shift < limit; }
+VEC_INLINE unsigned lanes_below(const uint32_t *x, uint32_t shift, uint32_t limit) {
+    return *x + shift < limit;
+}
 VEC_INLINE unsigned lanes_in_step(const uint32_t *x) { return (void)x, ~0u; }
 VEC_INLINE vec vec_load_lanes(const float *from, unsigned lanes) { return (void)lanes, *from; }
 
-VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift, unsigned lanes) {
+VEC_INLINE vec vec_gather(const float *from, const uint32_t *offsets, uint32_t shift,
+                          unsigned lanes) {
     return vec_load_lanes(from + (*offsets + shift), lanes);
 }
 

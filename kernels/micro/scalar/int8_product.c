@@ -1,4 +1,5 @@
-/* Int8 and int16 matrix products in plain C, on the 4x4 layout. A tile is four columns of sums, held in registers. */
+/* Int8 and int16 matrix products in plain C, on the 4x4 layout. A tile is four columns of sums,
+ * held in registers. */
 #include "../int8/words.h"
 #include "../micro.h"
 
@@ -26,7 +27,9 @@ INT8_INLINE void add_term(four *sums, int32_t input, four w) {
     if (!PT_HAS_LARGE_CODE) PT_SETTLE(sums->at[0], sums->at[1], sums->at[2], sums->at[3]);
 }
 
-INT8_INLINE void store(int32_t *to, four sums) { UNROLLED for (int i = 0; i < 4; i++) to[i] = (int32_t)sums.at[i]; }
+INT8_INLINE void store(int32_t *to, four sums) {
+    UNROLLED for (int i = 0; i < 4; i++) to[i] = (int32_t)sums.at[i];
+}
 
 PT_NOINLINE static void one_row(const int8_t *a, const int8_t *w, size_t depth, int32_t *to) {
     const int8_t *const end = a + depth;
@@ -74,20 +77,24 @@ bool pt_scalar_multiply_i8(const pt_i8_product *product) {
     }
     for (; row < p.rows; row++)
         for (size_t column = 0; column < p.columns; column += 4)
-            one_row(p.a + row * p.depth, p.weights + column * p.depth, p.depth, p.sums + row * p.columns + column);
+            one_row(p.a + row * p.depth, p.weights + column * p.depth, p.depth,
+                    p.sums + row * p.columns + column);
     return true;
 }
 
-INT8_INLINE void int16_tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_t column, const size_t rows) {
+INT8_INLINE void int16_tile(const pt_i8_product *p, size_t row_bytes, size_t row, size_t column,
+                            const size_t rows) {
     const int8_t *a = p->a + row * row_bytes, *w = p->weights + column * p->depth;
     four sums[2] = {0};
     for (const int8_t *const end = w + 4 * p->depth; w != end; w += 16, a += 8) {
         UNROLLED for (int term = 0; term < 4; term++) {
             const four weights = load(w + term);
-            UNROLLED for (size_t i = 0; i < rows; i++) add_term(&sums[i], pt_int16s(a + i * row_bytes)[term], weights);
+            UNROLLED for (size_t i = 0; i < rows; i++)
+                add_term(&sums[i], pt_int16s(a + i * row_bytes)[term], weights);
         }
     }
-    UNROLLED for (size_t i = 0; i < rows; i++) store(p->sums + (row + i) * p->columns + column, sums[i]);
+    UNROLLED for (size_t i = 0; i < rows; i++)
+        store(p->sums + (row + i) * p->columns + column, sums[i]);
 }
 
 bool pt_scalar_multiply_i16(const pt_i8_product *product, size_t row_bytes) {
@@ -95,8 +102,10 @@ bool pt_scalar_multiply_i16(const pt_i8_product *product, size_t row_bytes) {
     if (p->layout->id != PT_LAYOUT_4X4) return false;
     size_t row = 0;
     for (; HAS_32_REGISTERS && row + 2 <= p->rows; row += 2)
-        for (size_t column = 0; column < p->columns; column += 4) int16_tile(p, row_bytes, row, column, 2);
+        for (size_t column = 0; column < p->columns; column += 4)
+            int16_tile(p, row_bytes, row, column, 2);
     for (; row < p->rows; row++)
-        for (size_t column = 0; column < p->columns; column += 4) int16_tile(p, row_bytes, row, column, 1);
+        for (size_t column = 0; column < p->columns; column += 4)
+            int16_tile(p, row_bytes, row, column, 1);
     return true;
 }

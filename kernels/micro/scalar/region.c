@@ -27,14 +27,15 @@ VEC_INLINE vec vec_larger(vec a, vec b) { return b > a || b != b ? b : a; }
 
 #if !PT_HAS_LARGE_CODE
 /* Four terms for each step of the loop, to a tile of 4 x 4. */
-VEC_INLINE size_t four_terms(vec *sums, const float *const *in, ptrdiff_t at, const float **weight, ptrdiff_t step,
-                             size_t terms) {
+VEC_INLINE size_t four_terms(vec *sums, const float *const *in, ptrdiff_t at, const float **weight,
+                             ptrdiff_t step, size_t terms) {
     const float *rows[] = {in[0] + at, in[1] + at, in[2] + at, in[3] + at};
     for (size_t left = terms / 4; left > 0; left--) {
         PT_UNROLL(4)
         for (int k = 0; k < 4; k++, *weight += step) {
             PT_UNROLL(16)
-            for (int i = 0; i < 16; i++) sums[i] = vec_fma((*weight)[i % 4], rows[i / 4][k], sums[i]);
+            for (int i = 0; i < 16; i++)
+                sums[i] = vec_fma((*weight)[i % 4], rows[i / 4][k], sums[i]);
         }
         PT_UNROLL(4)
         for (int i = 0; i < 4; i++) rows[i] += 4;

@@ -8,8 +8,10 @@ typedef float real;
 #define EXP expf
 #include "tiles.inc"
 
-void pt_scalar_inverse_std(size_t count, float *y, const float *variances, const float *weights, float eps) {
-    for (size_t i = 0; i < count; i++) y[i] = (weights ? weights[i] : 1) / sqrtf(variances[i] + eps);
+void pt_scalar_inverse_std(size_t count, float *y, const float *variances, const float *weights,
+                           float eps) {
+    for (size_t i = 0; i < count; i++)
+        y[i] = (weights ? weights[i] : 1) / sqrtf(variances[i] + eps);
 }
 
 void pt_scalar_scale_channels(const pt_channels *tile, float *y, const float *x) {
@@ -17,7 +19,8 @@ void pt_scalar_scale_channels(const pt_channels *tile, float *y, const float *x)
         size_t at = row * tile->row_stride;
         for (size_t c = 0; c < tile->channels; c++) {
             const float center = tile->centers[c], scale = tile->scales[c], bias = tile->biases[c];
-            for (const size_t end = at + tile->plane; at < end; at++) y[at] = (x[at] - center) * scale + bias;
+            for (const size_t end = at + tile->plane; at < end; at++)
+                y[at] = (x[at] - center) * scale + bias;
         }
     }
 }

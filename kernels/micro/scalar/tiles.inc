@@ -1,9 +1,12 @@
-/* The kernels on a pt_tile, for the type `real`. TILE_KERNEL(name) names each, and EXP is libm's function. */
+/* The kernels on a pt_tile, for the type `real`. TILE_KERNEL(name) names each, and EXP is libm's
+ * function. */
 
-/* Each kernel gets its own copy of the loops, which keeps libm's exp out of an image that does not need it. */
+/* Each kernel gets its own copy of the loops, which keeps libm's exp out of an image that does not
+ * need it. */
 typedef enum { DEVIATION, SQUARE, POWER, WEIGHTED, BY_NORMAL } summand;
 
-/* A term along one row or column. One that is left out repeats a constant, so that loops need not ask. */
+/* A term along one row or column. One that is left out repeats a constant, so that loops need not
+ * ask. */
 typedef struct cursor {
     const real *at;
     ptrdiff_t step;
@@ -11,7 +14,8 @@ typedef struct cursor {
 
 static const real zero = 0, minus_zero = -0.0f, one = 1;
 
-static inline cursor cursor_on(const pt_term *term, size_t line, bool column, const real *constant) {
+static inline cursor cursor_on(const pt_term *term, size_t line, bool column,
+                               const real *constant) {
     const ptrdiff_t step = (ptrdiff_t)term->step;
     if (!term->at) return (cursor){constant, 0};
     return (cursor){(const real *)term->at + (ptrdiff_t)line * (column ? step : term->stride),
@@ -20,9 +24,10 @@ static inline cursor cursor_on(const pt_term *term, size_t line, bool column, co
 
 PT_ALWAYS_INLINE real item(cursor c, size_t k) { return c.at[(ptrdiff_t)k * c.step]; }
 
-/* The sum of a row or column. It is a sum of sums of a few elements, so that rounding errors stay small. */
-PT_ALWAYS_INLINE real sum_line(summand kind, size_t length, cursor x, real center, const pt_gradient *t, size_t line,
-                               bool column) {
+/* The sum of a row or column. It is a sum of sums of a few elements, so that rounding errors stay
+ * small. */
+PT_ALWAYS_INLINE real sum_line(summand kind, size_t length, cursor x, real center,
+                               const pt_gradient *t, size_t line, bool column) {
     const cursor grad = kind >= WEIGHTED ? cursor_on(&t->grad, line, column, &one) : x;
     const cursor weight = kind >= WEIGHTED ? cursor_on(&t->weight, line, column, &one) : x;
     const cursor centers = kind == BY_NORMAL ? cursor_on(&t->center, line, column, &zero) : x;
@@ -31,7 +36,8 @@ PT_ALWAYS_INLINE real sum_line(summand kind, size_t length, cursor x, real cente
     for (size_t k = 0; k < length;) {
         real part = 0;
         for (const size_t end = length - k < 32 ? length : k + 32; k < end; k++) {
-            const real value = kind >= WEIGHTED ? item(grad, k) * item(weight, k) : item(x, k) - center;
+            const real value =
+                kind >= WEIGHTED ? item(grad, k) * item(weight, k) : item(x, k) - center;
             if (kind == BY_NORMAL) {
                 part += value * ((item(x, k) - item(centers, k)) * item(scale, k));
             } else {
@@ -43,8 +49,8 @@ PT_ALWAYS_INLINE real sum_line(summand kind, size_t length, cursor x, real cente
     return sum;
 }
 
-PT_ALWAYS_INLINE void add_up(summand kind, const pt_tile *tile, real *totals, const real *x, const real *centers,
-                             const pt_gradient *t) {
+PT_ALWAYS_INLINE void add_up(summand kind, const pt_tile *tile, real *totals, const real *x,
+                             const real *centers, const pt_gradient *t) {
     const size_t lines = tile->across ? tile->count : tile->rows;
     const size_t length = tile->across ? tile->rows : tile->count;
     const bool across = tile->across, own_totals = across || tile->row_totals;
@@ -53,7 +59,8 @@ PT_ALWAYS_INLINE void add_up(summand kind, const pt_tile *tile, real *totals, co
     for (size_t line = 0; line < lines; line++) {
         const real *first = x + (ptrdiff_t)line * (across ? 1 : tile->stride);
         const real center = centers ? centers[own_totals ? line : 0] : 0;
-        *(own_totals ? &totals[line] : &sum) += sum_line(kind, length, (cursor){first, step}, center, t, line, across);
+        *(own_totals ? &totals[line] : &sum) +=
+            sum_line(kind, length, (cursor){first, step}, center, t, line, across);
     }
     if (!own_totals) *totals += sum;
 }
@@ -70,7 +77,8 @@ void TILE_KERNEL(powers)(const pt_tile *tile, void *totals, const void *x, const
     add_up(POWER, tile, totals, x, centers, NULL);
 }
 
-void TILE_KERNEL(gradient_sum)(const pt_tile *tile, void *totals, const void *x, const pt_gradient *terms) {
+void TILE_KERNEL(gradient_sum)(const pt_tile *tile, void *totals, const void *x,
+                               const pt_gradient *terms) {
     if (terms->center.at) {
         add_up(BY_NORMAL, tile, totals, x, NULL, terms);
     } else {
@@ -97,8 +105,8 @@ void TILE_KERNEL(min)(const pt_tile *tile, void *totals, const void *x, const vo
     pick(tile, totals, x, false);
 }
 
-PT_ALWAYS_INLINE void transform(const pt_tile *tile, real *y, ptrdiff_t stride, const real *x, const pt_affine *t,
-                                bool power) {
+PT_ALWAYS_INLINE void transform(const pt_tile *tile, real *y, ptrdiff_t stride, const real *x,
+                                const pt_affine *t, bool power) {
     for (size_t row = 0; row < tile->rows; row++) {
         const real *xs = x + (ptrdiff_t)row * tile->stride;
         real *ys = y + (ptrdiff_t)row * stride;
@@ -108,21 +116,24 @@ PT_ALWAYS_INLINE void transform(const pt_tile *tile, real *y, ptrdiff_t stride, 
         const cursor bias = cursor_on(&t->bias, row, false, &minus_zero);
         for (size_t i = 0; i < tile->count; i++) {
             const real deviation = xs[i] - item(center, i);
-            ys[i] =
-                power ? EXP(deviation) * item(scale, i) : deviation * item(scale, i) * item(weight, i) + item(bias, i);
+            ys[i] = power ? EXP(deviation) * item(scale, i)
+                          : deviation * item(scale, i) * item(weight, i) + item(bias, i);
         }
     }
 }
 
-void TILE_KERNEL(affine)(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x, const pt_affine *terms) {
+void TILE_KERNEL(affine)(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x,
+                         const pt_affine *terms) {
     transform(tile, y, stride, x, terms, false);
 }
 
-void TILE_KERNEL(scaled_powers)(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x, const pt_affine *terms) {
+void TILE_KERNEL(scaled_powers)(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x,
+                                const pt_affine *terms) {
     transform(tile, y, stride, x, terms, true);
 }
 
-void TILE_KERNEL(gradient)(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x, const pt_gradient *t) {
+void TILE_KERNEL(gradient)(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x,
+                           const pt_gradient *t) {
     for (size_t row = 0; row < tile->rows; row++) {
         const real *xs = (const real *)x + (ptrdiff_t)row * tile->stride;
         real *ys = (real *)y + (ptrdiff_t)row * stride;
@@ -135,7 +146,9 @@ void TILE_KERNEL(gradient)(const pt_tile *tile, void *y, ptrdiff_t stride, const
         const bool drifts = t->center.at;
         for (size_t i = 0; i < tile->count; i++) {
             real value = grad.at[i] * item(weight, i);
-            if (drifts) value -= item(offset, i) + item(slope, i) * ((xs[i] - item(center, i)) * item(scale, i));
+            if (drifts)
+                value -=
+                    item(offset, i) + item(slope, i) * ((xs[i] - item(center, i)) * item(scale, i));
             ys[i] = value * item(scale, i);
         }
     }

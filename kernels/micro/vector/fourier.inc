@@ -11,10 +11,16 @@ typedef struct cvec {
 
 VEC_INLINE cvec cvec_add(cvec a, cvec b) { return (cvec){a.re + b.re, a.im + b.im}; }
 VEC_INLINE cvec cvec_sub(cvec a, cvec b) { return (cvec){a.re - b.re, a.im - b.im}; }
-VEC_INLINE cvec cvec_root(pt_points roots, size_t k) { return (cvec){vec_splat(roots.re[k]), vec_splat(roots.im[k])}; }
+VEC_INLINE cvec cvec_root(pt_points roots, size_t k) {
+    return (cvec){vec_splat(roots.re[k]), vec_splat(roots.im[k])};
+}
 VEC_INLINE cvec cvec_times_i(cvec a) { return (cvec){-a.im, a.re}; }
-VEC_INLINE cvec cvec_fma(cvec a, vec b, cvec c) { return (cvec){vec_fma(a.re, b, c.re), vec_fma(a.im, b, c.im)}; }
-VEC_INLINE cvec cvec_mul(cvec a, cvec b) { return cvec_fma(a, b.re, (cvec){a.im * -b.im, a.re * b.im}); }
+VEC_INLINE cvec cvec_fma(cvec a, vec b, cvec c) {
+    return (cvec){vec_fma(a.re, b, c.re), vec_fma(a.im, b, c.im)};
+}
+VEC_INLINE cvec cvec_mul(cvec a, cvec b) {
+    return cvec_fma(a, b.re, (cvec){a.im * -b.im, a.re * b.im});
+}
 
 /* The transform of `radix` points, whose roots of unity are `unit`. */
 VEC_INLINE void butterfly(size_t radix, cvec *y, const cvec *x, const cvec *unit) {
@@ -47,8 +53,8 @@ VEC_INLINE void butterfly(size_t radix, cvec *y, const cvec *x, const cvec *unit
     }
 }
 
-VEC_INLINE void pass_part(size_t radix, const pt_fourier_pass *p, const cvec *unit, const cvec *twiddles, size_t j,
-                          size_t i, size_t part) {
+VEC_INLINE void pass_part(size_t radix, const pt_fourier_pass *p, const cvec *unit,
+                          const cvec *twiddles, size_t j, size_t i, size_t part) {
     const size_t run = p->done * p->lines;
     cvec x[PT_FOURIER_RADIX], y[PT_FOURIER_RADIX];
     UNROLLED
@@ -86,10 +92,12 @@ VEC_TARGET static void fourier_pass(const pt_fourier_pass *pass) {
     }
 }
 
-typedef float quad __attribute__((vector_size(PT_FOURIER_QUAD * sizeof(float)), aligned(sizeof(float)), may_alias));
+typedef float quad __attribute__((vector_size(PT_FOURIER_QUAD * sizeof(float)),
+                                  aligned(sizeof(float)), may_alias));
 
 VEC_INLINE void transpose_quads(float *const *to, float *const *from, float scale) {
-    const quad a = *(quad *)from[0], b = *(quad *)from[1], c = *(quad *)from[2], d = *(quad *)from[3];
+    const quad a = *(quad *)from[0], b = *(quad *)from[1], c = *(quad *)from[2],
+               d = *(quad *)from[3];
     const quad ab_low = {a[0], b[0], a[1], b[1]}, ab_high = {a[2], b[2], a[3], b[3]};
     const quad cd_low = {c[0], d[0], c[1], d[1]}, cd_high = {c[2], d[2], c[3], d[3]};
     *(quad *)to[0] = (quad){ab_low[0], ab_low[1], cd_low[0], cd_low[1]} * scale;
@@ -99,13 +107,15 @@ VEC_INLINE void transpose_quads(float *const *to, float *const *from, float scal
 }
 
 /* Two pairs of each row at a time. If their count is odd, the last step overlaps the one before. */
-VEC_INLINE void exchange_pairs(bool joining, void *const *rows, pt_points points, size_t lines, size_t count,
-                               float scale) {
-    float *const first = rows[0], *const second = rows[1], *const third = rows[2], *const fourth = rows[3];
+VEC_INLINE void exchange_pairs(bool joining, void *const *rows, pt_points points, size_t lines,
+                               size_t count, float scale) {
+    float *const first = rows[0], *const second = rows[1], *const third = rows[2],
+                 *const fourth = rows[3];
     for (size_t next = 0; next < count; next += 2) {
         const size_t k = next + 2 <= count ? next : count - 2, at = k * lines;
         float *const pairs[] = {first + 2 * k, second + 2 * k, third + 2 * k, fourth + 2 * k};
-        float *const apart[] = {points.re + at, points.im + at, points.re + at + lines, points.im + at + lines};
+        float *const apart[] = {points.re + at, points.im + at, points.re + at + lines,
+                                points.im + at + lines};
         transpose_quads(joining ? pairs : apart, joining ? apart : pairs, scale);
     }
 }
@@ -114,7 +124,8 @@ VEC_TARGET static void split_pairs(pt_points to, size_t lines, void *const *rows
     exchange_pairs(false, rows, to, lines, count, 1);
 }
 
-VEC_TARGET static void join_pairs(void *const *rows, pt_points from, size_t lines, size_t count, float scale) {
+VEC_TARGET static void join_pairs(void *const *rows, pt_points from, size_t lines, size_t count,
+                                  float scale) {
     exchange_pairs(true, rows, from, lines, count, scale);
 }
 

@@ -5,8 +5,9 @@
  *     DOT_ROWS            the height of a tile of dot products, which is 3 wide, 1 to 8
  *     DEPTHWISE_ROWS      how many channels a depthwise tile has, 2 to 8
  *
- * A host gets tiles of every lesser width and of a few lesser heights. A microcontroller gets just two: the
- * whole tile, and one row of it. An optional TILE_HEAD adds the first terms of a whole tile, and returns how many.
+ * A host gets tiles of every lesser width and of a few lesser heights. A microcontroller gets just
+ * two: the whole tile, and one row of it. An optional TILE_HEAD adds the first terms of a whole
+ * tile, and returns how many.
  */
 
 #define UNROLLED PT_UNROLL(8)
@@ -19,7 +20,8 @@
 #endif
 
 enum { MOST_ROWS = PT_HAS_LARGE_CODE ? 8 : TILE_ROWS(TILE_VECTORS) };
-_Static_assert(TILE_VECTORS *VEC_LANES <= PT_MAX_GEMM_WIDTH, "the driver has no room for such a tile");
+_Static_assert(TILE_VECTORS *VEC_LANES <= PT_MAX_GEMM_WIDTH,
+               "the driver has no room for such a tile");
 
 uint32_t VEC_KERNEL(gemm_width)(void) { return TILE_VECTORS * VEC_LANES; }
 
@@ -29,10 +31,10 @@ VEC_INLINE size_t vectors_read(size_t columns) {
     return PT_HAS_LARGE_CODE && vectors <= 3 ? vectors : TILE_VECTORS;
 }
 
-/* The epilogue: scale the sums, whose rows are `pitch` apart, add `d`, and store them, with only `last` lanes of
- * each row's last vector. */
-INLINE_ON_HOSTS void finish(const pt_product *t, size_t row, int rows, size_t column, int vectors, size_t last,
-                            const vec *sums, int pitch) {
+/* The epilogue: scale the sums, whose rows are `pitch` apart, add `d`, and store them, with only
+ * `last` lanes of each row's last vector. */
+INLINE_ON_HOSTS void finish(const pt_product *t, size_t row, int rows, size_t column, int vectors,
+                            size_t last, const vec *sums, int pitch) {
     const vec alpha = vec_splat(t->alpha), beta = vec_splat(t->beta);
     const ptrdiff_t c_row = t->c_row, d_row = t->d_row;
     const bool d_varies = t->d_step != 0;
@@ -42,9 +44,12 @@ INLINE_ON_HOSTS void finish(const pt_product *t, size_t row, int rows, size_t co
         float *to = c + i * c_row;
         if (d && d_varies) {
             const float *from = d + i * d_row;
-            UNROLLED_ON_HOSTS for (int v = 0; v < vectors - 1; v++, to += VEC_LANES, from += VEC_LANES)
+            UNROLLED_ON_HOSTS for (int v = 0; v < vectors - 1;
+                                   v++, to += VEC_LANES, from += VEC_LANES)
                 vec_store(to, vec_fma(sums[v], alpha, vec_mul(beta, vec_load(from))));
-            vec_store_first(to, vec_fma(sums[vectors - 1], alpha, vec_mul(beta, vec_load_first(from, last))), last);
+            vec_store_first(
+                to, vec_fma(sums[vectors - 1], alpha, vec_mul(beta, vec_load_first(from, last))),
+                last);
         } else {
             const vec bias = d ? vec_mul(beta, vec_splat(d[i * d_row])) : vec_splat(0);
             UNROLLED_ON_HOSTS for (int v = 0; v < vectors - 1; v++, to += VEC_LANES)
@@ -54,7 +59,8 @@ INLINE_ON_HOSTS void finish(const pt_product *t, size_t row, int rows, size_t co
     }
 }
 
-/* Compute whole tiles of this shape, which is constant, from `row` on. Returns the first row that is left. */
+/* Compute whole tiles of this shape, which is constant, from `row` on. Returns the first row that
+ * is left. */
 VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const int vectors) {
     for (; row + (size_t)rows <= t->rows; row += (size_t)rows) {
         vec sums[MOST_ROWS][TILE_VECTORS], results[MOST_ROWS * TILE_VECTORS];
@@ -72,7 +78,8 @@ VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const i
 #endif
             for (; left > 0; left--) {
                 vec columns[TILE_VECTORS];
-                UNROLLED for (int v = 0; v < vectors; v++) columns[v] = vec_load(b + (ptrdiff_t)v * VEC_LANES);
+                UNROLLED for (int v = 0; v < vectors; v++) columns[v] =
+                    vec_load(b + (ptrdiff_t)v * VEC_LANES);
                 UNROLLED for (int i = 0; i < rows; i++) {
                     const float factor = a[i * a_row];
                     UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] =
@@ -87,8 +94,10 @@ VEC_INLINE size_t tiles(const pt_product *t, size_t row, const int rows, const i
         UNROLLED for (int i = 0; i < rows; i++) {
             UNROLLED for (int v = 0; v < vectors; v++) results[i * TILE_VECTORS + v] = sums[i][v];
         }
-        const size_t used = PT_HAS_LARGE_CODE ? (size_t)vectors : (t->columns + VEC_LANES - 1) / VEC_LANES;
-        finish(t, row, rows, 0, (int)used, t->columns - (used - 1) * VEC_LANES, results, TILE_VECTORS);
+        const size_t used =
+            PT_HAS_LARGE_CODE ? (size_t)vectors : (t->columns + VEC_LANES - 1) / VEC_LANES;
+        finish(t, row, rows, 0, (int)used, t->columns - (used - 1) * VEC_LANES, results,
+               TILE_VECTORS);
     }
     return row;
 }

@@ -1,6 +1,7 @@
-/* Float functions on the vector layer, right to a few units in the last place, and on NaN, infinities, zeros and
- * subnormal results. Include it after <isa>/vector.h. It is written with the compiler's vector operators, so an
- * instruction set needs nothing more for it. A series with a range in its comment is a minimax fit over it. */
+/* Float functions on the vector layer, right to a few units in the last place, and on NaN,
+ * infinities, zeros and subnormal results. Include it after <isa>/vector.h. It is written with the
+ * compiler's vector operators, so an instruction set needs nothing more for it. A series with a
+ * range in its comment is a minimax fit over it. */
 #ifndef PT_VECTOR_MATH_H
 #define PT_VECTOR_MATH_H
 
@@ -13,14 +14,18 @@
 typedef int32_t vec_bits __attribute__((vector_size(sizeof(vec))));
 typedef uint32_t vec_unsigned __attribute__((vector_size(sizeof(vec))));
 
-/* Adding this to a float below 2^22 rounds it to an integer, and leaves that integer in the low bits. */
+/* Adding this to a float below 2^22 rounds it to an integer, and leaves that integer in the low
+ * bits. */
 #define VEC_ROUNDER 0x1.8p23f
 
-VEC_INLINE vec_unsigned vec_rounded_bits(vec sum) { return (vec_unsigned)sum - (vec_unsigned)vec_splat(VEC_ROUNDER); }
+VEC_INLINE vec_unsigned vec_rounded_bits(vec sum) {
+    return (vec_unsigned)sum - (vec_unsigned)vec_splat(VEC_ROUNDER);
+}
 
 #ifdef __ARM_FEATURE_MVE
-/* Helium's `less` holds for NaN, which Clang 19 overlooks: with it, x < bound is true for NaN and x != x never is.
- * The mask comes from a shift, since GCC 12 miscompiles the & of two comparisons there. */
+/* Helium's `less` holds for NaN, which Clang 19 overlooks: with it, x < bound is true for NaN and x
+ * != x never is. The mask comes from a shift, since GCC 12 miscompiles the & of two comparisons
+ * there. */
 VEC_INLINE vec_bits vec_is_nan(vec x) { return (0x7F800000 - ((vec_bits)x & INT32_MAX)) >> 31; }
 VEC_INLINE vec_bits vec_is_below(vec x, float bound) { return (x < bound) & ~vec_is_nan(x); }
 #else
@@ -35,10 +40,12 @@ VEC_INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
 VEC_INLINE vec vec_zero_where(vec_bits mask, vec x) { return (vec)(~mask & (vec_bits)x); }
 VEC_INLINE bool vec_any(vec_bits mask) { return vec_sum(vec_zero_where(~mask, vec_splat(1))) > 0; }
 VEC_INLINE vec vec_abs(vec x) { return (vec)((vec_bits)x & INT32_MAX); }
-VEC_INLINE vec vec_copysign(vec x, vec sign) { return (vec)((vec_bits)vec_abs(x) | ((vec_bits)sign & INT32_MIN)); }
+VEC_INLINE vec vec_copysign(vec x, vec sign) {
+    return (vec)((vec_bits)vec_abs(x) | ((vec_bits)sign & INT32_MIN));
+}
 
-/* To the nearest integer, ties to even. The sign goes on last: Clang 19 miscompiles a select of a copysign and its
- * operand for AVX-512. */
+/* To the nearest integer, ties to even. The sign goes on last: Clang 19 miscompiles a select of a
+ * copysign and its operand for AVX-512. */
 VEC_INLINE vec vec_rint(vec x) {
     const vec size = vec_abs(x);
     return vec_copysign(vec_select(size < 0x1p23f, (size + 0x1p23f) - 0x1p23f, size), x);
@@ -52,7 +59,8 @@ VEC_INLINE vec vec_floor(vec x) {
 VEC_INLINE vec vec_trunc(vec x) { return vec_copysign(vec_floor(vec_abs(x)), x); }
 
 /* The coefficients go from the highest power down. */
-#define VEC_POLYNOMIAL(x, coefficients) vec_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
+#define VEC_POLYNOMIAL(x, coefficients)                                                            \
+    vec_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
 VEC_INLINE vec vec_polynomial(vec x, const float *coefficients, size_t count) {
     vec sum = vec_splat(coefficients[0]);
     PT_UNROLL(16)
@@ -68,11 +76,13 @@ typedef struct vec_exponential {
 
 VEC_INLINE vec_exponential vec_split_exp(vec x) {
     /* (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2 */
-    static const float series[] = {0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f, 0.49999997f};
+    static const float series[] = {0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f,
+                                   0.49999997f};
     const vec shifted = vec_fma(x, vec_splat(1.44269504f), vec_splat(VEC_ROUNDER));
     const vec n = shifted - VEC_ROUNDER;
     const vec r = vec_fma(n, vec_splat(1.90465430e-9f), vec_fma(n, vec_splat(-0.693147182f), x));
-    return (vec_exponential){vec_fma(VEC_POLYNOMIAL(r, series), r * r, r), (vec_bits)vec_rounded_bits(shifted)};
+    return (vec_exponential){vec_fma(VEC_POLYNOMIAL(r, series), r * r, r),
+                             (vec_bits)vec_rounded_bits(shifted)};
 }
 
 /* x * 2^power, in two steps so that the result can overflow or be subnormal. */
@@ -81,10 +91,12 @@ VEC_INLINE vec vec_scale(vec x, vec_bits power) {
     return x * (vec)((half + 127) << 23) * (vec)((rest + 127) << 23);
 }
 
-/* Lanes that would underflow to 0, such as the masked scores of a softmax, sit out: underflow is slow on x86. */
+/* Lanes that would underflow to 0, such as the masked scores of a softmax, sit out: underflow is
+ * slow on x86. */
 VEC_INLINE vec vec_exp(vec x) {
     const vec_bits vanishes = vec_is_below(x, -104);
-    const vec_exponential e = vec_split_exp(vec_at_most(vec_zero_where(vanishes, x), vec_splat(89)));
+    const vec_exponential e =
+        vec_split_exp(vec_at_most(vec_zero_where(vanishes, x), vec_splat(89)));
     return vec_zero_where(vanishes, vec_scale(e.excess + 1.0f, e.power));
 }
 
@@ -92,12 +104,15 @@ VEC_INLINE vec vec_exp2(vec x) {
     const vec bounded = vec_at_most(vec_at_least(x, vec_splat(-160)), vec_splat(160));
     const vec shifted = bounded + VEC_ROUNDER;
     const vec_exponential e = vec_split_exp((bounded - (shifted - VEC_ROUNDER)) * 0.693147182f);
-    return vec_scale(e.excess + 1.0f, (vec_bits)((vec_unsigned)e.power + vec_rounded_bits(shifted)));
+    return vec_scale(e.excess + 1.0f,
+                     (vec_bits)((vec_unsigned)e.power + vec_rounded_bits(shifted)));
 }
 
 VEC_INLINE vec vec_expm1(vec x) {
-    const vec_exponential e = vec_split_exp(vec_at_most(vec_at_least(x, vec_splat(-18)), vec_splat(89)));
-    return vec_copysign(vec_select(e.power == 0, e.excess, vec_scale(e.excess + 1.0f, e.power) - 1.0f), x);
+    const vec_exponential e =
+        vec_split_exp(vec_at_most(vec_at_least(x, vec_splat(-18)), vec_splat(89)));
+    return vec_copysign(
+        vec_select(e.power == 0, e.excess, vec_scale(e.excess + 1.0f, e.power) - 1.0f), x);
 }
 
 VEC_INLINE vec vec_sigmoid(vec x) {
@@ -113,7 +128,8 @@ VEC_INLINE vec vec_tanh(vec x) {
 }
 
 /* The logarithm to a base b, given log_b(2) in two parts and log_b(e).
- * With x = (1 + f) * 2^n and 1 + f within sqrt(2) of 1, log(1 + f) is 2 atanh(s) for s = f / (2 + f). */
+ * With x = (1 + f) * 2^n and 1 + f within sqrt(2) of 1, log(1 + f) is 2 atanh(s) for s = f / (2 +
+ * f). */
 VEC_INLINE vec vec_logarithm(vec x, float of_two, float of_two_rest, float of_e) {
     static const float series[] = {2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3};
     const vec_bits subnormal = x < 0x1p-126f;
@@ -122,14 +138,19 @@ VEC_INLINE vec vec_logarithm(vec x, float of_two, float of_two_rest, float of_e)
     const vec f = (vec)(bits - ((vec_unsigned)power << 23)) - 1.0f, s = vec_div(f, f + 2.0f);
     const vec n = __builtin_convertvector(power - (subnormal & 23), vec);
     const vec fraction = vec_fma(s, vec_fma(VEC_POLYNOMIAL(s * s, series), s * s, -f), f);
-    const vec result = vec_fma(n, vec_splat(of_two), vec_fma(n, vec_splat(of_two_rest), fraction * of_e));
-    const vec at_edge = vec_select(x == 0.0f, vec_splat(-INFINITY), (vec)((vec_bits)x | (x < 0.0f)));
-    return vec_select((vec_unsigned)x - 1 < 0x7F7FFFFF, result, at_edge); /* where x is positive and finite */
+    const vec result =
+        vec_fma(n, vec_splat(of_two), vec_fma(n, vec_splat(of_two_rest), fraction * of_e));
+    const vec at_edge =
+        vec_select(x == 0.0f, vec_splat(-INFINITY), (vec)((vec_bits)x | (x < 0.0f)));
+    return vec_select((vec_unsigned)x - 1 < 0x7F7FFFFF, result,
+                      at_edge); /* where x is positive and finite */
 }
 
 VEC_INLINE vec vec_log(vec x) { return vec_logarithm(x, 0.693147182f, -1.90465430e-9f, 1); }
 VEC_INLINE vec vec_log2(vec x) { return vec_logarithm(x, 1, 0, 1.44269504f); }
-VEC_INLINE vec vec_log10(vec x) { return vec_logarithm(x, 0.301030010f, -1.43209888e-8f, 0.434294482f); }
+VEC_INLINE vec vec_log10(vec x) {
+    return vec_logarithm(x, 0.301030010f, -1.43209888e-8f, 0.434294482f);
+}
 
 /* The second term puts back what rounding 1 + x lost. */
 VEC_INLINE vec vec_log1p(vec x) {
@@ -139,8 +160,9 @@ VEC_INLINE vec vec_log1p(vec x) {
 
 /* erfc(x) * exp(x^2) for 0 <= x <= 10.3, as t times a polynomial in t = 1 / (1 + x / 2). */
 VEC_INLINE vec vec_scaled_erfc(vec x) {
-    static const float series[] = {-0.0591493584f, 0.284968019f, -0.488015532f, 0.279002458f, -0.0272716116f,
-                                   0.202960923f,   0.243034303f, 0.282384872f,  0.282085866f};
+    static const float series[] = {-0.0591493584f, 0.284968019f,   -0.488015532f,
+                                   0.279002458f,   -0.0272716116f, 0.202960923f,
+                                   0.243034303f,   0.282384872f,   0.282085866f};
     const vec t = vec_div(vec_splat(2), x + 2.0f);
     return VEC_POLYNOMIAL(t, series) * t;
 }
@@ -162,11 +184,13 @@ VEC_INLINE vec vec_erfc(vec x) {
     return vec_select(x == 0.0f, vec_splat(1), vec_select(x < 0.0f, 2.0f - tail, tail));
 }
 
-/* x times the normal distribution function. The tail needs exp(-x^2 / 2), so the rounding error of x^2 is put back. */
+/* x times the normal distribution function. The tail needs exp(-x^2 / 2), so the rounding error of
+ * x^2 is put back. */
 VEC_INLINE vec vec_gelu(vec x) {
     const vec size = vec_at_most(vec_abs(x), vec_splat(14.5f)), square = size * size;
     const vec half = vec_fma(vec_fma(size, size, -square), vec_splat(-0.25f), vec_splat(0.5f));
-    const vec factor = vec_scaled_erfc(size * 0.707106781f) * half, density = vec_exp(square * -0.5f);
+    const vec factor = vec_scaled_erfc(size * 0.707106781f) * half,
+              density = vec_exp(square * -0.5f);
     return vec_select(x < 0.0f, x * factor * density, x * vec_fma(-factor, density, vec_splat(1)));
 }
 

@@ -1,4 +1,5 @@
-/* x to the power y, as 2^(y * log2(x)). That product needs more digits than a float has, so it is a double. */
+/* x to the power y, as 2^(y * log2(x)). That product needs more digits than a float has, so it is a
+ * double. */
 #ifndef PT_VECTOR_POWER_H
 #define PT_VECTOR_POWER_H
 
@@ -20,12 +21,14 @@ VEC_INLINE vec vec_pow(vec x, vec y) {
     vec_doubles series = square * (1.0 / 13) + 1.0 / 11;
     PT_UNROLL(5)
     for (int k = 9; k > 0; k -= 2) series = series * square + 1.0 / k;
-    const vec_doubles logarithm = series * s * 2.8853900817779268 + __builtin_convertvector(exponent, vec_doubles);
+    const vec_doubles logarithm =
+        series * s * 2.8853900817779268 + __builtin_convertvector(exponent, vec_doubles);
     const vec_doubles product = logarithm * __builtin_convertvector(y, vec_doubles);
 
     const vec rough = __builtin_convertvector(product, vec), shifted = rough + VEC_ROUNDER;
     const vec_doubles rest =
-        (product - __builtin_convertvector(shifted - VEC_ROUNDER, vec_doubles)) * 0.6931471805599453;
+        (product - __builtin_convertvector(shifted - VEC_ROUNDER, vec_doubles)) *
+        0.6931471805599453;
     series = rest * (1.0 / 9) + 1;
     PT_UNROLL(8)
     for (int k = 8; k > 0; k--) series = series * (rest * (1.0 / k)) + 1;
@@ -33,9 +36,11 @@ VEC_INLINE vec vec_pow(vec x, vec y) {
 
     const vec_bits is_odd = vec_rint(y * 0.5f) != y * 0.5f;
     const vec_unsigned sign = (vec_unsigned)((vec_bits)x & is_odd & INT32_MIN);
-    vec result = (vec)(((vec_unsigned)fraction + (vec_rounded_bits(shifted) << FRACTION_BITS)) | sign);
+    vec result =
+        (vec)(((vec_unsigned)fraction + (vec_rounded_bits(shifted) << FRACTION_BITS)) | sign);
     const vec_bits is_real = (x > 0.0f) | (vec_rint(y) == y);
-    const vec_bits hard = ~(is_real & (size >= 0x1p-126f) & (size < INFINITY) & (vec_abs(rough) < 125.0f));
+    const vec_bits hard =
+        ~(is_real & (size >= 0x1p-126f) & (size < INFINITY) & (vec_abs(rough) < 125.0f));
     if (!vec_any(hard)) return result;
     for (int lane = 0; lane < VEC_LANES; lane++)
         if (hard[lane]) result[lane] = powf(x[lane], y[lane]);

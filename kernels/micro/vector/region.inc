@@ -1,12 +1,13 @@
-/* Channels-last layers, cut into tiles. An instruction set lists the tiles that it wants compiled, as
- * X(work, vectors, pixels), widest first and tallest first, with one pixel last at each width:
+/* Channels-last layers, cut into tiles. An instruction set lists the tiles that it wants compiled,
+ * as X(work, vectors, pixels), widest first and tallest first, with one pixel last at each width:
  *
- *     DENSE_TILES(X, work)        ends with width 1; on a host, a width with no other height is kept for regions of one
- * pixel CHANNELWISE_TILES(X, work)  these two end with width 0, which is one short vector, unless a vector has one lane
- *     POOLING_TILES(X, work)
+ *     DENSE_TILES(X, work)        ends with width 1; on a host, a width with no other height is
+ * kept for regions of one pixel CHANNELWISE_TILES(X, work)  these two end with width 0, which is
+ * one short vector, unless a vector has one lane POOLING_TILES(X, work)
  *
- * It supplies vec_larger(a, b), which keeps a NaN. A microcontroller may define HEAD_OF_RUN, which adds the first
- * terms of a run of contiguous inputs to its largest dense tile, moves `weight` on, and returns how many.
+ * It supplies vec_larger(a, b), which keeps a NaN. A microcontroller may define HEAD_OF_RUN, which
+ * adds the first terms of a run of contiguous inputs to its largest dense tile, moves `weight` on,
+ * and returns how many.
  */
 #include "tile.inc"
 
@@ -15,9 +16,9 @@ typedef struct tiling {
     void (*run)(const pt_region *r, strip *p, size_t count);
 } tiling;
 
-#define DEFINE_TILING(work, width, height)                                                                             \
-    VEC_TARGET static void work##_##width##x##height(const pt_region *r, strip *p, size_t count) {                     \
-        run_tiling((shape){work, height, (width) ? (width) : 1, !(width)}, r, p, count);                               \
+#define DEFINE_TILING(work, width, height)                                                         \
+    VEC_TARGET static void work##_##width##x##height(const pt_region *r, strip *p, size_t count) { \
+        run_tiling((shape){work, height, (width) ? (width) : 1, !(width)}, r, p, count);           \
     }
 #define LIST_TILING(work, width, height) {width, height, work##_##width##x##height},
 
@@ -31,7 +32,9 @@ static const tiling *choose_width(const tiling *t, size_t vectors, bool is_one_p
     for (;;) {
         const tiling *next = t;
         while (next->pixels > 1) next++;
-        if (t->vectors <= vectors && (!PT_HAS_LARGE_CODE || t->pixels > 1 || is_one_pixel || !next[1].pixels)) return t;
+        if (t->vectors <= vectors &&
+            (!PT_HAS_LARGE_CODE || t->pixels > 1 || is_one_pixel || !next[1].pixels))
+            return t;
         t = next + 1;
     }
 }
@@ -41,7 +44,8 @@ static void run_region(const pt_region *r, const tiling *tilings, bool is_dense)
     strip p;
     for (p.channel = 0; p.channel < r->channels; p.channel += p.count) {
         const size_t channels = r->channels - p.channel;
-        const tiling *t = choose_width(tilings, (channels + (is_dense ? VEC_LANES - 1 : 0)) / VEC_LANES, pixels == 1);
+        const tiling *t = choose_width(
+            tilings, (channels + (is_dense ? VEC_LANES - 1 : 0)) / VEC_LANES, pixels == 1);
         const size_t width = (size_t)(t->vectors ? t->vectors : 1) * VEC_LANES;
         p.count = width < channels ? width : channels;
         p.left_in_line = r->pixels;
@@ -50,7 +54,8 @@ static void run_region(const pt_region *r, const tiling *tilings, bool is_dense)
         for (size_t left = pixels; left > 0; t++) {
             if (left < t->pixels) continue;
             size_t count = left / 2 < t->pixels ? 1 : left / t->pixels;
-            if (left - count * t->pixels == 1 && t[1].pixels > 2) count--; /* a lone pixel would be slow */
+            if (left - count * t->pixels == 1 && t[1].pixels > 2)
+                count--; /* a lone pixel would be slow */
             if (count > 0) t->run(r, &p, count);
             left -= count * t->pixels;
         }

@@ -1,16 +1,18 @@
-/* One tile of a channels-last layer: sums in registers, for a few pixels by a few vectors of channels. */
+/* One tile of a channels-last layer: sums in registers, for a few pixels by a few vectors of
+ * channels. */
 #include <math.h>
 
 #define UNROLLED PT_UNROLL(24)
 
-/* Two habits of compilers would use up the registers of the sums. PT_OPAQUE keeps them from giving each pixel a
- * running address, and PT_FORGET_MEMORY from holding every field at hand. */
+/* Two habits of compilers would use up the registers of the sums. PT_OPAQUE keeps them from giving
+ * each pixel a running address, and PT_FORGET_MEMORY from holding every field at hand. */
 
 enum { MOST_PIXELS = PT_HAS_LARGE_CODE ? 8 : 4, MOST_VECTORS = 8, MOST_SUMS = 24 };
 
 typedef enum work { DENSE, CHANNELWISE, AVERAGE, LARGEST } work;
 
-/* What is constant in one copy of the loops. A `masked` tile has one vector, whose inputs may be short. */
+/* What is constant in one copy of the loops. A `masked` tile has one vector, whose inputs may be
+ * short. */
 typedef struct shape {
     work work;
     int pixels, vectors;
@@ -63,13 +65,16 @@ VEC_INLINE size_t lanes_of_last(const shape s, const strip *p) {
 /* Vector `v` of a row whose last vector has only so many lanes. */
 VEC_INLINE vec load_part(const shape s, const float *row, int v, size_t last_lanes) {
     row += (ptrdiff_t)v * VEC_LANES;
-    return v < s.vectors - 1 || last_lanes == VEC_LANES ? vec_load(row) : vec_load_first(row, last_lanes);
+    return v < s.vectors - 1 || last_lanes == VEC_LANES ? vec_load(row)
+                                                        : vec_load_first(row, last_lanes);
 }
 
-VEC_INLINE void add_residual(const shape s, const pt_region *r, const strip *p, vec *sums, size_t last_lanes) {
+VEC_INLINE void add_residual(const shape s, const pt_region *r, const strip *p, vec *sums,
+                             size_t last_lanes) {
     UNROLLED for (int i = 0; i < s.pixels; i++, sums += s.vectors) {
         const float *residual = r->residual + p->outs[i];
-        UNROLLED for (int v = 0; v < s.vectors; v++) sums[v] = vec_add(sums[v], load_part(s, residual, v, last_lanes));
+        UNROLLED for (int v = 0; v < s.vectors; v++) sums[v] =
+            vec_add(sums[v], load_part(s, residual, v, last_lanes));
     }
 }
 
@@ -77,15 +82,18 @@ VEC_INLINE void add_residual(const shape s, const pt_region *r, const strip *p, 
 VEC_INLINE void clamp_sums(const shape s, const pt_region *r, vec *sums) {
     if (r->low > -INFINITY) {
         const vec low = vec_splat(r->low);
-        UNROLLED for (int i = 0; i < s.pixels * s.vectors; i++) sums[i] = vec_at_least(sums[i], low);
+        UNROLLED for (int i = 0; i < s.pixels * s.vectors; i++) sums[i] =
+            vec_at_least(sums[i], low);
     }
     if (r->high < INFINITY) {
         const vec high = vec_splat(r->high);
-        UNROLLED for (int i = 0; i < s.pixels * s.vectors; i++) sums[i] = vec_at_most(sums[i], high);
+        UNROLLED for (int i = 0; i < s.pixels * s.vectors; i++) sums[i] =
+            vec_at_most(sums[i], high);
     }
 }
 
-VEC_INLINE void store_sums(const shape s, const pt_region *r, const strip *p, const vec *sums, size_t last_lanes) {
+VEC_INLINE void store_sums(const shape s, const pt_region *r, const strip *p, const vec *sums,
+                           size_t last_lanes) {
     const vec scale = vec_splat(s.work == AVERAGE ? r->scale : 1);
     float *const first = r->out;
     UNROLLED for (int i = 0; i < s.pixels; i++, sums += s.vectors) {
@@ -100,11 +108,12 @@ VEC_INLINE void store_sums(const shape s, const pt_region *r, const strip *p, co
     }
 }
 
-VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdiff_t at, const float *weight,
-                         size_t count) {
+VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdiff_t at,
+                         const float *weight, size_t count) {
     vec weights[MOST_VECTORS];
     if (s.work <= CHANNELWISE) {
-        UNROLLED for (int v = 0; v < s.vectors; v++) weights[v] = vec_load(weight + (ptrdiff_t)v * VEC_LANES);
+        UNROLLED for (int v = 0; v < s.vectors; v++) weights[v] =
+            vec_load(weight + (ptrdiff_t)v * VEC_LANES);
     }
     UNROLLED for (int i = 0; i < s.pixels; i++) {
         const float *from = in[i] + at;
@@ -114,7 +123,8 @@ VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdi
                 *sum = vec_fma_number(weights[v], *from, *sum);
                 continue;
             }
-            const vec x = s.masked ? vec_load_first(from, count) : vec_load(from + (ptrdiff_t)v * VEC_LANES);
+            const vec x =
+                s.masked ? vec_load_first(from, count) : vec_load(from + (ptrdiff_t)v * VEC_LANES);
             *sum = s.work == CHANNELWISE ? vec_fma(x, weights[v], *sum)
                    : s.work == AVERAGE   ? vec_add(*sum, x)
                                          : vec_larger(*sum, x);
@@ -123,8 +133,8 @@ VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdi
 }
 
 /* Add `terms` of the innermost loop, which is not 0, from these offsets on. */
-VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *sums, const float *const *in,
-                        ptrdiff_t at, ptrdiff_t tap, size_t terms) {
+VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *sums,
+                        const float *const *in, ptrdiff_t at, ptrdiff_t tap, size_t terms) {
     if (PT_HAS_LARGE_CODE && s.work == DENSE) PT_FORGET_MEMORY();
     const ptrdiff_t in_step = r->terms[2].in, weight_step = r->terms[2].weight;
     const float *weight = s.work <= CHANNELWISE ? r->weight + p->channel + tap : NULL;
@@ -153,8 +163,8 @@ VEC_INLINE void fetch_ahead(pt_upcoming *upcoming) {
     upcoming->left -= count;
 }
 
-VEC_INLINE void add_run_fetching(const shape s, const pt_region *r, const strip *p, vec *sums, const float *const *in,
-                                 ptrdiff_t at, ptrdiff_t tap) {
+VEC_INLINE void add_run_fetching(const shape s, const pt_region *r, const strip *p, vec *sums,
+                                 const float *const *in, ptrdiff_t at, ptrdiff_t tap) {
     const pt_terms *inner = &r->terms[2];
     for (size_t left = inner->count;; left -= PT_TERMS_PER_BURST) {
         fetch_ahead(r->upcoming);
@@ -165,8 +175,8 @@ VEC_INLINE void add_run_fetching(const shape s, const pt_region *r, const strip 
     }
 }
 
-VEC_INLINE void add_terms(const shape s, const loops how, const pt_region *r, const strip *p, vec *sums,
-                          const float *const *in) {
+VEC_INLINE void add_terms(const shape s, const loops how, const pt_region *r, const strip *p,
+                          vec *sums, const float *const *in) {
     const pt_terms *outer = &r->terms[0], *middle = &r->terms[1], *inner = &r->terms[2];
     if (how == ONE_RUN) {
         add_run(s, r, p, sums, in, 0, 0, inner->count);
@@ -185,7 +195,8 @@ VEC_INLINE void add_terms(const shape s, const loops how, const pt_region *r, co
 }
 
 /* Compute the strip's next `count` tiles. */
-VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, strip *p, size_t count) {
+VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, strip *p,
+                          size_t count) {
     do {
         vec sums[MOST_SUMS];
         const float *in[MOST_PIXELS];
@@ -212,7 +223,8 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
 }
 
 VEC_INLINE void run_tiling(const shape s, const pt_region *r, strip *p, size_t count) {
-    const bool is_large = PT_HAS_LARGE_CODE && VEC_LANES > 1 && s.pixels * s.vectors >= 8 && s.pixels > 1;
+    const bool is_large =
+        PT_HAS_LARGE_CODE && VEC_LANES > 1 && s.pixels * s.vectors >= 8 && s.pixels > 1;
     const bool is_dense = is_large && s.work == DENSE;
     const size_t terms = r->terms[2].count;
     if (is_dense && r->upcoming && terms > 0)

@@ -15,7 +15,15 @@ VEC_INLINE vec term_part(pt_term term, size_t row, size_t i, size_t part) {
     return term.step ? load_part(at + i, part) : vec_splat(*at);
 }
 
-typedef enum fold_kind { DEVIATIONS, SQUARES, POWERS, GRADIENTS, GRADIENTS_BY_NORMALS, LARGEST, SMALLEST } fold_kind;
+typedef enum fold_kind {
+    DEVIATIONS,
+    SQUARES,
+    POWERS,
+    GRADIENTS,
+    GRADIENTS_BY_NORMALS,
+    LARGEST,
+    SMALLEST
+} fold_kind;
 
 /* What a fold reads. */
 typedef struct fold_source {
@@ -24,12 +32,15 @@ typedef struct fold_source {
     pt_gradient terms;
 } fold_source;
 
-VEC_INLINE float identity_of(fold_kind kind) { return kind == LARGEST ? -INFINITY : kind == SMALLEST ? INFINITY : 0; }
+VEC_INLINE float identity_of(fold_kind kind) {
+    return kind == LARGEST ? -INFINITY : kind == SMALLEST ? INFINITY : 0;
+}
 
 /* A comparison that holds sets all bits, which is a NaN. */
 VEC_INLINE vec combine(fold_kind kind, vec total, vec x) {
     if (kind < LARGEST) return total + x;
-    return (vec)((vec_bits)(kind == LARGEST ? vec_at_least(total, x) : vec_at_most(total, x)) | vec_is_nan(x));
+    return (vec)((vec_bits)(kind == LARGEST ? vec_at_least(total, x) : vec_at_most(total, x)) |
+                 vec_is_nan(x));
 }
 
 VEC_INLINE float combine_lanes(fold_kind kind, vec x) {
@@ -47,9 +58,11 @@ VEC_INLINE vec weighted_part(const fold_source *s, size_t row, size_t i, size_t 
     return load_part(grad + i, part) * term_part(s->terms.weight, row, i, part);
 }
 
-VEC_INLINE vec folded_part(fold_kind kind, const fold_source *s, vec center, size_t row, size_t i, size_t part) {
+VEC_INLINE vec folded_part(fold_kind kind, const fold_source *s, vec center, size_t row, size_t i,
+                           size_t part) {
     if (kind == GRADIENTS) return weighted_part(s, row, i, part);
-    if (kind == GRADIENTS_BY_NORMALS) return weighted_part(s, row, i, part) * normal_part(s, row, i, part);
+    if (kind == GRADIENTS_BY_NORMALS)
+        return weighted_part(s, row, i, part) * normal_part(s, row, i, part);
     const vec x = load_part(s->x + (ptrdiff_t)row * s->stride + i, part);
     if (kind >= LARGEST) return x;
     if (kind == POWERS) return vec_exp(x - center);
@@ -58,7 +71,8 @@ VEC_INLINE vec folded_part(fold_kind kind, const fold_source *s, vec center, siz
 }
 
 /* One row, folded into a vector. */
-VEC_INLINE vec fold_row(fold_kind kind, const fold_source *s, vec center, size_t row, size_t count) {
+VEC_INLINE vec fold_row(fold_kind kind, const fold_source *s, vec center, size_t row,
+                        size_t count) {
     vec total = vec_splat(identity_of(kind));
     size_t done = 0;
     if (CHAINS > 1 && count >= (size_t)2 * ROUND) {
@@ -69,7 +83,8 @@ VEC_INLINE vec fold_row(fold_kind kind, const fold_source *s, vec center, size_t
             PT_UNROLL(4)
             for (size_t k = 0; k < CHAINS; k++)
                 chains[k] =
-                    combine(kind, chains[k], folded_part(kind, s, center, row, done + k * VEC_LANES, VEC_LANES));
+                    combine(kind, chains[k],
+                            folded_part(kind, s, center, row, done + k * VEC_LANES, VEC_LANES));
         }
         PT_UNROLL(4)
         for (size_t k = 0; k < CHAINS; k++) total = combine(kind, total, chains[k]);
@@ -106,7 +121,8 @@ VEC_INLINE void fold_tile(fold_kind kind, const pt_tile *tile, float *totals, co
     const bool row_totals = tile->row_totals;
     vec shared = vec_splat(identity_of(kind));
     for (size_t row = 0; row < rows; row++) {
-        const vec lanes = fold_row(kind, s, vec_splat(centers ? centers[row * row_totals] : 0), row, count);
+        const vec lanes =
+            fold_row(kind, s, vec_splat(centers ? centers[row * row_totals] : 0), row, count);
         if (row_totals) {
             fold_into(kind, &totals[row], lanes);
         } else {
@@ -116,9 +132,11 @@ VEC_INLINE void fold_tile(fold_kind kind, const pt_tile *tile, float *totals, co
     if (!row_totals) fold_into(kind, totals, shared);
 }
 
-#define VECTOR_FOLD(name, kind)                                                                                        \
-    VEC_TARGET void VEC_KERNEL(name)(const pt_tile *tile, void *totals, const void *x, const void *centers) {          \
-        fold_tile(kind, tile, totals, &(const fold_source){.x = x, .stride = tile->stride}, centers);                  \
+#define VECTOR_FOLD(name, kind)                                                                    \
+    VEC_TARGET void VEC_KERNEL(name)(const pt_tile *tile, void *totals, const void *x,             \
+                                     const void *centers) {                                        \
+        fold_tile(kind, tile, totals, &(const fold_source){.x = x, .stride = tile->stride},        \
+                  centers);                                                                        \
     }
 VECTOR_FOLD(sum, DEVIATIONS)
 VECTOR_FOLD(squares, SQUARES)
@@ -126,13 +144,15 @@ VECTOR_FOLD(powers, POWERS)
 VECTOR_FOLD(max, LARGEST)
 VECTOR_FOLD(min, SMALLEST)
 
-VEC_INLINE fold_source gradient_source(const pt_tile *tile, const float *x, const pt_gradient *terms) {
+VEC_INLINE fold_source gradient_source(const pt_tile *tile, const float *x,
+                                       const pt_gradient *terms) {
     fold_source s = {x, tile->stride, *terms};
     s.terms.weight = or_constant(terms->weight, &term_one);
     return s;
 }
 
-VEC_TARGET void VEC_KERNEL(gradient_sum)(const pt_tile *tile, void *totals, const void *x, const pt_gradient *terms) {
+VEC_TARGET void VEC_KERNEL(gradient_sum)(const pt_tile *tile, void *totals, const void *x,
+                                         const pt_gradient *terms) {
     const fold_source s = gradient_source(tile, x, terms);
     if (terms->center.at) {
         fold_tile(GRADIENTS_BY_NORMALS, tile, totals, &s, NULL);
@@ -149,25 +169,30 @@ VEC_TARGET void VEC_KERNEL(gradient)(const pt_tile *tile, void *y, ptrdiff_t str
         EACH_PART(count, {
             vec value = weighted_part(&s, row, i, part);
             if (s.terms.center.at)
-                value -= vec_fma(term_part(s.terms.slope, row, i, part), normal_part(&s, row, i, part),
-                                 term_part(s.terms.offset, row, i, part));
-            store_part((float *)y + (ptrdiff_t)row * stride + i, value * term_part(s.terms.scale, row, i, part), part);
+                value -=
+                    vec_fma(term_part(s.terms.slope, row, i, part), normal_part(&s, row, i, part),
+                            term_part(s.terms.offset, row, i, part));
+            store_part((float *)y + (ptrdiff_t)row * stride + i,
+                       value * term_part(s.terms.scale, row, i, part), part);
         });
     }
 }
 
-VEC_INLINE void transform_tile(pt_tile tile, float *y, ptrdiff_t stride, const float *x, const pt_affine *terms,
-                               bool power) {
+VEC_INLINE void transform_tile(pt_tile tile, float *y, ptrdiff_t stride, const float *x,
+                               const pt_affine *terms, bool power) {
     const pt_term center = or_constant(terms->center, &term_zero);
     const pt_term scale = or_constant(terms->scale, &term_one);
     const pt_term weight = or_constant(terms->weight, &term_one);
     const pt_term bias = or_constant(terms->bias, &term_minus_zero);
     for (size_t row = 0; row < tile.rows; row++) {
         EACH_PART(tile.count, {
-            vec value = load_part(x + (ptrdiff_t)row * tile.stride + i, part) - term_part(center, row, i, part);
+            vec value = load_part(x + (ptrdiff_t)row * tile.stride + i, part) -
+                        term_part(center, row, i, part);
             if (power) value = vec_exp(value);
             value *= term_part(scale, row, i, part);
-            if (!power) value = vec_fma(value, term_part(weight, row, i, part), term_part(bias, row, i, part));
+            if (!power)
+                value =
+                    vec_fma(value, term_part(weight, row, i, part), term_part(bias, row, i, part));
             store_part(y + (ptrdiff_t)row * stride + i, value, part);
         });
     }
@@ -178,7 +203,7 @@ VEC_TARGET void VEC_KERNEL(affine)(const pt_tile *tile, void *y, ptrdiff_t strid
     transform_tile(*tile, y, stride, x, terms, false);
 }
 
-VEC_TARGET void VEC_KERNEL(scaled_powers)(const pt_tile *tile, void *y, ptrdiff_t stride, const void *x,
-                                          const pt_affine *terms) {
+VEC_TARGET void VEC_KERNEL(scaled_powers)(const pt_tile *tile, void *y, ptrdiff_t stride,
+                                          const void *x, const pt_affine *terms) {
     transform_tile(*tile, y, stride, x, terms, true);
 }

@@ -1,15 +1,16 @@
-/* Circular and hyperbolic functions and their inverses on the vector layer, to the standard of math.h. They need
- * vec_sqrt, and so a host's instruction set. */
+/* Circular and hyperbolic functions and their inverses on the vector layer, to the standard of
+ * math.h. They need vec_sqrt, and so a host's instruction set. */
 #ifndef PT_VECTOR_TRIGONOMETRY_H
 #define PT_VECTOR_TRIGONOMETRY_H
 
 #include "math.h"
 
-/* sin(x - turns * pi), negated where the lowest bit of `odd` is set. Three floats carry pi far enough
- * for |x| < 2^17. */
+/* sin(x - turns * pi), negated where the lowest bit of `odd` is set. Three floats carry pi far
+ * enough for |x| < 2^17. */
 VEC_INLINE vec vec_reduced_sin(vec x, vec turns, vec odd) {
     /* (sin(r) - r) / r^3 in r^2, for |r| <= pi / 2 */
-    static const float series[] = {2.60574211e-06f, -0.000198095862f, 0.00833306648f, -0.166666597f};
+    static const float series[] = {2.60574211e-06f, -0.000198095862f, 0.00833306648f,
+                                   -0.166666597f};
     vec r = vec_fma(turns, vec_splat(-0x1.921FB6p1f), x);
     r = vec_fma(turns, vec_splat(0x1.777A5Cp-24f), r);
     r = vec_fma(turns, vec_splat(0x1.EE59DAp-49f), r);
@@ -28,7 +29,8 @@ VEC_INLINE vec vec_redo_large(vec result, vec x, float (*function)(float)) {
 
 VEC_INLINE vec vec_sin(vec x) {
     const vec shifted = vec_fma(x, vec_splat(0.318309886f), vec_splat(VEC_ROUNDER));
-    return vec_redo_large(vec_select(x == 0.0f, x, vec_reduced_sin(x, shifted - VEC_ROUNDER, shifted)), x, sinf);
+    return vec_redo_large(
+        vec_select(x == 0.0f, x, vec_reduced_sin(x, shifted - VEC_ROUNDER, shifted)), x, sinf);
 }
 
 VEC_INLINE vec vec_cos(vec x) {
@@ -64,7 +66,8 @@ VEC_INLINE vec vec_cosh(vec x) { return vec_half_exp(x) + 0.25f / vec_half_exp(x
 
 VEC_INLINE vec vec_sinh(vec x) {
     static const float series[] = {1.0f / 362880, 1.0f / 5040, 1.0f / 120, 1.0f / 6};
-    const vec small = vec_fma(VEC_POLYNOMIAL(x * x, series) * (x * x), x, x), half = vec_half_exp(x);
+    const vec small = vec_fma(VEC_POLYNOMIAL(x * x, series) * (x * x), x, x),
+              half = vec_half_exp(x);
     return vec_copysign(vec_select(vec_abs(x) < 1.0f, small, half - 0.25f / half), x);
 }
 
@@ -76,11 +79,13 @@ VEC_INLINE vec vec_area(vec x, vec near) {
 
 VEC_INLINE vec vec_asinh(vec x) {
     const vec size = vec_abs(x);
-    return vec_copysign(vec_area(size, size + x * x / (1.0f + vec_sqrt(vec_fma(x, x, vec_splat(1))))), x);
+    return vec_copysign(
+        vec_area(size, size + x * x / (1.0f + vec_sqrt(vec_fma(x, x, vec_splat(1))))), x);
 }
 
 VEC_INLINE vec vec_acosh(vec x) {
-    return vec_select(x < 1.0f, vec_splat(NAN), vec_area(x, (x - 1.0f) + vec_sqrt(vec_fma(x, x, vec_splat(-1)))));
+    return vec_select(x < 1.0f, vec_splat(NAN),
+                      vec_area(x, (x - 1.0f) + vec_sqrt(vec_fma(x, x, vec_splat(-1)))));
 }
 
 VEC_INLINE vec vec_atanh(vec x) {

@@ -1,19 +1,20 @@
-/* Faster forms of the float32 rows of elementwise operators, for processors with room for all of them. The twin of each
- * is the operator's own row in kernels/portable. */
+/* Faster forms of the float32 rows of elementwise operators, for processors with room for all of
+ * them. The twin of each is the operator's own row in kernels/portable. */
 #if PT_HAS_LARGE_CODE
 #include "power.h"
 #include "trigonometry.h"
 
 /* Define a row that writes a bool for each pair of elements. */
-#define COMPARISON_ROW(name, relation)                                                                                 \
-    VEC_TARGET static void name(size_t count, void *out, const void *const *in, pt_params *params) {                   \
-        const float *xs = in[0], *ys = in[1];                                                                          \
-        uint8_t *flags = out;                                                                                          \
-        size_t i = 0;                                                                                                  \
-        (void)params;                                                                                                  \
-        for (; i + VEC_LANES <= count; i += VEC_LANES)                                                                 \
-            vec_store_flags(flags + i, (vec)(vec_load(xs + i) relation vec_load(ys + i)));                             \
-        for (; i < count; i++) flags[i] = xs[i] relation ys[i];                                                        \
+#define COMPARISON_ROW(name, relation)                                                             \
+    VEC_TARGET static void name(size_t count, void *out, const void *const *in,                    \
+                                pt_params *params) {                                               \
+        const float *xs = in[0], *ys = in[1];                                                      \
+        uint8_t *flags = out;                                                                      \
+        size_t i = 0;                                                                              \
+        (void)params;                                                                              \
+        for (; i + VEC_LANES <= count; i += VEC_LANES)                                             \
+            vec_store_flags(flags + i, (vec)(vec_load(xs + i) relation vec_load(ys + i)));         \
+        for (; i < count; i++) flags[i] = xs[i] relation ys[i];                                    \
     }
 
 COMPARISON_ROW(eq_row, ==)
@@ -23,19 +24,21 @@ COMPARISON_ROW(le_row, <=)
 COMPARISON_ROW(gt_row, >)
 COMPARISON_ROW(ge_row, >=)
 
-VEC_TARGET static void where_row(size_t count, void *out, const void *const *in, pt_params *params) {
+VEC_TARGET static void where_row(size_t count, void *out, const void *const *in,
+                                 pt_params *params) {
     const uint8_t *flags = in[0];
     const float *xs = in[1], *ys = in[2];
     float *chosen = out;
     size_t i = 0;
     (void)params;
     for (; i + VEC_LANES <= count; i += VEC_LANES)
-        vec_store(chosen + i, vec_select((vec_bits)vec_load_flags(flags + i) != 0, vec_load(xs + i), vec_load(ys + i)));
+        vec_store(chosen + i, vec_select((vec_bits)vec_load_flags(flags + i) != 0, vec_load(xs + i),
+                                         vec_load(ys + i)));
     for (; i < count; i++) chosen[i] = flags[i] ? xs[i] : ys[i];
 }
 
-/* The result is exact. The rounded quotient is at most one too large; libm takes the rare lanes where it has too many
- * digits. */
+/* The result is exact. The rounded quotient is at most one too large; libm takes the rare lanes
+ * where it has too many digits. */
 VEC_INLINE vec vec_fmod(vec x, vec y) {
     const vec a = vec_abs(x), b = vec_abs(y);
     const vec rest = vec_fma(-vec_floor(a / b), b, a);
@@ -48,7 +51,9 @@ VEC_INLINE vec vec_fmod(vec x, vec y) {
 }
 
 /* Where rounding the quotient down differs from rounding it toward zero. */
-VEC_INLINE vec_bits vec_overshoots(vec rest, vec y) { return (rest != 0.0f) & ((rest < 0.0f) ^ (y < 0.0f)); }
+VEC_INLINE vec_bits vec_overshoots(vec rest, vec y) {
+    return (rest != 0.0f) & ((rest < 0.0f) ^ (y < 0.0f));
+}
 
 VEC_INLINE vec vec_remainder(vec x, vec y) {
     const vec rest = vec_fmod(x, y);
@@ -57,14 +62,18 @@ VEC_INLINE vec vec_remainder(vec x, vec y) {
 
 VEC_INLINE vec vec_div_floor(vec x, vec y) {
     const vec rest = vec_fmod(x, y), whole = vec_rint((x - rest) / y);
-    return vec_select(y == 0.0f, x / y, vec_copysign(vec_select(vec_overshoots(rest, y), whole - 1.0f, whole), x / y));
+    return vec_select(
+        y == 0.0f, x / y,
+        vec_copysign(vec_select(vec_overshoots(rest, y), whole - 1.0f, whole), x / y));
 }
 
 /* On the bits of int32 elements. A count that is negative or too large shifts them all out. */
 VEC_INLINE vec vec_shift_left(vec_unsigned x, vec_unsigned by) {
     return vec_zero_where(by > 31, (vec)(x << (by & 31)));
 }
-VEC_INLINE vec vec_shift_right(vec_bits x, vec_unsigned by) { return (vec)(x >> (((vec_bits)by | (by > 31)) & 31)); }
+VEC_INLINE vec vec_shift_right(vec_bits x, vec_unsigned by) {
+    return (vec)(x >> (((vec_bits)by | (by > 31)) & 31));
+}
 
 /* The slope of x * sigmoid(u), given u and x * du/dx. */
 VEC_INLINE vec vec_gated_slope(vec u, vec stretch) {
@@ -77,7 +86,8 @@ VEC_INLINE vec vec_gelu_slope(vec x) {
 }
 
 VEC_INLINE vec vec_gelu_tanh_slope(vec x) {
-    return vec_gated_slope(x * (x * x * 0.0713548163f + 1.59576912f), x * (x * x * 0.214064449f + 1.59576912f));
+    return vec_gated_slope(x * (x * x * 0.0713548163f + 1.59576912f),
+                           x * (x * x * 0.214064449f + 1.59576912f));
 }
 
 #define TUNED_ROW(name, operands, expression) static VECTOR_ROW(name##_row, operands, expression)
@@ -109,7 +119,8 @@ TUNED_ROW(gelu_backward, 2, vec_gelu_slope(y) * x)
 TUNED_ROW(gelu_tanh, 1, vec_gelu_tanh(x))
 TUNED_ROW(gelu_tanh_backward, 2, vec_gelu_tanh_slope(y) * x)
 TUNED_ROW(glu, 2, vec_sigmoid(y) * x)
-TUNED_ROW(hardswish, 1, vec_at_most(vec_at_least(x + 3.0f, vec_splat(0)), vec_splat(6)) * (1.0f / 6) * x)
+TUNED_ROW(hardswish, 1,
+          vec_at_most(vec_at_least(x + 3.0f, vec_splat(0)), vec_splat(6)) * (1.0f / 6) * x)
 TUNED_ROW(leaky_relu, 1, vec_select(x > 0.0f, x, (p0 * x)))
 TUNED_ROW(log, 1, vec_log(x))
 TUNED_ROW(log10, 1, vec_log10(x))

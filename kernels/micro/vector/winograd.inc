@@ -1,13 +1,16 @@
-/* Winograd's transforms, a vector of channels at a time. The points are 0, 1, -1 and infinity for a tile of 2, and
- * 0, a, -a, b, -b and infinity for a tile of 4, with a * a = 1 / 2 and b * b = 2, which errs less than 1 and 2 do.
+/* Winograd's transforms, a vector of channels at a time. The points are 0, 1, -1 and infinity for a
+ * tile of 2, and 0, a, -a, b, -b and infinity for a tile of 4, with a * a = 1 / 2 and b * b = 2,
+ * which errs less than 1 and 2 do.
  *
- * An instruction set supplies vec_magnitude(x), and vec_count_below(a, b): in how many lanes a < b. */
+ * An instruction set supplies vec_magnitude(x), and vec_count_below(a, b): in how many lanes a < b.
+ */
 #include <float.h>
 
 #define POINT_A 0.70710678f
 #define POINT_B 1.41421356f
 
-/* The error of a tile's sums is a few times 2^-24 of its mass, which is the sum of its products' magnitudes. */
+/* The error of a tile's sums is a few times 2^-24 of its mass, which is the sum of its products'
+ * magnitudes. */
 #define NOISE 0x1p-18f /* of the mass: a smaller sum could be zero, or have the other sign */
 #define FAINT 0x1p-8f  /* of the mass: a smaller sum has fewer than about 16 right bits */
 #define MOST_GAIN 8    /* from a product to a sum */
@@ -28,7 +31,8 @@ VEC_INLINE void store_channels(float *to, vec x, size_t count) {
 /* From tile + 2 inputs to the values at the points, in place. */
 VEC_INLINE void to_points(const int tile, vec *d) {
     if (tile == 2) {
-        const vec zero = vec_sub(d[2], d[0]), plus = vec_add(d[2], d[1]), minus = vec_sub(d[2], d[1]);
+        const vec zero = vec_sub(d[2], d[0]), plus = vec_add(d[2], d[1]),
+                  minus = vec_sub(d[2], d[1]);
         d[3] = vec_sub(d[3], d[1]);
         d[0] = zero;
         d[1] = plus;
@@ -60,8 +64,8 @@ VEC_INLINE void from_points(const int tile, vec *m) {
     m[3] = vec_fma_number(odd_a, POINT_A / 2, vec_fma_number(odd_b, 2 * POINT_B, m[5]));
 }
 
-VEC_INLINE void transform_input(const int tile, const pt_winograd_tile *t, size_t channel, size_t count,
-                                const bool is_whole) {
+VEC_INLINE void transform_input(const int tile, const pt_winograd_tile *t, size_t channel,
+                                size_t count, const bool is_whole) {
     const int points = tile + 2;
     const ptrdiff_t line = t->line, pixel = t->pixel, step = t->point;
     vec rows[MOST_POINTS][MOST_POINTS];
@@ -70,8 +74,9 @@ VEC_INLINE void transform_input(const int tile, const pt_winograd_tile *t, size_
         ptrdiff_t at = t->corner + y * line + (ptrdiff_t)channel;
         UNROLLED for (int x = 0; x < points; x++, at += pixel) {
             PT_OPAQUE(at);
-            rows[y][x] =
-                is_whole || (has_row && (t->columns >> x & 1)) ? load_channels(t->in + at, count) : vec_splat(0);
+            rows[y][x] = is_whole || (has_row && (t->columns >> x & 1))
+                             ? load_channels(t->in + at, count)
+                             : vec_splat(0);
         }
         to_points(tile, rows[y]);
     }
@@ -113,10 +118,11 @@ typedef struct tally {
     vec mass;
     unsigned live;                        /* channels with any mass */
     unsigned faint[MOST_TILE][MOST_TILE]; /* for each pixel, channels whose sum is faint */
-    unsigned noise[MOST_TILE];            /* for each row, a bit for each pixel with a sum that may be noise */
+    unsigned noise[MOST_TILE]; /* for each row, a bit for each pixel with a sum that may be noise */
 } tally;
 
-VEC_INLINE void sum_vector(const int tile, const pt_winograd_tile *t, size_t channel, size_t count, tally *seen) {
+VEC_INLINE void sum_vector(const int tile, const pt_winograd_tile *t, size_t channel, size_t count,
+                           tally *seen) {
     const int points = tile + 2;
     const ptrdiff_t step = t->point;
     const float *from = t->in + channel;
@@ -153,8 +159,8 @@ VEC_INLINE void sum_vector(const int tile, const pt_winograd_tile *t, size_t cha
     }
 }
 
-/* A sum is faint by chance now and then. Most channels of a pixel are faint only if something else in the tile is much
- * larger than all that the pixel's own window holds. */
+/* A sum is faint by chance now and then. Most channels of a pixel are faint only if something else
+ * in the tile is much larger than all that the pixel's own window holds. */
 VEC_INLINE unsigned doubtful_rows(const int tile, const pt_winograd_tile *t, const tally *seen) {
     const bool is_finite = vec_sum(seen->mass) < FLT_MAX / MOST_GAIN;
     if (!is_finite) return t->rows;
@@ -172,7 +178,8 @@ VEC_INLINE unsigned doubtful_rows(const int tile, const pt_winograd_tile *t, con
 VEC_INLINE unsigned sum_tile(const int tile, const pt_winograd_tile *t) {
     tally seen = {.mass = vec_splat(0)};
     size_t channel = 0;
-    for (; channel + VEC_LANES <= t->channels; channel += VEC_LANES) sum_vector(tile, t, channel, VEC_LANES, &seen);
+    for (; channel + VEC_LANES <= t->channels; channel += VEC_LANES)
+        sum_vector(tile, t, channel, VEC_LANES, &seen);
     if (VEC_LANES > 1 && channel < t->channels)
         sum_vector(tile, t, channel, (t->channels - channel) % VEC_LANES, &seen);
     return doubtful_rows(tile, t, &seen);
@@ -203,6 +210,8 @@ VEC_INLINE void output_vector(const pt_winograd_tile *tile, size_t channel, size
 
 VEC_TARGET void VEC_KERNEL(winograd_output)(const pt_winograd_tile *tile) {
     size_t channel = 0;
-    for (; channel + VEC_LANES <= tile->channels; channel += VEC_LANES) output_vector(tile, channel, VEC_LANES);
-    if (VEC_LANES > 1 && channel < tile->channels) output_vector(tile, channel, (tile->channels - channel) % VEC_LANES);
+    for (; channel + VEC_LANES <= tile->channels; channel += VEC_LANES)
+        output_vector(tile, channel, VEC_LANES);
+    if (VEC_LANES > 1 && channel < tile->channels)
+        output_vector(tile, channel, (tile->channels - channel) % VEC_LANES);
 }

@@ -4,30 +4,35 @@
 #include <math.h>
 
 bool pt_expect_kind(pt_context *ctx, const pt_tensor *tensor, unsigned set) {
-    return pt_require_value(ctx, pt_is(tensor->dtype, set), tensor, "is %F, which this operator does not take", 0,
-                            tensor->dtype) &&
+    return pt_require_value(ctx, pt_is(tensor->dtype, set), tensor,
+                            "is %F, which this operator does not take", 0, tensor->dtype) &&
            (pt_is(tensor->dtype, PT_BUILT_DTYPES) ||
-            pt_fail(ctx, PT_UNSUPPORTED, tensor, PT_TEXT("is %F, which this build leaves out"), 0, tensor->dtype));
+            pt_fail(ctx, PT_UNSUPPORTED, tensor, PT_TEXT("is %F, which this build leaves out"), 0,
+                    tensor->dtype));
 }
 
 bool pt_expect_dtype(pt_context *ctx, const pt_tensor *tensor, unsigned dtype) {
-    return pt_require_value(ctx, tensor->dtype == dtype, tensor, "is %F, but must be %E", dtype, tensor->dtype);
+    return pt_require_value(ctx, tensor->dtype == dtype, tensor, "is %F, but must be %E", dtype,
+                            tensor->dtype);
 }
 
 bool pt_expect_rank(pt_context *ctx, const pt_tensor *tensor, int rank) {
-    return pt_require_value(ctx, tensor->rank == rank, tensor, "has %f dimensions, but must have %e", rank,
-                            tensor->rank);
+    return pt_require_value(ctx, tensor->rank == rank, tensor,
+                            "has %f dimensions, but must have %e", rank, tensor->rank);
 }
 
-static bool refuse_size(pt_context *ctx, const pt_tensor *tensor, int dim, const char *text, ptrdiff_t size) {
+static bool refuse_size(pt_context *ctx, const pt_tensor *tensor, int dim, const char *text,
+                        ptrdiff_t size) {
     if (!pt_failed(ctx)) ctx->error.dimension = dim;
     return pt_refuse_value(ctx, tensor, text, size, tensor->sizes[dim]);
 }
 
 bool pt_expect_size(pt_context *ctx, const pt_tensor *tensor, int dim, int64_t size) {
-    if (dim < 0 || dim >= PT_MAX_RANK) return pt_refuse(ctx, tensor, PT_TEXT("has too few dimensions"));
+    if (dim < 0 || dim >= PT_MAX_RANK)
+        return pt_refuse(ctx, tensor, PT_TEXT("has too few dimensions"));
     return tensor->sizes[dim] == size ||
-           refuse_size(ctx, tensor, dim, PT_TEXT("has size %f in dimension %d, but must have %e"), (ptrdiff_t)size);
+           refuse_size(ctx, tensor, dim, PT_TEXT("has size %f in dimension %d, but must have %e"),
+                       (ptrdiff_t)size);
 }
 
 bool pt_expect_shape(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes) {
@@ -36,21 +41,24 @@ bool pt_expect_shape(pt_context *ctx, const pt_tensor *tensor, int rank, const i
     return ok;
 }
 
-bool pt_expect_tensor(pt_context *ctx, const pt_tensor *tensor, unsigned dtype, int rank, const int32_t *sizes) {
+bool pt_expect_tensor(pt_context *ctx, const pt_tensor *tensor, unsigned dtype, int rank,
+                      const int32_t *sizes) {
     if (!tensor) return true;
     return pt_expect_dtype(ctx, tensor, dtype) &&
            (sizes ? pt_expect_shape(ctx, tensor, rank, sizes) : pt_expect_rank(ctx, tensor, rank));
 }
 
-bool pt_expect_broadcasts(pt_context *ctx, const pt_tensor *tensor, int rank, const int32_t *sizes) {
-    if (!pt_require_value(ctx, tensor->rank <= rank, tensor, "has %f dimensions, but may have at most %e", rank,
-                          tensor->rank))
+bool pt_expect_broadcasts(pt_context *ctx, const pt_tensor *tensor, int rank,
+                          const int32_t *sizes) {
+    if (!pt_require_value(ctx, tensor->rank <= rank, tensor,
+                          "has %f dimensions, but may have at most %e", rank, tensor->rank))
         return false;
     for (int dim = 0; dim < tensor->rank; dim++) {
         const int32_t size = sizes[rank - tensor->rank + dim];
         if (tensor->sizes[dim] != size && tensor->sizes[dim] != 1)
-            return refuse_size(ctx, tensor, dim, PT_TEXT("has size %f in dimension %d, which does not broadcast to %e"),
-                               size);
+            return refuse_size(
+                ctx, tensor, dim,
+                PT_TEXT("has size %f in dimension %d, which does not broadcast to %e"), size);
     }
     return true;
 }
@@ -59,7 +67,8 @@ bool pt_broadcast(pt_context *ctx, const pt_tensor *tensor, int *rank, int32_t *
     const int grown = tensor->rank > *rank ? tensor->rank : *rank;
     for (int back = 1; back <= grown; back++) {
         const int32_t size = back <= *rank ? sizes[*rank - back] : 1;
-        sizes[grown - back] = size == 1 && back <= tensor->rank ? tensor->sizes[tensor->rank - back] : size;
+        sizes[grown - back] =
+            size == 1 && back <= tensor->rank ? tensor->sizes[tensor->rank - back] : size;
     }
     *rank = grown;
     return pt_expect_broadcasts(ctx, tensor, grown, sizes);
@@ -73,14 +82,15 @@ int pt_broadcast_all(pt_context *ctx, int count, const pt_tensor *const *tensors
 
 int pt_dim(pt_context *ctx, const int64_t *dim, int rank) {
     const int count = rank > 0 ? rank : 1;
-    if (!pt_require_value(ctx, *dim >= -count && *dim < count, dim, "is %f, which is out of range for %e dimensions",
-                          rank, *dim))
+    if (!pt_require_value(ctx, *dim >= -count && *dim < count, dim,
+                          "is %f, which is out of range for %e dimensions", rank, *dim))
         return 0;
     return (int)*dim + (*dim < 0 ? count : 0);
 }
 
 bool pt_expect_room(pt_context *ctx, const void *culprit, int rank) {
-    return pt_require_value(ctx, rank < PT_MAX_RANK, culprit, "gives more than %e dimensions", PT_MAX_RANK, 0);
+    return pt_require_value(ctx, rank < PT_MAX_RANK, culprit, "gives more than %e dimensions",
+                            PT_MAX_RANK, 0);
 }
 
 int pt_axis(pt_context *ctx, const pt_tensor *tensor, const int64_t *dim) {
@@ -104,14 +114,15 @@ int32_t pt_size(pt_context *ctx, const void *culprit, int64_t size) {
 }
 
 int pt_sizes(pt_context *ctx, const pt_ints *list, int32_t *sizes) {
-    if (!pt_require_value(ctx, list->count <= PT_MAX_RANK, list, "has %f dimensions, but the limit is %e", PT_MAX_RANK,
-                          list->count))
+    if (!pt_require_value(ctx, list->count <= PT_MAX_RANK, list,
+                          "has %f dimensions, but the limit is %e", PT_MAX_RANK, list->count))
         return 0;
     for (size_t at = 0; at < list->count; at++) sizes[at] = pt_size(ctx, list, list->items[at]);
     return (int)list->count;
 }
 
-int32_t pt_bounded(pt_context *ctx, const void *culprit, const int64_t *value, int32_t least, int32_t most) {
+int32_t pt_bounded(pt_context *ctx, const void *culprit, const int64_t *value, int32_t least,
+                   int32_t most) {
     if (*value >= least && *value <= most) return (int32_t)*value;
     pt_refuse_value(ctx, culprit, PT_TEXT("must lie in [%e, %f]"), least, most);
     return least;
@@ -120,8 +131,9 @@ int32_t pt_bounded(pt_context *ctx, const void *culprit, const int64_t *value, i
 unsigned pt_dtype_argument(pt_context *ctx, const pt_scalar *dtype, unsigned otherwise) {
     if (dtype->kind == PT_NONE) return otherwise;
     const bool known = pt_names_dtype(dtype->i, PT_ALL_DTYPES);
-    return pt_require_value(ctx, known, dtype, "is not a known dtype: %f", 0, dtype->i) ? (unsigned)dtype->i
-                                                                                        : otherwise;
+    return pt_require_value(ctx, known, dtype, "is not a known dtype: %f", 0, dtype->i)
+               ? (unsigned)dtype->i
+               : otherwise;
 }
 
 bool pt_output_like(pt_context *ctx, pt_tensor *out, const pt_tensor *like) {
@@ -133,7 +145,8 @@ bool pt_holds(unsigned dtype, const pt_scalar *number) {
         const bool is_unsigned = pt_is(dtype, PT_UNSIGNED);
         const int64_t most = INT64_MAX >> (64 - 8 * pt_dtype_size(dtype) - is_unsigned);
         const int64_t least = is_unsigned ? 0 : -most - 1;
-        if (number->kind == PT_FLOAT) return number->f >= (double)least && number->f <= (double)most;
+        if (number->kind == PT_FLOAT)
+            return number->f >= (double)least && number->f <= (double)most;
         return number->i >= (is_unsigned ? -most : least) && number->i <= most;
     }
     if (dtype == PT_BOOL || pt_real_type(dtype) == PT_F64) return true;
@@ -143,6 +156,6 @@ bool pt_holds(unsigned dtype, const pt_scalar *number) {
 }
 
 bool pt_expect_holds(pt_context *ctx, const pt_scalar *number, unsigned dtype) {
-    return !pt_failed(ctx) &&
-           pt_require_value(ctx, pt_holds(dtype, number), number, "is out of range for %E", dtype, 0);
+    return !pt_failed(ctx) && pt_require_value(ctx, pt_holds(dtype, number), number,
+                                               "is out of range for %E", dtype, 0);
 }

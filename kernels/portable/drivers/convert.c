@@ -1,5 +1,5 @@
-/* Every dtype widens to its compute type and narrows from it, and the compute types convert among themselves.
- * So the code grows with the dtypes, and not with their pairs. */
+/* Every dtype widens to its compute type and narrows from it, and the compute types convert among
+ * themselves. So the code grows with the dtypes, and not with their pairs. */
 #include "convert.h"
 
 #include "../../micro/counts.h"
@@ -16,10 +16,11 @@ typedef struct run {
 } run;
 
 /* `count` assignments of an expression in x. A host gets a second loop, which vectorizes. */
-#define EACH(To, From, expression)                                                                                     \
-    for (ptrdiff_t i = 0, dense = PT_HAS_LARGE_CODE && to->step == 1 && from->step == 1; i < (ptrdiff_t)count; i++) {  \
-        const From x = ((const From *)from->data)[dense ? i : i * from->step];                                         \
-        ((To *)to->data)[dense ? i : i * to->step] = (To)(expression);                                                 \
+#define EACH(To, From, expression)                                                                 \
+    for (ptrdiff_t i = 0, dense = PT_HAS_LARGE_CODE && to->step == 1 && from->step == 1;           \
+         i < (ptrdiff_t)count; i++) {                                                              \
+        const From x = ((const From *)from->data)[dense ? i : i * from->step];                     \
+        ((To *)to->data)[dense ? i : i * to->step] = (To)(expression);                             \
     }
 
 #define PAIR(to, from) ((to) * (PT_U16 + 1) + (from))
@@ -54,7 +55,8 @@ static void move(size_t count, const run *destination, const run *source) {
     const char *in = from->data;
     /* A memcpy of fixed size is one load and one store, whatever the type. */
     ptrdiff_t i = 0;
-    for (uint32_t words[4]; PT_HAS_LARGE_CODE && size == 4 && to->step == 1 && i + 4 <= (ptrdiff_t)count; i += 4) {
+    for (uint32_t words[4];
+         PT_HAS_LARGE_CODE && size == 4 && to->step == 1 && i + 4 <= (ptrdiff_t)count; i += 4) {
         for (ptrdiff_t k = 0; k < 4; k++) memcpy(&words[k], in + (i + k) * from->step * 4, 4);
         memcpy(out + i * 4, words, sizeof words);
     }
@@ -68,7 +70,8 @@ static void move(size_t count, const run *destination, const run *source) {
         else if (PT_HAS_LARGE_CODE && size == 2)
             memcpy(out + i * to->step * 2, in + i * from->step * 2, 2);
         else
-            memmove(out + i * to->step * (ptrdiff_t)size, in + i * from->step * (ptrdiff_t)size, size);
+            memmove(out + i * to->step * (ptrdiff_t)size, in + i * from->step * (ptrdiff_t)size,
+                    size);
     }
 }
 
@@ -82,10 +85,14 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_I64, PT_U16): EACH(int64_t, uint16_t, x) break;
     case PAIR(PT_I64, PT_I16): EACH(int64_t, int16_t, x) break;
     case PAIR(PT_I64, PT_I32): EACH(int64_t, int32_t, x) break;
-    case PAIR(PT_I64, PT_F32): EACH(int64_t, float, x >= -0x1p63f && x < 0x1p63f ? (int64_t)x : INT64_MIN) break;
-    case PAIR(PT_I64, PT_F64): EACH(int64_t, double, x >= -0x1p63 && x < 0x1p63 ? (int64_t)x : INT64_MIN) break;
-    case PAIR(PT_I32, PT_F32): EACH(int32_t, float, x >= -0x1p31f && x < 0x1p31f ? (int32_t)x : INT32_MIN) break;
-    case PAIR(PT_I32, PT_F64): EACH(int32_t, double, x >= -0x1p31 && x < 0x1p31 ? (int32_t)x : INT32_MIN) break;
+    case PAIR(PT_I64, PT_F32):
+        EACH(int64_t, float, x >= -0x1p63f && x < 0x1p63f ? (int64_t)x : INT64_MIN) break;
+    case PAIR(PT_I64, PT_F64):
+        EACH(int64_t, double, x >= -0x1p63 && x < 0x1p63 ? (int64_t)x : INT64_MIN) break;
+    case PAIR(PT_I32, PT_F32):
+        EACH(int32_t, float, x >= -0x1p31f && x < 0x1p31f ? (int32_t)x : INT32_MIN) break;
+    case PAIR(PT_I32, PT_F64):
+        EACH(int32_t, double, x >= -0x1p31 && x < 0x1p31 ? (int32_t)x : INT32_MIN) break;
     case PAIR(PT_U8, PT_I64):
     case PAIR(PT_I8, PT_I64): EACH(uint8_t, int64_t, x) break;
     case PAIR(PT_U16, PT_I64):
@@ -115,7 +122,8 @@ static run advanced(const run *from, size_t count) {
     return (run){(char *)from->data + bytes, from->step, from->dtype};
 }
 
-/* Go by way of the source's compute type and then the destination's, until a direct conversion finishes the job. */
+/* Go by way of the source's compute type and then the destination's, until a direct conversion
+ * finishes the job. */
 static PT_NOINLINE void convert_in_steps(size_t count, const run *to, const run *from) {
     const unsigned through[] = {pt_compute_type(from->dtype), pt_compute_type(to->dtype)};
     pt_chunk chunks[2];
@@ -146,7 +154,8 @@ static run part_of(const run *whole, int part) {
 static PT_NOINLINE void convert_complex(size_t count, const run *to, const run *from) {
     static const double zero = 0;
     const run to_real = part_of(to, 0), to_imaginary = part_of(to, 1), real = part_of(from, 0);
-    const run imaginary = real.dtype == from->dtype ? (run){(void *)&zero, 0, to_real.dtype} : part_of(from, 1);
+    const run imaginary =
+        real.dtype == from->dtype ? (run){(void *)&zero, 0, to_real.dtype} : part_of(from, 1);
     convert_real(count, &to_real, &real);
     if (pt_is(to->dtype, PT_COMPLEXES)) convert_real(count, &to_imaginary, &imaginary);
     for (size_t i = 0; to->dtype == PT_BOOL && i < count; i++) {
@@ -155,29 +164,30 @@ static PT_NOINLINE void convert_complex(size_t count, const run *to, const run *
     }
 }
 
-void pt_convert(size_t count, void *to, unsigned to_dtype, ptrdiff_t to_step, const void *from, unsigned from_dtype,
-                ptrdiff_t from_step) {
+void pt_convert(size_t count, void *to, unsigned to_dtype, ptrdiff_t to_step, const void *from,
+                unsigned from_dtype, ptrdiff_t from_step) {
     const run destination = {to, to_step, to_dtype}, source = {(void *)from, from_step, from_dtype};
-    if (PT_WITH_COMPLEX && to_dtype != from_dtype && (pt_is(to_dtype, PT_COMPLEXES) || pt_is(from_dtype, PT_COMPLEXES)))
+    if (PT_WITH_COMPLEX && to_dtype != from_dtype &&
+        (pt_is(to_dtype, PT_COMPLEXES) || pt_is(from_dtype, PT_COMPLEXES)))
         convert_complex(count, &destination, &source);
     else if (count)
         convert_real(count, &destination, &source);
 }
 
-#define ACCESSORS(suffix, Type, DTYPE)                                                                                 \
-    Type pt_load_##suffix(const pt_tensor *tensor, ptrdiff_t offset) {                                                 \
-        Type value = 0;                                                                                                \
-        if (tensor->dtype == (DTYPE))                                                                                  \
-            value = ((const Type *)tensor->data)[offset];                                                              \
-        else                                                                                                           \
-            pt_convert(1, &value, DTYPE, 1, pt_at(tensor, offset), tensor->dtype, 1);                                  \
-        return value;                                                                                                  \
-    }                                                                                                                  \
-    void pt_store_##suffix(const pt_tensor *tensor, ptrdiff_t offset, Type value) {                                    \
-        if (tensor->dtype == (DTYPE))                                                                                  \
-            ((Type *)tensor->data)[offset] = value;                                                                    \
-        else                                                                                                           \
-            pt_convert(1, pt_at(tensor, offset), tensor->dtype, 1, &value, DTYPE, 1);                                  \
+#define ACCESSORS(suffix, Type, DTYPE)                                                             \
+    Type pt_load_##suffix(const pt_tensor *tensor, ptrdiff_t offset) {                             \
+        Type value = 0;                                                                            \
+        if (tensor->dtype == (DTYPE))                                                              \
+            value = ((const Type *)tensor->data)[offset];                                          \
+        else                                                                                       \
+            pt_convert(1, &value, DTYPE, 1, pt_at(tensor, offset), tensor->dtype, 1);              \
+        return value;                                                                              \
+    }                                                                                              \
+    void pt_store_##suffix(const pt_tensor *tensor, ptrdiff_t offset, Type value) {                \
+        if (tensor->dtype == (DTYPE))                                                              \
+            ((Type *)tensor->data)[offset] = value;                                                \
+        else                                                                                       \
+            pt_convert(1, pt_at(tensor, offset), tensor->dtype, 1, &value, DTYPE, 1);              \
     }
 
 ACCESSORS(i64, int64_t, PT_I64)

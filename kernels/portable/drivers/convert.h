@@ -1,6 +1,7 @@
-/* Conversion between any two dtypes, as PyTorch casts: integers wrap, floats truncate, 16-bit floats round
- * to nearest even, and complex to real keeps the real part. A float that int32 or int64 cannot hold becomes
- * that type's least value, as on x86; smaller integers take the low bits of the int64. */
+/* Conversion between any two dtypes, as PyTorch casts: integers wrap, floats truncate, 16-bit
+ * floats round to nearest even, and complex to real keeps the real part. A float that int32 or
+ * int64 cannot hold becomes that type's least value, as on x86; smaller integers take the low bits
+ * of the int64. */
 #ifndef PT_DRIVERS_CONVERT_H
 #define PT_DRIVERS_CONVERT_H
 
@@ -26,10 +27,11 @@ typedef union pt_element {
 } pt_element;
 
 /* Convert `count` elements. Steps are in elements, and may be zero or negative. */
-void pt_convert(size_t count, void *to, unsigned to_dtype, ptrdiff_t to_step, const void *from, unsigned from_dtype,
-                ptrdiff_t from_step);
+void pt_convert(size_t count, void *to, unsigned to_dtype, ptrdiff_t to_step, const void *from,
+                unsigned from_dtype, ptrdiff_t from_step);
 
-/* The number as a 0-D tensor of this dtype, which lies in `storage`. All its strides are 0, so it fits any shape. */
+/* The number as a 0-D tensor of this dtype, which lies in `storage`. All its strides are 0, so it
+ * fits any shape. */
 static inline pt_tensor pt_constant(pt_element *storage, unsigned dtype, const pt_scalar *number) {
     pt_convert(1, storage, dtype, 1, &number->i, number->kind == PT_FLOAT ? PT_F64 : PT_I64, 1);
     return (pt_tensor){.data = storage, .dtype = (uint8_t)dtype};

@@ -9,9 +9,10 @@
 
 enum { TILE = 16, WORD = 4 };
 
-/* Pitches are in bytes. Both sides move whole cache lines, so that no pitch makes them evict each other. */
-static inline void transpose_tile(char *to, ptrdiff_t to_pitch, const char *from, ptrdiff_t from_pitch, ptrdiff_t rows,
-                                  ptrdiff_t columns) {
+/* Pitches are in bytes. Both sides move whole cache lines, so that no pitch makes them evict each
+ * other. */
+static inline void transpose_tile(char *to, ptrdiff_t to_pitch, const char *from,
+                                  ptrdiff_t from_pitch, ptrdiff_t rows, ptrdiff_t columns) {
     uint32_t tile[TILE][TILE];
     for (ptrdiff_t column = 0; column < columns; column++)
         for (ptrdiff_t row = 0; row < rows; row++)
@@ -21,7 +22,8 @@ static inline void transpose_tile(char *to, ptrdiff_t to_pitch, const char *from
             memcpy(to + row * to_pitch + column * WORD, &tile[column][row], WORD);
 }
 
-/* Copy words whose rows are dense in the destination, while the outer dimension `dim` is dense in the source. */
+/* Copy words whose rows are dense in the destination, while the outer dimension `dim` is dense in
+ * the source. */
 static void transpose(pt_loop *loop, int dim) {
     const ptrdiff_t rows = loop->sizes[dim], columns = (ptrdiff_t)loop->count;
     const ptrdiff_t to_pitch = loop->strides[dim][0], from_pitch = loop->step[1] * WORD;
@@ -34,13 +36,15 @@ static void transpose(pt_loop *loop, int dim) {
                 if (rows - row >= TILE && columns - column >= TILE) /* constant bounds unroll */
                     transpose_tile(to, to_pitch, from, from_pitch, TILE, TILE);
                 else
-                    transpose_tile(to, to_pitch, from, from_pitch, (ptrdiff_t)pt_min(rows - row, TILE),
+                    transpose_tile(to, to_pitch, from, from_pitch,
+                                   (ptrdiff_t)pt_min(rows - row, TILE),
                                    (ptrdiff_t)pt_min(columns - column, TILE));
             }
     } while (pt_loop_next(loop));
 }
 
-/* If the copy is a transposition of words, the outer dimension that is dense in the source. Else 0. */
+/* If the copy is a transposition of words, the outer dimension that is dense in the source. Else 0.
+ */
 static int transposed_dim(const pt_loop *loop, unsigned dtype) {
     if (pt_dtype_size(dtype) != WORD || loop->step[0] != 1 || loop->step[1] <= 1) return 0;
     for (int dim = 1; dim < loop->rank; dim++)
@@ -53,17 +57,20 @@ void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
     if (from->dtype != to->dtype &&
         !(pt_expect_kind(ctx, from, PT_ALL_DTYPES) && pt_expect_kind(ctx, to, PT_ALL_DTYPES)))
         return;
-    if (pt_is(from->dtype, PT_COMPLEXES) && pt_is(to->dtype, PT_INTEGERS | PT_FLOATS)) ctx->dropped_imaginary = true;
+    if (pt_is(from->dtype, PT_COMPLEXES) && pt_is(to->dtype, PT_INTEGERS | PT_FLOATS))
+        ctx->dropped_imaginary = true;
     pt_loop loop;
     if (!pt_loop_rows(&loop, 2, operands)) return;
     if (PT_HAS_LARGE_CODE) pt_loop_lengthen(&loop, operands);
-    const int dim = PT_HAS_LARGE_CODE && to->dtype == from->dtype ? transposed_dim(&loop, to->dtype) : 0;
+    const int dim =
+        PT_HAS_LARGE_CODE && to->dtype == from->dtype ? transposed_dim(&loop, to->dtype) : 0;
     if (dim) {
         transpose(&loop, dim);
         return;
     }
     do {
-        pt_convert(loop.count, loop.at[0], to->dtype, loop.step[0], loop.at[1], from->dtype, loop.step[1]);
+        pt_convert(loop.count, loop.at[0], to->dtype, loop.step[0], loop.at[1], from->dtype,
+                   loop.step[1]);
     } while (pt_loop_next(&loop));
 }
 
@@ -78,8 +85,8 @@ void pt_copy_flat(const pt_tensor *to, const pt_tensor *from, size_t shift) {
     size_t written = shift, read = 0;
     do {
         const size_t count = pt_min(out.count - written, in.count - read);
-        pt_convert(count, element(&out, written, to->dtype), to->dtype, out.step[0], element(&in, read, from->dtype),
-                   from->dtype, in.step[0]);
+        pt_convert(count, element(&out, written, to->dtype), to->dtype, out.step[0],
+                   element(&in, read, from->dtype), from->dtype, in.step[0]);
         written = (written + count) % out.count;
         read = (read + count) % in.count;
         if (!written && !pt_loop_next(&out)) pt_loop_in_order(&out, 1, &to);

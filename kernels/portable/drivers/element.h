@@ -1,5 +1,5 @@
-/* One element of a float tensor, for templates (see each_real.h) that gather from scattered places. In its own
- * type, an element is a plain load or store; only 16-bit floats are converted. */
+/* One element of a float tensor, for templates (see each_real.h) that gather from scattered places.
+ * In its own type, an element is a plain load or store; only 16-bit floats are converted. */
 #ifndef PT_DRIVERS_ELEMENT_H
 #define PT_DRIVERS_ELEMENT_H
 

@@ -32,27 +32,32 @@ static float bound(pt_context *ctx, const pt_scalar *number, float otherwise) {
 static void reorder(const pt_tensor *to, const pt_tensor *from) {
     for (int32_t at = 0, count = (int32_t)pt_numel(to); at < count; at++) {
         int32_t source = 0;
-        for (int dim = 0; dim < to->rank; dim++) source += at / to->strides[dim] % to->sizes[dim] * from->strides[dim];
+        for (int dim = 0; dim < to->rank; dim++)
+            source += at / to->strides[dim] % to->sizes[dim] * from->strides[dim];
         ((float *)to->data)[at] = ((const float *)from->data)[source];
     }
 }
 
-bool pt_prepare_epilogue(pt_context *ctx, pt_epilogue *epilogue, const pt_epilogue_arguments *arguments,
-                         const pt_tensor *out, int32_t channels) {
+bool pt_prepare_epilogue(pt_context *ctx, pt_epilogue *epilogue,
+                         const pt_epilogue_arguments *arguments, const pt_tensor *out,
+                         int32_t channels) {
     const pt_tensor *bias = arguments->bias, *residual = arguments->residual;
     const int64_t activation = *arguments->activation;
     if (pt_failed(ctx)) return false;
     pt_expect_tensor(ctx, bias, PT_F32, 1, &channels);
     pt_expect_tensor(ctx, residual, PT_F32, out->rank, out->sizes);
-    pt_require(ctx, activation >= 0 && activation < PT_ACTIVATION_COUNT, arguments->activation, "is not a known one");
+    pt_require(ctx, activation >= 0 && activation < PT_ACTIVATION_COUNT, arguments->activation,
+               "is not a known one");
     if (activation && !PT_WITH_FUSED_ACTIVATIONS)
-        pt_fail(ctx, PT_UNSUPPORTED, arguments->activation, PT_TEXT("is left out of this build"), 0, 0);
+        pt_fail(ctx, PT_UNSUPPORTED, arguments->activation, PT_TEXT("is left out of this build"), 0,
+                0);
     *epilogue = (pt_epilogue){.bias = bias ? bias->data : NULL,
                               .residual = residual ? residual->data : NULL,
                               .low = bound(ctx, arguments->min, -INFINITY),
                               .high = bound(ctx, arguments->max, INFINITY)};
     if (!pt_ready(ctx)) return false;
-    if (activation && PT_WITH_FUSED_ACTIVATIONS) epilogue->activation = activation_row(ctx, (pt_activation)activation);
+    if (activation && PT_WITH_FUSED_ACTIVATIONS)
+        epilogue->activation = activation_row(ctx, (pt_activation)activation);
     if (residual && !pt_same_layout(residual, out)) {
         reorder(out, residual);
         epilogue->residual = out->data;

@@ -1,4 +1,5 @@
-/* What a fused float32 layer does with its sums: out = activation(clamp(sum + bias + residual, low, high)). */
+/* What a fused float32 layer does with its sums: out = activation(clamp(sum + bias + residual, low,
+ * high)). */
 #ifndef PT_DRIVERS_EPILOGUE_H
 #define PT_DRIVERS_EPILOGUE_H
 
@@ -29,10 +30,11 @@ typedef struct pt_epilogue {
     pt_row *activation; /* NULL for none */
 } pt_epilogue;
 
-/* Prepare, once `out` is shaped and all scratch is taken. Returns pt_ready. A residual that lies in another dim
- * order is copied into `out`, and read from there. */
-bool pt_prepare_epilogue(pt_context *ctx, pt_epilogue *epilogue, const pt_epilogue_arguments *arguments,
-                         const pt_tensor *out, int32_t channels);
+/* Prepare, once `out` is shaped and all scratch is taken. Returns pt_ready. A residual that lies in
+ * another dim order is copied into `out`, and read from there. */
+bool pt_prepare_epilogue(pt_context *ctx, pt_epilogue *epilogue,
+                         const pt_epilogue_arguments *arguments, const pt_tensor *out,
+                         int32_t channels);
 
 /* Apply the activation, which is not NULL, to contiguous numbers. */
 static inline void pt_activate(const pt_epilogue *epilogue, float *numbers, size_t count) {

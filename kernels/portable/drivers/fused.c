@@ -3,12 +3,13 @@
 #include "tasks.h"
 
 enum {
-    BLOCK_PIXELS = 256,    /* of a row, that one panel of weights is used for before the next */
-    BAND_FLOATS = 1 << 15, /* of the input and the output of a band of rows, which should stay in the cache */
-    LEAST_ROWS = 8,        /* in a band, so that its edges fill the micro-kernel's tiles */
-    TILE_PIXELS = 6,       /* the height of most of those tiles */
-    LOADING_COST = 4,      /* of the weights, in pixels */
-    CHANNELWISE_COST = 4,  /* of a term, in dense ones, at stride 1 */
+    BLOCK_PIXELS = 256, /* of a row, that one panel of weights is used for before the next */
+    BAND_FLOATS = 1
+        << 15, /* of the input and the output of a band of rows, which should stay in the cache */
+    LEAST_ROWS = 8,       /* in a band, so that its edges fill the micro-kernel's tiles */
+    TILE_PIXELS = 6,      /* the height of most of those tiles */
+    LOADING_COST = 4,     /* of the weights, in pixels */
+    CHANNELWISE_COST = 4, /* of a term, in dense ones, at stride 1 */
 };
 
 /* A task is a band of rows, a block of their columns, and a part of the panels of all groups. */
@@ -32,8 +33,8 @@ static void activate(const pt_fused_layer *l, const pt_fused_tile *tile, pt_rang
     }
 }
 
-/* Cut `total` into `count` even pieces, in whole units but for the last. The task's number is read as digits: this
- * takes off its lowest, and returns that piece. */
+/* Cut `total` into `count` even pieces, in whole units but for the last. The task's number is read
+ * as digits: this takes off its lowest, and returns that piece. */
 static pt_range take_piece(size_t *task, int32_t count, int32_t total, int32_t unit) {
     if (!(PT_HAS_THREADS || PT_HAS_CACHES) || count == 1) return (pt_range){0, total};
     const int64_t index = (int64_t)(*task % (size_t)count), units = pt_divide_up_i32(total, unit);
@@ -58,7 +59,8 @@ static void run_task(void *data, size_t task, unsigned worker) {
     for (int32_t panel = panels.first; panel < panels.end; panel++)
         pt_fused_panel(l, &tile, panel / p->panels, panel % p->panels * l->panel);
     if (PT_WITH_FUSED_ACTIVATIONS && l->epilogue.activation)
-        activate(l, &tile, (pt_range){first_channel(p, panels.first), first_channel(p, panels.end)});
+        activate(l, &tile,
+                 (pt_range){first_channel(p, panels.first), first_channel(p, panels.end)});
 }
 
 static bool is_pointwise(const pt_window_axis *axis) {
@@ -66,7 +68,8 @@ static bool is_pointwise(const pt_window_axis *axis) {
            (axis->stride == 1 || axis->size == 1);
 }
 
-/* Make all rows one long row, if no window spans pixels and each row carries on where the one before ends. */
+/* Make all rows one long row, if no window spans pixels and each row carries on where the one
+ * before ends. */
 static void merge_rows(pt_fused_layer *l) {
     if (!is_pointwise(&l->y) || !is_pointwise(&l->x)) return;
     if (l->x.size == 1) {
@@ -80,7 +83,8 @@ static void merge_rows(pt_fused_layer *l) {
     l->y = pt_pointwise_axis(1);
 }
 
-/* Longer rows fill more tiles. So merge the rows, and if that leaves one, take the images as rows and merge again. */
+/* Longer rows fill more tiles. So merge the rows, and if that leaves one, take the images as rows
+ * and merge again. */
 static void merge_axes(pt_fused_layer *l) {
     merge_rows(l);
     if (l->images == 1 || l->y.size != 1 || !is_pointwise(&l->y)) return;
@@ -93,8 +97,10 @@ static void merge_axes(pt_fused_layer *l) {
 
 static void plan_for_caches(const pt_fused_layer *l, plan *p) {
     const int64_t inputs = l->channelwise ? l->channels : l->depth;
-    const int64_t row_floats = (l->x.size * inputs + (int64_t)l->x.outputs * l->channels) * l->groups;
-    const int32_t rows = row_floats < BAND_FLOATS / LEAST_ROWS ? (int32_t)(BAND_FLOATS / row_floats) : LEAST_ROWS;
+    const int64_t row_floats =
+        (l->x.size * inputs + (int64_t)l->x.outputs * l->channels) * l->groups;
+    const int32_t rows =
+        row_floats < BAND_FLOATS / LEAST_ROWS ? (int32_t)(BAND_FLOATS / row_floats) : LEAST_ROWS;
     p->bands = pt_divide_up_i32(l->y.outputs, rows);
     p->blocks = pt_divide_up_i32(l->x.outputs, BLOCK_PIXELS);
 }
@@ -113,11 +119,14 @@ static bool is_worth_threads(const pt_fused_layer *l) {
     return (count_pixels(l) + LOADING_COST) * pixel_cost(l) >= PT_THREADED_WORK;
 }
 
-/* Workers share out the channels if the pixels are too few, or if the weights outweigh the image and split evenly. */
+/* Workers share out the channels if the pixels are too few, or if the weights outweigh the image
+ * and split evenly. */
 static bool should_split_channels(const pt_fused_layer *l, const plan *p, int32_t workers) {
     const int64_t channels = (int64_t)l->channels * l->groups;
-    const bool is_heavy = !l->channelwise && pixel_cost(l) > 4 * count_pixels(l) * (float)(l->depth + channels);
-    const bool is_even = channels % ((int64_t)workers * l->panel) == 0 || p->panels * l->groups / 6 >= workers;
+    const bool is_heavy =
+        !l->channelwise && pixel_cost(l) > 4 * count_pixels(l) * (float)(l->depth + channels);
+    const bool is_even =
+        channels % ((int64_t)workers * l->panel) == 0 || p->panels * l->groups / 6 >= workers;
     return (is_heavy && is_even) || count_pixels(l) < (float)workers * TILE_PIXELS;
 }
 
@@ -139,11 +148,16 @@ static void plan_for_workers(const pt_fused_layer *l, plan *p, int32_t workers) 
 void pt_fused_run(pt_context *ctx, pt_fused_layer *l) {
     if (!l->images || !l->channels || !l->y.outputs || !l->x.outputs) return;
     merge_axes(l);
-    plan p = {.layer = l, .bands = 1, .blocks = 1, .parts = 1, .panels = pt_divide_up_i32(l->channels, l->panel)};
+    plan p = {.layer = l,
+              .bands = 1,
+              .blocks = 1,
+              .parts = 1,
+              .panels = pt_divide_up_i32(l->channels, l->panel)};
     const bool is_threaded = PT_HAS_THREADS && ctx && pt_workers(ctx) > 1 && is_worth_threads(l);
     if (PT_HAS_CACHES) plan_for_caches(l, &p);
     if (is_threaded) plan_for_workers(l, &p, (int32_t)pt_workers(ctx));
-    pt_run_tasks(ctx, is_threaded, (size_t)l->images * (size_t)p.bands * (size_t)p.blocks * (size_t)p.parts, run_task,
+    pt_run_tasks(ctx, is_threaded,
+                 (size_t)l->images * (size_t)p.bands * (size_t)p.blocks * (size_t)p.parts, run_task,
                  &p);
 }
 

@@ -5,14 +5,16 @@
 /* A tensor with three dimensions is a batch of images that have one row. */
 static void set_steps(pt_steps *steps, const pt_tensor *tensor) {
     const int32_t *strides = tensor->strides;
-    *steps = (pt_steps){strides[0], strides[1], tensor->rank == 4 ? strides[2] : 0, strides[tensor->rank - 1]};
+    *steps = (pt_steps){strides[0], strides[1], tensor->rank == 4 ? strides[2] : 0,
+                        strides[tensor->rank - 1]};
 }
 
-bool pt_fused_images(pt_context *ctx, pt_fused_layer *l, const pt_tensor *input, const pt_window_arguments *windows,
-                     int32_t channels, pt_tensor *out) {
+bool pt_fused_images(pt_context *ctx, pt_fused_layer *l, const pt_tensor *input,
+                     const pt_window_arguments *windows, int32_t channels, pt_tensor *out) {
     const int axes = input->rank - 2;
     pt_expect_dtype(ctx, input, PT_F32);
-    if (!pt_require(ctx, axes == 1 || axes == 2, input, "must have 3 or 4 dimensions")) return false;
+    if (!pt_require(ctx, axes == 1 || axes == 2, input, "must have 3 or 4 dimensions"))
+        return false;
     for (int dim = 1; dim < input->rank; dim++)
         pt_require(ctx, input->sizes[dim] > 0, input, "may be empty only in its batch");
     int32_t sizes[4] = {input->sizes[0], channels};
@@ -32,10 +34,10 @@ bool pt_fused_images(pt_context *ctx, pt_fused_layer *l, const pt_tensor *input,
     return true;
 }
 
-void pt_fused_weights(pt_context *ctx, pt_fused_layer *l, const pt_tensor *weight, const int64_t *layout,
-                      const int64_t *panel) {
-    pt_require_value(ctx, *layout == PT_PANELS_LAYOUT, layout, "is %f, but this version reads only %e",
-                     PT_PANELS_LAYOUT, *layout);
+void pt_fused_weights(pt_context *ctx, pt_fused_layer *l, const pt_tensor *weight,
+                      const int64_t *layout, const int64_t *panel) {
+    pt_require_value(ctx, *layout == PT_PANELS_LAYOUT, layout,
+                     "is %f, but this version reads only %e", PT_PANELS_LAYOUT, *layout);
     l->panel = pt_bounded(ctx, panel, panel, 1, INT32_MAX);
     const int64_t taps = pt_size(ctx, weight, (int64_t)l->y.kernel * l->x.kernel);
     const int64_t terms = pt_size(ctx, weight, taps * l->depth);
@@ -44,7 +46,8 @@ void pt_fused_weights(pt_context *ctx, pt_fused_layer *l, const pt_tensor *weigh
     l->weight = weight->data;
 }
 
-bool pt_fused_prepare(pt_context *ctx, pt_fused_layer *l, const pt_fused_arguments *a, pt_tensor *out) {
+bool pt_fused_prepare(pt_context *ctx, pt_fused_layer *l, const pt_fused_arguments *a,
+                      pt_tensor *out) {
     const int32_t features = pt_size(ctx, a->features, *a->features);
     const int32_t groups = pt_size(ctx, a->groups, *a->groups), inputs = a->input->sizes[1];
     if (!pt_fused_images(ctx, l, a->input, &a->windows, features, out)) return false;

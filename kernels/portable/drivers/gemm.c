@@ -4,11 +4,15 @@
 #include <math.h>
 
 void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t scratch_count) {
-    static const pt_window_axis one_tap[3] = {{1, 1, 1, 1, 1, 0, 0}, {1, 1, 1, 1, 1, 0, 0}, {1, 1, 1, 1, 1, 0, 0}};
-    *gemm = (pt_gemm){.axes = one_tap, .groups = 1, .dtype = like->dtype, .scratch_count = scratch_count};
-    for (int dim = 0; dim < PT_VOLUME_RANK; dim++) gemm->a.sizes[dim] = gemm->b.sizes[dim] = gemm->c.sizes[dim] = 1;
+    static const pt_window_axis one_tap[3] = {
+        {1, 1, 1, 1, 1, 0, 0}, {1, 1, 1, 1, 1, 0, 0}, {1, 1, 1, 1, 1, 0, 0}};
+    *gemm = (pt_gemm){
+        .axes = one_tap, .groups = 1, .dtype = like->dtype, .scratch_count = scratch_count};
+    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
+        gemm->a.sizes[dim] = gemm->b.sizes[dim] = gemm->c.sizes[dim] = 1;
     if (pt_expect_kind(ctx, like, PT_ALL_DTYPES & ~PT_BOOLS) && !pt_is(like->dtype, PT_GEMM_DTYPES))
-        pt_fail(ctx, PT_UNSUPPORTED, like, PT_TEXT("is %F, which this build does not multiply"), 0, like->dtype);
+        pt_fail(ctx, PT_UNSUPPORTED, like, PT_TEXT("is %F, which this build does not multiply"), 0,
+                like->dtype);
     if (like->dtype == PT_F32) gemm->scratch = pt_scratch(ctx, scratch_count, sizeof(float));
 }
 
@@ -17,7 +21,9 @@ static bool is_zero(const pt_scalar *number) {
 }
 
 /* The float32 driver scales each block of a sum, and infinities of both signs would then meet. */
-static bool is_infinite(const pt_scalar *number) { return number && number->kind == PT_FLOAT && isinf(number->f); }
+static bool is_infinite(const pt_scalar *number) {
+    return number && number->kind == PT_FLOAT && isinf(number->f);
+}
 
 /* Stand one term, zero times zero, in for a product that has none or does not count. */
 static void drop_product(pt_gemm *gemm) {

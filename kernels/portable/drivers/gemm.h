@@ -1,9 +1,12 @@
-/* The GEMM driver: a matrix product whose right operand is a set of windows over an image. In each group,
+/* The GEMM driver: a matrix product whose right operand is a set of windows over an image. In each
+ * group,
  *
- *     c[n, i, x] = beta * d[i, x] + alpha * sum over k, t of a[i, k, t] * b[n, k, x * stride + t * dilation - padding]
+ *     c[n, i, x] = beta * d[i, x] + alpha * sum over k, t of a[i, k, t] * b[n, k, x * stride + t *
+ * dilation - padding]
  *
- * where x and t run over three axes, and `b` is zero outside its sizes. That is a convolution, and with one tap
- * it is a plain matrix product. Operands take any strides, so a caller gets other products by viewing them anew.
+ * where x and t run over three axes, and `b` is zero outside its sizes. That is a convolution, and
+ * with one tap it is a plain matrix product. Operands take any strides, so a caller gets other
+ * products by viewing them anew.
  */
 #ifndef PT_DRIVERS_GEMM_H
 #define PT_DRIVERS_GEMM_H
@@ -28,11 +31,13 @@ static inline bool pt_is_empty(const pt_volume *volume) {
 typedef struct pt_gemm {
     pt_volume a, b, c;
     struct {
-        const void *data;           /* NULL for none; never `c` */
-        int32_t group, row, column; /* `column` is 0 unless the columns of `c` all lie along PT_WIDTH */
+        const void *data; /* NULL for none; never `c` */
+        int32_t group, row,
+            column; /* `column` is 0 unless the columns of `c` all lie along PT_WIDTH */
     } d;
-    /* Three axes, each position of which fits an int32_t. Their padding and dilation may be negative. A matrix
-     * product leaves them as they start, since the driver takes the sizes from the volumes. */
+    /* Three axes, each position of which fits an int32_t. Their padding and dilation may be
+     * negative. A matrix product leaves them as they start, since the driver takes the sizes from
+     * the volumes. */
     const pt_window_axis *axes;
     int32_t groups;
     unsigned dtype;
@@ -42,17 +47,21 @@ typedef struct pt_gemm {
 } pt_gemm;
 
 /* The dtypes that this build multiplies. */
-#define PT_GEMM_DTYPES (PT_BUILT_DTYPES & (PT_FLOATS | PT_COMPLEXES | (PT_WITH_INTEGER_GEMM ? PT_INTEGERS : 0)))
+#define PT_GEMM_DTYPES                                                                             \
+    (PT_BUILT_DTYPES & (PT_FLOATS | PT_COMPLEXES | (PT_WITH_INTEGER_GEMM ? PT_INTEGERS : 0)))
 
-/* Prepare: start a product of one group of 1 x 1 matrices in the dtype of `like`, which must be one that this
- * build multiplies. Takes `scratch_count` floats, at least 128, to pack into; more makes for fewer passes over `c`. */
+/* Prepare: start a product of one group of 1 x 1 matrices in the dtype of `like`, which must be one
+ * that this build multiplies. Takes `scratch_count` floats, at least 128, to pack into; more makes
+ * for fewer passes over `c`. */
 void pt_gemm_init(pt_context *ctx, pt_gemm *gemm, const pt_tensor *like, size_t scratch_count);
 
-/* Only run. It may change `a` and `b`, if one is empty. The result does not depend on the number of threads. */
+/* Only run. It may change `a` and `b`, if one is empty. The result does not depend on the number of
+ * threads. */
 void pt_gemm_run(pt_context *ctx, pt_gemm *gemm);
 
-/* Two faster ways for a 2-D float32 convolution with few output channels, where im2col is much of the cost. For any
- * other they return false, and do nothing. The second sets `a` to its gradient, given that of `c`. */
+/* Two faster ways for a 2-D float32 convolution with few output channels, where im2col is much of
+ * the cost. For any other they return false, and do nothing. The second sets `a` to its gradient,
+ * given that of `c`. */
 bool pt_unfolded_convolution(pt_context *ctx, const pt_gemm *gemm);
 bool pt_unfolded_weight_gradient(pt_context *ctx, const pt_gemm *gemm);
 

@@ -1,14 +1,17 @@
-/* The GEMM driver for every dtype but float32: a chunk of one row of `c` at a time, in the compute type. */
+/* The GEMM driver for every dtype but float32: a chunk of one row of `c` at a time, in the compute
+ * type. */
 #include "convert.h"
 #include "gemm.h"
 
 #include <string.h>
 
 /* sum += factor * x, on `count` real numbers. */
-static void add_scaled(unsigned type, size_t count, pt_chunk *sum, const pt_chunk *factor, const pt_chunk *x) {
+static void add_scaled(unsigned type, size_t count, pt_chunk *sum, const pt_chunk *factor,
+                       const pt_chunk *x) {
     if (type == PT_I64) {
         const uint64_t scale = (uint64_t)factor->i64[0];
-        for (size_t i = 0; i < count; i++) sum->i64[i] = (int64_t)((uint64_t)sum->i64[i] + scale * (uint64_t)x->i64[i]);
+        for (size_t i = 0; i < count; i++)
+            sum->i64[i] = (int64_t)((uint64_t)sum->i64[i] + scale * (uint64_t)x->i64[i]);
     } else if (PT_WITH_F64 && type == PT_F64) {
         const double scale = factor->f64[0];
         for (size_t i = 0; i < count; i++) sum->f64[i] += scale * x->f64[i];
@@ -19,7 +22,8 @@ static void add_scaled(unsigned type, size_t count, pt_chunk *sum, const pt_chun
 }
 
 /* The same with a factor that may be complex. */
-static void add_product(unsigned type, size_t count, pt_chunk *sum, const pt_chunk *factor, const pt_chunk *x) {
+static void add_product(unsigned type, size_t count, pt_chunk *sum, const pt_chunk *factor,
+                        const pt_chunk *x) {
     if (PT_WITH_COMPLEX && type == PT_C64) {
         const pt_c64 w = factor->c64[0];
         for (size_t i = 0; i < count; i++) {
@@ -47,7 +51,8 @@ typedef struct row {
 
 static void *element(const row *r, const pt_volume *volume, const int32_t *at) {
     ptrdiff_t offset = (ptrdiff_t)r->group * volume->group;
-    for (int dim = 0; dim < PT_VOLUME_RANK; dim++) offset += (ptrdiff_t)at[dim] * volume->strides[dim];
+    for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
+        offset += (ptrdiff_t)at[dim] * volume->strides[dim];
     return (char *)volume->data + offset * (ptrdiff_t)pt_dtype_size(r->g->dtype);
 }
 
@@ -68,7 +73,8 @@ static void load_window(row *r, const int32_t *tap) {
     int32_t first = 0, end = r->count;
     for (int dim = PT_DEPTH; dim <= PT_WIDTH; dim++) {
         const pt_window_axis *axis = &g->axes[dim - PT_DEPTH];
-        at[dim] = (int32_t)((int64_t)r->at[dim] * axis->stride + (int64_t)tap[dim] * axis->dilation - axis->padding);
+        at[dim] = (int32_t)((int64_t)r->at[dim] * axis->stride +
+                            (int64_t)tap[dim] * axis->dilation - axis->padding);
         if (dim < PT_WIDTH && (at[dim] < 0 || at[dim] >= g->b.sizes[dim])) end = 0;
     }
     while (first < end && at[PT_WIDTH] + first * stride < 0) first++;
@@ -79,8 +85,8 @@ static void load_window(row *r, const int32_t *tap) {
     if (first == end) return;
     at[PT_WIDTH] = (int32_t)(at[PT_WIDTH] + first * stride);
     const ptrdiff_t step = end - first > 1 ? (ptrdiff_t)stride * g->b.strides[PT_WIDTH] : 0;
-    pt_convert((size_t)(end - first), (char *)&r->x + (size_t)first * size, r->type, 1, element(r, &g->b, at), g->dtype,
-               step);
+    pt_convert((size_t)(end - first), (char *)&r->x + (size_t)first * size, r->type, 1,
+               element(r, &g->b, at), g->dtype, step);
 }
 
 /* sum += number * x, where the number is real, and NULL is 1. */
@@ -110,12 +116,14 @@ static void compute(row *r) {
         pt_convert(count, &r->x, r->type, 1, element(r, &d, r->at), g->dtype, g->d.column);
         add_term(r, g->beta);
     }
-    pt_convert(count, element(r, &g->c, r->at), g->dtype, g->c.strides[PT_WIDTH], &r->sum, r->type, 1);
+    pt_convert(count, element(r, &g->c, r->at), g->dtype, g->c.strides[PT_WIDTH], &r->sum, r->type,
+               1);
 }
 
 void pt_gemm_any(const pt_gemm *gemm) {
     row r = {.g = gemm, .type = pt_compute_type(gemm->dtype)};
-    const int32_t most = (int32_t)(PT_CHUNK_BYTES / pt_dtype_size(r.type)), width = gemm->c.sizes[PT_WIDTH];
+    const int32_t most = (int32_t)(PT_CHUNK_BYTES / pt_dtype_size(r.type)),
+                  width = gemm->c.sizes[PT_WIDTH];
     for (r.group = 0; r.group < gemm->groups; r.group++) {
         do {
             for (r.at[PT_WIDTH] = 0; r.at[PT_WIDTH] < width; r.at[PT_WIDTH] += r.count) {

@@ -1,35 +1,44 @@
-/* The GEMM driver for float32. A task owns a strip of columns of `c`, as wide as a tile. It gathers a block of
- * the strip's windows into a panel, multiplies all rows of `a` by that, and goes on to the next block. */
+/* The GEMM driver for float32. A task owns a strip of columns of `c`, as wide as a tile. It gathers
+ * a block of the strip's windows into a panel, multiplies all rows of `a` by that, and goes on to
+ * the next block. */
 
 #include "../../micro/micro.h"
 #include "gemm.h"
 #include "tasks.h"
 
 enum {
-    BLOCK_DEPTH = 256,     /* terms summed in registers; the sums of blocks then add up accurately */
+    BLOCK_DEPTH = 256, /* terms summed in registers; the sums of blocks then add up accurately */
     DEPTHWISE_PLANES = 32, /* that a task works across; more would thrash the first cache */
-    LEAST_CHANNELS = 16,   /* that share the work of finding a tap, where a block cannot hold all taps */
-    FEW_ROWS = 4,          /* up to here, dot products beat transposing `b` */
-    TERMS_PER_ROW = PT_HAS_CACHES ? 6 : 1, /* and beyond, if the products are this much longer than the rows are many */
-    UNPACKED_ROWS = 16,                    /* up to here, packing `b` costs a cached processor more than it saves */
-    SCATTER_ROWS = PT_HAS_LARGE_STACK ? 24 : 4, /* that are staged at once, for a `c` that is not contiguous */
-    PLACED_AT_ONCE = PT_HAS_LARGE_CODE ? 4 : 1, /* columns; a fixed count lets the compiler use vectors */
-    THREADED_WORK = 1 << 18                     /* multiply-accumulates that are worth waking threads for */
+    LEAST_CHANNELS =
+        16,       /* that share the work of finding a tap, where a block cannot hold all taps */
+    FEW_ROWS = 4, /* up to here, dot products beat transposing `b` */
+    TERMS_PER_ROW = PT_HAS_CACHES
+        ? 6
+        : 1, /* and beyond, if the products are this much longer than the rows are many */
+    UNPACKED_ROWS = 16, /* up to here, packing `b` costs a cached processor more than it saves */
+    SCATTER_ROWS = PT_HAS_LARGE_STACK
+        ? 24
+        : 4, /* that are staged at once, for a `c` that is not contiguous */
+    PLACED_AT_ONCE = PT_HAS_LARGE_CODE
+        ? 4
+        : 1,                /* columns; a fixed count lets the compiler use vectors */
+    THREADED_WORK = 1 << 18 /* multiply-accumulates that are worth waking threads for */
 };
 
 typedef struct plan {
     const pt_gemm *g;
     const pt_micro *micro;
     float *panels;
-    uint32_t width, depth, staged; /* a worker has a panel of `depth` rows, and then `staged` more */
-    uint32_t extent;               /* of one channel of `b` */
-    uint32_t span, spans;          /* no strip crosses a span: the columns of one image, or of all */
-    uint32_t strips;               /* in a span */
-    uint32_t rows, part, parts;    /* a strip's rows are split into parts */
-    int32_t b_column;              /* the step between columns, or 0 unless each is one element */
-    bool depthwise;                /* each group is one row, so groups run as rows */
-    bool dots;                     /* `b` is read along its channels */
-    bool direct;                   /* `c` and `d` are contiguous along the columns */
+    uint32_t width, depth,
+        staged;                 /* a worker has a panel of `depth` rows, and then `staged` more */
+    uint32_t extent;            /* of one channel of `b` */
+    uint32_t span, spans;       /* no strip crosses a span: the columns of one image, or of all */
+    uint32_t strips;            /* in a span */
+    uint32_t rows, part, parts; /* a strip's rows are split into parts */
+    int32_t b_column;           /* the step between columns, or 0 unless each is one element */
+    bool depthwise;             /* each group is one row, so groups run as rows */
+    bool dots;                  /* `b` is read along its channels */
+    bool direct;                /* `c` and `d` are contiguous along the columns */
     float alpha, beta;
 } plan;
 
@@ -41,22 +50,28 @@ typedef struct block {
 
 typedef struct strip {
     uint32_t origins[3][PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1];
-    uint32_t b_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1], c_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1];
+    uint32_t b_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1],
+        c_offsets[PT_MAX_GEMM_WIDTH + PLACED_AT_ONCE - 1];
 } strip;
 
-/* Find the window and the output of each column. Entries past `columns`, up to `width`, mean nothing. */
+/* Find the window and the output of each column. Entries past `columns`, up to `width`, mean
+ * nothing. */
 static void locate_columns(const pt_gemm *g, uint32_t column, uint32_t width, strip *s) {
-    const uint32_t stride = (uint32_t)g->axes[2].stride, row_length = (uint32_t)g->c.sizes[PT_WIDTH];
-    const uint32_t b_step = stride * (uint32_t)g->b.strides[PT_WIDTH], c_step = (uint32_t)g->c.strides[PT_WIDTH];
+    const uint32_t stride = (uint32_t)g->axes[2].stride,
+                   row_length = (uint32_t)g->c.sizes[PT_WIDTH];
+    const uint32_t b_step = stride * (uint32_t)g->b.strides[PT_WIDTH],
+                   c_step = (uint32_t)g->c.strides[PT_WIDTH];
     uint32_t at[3];
     for (int axis = 2; axis >= 0; axis--) {
         at[axis] = column % (uint32_t)g->c.sizes[PT_DEPTH + axis];
         column /= (uint32_t)g->c.sizes[PT_DEPTH + axis];
     }
     for (uint32_t image = column, j = 0; j < width;) {
-        uint32_t origin[3], b = image * (uint32_t)g->b.strides[PT_BATCH], c = image * (uint32_t)g->c.strides[PT_BATCH];
+        uint32_t origin[3], b = image * (uint32_t)g->b.strides[PT_BATCH],
+                            c = image * (uint32_t)g->c.strides[PT_BATCH];
         for (int axis = 0; axis < 3; axis++) {
-            origin[axis] = at[axis] * (uint32_t)g->axes[axis].stride - (uint32_t)g->axes[axis].padding;
+            origin[axis] =
+                at[axis] * (uint32_t)g->axes[axis].stride - (uint32_t)g->axes[axis].padding;
             b += origin[axis] * (uint32_t)g->b.strides[PT_DEPTH + axis];
             c += at[axis] * (uint32_t)g->c.strides[PT_DEPTH + axis];
         }
@@ -105,18 +120,21 @@ static bool next_block(const pt_volume *a, block *k) {
     return false;
 }
 
-static const float *at_block(const pt_volume *volume, const float *data, const block *k, int last_dim) {
-    for (int dim = PT_CHANNELS; dim <= last_dim; dim++) data += (ptrdiff_t)k->first[dim] * volume->strides[dim];
+static const float *at_block(const pt_volume *volume, const float *data, const block *k,
+                             int last_dim) {
+    for (int dim = PT_CHANNELS; dim <= last_dim; dim++)
+        data += (ptrdiff_t)k->first[dim] * volume->strides[dim];
     return data;
 }
 
 /* Point a task's product and windows at a block, given `a` and `b` at the first. */
-static void enter_block(const plan *p, const block *k, const float *a, const float *b, pt_product *t,
-                        pt_patches *windows) {
+static void enter_block(const plan *p, const block *k, const float *a, const float *b,
+                        pt_product *t, pt_patches *windows) {
     const pt_gemm *g = p->g;
     const uint32_t taps = k->count[PT_DEPTH] * k->count[PT_HEIGHT] * k->count[PT_WIDTH],
                    channels = k->count[PT_CHANNELS];
-    const bool one_run = taps > 1 && (channels == 1 || g->a.strides[PT_CHANNELS] == (int64_t)k->tap_step * taps);
+    const bool one_run =
+        taps > 1 && (channels == 1 || g->a.strides[PT_CHANNELS] == (int64_t)k->tap_step * taps);
     t->runs = one_run ? 1 : taps;
     t->depth = one_run ? channels * taps : channels;
     t->a_run = k->tap_step;
@@ -128,8 +146,8 @@ static void enter_block(const plan *p, const block *k, const float *a, const flo
     windows->panel_tap = (ptrdiff_t)p->width * (ptrdiff_t)(one_run ? 1 : channels);
     for (int axis = 0, dim = PT_DEPTH; axis < 3; axis++, dim++) {
         const uint32_t dilation = (uint32_t)g->axes[axis].dilation;
-        windows->taps[axis] = (pt_taps){k->count[dim], k->first[dim] * dilation, dilation, (uint32_t)g->b.sizes[dim],
-                                        (uint32_t)g->b.strides[dim]};
+        windows->taps[axis] = (pt_taps){k->count[dim], k->first[dim] * dilation, dilation,
+                                        (uint32_t)g->b.sizes[dim], (uint32_t)g->b.strides[dim]};
     }
 }
 
@@ -140,10 +158,10 @@ static void multiply(const plan *p, const pt_patches *windows, const pt_product 
         (p->dots ? PT_MICRO(p->micro, dots) : PT_MICRO(p->micro, gemm))(t);
 }
 
-/* Multiply a few rows at a time into `stage`, and move them from there to their offsets in `c`. This is kept out of
- * line, so that its stack is only spent where it is needed. */
-static PT_NOINLINE void scatter(const plan *p, const pt_patches *windows, const pt_product *whole, float *stage,
-                                const uint32_t *offsets) {
+/* Multiply a few rows at a time into `stage`, and move them from there to their offsets in `c`.
+ * This is kept out of line, so that its stack is only spent where it is needed. */
+static PT_NOINLINE void scatter(const plan *p, const pt_patches *windows, const pt_product *whole,
+                                float *stage, const uint32_t *offsets) {
     pt_product part = *whole;
     part.c = stage;
     part.c_row = (ptrdiff_t)p->width;
@@ -170,18 +188,22 @@ static PT_NOINLINE void scatter(const plan *p, const pt_patches *windows, const 
 static void run_strip(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_gemm *g = p->g;
-    const uint32_t column = (uint32_t)task % p->strips * p->width, span = (uint32_t)task / p->strips;
+    const uint32_t column = (uint32_t)task % p->strips * p->width,
+                   span = (uint32_t)task / p->strips;
     const uint32_t image = span % p->spans, part = span / p->spans;
     const ptrdiff_t row = (ptrdiff_t)(part % p->parts) * (ptrdiff_t)p->part;
-    const ptrdiff_t group = p->depthwise ? row : (ptrdiff_t)(part / p->parts), in_group = p->depthwise ? 0 : row;
+    const ptrdiff_t group = p->depthwise ? row : (ptrdiff_t)(part / p->parts),
+                    in_group = p->depthwise ? 0 : row;
 
-    const float *a = (const float *)g->a.data + group * g->a.group + in_group * g->a.strides[PT_BATCH];
+    const float *a =
+        (const float *)g->a.data + group * g->a.group + in_group * g->a.strides[PT_BATCH];
     const float *b = (const float *)g->b.data + group * g->b.group, *d = g->d.data;
     pt_product t = {
         .rows = pt_min(p->part, p->rows - (uint32_t)row),
         .columns = pt_min(p->width, p->span - column),
         .c = (float *)g->c.data + group * g->c.group + in_group * g->c.strides[PT_CHANNELS],
-        .d = d ? d + group * g->d.group + in_group * g->d.row + (ptrdiff_t)column * g->d.column : NULL,
+        .d = d ? d + group * g->d.group + in_group * g->d.row + (ptrdiff_t)column * g->d.column
+               : NULL,
         .a_row = p->depthwise ? g->a.group : g->a.strides[PT_BATCH],
         .c_row = p->depthwise ? g->c.group : g->c.strides[PT_CHANNELS],
         .d_row = p->depthwise ? g->d.group : g->d.row,
@@ -189,7 +211,8 @@ static void run_strip(void *data, size_t task, unsigned worker) {
         .alpha = p->alpha,
         .beta = p->beta,
     };
-    const bool in_place = p->dots || (p->b_column == 1 && t.columns == p->width && p->rows <= UNPACKED_ROWS);
+    const bool in_place =
+        p->dots || (p->b_column == 1 && t.columns == p->width && p->rows <= UNPACKED_ROWS);
     const bool packed = !in_place && !p->depthwise;
     if (in_place) b += (ptrdiff_t)image * g->b.strides[PT_BATCH] + (ptrdiff_t)column * p->b_column;
     if (p->direct) t.c += (ptrdiff_t)image * g->c.strides[PT_BATCH] + (ptrdiff_t)column;
@@ -245,7 +268,8 @@ static uint32_t volume_of(const pt_volume *volume) {
 static bool is_pointwise(const pt_gemm *g) {
     for (int axis = 0, dim = PT_DEPTH; axis < 3; axis++, dim++) {
         const bool strided = g->axes[axis].stride != 1 && g->c.sizes[dim] > 1;
-        if (strided || g->axes[axis].padding || g->a.sizes[dim] != 1 || g->b.sizes[dim] != g->c.sizes[dim])
+        if (strided || g->axes[axis].padding || g->a.sizes[dim] != 1 ||
+            g->b.sizes[dim] != g->c.sizes[dim])
             return false;
     }
     return true;
@@ -257,7 +281,8 @@ static float factor(const pt_scalar *number) {
 
 /* Cut the columns into strips, and choose the micro-kernel and how it reads and writes them. */
 static void plan_strips(const pt_gemm *g, plan *p) {
-    const uint32_t plane = volume_of(&g->c), taps = volume_of(&g->a), channels = (uint32_t)g->a.sizes[PT_CHANNELS];
+    const uint32_t plane = volume_of(&g->c), taps = volume_of(&g->a),
+                   channels = (uint32_t)g->a.sizes[PT_CHANNELS];
     const bool folds_batch = plane < p->width / 2 || column_step(&g->c, true) == 1;
     p->spans = folds_batch ? 1 : (uint32_t)g->c.sizes[PT_BATCH];
     p->span = folds_batch ? plane * (uint32_t)g->c.sizes[PT_BATCH] : plane;
@@ -266,8 +291,10 @@ static void plan_strips(const pt_gemm *g, plan *p) {
     p->depthwise = g->groups > 1 && g->a.sizes[PT_BATCH] == 1 && (taps > 1 || channels == 1);
     p->rows = (uint32_t)(p->depthwise ? g->groups : g->c.sizes[PT_CHANNELS]);
     p->b_column = is_pointwise(g) && !p->depthwise ? column_step(&g->b, folds_batch) : 0;
-    const bool has_contiguous_terms = g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 && channels > 1;
-    p->dots = p->b_column && has_contiguous_terms && (p->rows <= FEW_ROWS || p->rows <= channels / TERMS_PER_ROW);
+    const bool has_contiguous_terms =
+        g->a.strides[PT_CHANNELS] == 1 && g->b.strides[PT_CHANNELS] == 1 && channels > 1;
+    p->dots = p->b_column && has_contiguous_terms &&
+              (p->rows <= FEW_ROWS || p->rows <= channels / TERMS_PER_ROW);
     p->extent = 1;
     for (int dim = 0; dim < PT_VOLUME_RANK; dim++)
         if (dim != PT_CHANNELS) p->extent += (uint32_t)((g->b.sizes[dim] - 1) * g->b.strides[dim]);
@@ -275,7 +302,8 @@ static void plan_strips(const pt_gemm *g, plan *p) {
 
 /* Take the larger of the two scratch areas, size the panels, and return how many it holds. */
 static size_t plan_scratch(const pt_context *ctx, plan *p) {
-    const pt_workspace space = pt_larger_scratch(ctx, p->g->scratch, p->g->scratch_count * sizeof(float));
+    const pt_workspace space =
+        pt_larger_scratch(ctx, p->g->scratch, p->g->scratch_count * sizeof(float));
     const size_t all_rows = space.bytes / sizeof(float) / p->width;
     const uint32_t rows = pt_min(all_rows, BLOCK_DEPTH + SCATTER_ROWS);
     p->panels = space.data;

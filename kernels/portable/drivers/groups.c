@@ -5,9 +5,10 @@
 #include <string.h>
 
 enum {
-    SHORT_STRIP = 8,        /* below this, gathering in the other direction costs less than the calls */
-    SLIVER = 4,             /* up to this, it costs less than the rows of a tile too */
-    CACHED_ELEMENTS = 4096, /* a block that is walked more than once should stay in the first cache */
+    SHORT_STRIP = 8, /* below this, gathering in the other direction costs less than the calls */
+    SLIVER = 4,      /* up to this, it costs less than the rows of a tile too */
+    CACHED_ELEMENTS =
+        4096, /* a block that is walked more than once should stay in the first cache */
 };
 
 void pt_groups_init(pt_groups *groups, pt_context *ctx, unsigned type, const pt_tensor *x) {
@@ -16,7 +17,8 @@ void pt_groups_init(pt_groups *groups, pt_context *ctx, unsigned type, const pt_
     groups->type_size = (uint8_t)pt_dtype_size(type);
     groups->count = groups->tiled = 0;
     groups->rank = x->rank;
-    for (int d = 0; d < x->rank; d++) groups->axes[d] = (pt_group_axis){.size = (uint32_t)x->sizes[d]};
+    for (int d = 0; d < x->rank; d++)
+        groups->axes[d] = (pt_group_axis){.size = (uint32_t)x->sizes[d]};
     pt_groups_add(groups, x, PT_ALL_DIMS);
 }
 
@@ -39,7 +41,8 @@ void pt_groups_split(pt_groups *groups, int dim, uint32_t outer) {
     for (int k = 0; k < groups->count; k++) groups->axes[dim].strides[k] *= inner;
 }
 
-/* How far apart an axis's elements lie in operand 0. One that it is broadcast along counts as the outermost. */
+/* How far apart an axis's elements lie in operand 0. One that it is broadcast along counts as the
+ * outermost. */
 static uint32_t distance(const pt_group_axis *axis) {
     return axis->strides[0] ? pt_min(axis->strides[0], 0 - axis->strides[0]) : UINT32_MAX;
 }
@@ -56,10 +59,12 @@ static bool continues(const pt_group_axis *inner, const pt_group_axis *outer, in
     return true;
 }
 
-/* Sort `count` axes innermost first, and merge what can be merged into `to`. Returns how many remain. */
+/* Sort `count` axes innermost first, and merge what can be merged into `to`. Returns how many
+ * remain. */
 static int simplify(pt_group_axis *to, pt_group_axis *axes, int count, int operands) {
     for (int a = 1; a < count; a++)
-        for (int b = a; b > 0 && distance(&axes[b]) < distance(&axes[b - 1]); b--) swap(&axes[b], &axes[b - 1]);
+        for (int b = a; b > 0 && distance(&axes[b]) < distance(&axes[b - 1]); b--)
+            swap(&axes[b], &axes[b - 1]);
     int kept = 0;
     for (int a = 0; a < count; a++) {
         if (kept && (axes[a].size == 1 || continues(&to[kept - 1], &axes[a], operands))) {
@@ -79,27 +84,33 @@ static void arrange(pt_groups *groups, uint32_t reduced) {
     reduced &= all;
     const bool add_reduced = reduced == 0, add_kept = reduced == all;
     if (add_reduced) reduced = all + 1;
-    for (int added = add_reduced + add_kept; added > 0; added--) axes[groups->rank++] = (pt_group_axis){.size = 1};
+    for (int added = add_reduced + add_kept; added > 0; added--)
+        axes[groups->rank++] = (pt_group_axis){.size = 1};
 
     int split = 0;
     for (int a = 0; a < groups->rank; a++)
         if (reduced >> a & 1) swap(&axes[split++], &axes[a]);
     groups->lanes = simplify(axes, axes, split, groups->count);
-    groups->rank = groups->lanes + simplify(axes + groups->lanes, axes + split, groups->rank - split, groups->count);
+    groups->rank = groups->lanes + simplify(axes + groups->lanes, axes + split,
+                                            groups->rank - split, groups->count);
 }
 
 static bool lies_in_rows(const pt_groups *groups, const pt_group_axis *axis) {
     for (int k = 0; k < groups->count; k++) {
         const pt_tensor *operand = groups->operands[k];
-        if (operand && groups->tiled >> k & 1 && (operand->dtype != groups->type || axis->strides[k] > 1)) return false;
+        if (operand && groups->tiled >> k & 1 &&
+            (operand->dtype != groups->type || axis->strides[k] > 1))
+            return false;
     }
     return groups->tiled && axis->strides[0] == 1;
 }
 
-/* Choose whether strips run along a group or across the block. Returns whether they can form tiles. */
+/* Choose whether strips run along a group or across the block. Returns whether they can form tiles.
+ */
 static bool choose_direction(pt_groups *groups) {
     const pt_group_axis *along = groups->axes, *lanes = &groups->axes[groups->lanes];
-    const bool lanes_inner = lanes->size > 1 && (along->size == 1 || distance(lanes) < distance(along));
+    const bool lanes_inner =
+        lanes->size > 1 && (along->size == 1 || distance(lanes) < distance(along));
     const pt_group_axis *inner = lanes_inner ? lanes : along, *outer = lanes_inner ? along : lanes;
     const bool is_sliver = PT_HAS_LARGE_CODE && inner->size <= SLIVER && outer->size >= 8 * SLIVER;
     const bool tiled = !is_sliver && lies_in_rows(groups, inner);
@@ -113,14 +124,17 @@ static void choose_sizes(pt_groups *groups, bool tiled) {
     const uint32_t room = PT_CHUNK_BYTES / groups->type_size;
     groups->stretch = tiled ? PT_TILE_COUNT : room;
 
-    /* Scattered groups are read in longer runs if more lie side by side, which is worth the second cache. */
+    /* Scattered groups are read in longer runs if more lie side by side, which is worth the second
+     * cache. */
     const bool scattered = groups->lanes > 1 && distance(lanes) < distance(&along[1]);
     const uint32_t budget = scattered ? 32 * CACHED_ELEMENTS : CACHED_ELEMENTS;
-    groups->width = pt_min(pt_min(room, lanes->size), groups->across ? room : budget / (groups->size + 1) + 1);
+    groups->width =
+        pt_min(pt_min(room, lanes->size), groups->across ? room : budget / (groups->size + 1) + 1);
 
-    /* The rows of a tile along groups are of one group, if that keeps them close or the block is narrow. */
-    const bool stacked =
-        tiled && groups->lanes > 1 && along[1].size > groups->width && (!scattered || groups->width < SHORT_STRIP);
+    /* The rows of a tile along groups are of one group, if that keeps them close or the block is
+     * narrow. */
+    const bool stacked = tiled && groups->lanes > 1 && along[1].size > groups->width &&
+                         (!scattered || groups->width < SHORT_STRIP);
     if (stacked && !scattered) groups->width = 1; /* so that memory is read in order */
     groups->row_axis = groups->across ? 0 : stacked ? 1 : groups->lanes;
     groups->height = !tiled ? 1 : groups->row_axis == groups->lanes ? groups->width : PT_TILE_ROWS;
@@ -133,10 +147,12 @@ static void run_task(void *data, size_t task, unsigned worker) {
     const uint32_t lanes = groups->axes[groups->lanes].size;
     const uint32_t row = pt_divide_up(lanes, groups->width);
     const uint32_t first = (uint32_t)task * groups->task_blocks;
-    pt_block block = {.groups = groups,
-                      .tile = {.across = groups->across, .row_totals = groups->row_axis == groups->lanes}};
+    pt_block block = {
+        .groups = groups,
+        .tile = {.across = groups->across, .row_totals = groups->row_axis == groups->lanes}};
     block.tile.stride = pt_strip_stride(&block, 0);
-    for (uint32_t number = first; number < pt_min(first + groups->task_blocks, groups->blocks); number++) {
+    for (uint32_t number = first; number < pt_min(first + groups->task_blocks, groups->blocks);
+         number++) {
         block.index[groups->lanes] = number % row * groups->width;
         block.width = pt_min(groups->width, lanes - block.index[groups->lanes]);
         uint32_t rest = number / row;
@@ -148,7 +164,8 @@ static void run_task(void *data, size_t task, unsigned worker) {
     }
 }
 
-void pt_groups_run(pt_context *ctx, pt_groups *groups, uint32_t reduced, pt_visit *visit, const void *data) {
+void pt_groups_run(pt_context *ctx, pt_groups *groups, uint32_t reduced, pt_visit *visit,
+                   const void *data) {
     arrange(groups, reduced);
     const pt_group_axis *lanes = &groups->axes[groups->lanes];
     groups->size = groups->blocks = 1;
@@ -168,15 +185,18 @@ bool pt_first_strip(pt_block *block) {
     const pt_groups *groups = block->groups;
     const int a = groups->row_axis;
     pt_tile *tile = &block->tile;
-    tile->count = tile->across ? block->width : pt_min(groups->stretch, groups->axes[0].size - block->index[0]);
-    tile->rows =
-        pt_min(groups->height, tile->row_totals ? (uint32_t)block->width : groups->axes[a].size - block->index[a]);
+    tile->count = tile->across ? block->width
+                               : pt_min(groups->stretch, groups->axes[0].size - block->index[0]);
+    tile->rows = pt_min(groups->height, tile->row_totals ? (uint32_t)block->width
+                                                         : groups->axes[a].size - block->index[a]);
     return groups->size != 0;
 }
 
 /* The lane after those of this strip. */
 static size_t next_lane(const pt_block *block) {
-    return block->lane + (block->tile.across ? block->width : block->tile.row_totals ? block->tile.rows : 1);
+    return block->lane + (block->tile.across       ? block->width
+                          : block->tile.row_totals ? block->tile.rows
+                                                   : 1);
 }
 
 bool pt_next_strip(pt_block *block) {
@@ -185,7 +205,9 @@ bool pt_next_strip(pt_block *block) {
     if (block->lane < block->width) return true;
     block->lane = 0;
     for (int a = 0; a < groups->lanes; a++) {
-        block->index[a] += (uint32_t)(a == groups->row_axis ? block->tile.rows : a == 0 ? block->tile.count : 1);
+        block->index[a] += (uint32_t)(a == groups->row_axis ? block->tile.rows
+                                      : a == 0              ? block->tile.count
+                                                            : 1);
         if (block->index[a] < groups->axes[a].size) return pt_first_strip(block);
         block->index[a] = 0;
     }
@@ -195,7 +217,8 @@ bool pt_next_strip(pt_block *block) {
 ptrdiff_t pt_strip_offset(const pt_block *block, int operand) {
     const pt_groups *groups = block->groups;
     uint32_t offset = (uint32_t)block->lane * groups->axes[groups->lanes].strides[operand];
-    for (int a = 0; a < groups->rank; a++) offset += block->index[a] * groups->axes[a].strides[operand];
+    for (int a = 0; a < groups->rank; a++)
+        offset += block->index[a] * groups->axes[a].strides[operand];
     return (int32_t)offset;
 }
 
@@ -206,14 +229,17 @@ static void *strip_start(const pt_block *block, int operand) {
 
 static bool is_direct(const pt_block *block, int operand, size_t count) {
     const pt_groups *groups = block->groups;
-    return groups->operands[operand]->dtype == groups->type && (count == 1 || pt_strip_step(block, operand) == 1);
+    return groups->operands[operand]->dtype == groups->type &&
+           (count == 1 || pt_strip_step(block, operand) == 1);
 }
 
-static const void *read_elements(const pt_block *block, int operand, size_t count, pt_chunk *chunk) {
+static const void *read_elements(const pt_block *block, int operand, size_t count,
+                                 pt_chunk *chunk) {
     const pt_groups *groups = block->groups;
     const void *start = strip_start(block, operand);
     if (is_direct(block, operand, count)) return start;
-    pt_convert(count, chunk, groups->type, 1, start, groups->operands[operand]->dtype, pt_strip_step(block, operand));
+    pt_convert(count, chunk, groups->type, 1, start, groups->operands[operand]->dtype,
+               pt_strip_step(block, operand));
     return chunk;
 }
 
@@ -251,7 +277,8 @@ void pt_block_load(const pt_block *block, int operand, pt_chunk *values) {
 void pt_block_store(const pt_block *block, int operand, const void *values, unsigned dtype) {
     const pt_tensor *to = block->groups->operands[operand];
     if (to)
-        pt_convert(block->width, strip_start(block, operand), to->dtype, lane_step(block, operand), values, dtype, 1);
+        pt_convert(block->width, strip_start(block, operand), to->dtype, lane_step(block, operand),
+                   values, dtype, 1);
 }
 
 void pt_block_pick(pt_block *block, pt_chunk *totals, pt_fold *fold) {
@@ -261,21 +288,25 @@ void pt_block_pick(pt_block *block, pt_chunk *totals, pt_fold *fold) {
         fold(&block->tile, pt_strip_lanes(block, totals), pt_strip_read(block, 0, &chunk), NULL);
 }
 
-static void clear(const pt_block *block, pt_chunk *sums) { memset(sums, 0, block->width * block->groups->type_size); }
+static void clear(const pt_block *block, pt_chunk *sums) {
+    memset(sums, 0, block->width * block->groups->type_size);
+}
 
 static void carry(const pt_block *block, pt_fold *add, pt_chunk *to, pt_chunk *from) {
     add(&(pt_tile){1, block->width, .across = true}, to, from, NULL);
     clear(block, from);
 }
 
-/* A long sum goes through three levels that each take about the cube root of its strips, so that rounding errors
- * grow that slowly too. */
-void pt_block_sum(pt_block *block, pt_chunk *totals, pt_fold *add, pt_accumulate *accumulate, const void *data) {
+/* A long sum goes through three levels that each take about the cube root of its strips, so that
+ * rounding errors grow that slowly too. */
+void pt_block_sum(pt_block *block, pt_chunk *totals, pt_fold *add, pt_accumulate *accumulate,
+                  const void *data) {
     const pt_groups *groups = block->groups;
     const bool any = pt_first_strip(block);
     const pt_tile *tile = &block->tile;
     const size_t strips =
-        any ? groups->size / (tile->across ? 1 : tile->count) / (tile->row_totals ? 1 : tile->rows) : 0;
+        any ? groups->size / (tile->across ? 1 : tile->count) / (tile->row_totals ? 1 : tile->rows)
+            : 0;
     uint32_t fan = 32, done = 0;
     while (strips / fan / fan > fan) fan *= 2;
 

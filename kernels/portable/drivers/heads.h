@@ -6,8 +6,10 @@
 
 #include <string.h>
 
-/* Keys and values have the queries' leading sizes, but for the heads, of which they may have a divisor. */
-static inline void pt_expect_heads(pt_context *ctx, const pt_tensor *tensor, const pt_tensor *query) {
+/* Keys and values have the queries' leading sizes, but for the heads, of which they may have a
+ * divisor. */
+static inline void pt_expect_heads(pt_context *ctx, const pt_tensor *tensor,
+                                   const pt_tensor *query) {
     pt_expect_dtype(ctx, tensor, query->dtype);
     if (!pt_expect_rank(ctx, tensor, query->rank)) return;
     for (int dim = 0; dim < query->rank - 2; dim++) {
@@ -17,10 +19,11 @@ static inline void pt_expect_heads(pt_context *ctx, const pt_tensor *tensor, con
     }
 }
 
-/* Check the tensors, and shape the output. The mask is bool or float32, or NULL. With no key, `query` holds the
- * scores. Returns false on a failure. */
-static inline bool pt_attention_output(pt_context *ctx, const pt_tensor *query, const pt_tensor *key,
-                                       const pt_tensor *value, const pt_tensor *mask, unsigned dtype, pt_tensor *out) {
+/* Check the tensors, and shape the output. The mask is bool or float32, or NULL. With no key,
+ * `query` holds the scores. Returns false on a failure. */
+static inline bool pt_attention_output(pt_context *ctx, const pt_tensor *query,
+                                       const pt_tensor *key, const pt_tensor *value,
+                                       const pt_tensor *mask, unsigned dtype, pt_tensor *out) {
     const int rank = query->rank;
     pt_expect_dtype(ctx, query, dtype);
     if (!pt_require(ctx, rank >= 2, query, "must have at least 2 dimensions")) return false;

@@ -11,7 +11,8 @@ bool pt_expect_indices(pt_context *ctx, const pt_tensor *index, int32_t low, int
     for (size_t i = 0; i < count; i++) {
         const int64_t value = pt_index_at(index->data, index->dtype, (ptrdiff_t)i);
         if ((uint64_t)value - (uint64_t)low >= span)
-            return pt_refuse_value(ctx, index, PT_TEXT("holds %f, which is out of range for size %e"), size,
+            return pt_refuse_value(ctx, index,
+                                   PT_TEXT("holds %f, which is out of range for size %e"), size,
                                    (ptrdiff_t)value);
     }
     return true;

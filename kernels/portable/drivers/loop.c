@@ -9,8 +9,9 @@ static void add_dim(pt_loop *loop, const pt_tensor *const *operands, int dim) {
     if (size == 1) return;
     bool continues = last >= 0 && (int64_t)loop->sizes[last] * size <= INT32_MAX;
     for (int k = 0; k < loop->operands; k++) {
-        const ptrdiff_t stride = (ptrdiff_t)pt_broadcast_stride(operands[k], operands[0]->rank, dim) *
-                                 (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
+        const ptrdiff_t stride =
+            (ptrdiff_t)pt_broadcast_stride(operands[k], operands[0]->rank, dim) *
+            (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
         continues = continues && stride == loop->strides[last][k] * loop->sizes[last];
         loop->strides[last + 1][k] = stride;
     }
@@ -90,7 +91,9 @@ bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *op
 
 void pt_loop_lengthen(pt_loop *loop, const pt_tensor *const *operands) {
     enum { SHORT_ROW = 8 };
-    if (loop->rank < 2 || loop->count >= SHORT_ROW || (size_t)loop->sizes[1] < SHORT_ROW * loop->count) return;
+    if (loop->rank < 2 || loop->count >= SHORT_ROW ||
+        (size_t)loop->sizes[1] < SHORT_ROW * loop->count)
+        return;
     const int32_t count = (int32_t)loop->count;
     loop->count = (size_t)loop->sizes[1];
     loop->sizes[1] = count;

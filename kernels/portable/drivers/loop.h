@@ -30,11 +30,12 @@ bool pt_loop_rows(pt_loop *loop, int count, const pt_tensor *const *operands);
 /* The same in logical (row-major) order. */
 bool pt_loop_in_order(pt_loop *loop, int count, const pt_tensor *const *operands);
 
-/* One row for each line along `dim`, in logical order, unless every operand is empty. The operands have
- * one rank, and may differ in their size along `dim`. */
+/* One row for each line along `dim`, in logical order, unless every operand is empty. The operands
+ * have one rank, and may differ in their size along `dim`. */
 bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *operands);
 
-/* For work in any order, before the first step: if rows are very short, make them run along the next dimension. */
+/* For work in any order, before the first step: if rows are very short, make them run along the
+ * next dimension. */
 void pt_loop_lengthen(pt_loop *loop, const pt_tensor *const *operands);
 
 bool pt_loop_next(pt_loop *loop);

@@ -10,7 +10,9 @@ static void set_param(pt_params *params, int index, const void *value, unsigned 
     pt_convert(1, &params->f64[index], PT_F64, 1, value, dtype, 1);
 }
 
-static unsigned stored_as(const pt_scalar *number) { return number->kind == PT_FLOAT ? PT_F64 : PT_I64; }
+static unsigned stored_as(const pt_scalar *number) {
+    return number->kind == PT_FLOAT ? PT_F64 : PT_I64;
+}
 
 void pt_set_param(pt_params *params, int index, const pt_scalar *number) {
     set_param(params, index, number, stored_as(number));
@@ -25,7 +27,8 @@ void pt_set_param_as(pt_params *params, int index, const pt_scalar *number, unsi
 /* The type that operands reach the rows in. */
 static unsigned computed_as(const pt_map_op *op, unsigned common) {
     if (PT_HAS_LARGE_CODE && common == PT_I32 && op->i32) return PT_I32;
-    return op->flags & PT_MAP_TRUTH || (common == PT_BOOL && op->bools) ? PT_BOOL : pt_compute_type(common);
+    return op->flags & PT_MAP_TRUTH || (common == PT_BOOL && op->bools) ? PT_BOOL
+                                                                        : pt_compute_type(common);
 }
 
 static pt_row *row_for(pt_context *ctx, const pt_map_op *op, unsigned common) {
@@ -38,8 +41,9 @@ static pt_row *row_for(pt_context *ctx, const pt_map_op *op, unsigned common) {
     default: break;
     }
     pt_row *const plain = PT_HAS_LARGE_CODE && common == PT_I32 ? op->i32 : op->f32;
-    pt_row *const tuned =
-        PT_HAS_LARGE_CODE && plain && op->tuned ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned) : NULL;
+    pt_row *const tuned = PT_HAS_LARGE_CODE && plain && op->tuned
+                              ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned)
+                              : NULL;
     return tuned ? tuned : plain;
 }
 
@@ -51,15 +55,16 @@ static unsigned result_of(const pt_map_op *op, unsigned dtype) {
 
 /* How one operand reaches the row function. */
 typedef struct operand_plan {
-    const void *filled;               /* the broadcast element that its chunk is full of */
-    uint8_t dtype, rounded, computed; /* as it is stored, as promotion casts it, and as the row takes it */
+    const void *filled; /* the broadcast element that its chunk is full of */
+    uint8_t dtype, rounded,
+        computed; /* as it is stored, as promotion casts it, and as the row takes it */
     uint8_t size;
     bool direct; /* the row can use it where it lies */
 } operand_plan;
 
 /* The chunk of `count` elements from `first` on, in the compute type. `spare` is free to use. */
-static const void *gather(operand_plan *operand, const char *first, ptrdiff_t step, size_t count, pt_chunk *chunk,
-                          pt_chunk *spare) {
+static const void *gather(operand_plan *operand, const char *first, ptrdiff_t step, size_t count,
+                          pt_chunk *chunk, pt_chunk *spare) {
     if (operand->direct) return first;
     if (!step && operand->filled == first) return chunk;
     operand->filled = first;
@@ -73,13 +78,15 @@ static const void *gather(operand_plan *operand, const char *first, ptrdiff_t st
 }
 
 /* Operand 0 is the output, and operand `last` the last input. */
-static operand_plan plan_operand(const pt_map_op *op, unsigned common, unsigned computed, const pt_tensor *tensor,
-                                 ptrdiff_t step, int k, int last) {
+static operand_plan plan_operand(const pt_map_op *op, unsigned common, unsigned computed,
+                                 const pt_tensor *tensor, ptrdiff_t step, int k, int last) {
     const unsigned dtype = tensor->dtype;
     const bool is_condition = k == 1 && op->flags & PT_MAP_CONDITION;
-    const bool stays_wide = op->flags & PT_MAP_WIDE_SCALARS && k == last && !tensor->rank && pt_is(common, PT_HALVES);
+    const bool stays_wide =
+        op->flags & PT_MAP_WIDE_SCALARS && k == last && !tensor->rank && pt_is(common, PT_HALVES);
     const unsigned in_row = !k ? result_of(op, computed) : is_condition ? PT_BOOL : computed;
-    const unsigned rounded = !k || is_condition || stays_wide || common == computed ? dtype : common;
+    const unsigned rounded =
+        !k || is_condition || stays_wide || common == computed ? dtype : common;
     return (operand_plan){
         .dtype = (uint8_t)dtype,
         .rounded = (uint8_t)rounded,
@@ -91,12 +98,13 @@ static operand_plan plan_operand(const pt_map_op *op, unsigned common, unsigned 
 
 /* How many elements fit in a chunk, in the widest type that passes through one. */
 static size_t chunk_length(const pt_map_op *op, unsigned common, unsigned computed) {
-    if (op->flags & PT_MAP_TO_COMPLEX) return PT_CHUNK_BYTES / pt_dtype_size(result_of(op, computed));
+    if (op->flags & PT_MAP_TO_COMPLEX)
+        return PT_CHUNK_BYTES / pt_dtype_size(result_of(op, computed));
     return PT_CHUNK_BYTES / pt_dtype_size(computed == PT_BOOL ? common : computed);
 }
 
-void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigned common, const pt_tensor *out,
-                int count, const pt_tensor *const *in) {
+void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigned common,
+                const pt_tensor *out, int count, const pt_tensor *const *in) {
     static const pt_params none;
     const pt_tensor *operands[PT_MAX_OPERANDS] = {out};
     for (int k = 0; k < count; k++) operands[k + 1] = in[k];
@@ -120,12 +128,17 @@ void pt_map_run(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigne
             const size_t part = pt_min(loop.count - done, most);
             const void *rows[PT_MAX_OPERANDS];
             for (int k = count; k >= 0; k--) {
-                const char *first = (const char *)loop.at[k] + (ptrdiff_t)done * loop.step[k] * plans[k].size;
-                rows[k] = k ? gather(&plans[k], first, loop.step[k], part, &chunks[k], &chunks[0]) : first;
+                const char *first =
+                    (const char *)loop.at[k] + (ptrdiff_t)done * loop.step[k] * plans[k].size;
+                rows[k] = k ? gather(&plans[k], first, loop.step[k], part, &chunks[k], &chunks[0])
+                            : first;
             }
             void *result = (void *)rows[0];
-            row(part, plans[0].direct ? result : &chunks[0], rows + 1, params ? params : (pt_params *)&none);
-            if (!plans[0].direct) pt_convert(part, result, out->dtype, loop.step[0], &chunks[0], plans[0].computed, 1);
+            row(part, plans[0].direct ? result : &chunks[0], rows + 1,
+                params ? params : (pt_params *)&none);
+            if (!plans[0].direct)
+                pt_convert(part, result, out->dtype, loop.step[0], &chunks[0], plans[0].computed,
+                           1);
         }
     } while (pt_loop_next(&loop));
 }
@@ -148,24 +161,26 @@ void pt_map(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *
     const int rank = pt_broadcast_all(ctx, count, in, sizes);
     const void *culprit = culprit_for(common, count - skipped, in + skipped);
     if (!pt_is(common, PT_BUILT_DTYPES))
-        pt_fail(ctx, PT_UNSUPPORTED, culprit, PT_TEXT("needs %F, which this build leaves out"), 0, (ptrdiff_t)common);
-    pt_require_value(ctx, row_for(ctx, op, common), culprit, "gives the dtype %F, which this operator does not take", 0,
-                     common);
+        pt_fail(ctx, PT_UNSUPPORTED, culprit, PT_TEXT("needs %F, which this build leaves out"), 0,
+                (ptrdiff_t)common);
+    pt_require_value(ctx, row_for(ctx, op, common), culprit,
+                     "gives the dtype %F, which this operator does not take", 0, common);
     pt_output(ctx, out, result_of(op, common), rank, sizes);
     if (pt_ready(ctx)) pt_map_run(ctx, op, params, common, out, count, in);
 }
 
-void pt_map1(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, const pt_tensor *x) {
+void pt_map1(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out,
+             const pt_tensor *x) {
     pt_map(ctx, op, params, out, 1, &x);
 }
 
-void pt_map2(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, const pt_tensor *x,
-             const pt_tensor *y) {
+void pt_map2(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out,
+             const pt_tensor *x, const pt_tensor *y) {
     pt_map(ctx, op, params, out, 2, (const pt_tensor *const[]){x, y});
 }
 
-void pt_map_number(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out, const pt_tensor *x,
-                   const pt_scalar *y) {
+void pt_map_number(pt_context *ctx, const pt_map_op *op, pt_params *params, pt_tensor *out,
+                   const pt_tensor *x, const pt_scalar *y) {
     const pt_tensor number = pt_number(y);
     pt_map2(ctx, op, params, out, x, &number);
 }

@@ -3,8 +3,8 @@
 #include "checks.h"
 #include "copy.h"
 
-void pt_output_broadcast(pt_context *ctx, pt_tensor *out, unsigned dtype, int rank, const int32_t *sizes,
-                         const pt_tensor *from) {
+void pt_output_broadcast(pt_context *ctx, pt_tensor *out, unsigned dtype, int rank,
+                         const int32_t *sizes, const pt_tensor *from) {
     pt_output(ctx, out, dtype, rank, sizes);
     if (pt_ready(ctx)) pt_copy(ctx, out, from);
 }
@@ -13,9 +13,11 @@ void pt_output_copy(pt_context *ctx, pt_tensor *out, const pt_tensor *view) {
     pt_output_broadcast(ctx, out, view->dtype, view->rank, view->sizes, view);
 }
 
-void pt_output_permuted(pt_context *ctx, pt_tensor *out, const pt_tensor *tensor, const pt_ints *dims) {
+void pt_output_permuted(pt_context *ctx, pt_tensor *out, const pt_tensor *tensor,
+                        const pt_ints *dims) {
     pt_tensor view = *tensor;
-    pt_require_value(ctx, dims->count == view.rank, dims, "has %f items, but must have %e", view.rank, dims->count);
+    pt_require_value(ctx, dims->count == view.rank, dims, "has %f items, but must have %e",
+                     view.rank, dims->count);
     pt_dim_set(ctx, dims, view.rank);
     if (pt_failed(ctx)) return;
     for (int d = 0; d < view.rank; d++) {
@@ -34,12 +36,14 @@ bool pt_output_sized(pt_context *ctx, pt_tensor *out, unsigned default_dtype, co
 
 bool pt_expect_fills(pt_context *ctx, const pt_scalar *number, const pt_tensor *tensor) {
     if (pt_failed(ctx)) return false;
-    return (pt_is(tensor->dtype, PT_HALVES) && pt_numel(tensor) == 1) || pt_expect_holds(ctx, number, tensor->dtype);
+    return (pt_is(tensor->dtype, PT_HALVES) && pt_numel(tensor) == 1) ||
+           pt_expect_holds(ctx, number, tensor->dtype);
 }
 
 bool pt_expect_memory_format(pt_context *ctx, const pt_scalar *format, int rank) {
     const bool valid = format->kind == PT_NONE || format->i == PT_CONTIGUOUS_FORMAT ||
-                       format->i == PT_PRESERVE_FORMAT || (format->i == PT_CHANNELS_LAST && rank == 4) ||
+                       format->i == PT_PRESERVE_FORMAT ||
+                       (format->i == PT_CHANNELS_LAST && rank == 4) ||
                        (format->i == PT_CHANNELS_LAST_3D && rank == 5);
     return pt_require_value(ctx, valid, format, "is no format for %e dimensions", rank, 0);
 }
@@ -54,7 +58,8 @@ bool pt_expect_dim_order(pt_context *ctx, const pt_ints *order, int rank) {
 }
 
 int pt_infer_shape(pt_context *ctx, const pt_tensor *tensor, const pt_ints *size, int32_t *sizes) {
-    if (!pt_require_value(ctx, size->count <= PT_MAX_RANK, size, "gives more than %e dimensions", PT_MAX_RANK, 0))
+    if (!pt_require_value(ctx, size->count <= PT_MAX_RANK, size, "gives more than %e dimensions",
+                          PT_MAX_RANK, 0))
         return 0;
     const int rank = (int)size->count;
     int open = -1;
@@ -66,7 +71,8 @@ int pt_infer_shape(pt_context *ctx, const pt_tensor *tensor, const pt_ints *size
         known = product > INT32_MAX ? UINT32_MAX : (uint32_t)product;
     }
     const size_t count = pt_numel(tensor);
-    const bool valid = open < 0 ? known == count : known > 0 && known <= INT32_MAX && count % known == 0;
+    const bool valid =
+        open < 0 ? known == count : known > 0 && known <= INT32_MAX && count % known == 0;
     if (pt_require_value(ctx, valid, size, "does not fit %e elements", count, 0) && open >= 0)
         sizes[open] = (int32_t)(count / known);
     return rank;

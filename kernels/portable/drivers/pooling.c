@@ -40,8 +40,8 @@ bool pt_fixed_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *ima
 
 bool pt_adaptive_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *image, int dims,
                          const pt_ints *output_size) {
-    if (!pt_require_value(ctx, output_size->count == (size_t)dims, output_size, "has %f items, but must have %e", dims,
-                          output_size->count))
+    if (!pt_require_value(ctx, output_size->count == (size_t)dims, output_size,
+                          "has %f items, but must have %e", dims, output_size->count))
         return false;
     begin(pooling, image, dims);
     pooling->run_at = adaptive_run_at;
@@ -74,7 +74,8 @@ void pt_plane_windows(pt_pooling *pooling) {
 static pt_walk unit_walk(const pt_pooling *pooling, int dim) {
     const pt_tensor *indices = pooling->indices;
     return (pt_walk){(size_t)pooling->image->sizes[dim], (size_t)pooling->image->strides[dim],
-                     (size_t)pooling->pooled->strides[dim], indices ? (size_t)indices->strides[dim] : 0, 0};
+                     (size_t)pooling->pooled->strides[dim],
+                     indices ? (size_t)indices->strides[dim] : 0, 0};
 }
 
 static void advance(pt_pooling_tile *tile, const pt_walk *walk, size_t turns) {
@@ -85,7 +86,8 @@ static void advance(pt_pooling_tile *tile, const pt_walk *walk, size_t turns) {
 }
 
 /* Shape the windows that start at these outputs, and give the walk over them along each axis. */
-static void shape_tile(const pt_pooling *pooling, const int32_t *outputs, pt_pooling_tile *tile, pt_walk *walks) {
+static void shape_tile(const pt_pooling *pooling, const int32_t *outputs, pt_pooling_tile *tile,
+                       pt_walk *walks) {
     size_t pitch = 1;
     tile->divisor = 1;
     for (int k = 2; k >= 0; k--) {
@@ -93,21 +95,25 @@ static void shape_tile(const pt_pooling *pooling, const int32_t *outputs, pt_poo
         const pt_window_run run = pooling->run_at(axis, outputs[k]);
         const pt_walk unit = unit_walk(pooling, pooling->image->rank - 3 + k);
         const size_t stride = (size_t)axis->stride, dilation = (size_t)axis->dilation;
-        walks[k] = (pt_walk){(size_t)run.count, unit.image * stride, unit.pooled, unit.index, pitch * stride};
-        tile->taps[k] = (pt_walk){(size_t)run.taps, unit.image * dilation, .position = pitch * dilation};
+        walks[k] = (pt_walk){(size_t)run.count, unit.image * stride, unit.pooled, unit.index,
+                             pitch * stride};
+        tile->taps[k] =
+            (pt_walk){(size_t)run.taps, unit.image * dilation, .position = pitch * dilation};
         tile->image += (size_t)pt_run_offset(&run, (ptrdiff_t)unit.image);
         tile->pooled += (size_t)outputs[k] * unit.pooled;
         tile->index += (size_t)outputs[k] * unit.index;
         tile->position += (int64_t)((uint64_t)(uint32_t)run.first * pitch);
-        /* Only the windows of a 3-D maximum can be large enough to wrap this, and they do not use it. */
-        tile->divisor =
-            pt_wrapping_mul(tile->divisor, pooling->skip_padding ? run.taps : pt_padded_taps(axis, outputs[k]));
+        /* Only the windows of a 3-D maximum can be large enough to wrap this, and they do not use
+         * it. */
+        tile->divisor = pt_wrapping_mul(
+            tile->divisor, pooling->skip_padding ? run.taps : pt_padded_taps(axis, outputs[k]));
         pitch *= (size_t)axis->size;
     }
     if (pooling->divisor) tile->divisor = pooling->divisor;
 }
 
-/* Put the walks in the order of the pooled tensor's memory, innermost first, and those of one turn last. */
+/* Put the walks in the order of the pooled tensor's memory, innermost first, and those of one turn
+ * last. */
 static void sort_walks(pt_walk *walks) {
     for (int pass = 0; pass < 3; pass++)
         for (pt_walk *walk = walks; walk < walks + 3; walk++)
@@ -119,8 +125,8 @@ static void sort_walks(pt_walk *walks) {
 }
 
 /* Visit every window of some channels of one image. */
-static void visit_planes(const pt_pooling *pooling, pt_window_visitor *visit, const pt_pooling_tile *origin,
-                         const pt_walk *channels) {
+static void visit_planes(const pt_pooling *pooling, pt_window_visitor *visit,
+                         const pt_pooling_tile *origin, const pt_walk *channels) {
     for (int32_t outputs[3] = {0, 0, 0}; outputs[0] < pooling->axes[0].outputs;) {
         pt_pooling_tile box = *origin;
         pt_walk walks[4];
@@ -136,7 +142,8 @@ static void visit_planes(const pt_pooling *pooling, pt_window_visitor *visit, co
         box.rows = walks[1];
         for (size_t outer = 0; outer < walks[3].count; outer++, advance(&box, &walks[3], 1)) {
             pt_pooling_tile tile = box;
-            for (size_t inner = 0; inner < walks[2].count; inner++, advance(&tile, &walks[2], 1)) visit(&tile, pooling);
+            for (size_t inner = 0; inner < walks[2].count; inner++, advance(&tile, &walks[2], 1))
+                visit(&tile, pooling);
         }
     }
 }
@@ -146,7 +153,8 @@ void pt_each_window(const pt_pooling *pooling, pt_window_visitor *visit) {
     const int channel_dim = pooling->image->rank - pooling->dims - 1;
     const pt_walk batch = unit_walk(pooling, 0), all = unit_walk(pooling, channel_dim);
 
-    /* Separate planes go a few at a time, so that they are still cached when the turn comes to their edges. */
+    /* Separate planes go a few at a time, so that they are still cached when the turn comes to
+     * their edges. */
     const size_t group = all.image > 1 ? 8 + 8192 / all.image : all.count;
     for (size_t n = 0; n < (channel_dim ? batch.count : 1); n++)
         for (size_t channel = 0; channel < all.count; channel += group) {
@@ -161,6 +169,7 @@ void pt_each_window(const pt_pooling *pooling, pt_window_visitor *visit) {
 
 void pt_pool_into(pt_context *ctx, pt_pooling *pooling, pt_tensor *out, pt_window_visitor *visit) {
     pooling->pooled = out;
-    if (pt_output(ctx, out, pooling->image->dtype, pooling->image->rank, pooling->sizes) && pt_ready(ctx))
+    if (pt_output(ctx, out, pooling->image->dtype, pooling->image->rank, pooling->sizes) &&
+        pt_ready(ctx))
         pt_each_window(pooling, visit);
 }

@@ -1,25 +1,27 @@
-/* The driver of ATen's pooling, in any dtype: 2-D and 3-D, fixed and adaptive, forward and backward.
+/* The driver of ATen's pooling, in any dtype: 2-D and 3-D, fixed and adaptive, forward and
+ * backward.
  *
- * It cuts the pooled tensor into tiles whose windows all have one shape and lie at even steps, with the padding
- * already cut off. So the code that visits a tile is plain loops, with no test for an edge.
+ * It cuts the pooled tensor into tiles whose windows all have one shape and lie at even steps, with
+ * the padding already cut off. So the code that visits a tile is plain loops, with no test for an
+ * edge.
  */
 #ifndef PT_DRIVERS_POOLING_H
 #define PT_DRIVERS_POOLING_H
 
 #include "window.h"
 
-/* A loop, and how many elements each turn moves in the image, the pooled tensor, the indices, and in a row-major
- * plane of the image, which is what an index counts. */
+/* A loop, and how many elements each turn moves in the image, the pooled tensor, the indices, and
+ * in a row-major plane of the image, which is what an index counts. */
 typedef struct pt_walk {
     size_t count, image, pooled, index, position;
 } pt_walk;
 
 typedef struct pt_pooling_tile {
     size_t image, pooled, index; /* offsets of the first window */
-    int64_t position;            /* of its first tap; outside the plane if a dilated window has no taps */
-    int64_t divisor;             /* of an average */
-    pt_walk rows, lanes;         /* from window to window; lanes lie closest in the pooled tensor */
-    pt_walk taps[3];             /* within a window, outermost first */
+    int64_t position;    /* of its first tap; outside the plane if a dilated window has no taps */
+    int64_t divisor;     /* of an average */
+    pt_walk rows, lanes; /* from window to window; lanes lie closest in the pooled tensor */
+    pt_walk taps[3];     /* within a window, outermost first */
 } pt_pooling_tile;
 
 /* Start from zeros. A 2-D pooling has a first axis of size 1. */
@@ -42,7 +44,8 @@ bool pt_fixed_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *ima
 bool pt_adaptive_windows(pt_context *ctx, pt_pooling *pooling, const pt_tensor *image, int dims,
                          const pt_ints *output_size);
 
-void pt_window_divisor(pt_context *ctx, pt_pooling *pooling, bool count_include_pad, const pt_scalar *divisor_override);
+void pt_window_divisor(pt_context *ctx, pt_pooling *pooling, bool count_include_pad,
+                       const pt_scalar *divisor_override);
 
 /* An integer over the tile's divisor, rounded toward zero. */
 static inline int64_t pt_window_share(const pt_pooling_tile *tile, int64_t value) {

@@ -4,7 +4,8 @@
 
 enum { MOST_FEATURES = 1 << 16 };
 
-static void shape_output(pt_context *ctx, const pt_recurrence *r, pt_tensor *out, unsigned dtype, bool has_all_steps) {
+static void shape_output(pt_context *ctx, const pt_recurrence *r, pt_tensor *out, unsigned dtype,
+                         bool has_all_steps) {
     const int32_t sizes[] = {has_all_steps ? r->steps : 1, r->batch, r->units};
     pt_output(ctx, out, dtype, 3, sizes);
 }
@@ -20,7 +21,8 @@ bool pt_prepare_recurrence(pt_context *ctx, pt_recurrence *r, unsigned dtype, un
     pt_require(ctx, pt_numel(r->input) > 0 && r->inputs <= MOST_FEATURES, r->input,
                "must not be empty, and may have at most 2^16 features");
     pt_expect_size(ctx, r->hidden, 0, r->batch);
-    pt_require(ctx, r->units > 0 && r->units <= MOST_FEATURES, r->hidden, "must have 1 to 2^16 units");
+    pt_require(ctx, r->units > 0 && r->units <= MOST_FEATURES, r->hidden,
+               "must have 1 to 2^16 units");
     pt_expect_tensor(ctx, r->cell, cell_dtype, 2, r->hidden->sizes);
     if (pt_failed(ctx)) return false;
     r->channels = r->units * (r->cell ? PT_LSTM_GATES : PT_GRU_GATES);

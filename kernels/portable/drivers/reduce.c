@@ -3,7 +3,8 @@
 #include "checks.h"
 #include "statistics.h"
 
-pt_reduction pt_reduce_dims(pt_context *ctx, const pt_tensor *x, const pt_ints *dims, bool keepdim) {
+pt_reduction pt_reduce_dims(pt_context *ctx, const pt_tensor *x, const pt_ints *dims,
+                            bool keepdim) {
     return (pt_reduction){x, dims->count ? pt_dim_set(ctx, dims, x->rank) : PT_ALL_DIMS, keepdim};
 }
 
@@ -11,7 +12,8 @@ pt_reduction pt_reduce_dim(pt_context *ctx, const pt_tensor *x, const int64_t *d
     return (pt_reduction){x, 1u << pt_dim(ctx, dim, x->rank), keepdim};
 }
 
-void pt_reduction_output(pt_context *ctx, const pt_reduction *reduction, pt_tensor *out, unsigned dtype) {
+void pt_reduction_output(pt_context *ctx, const pt_reduction *reduction, pt_tensor *out,
+                         unsigned dtype) {
     int32_t sizes[PT_MAX_RANK];
     int rank = 0;
     for (int d = 0; d < reduction->x->rank; d++) {
@@ -21,8 +23,8 @@ void pt_reduction_output(pt_context *ctx, const pt_reduction *reduction, pt_tens
     pt_output(ctx, out, dtype, rank, sizes);
 }
 
-void pt_reduction_groups(pt_groups *groups, pt_context *ctx, const pt_reduction *reduction, unsigned type,
-                         const pt_tensor *first, const pt_tensor *second) {
+void pt_reduction_groups(pt_groups *groups, pt_context *ctx, const pt_reduction *reduction,
+                         unsigned type, const pt_tensor *first, const pt_tensor *second) {
     const uint32_t kept = reduction->keepdim ? PT_ALL_DIMS : ~reduction->dims;
     pt_groups_init(groups, ctx, type, reduction->x);
     pt_groups_add(groups, first, kept);
@@ -31,7 +33,8 @@ void pt_reduction_groups(pt_groups *groups, pt_context *ctx, const pt_reduction 
 }
 
 unsigned pt_total_dtype(pt_context *ctx, const pt_tensor *x, const pt_scalar *dtype) {
-    return pt_dtype_argument(ctx, dtype, pt_is(x->dtype, PT_BOOLS | PT_INTEGERS) ? PT_I64 : x->dtype);
+    return pt_dtype_argument(ctx, dtype,
+                             pt_is(x->dtype, PT_BOOLS | PT_INTEGERS) ? PT_I64 : x->dtype);
 }
 
 PT_FOLD(add_i64, uint64_t, total + x)
@@ -82,8 +85,8 @@ static pt_row *row_for(const pt_map_op *op, unsigned type) {
     }
 }
 
-void pt_sum_map_to(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigned common, const pt_tensor *out,
-                   int count, const pt_tensor *const *in) {
+void pt_sum_map_to(pt_context *ctx, const pt_map_op *op, pt_params *params, unsigned common,
+                   const pt_tensor *out, int count, const pt_tensor *const *in) {
     pt_groups groups;
     pt_groups_init(&groups, ctx, pt_compute_type(common), in[0]);
     for (int k = 1; k < count; k++) pt_groups_add(&groups, in[k], PT_ALL_DIMS);

@@ -13,9 +13,11 @@ static inline int32_t pt_step_from_end(const pt_tensor *tensor, int back) {
     return pt_size_from_end(tensor, back) == 1 ? 0 : tensor->strides[tensor->rank - 1 - back];
 }
 
-/* Where item `index` of the stack starts. The stack has all but the `trailing` dimensions of `like`, which is not
- * empty. Each size of the tensor divides that of `like`, and neighbours share an item where it is smaller. */
-static inline ptrdiff_t pt_leading_offset(const pt_tensor *tensor, const pt_tensor *like, int trailing, size_t index) {
+/* Where item `index` of the stack starts. The stack has all but the `trailing` dimensions of
+ * `like`, which is not empty. Each size of the tensor divides that of `like`, and neighbours share
+ * an item where it is smaller. */
+static inline ptrdiff_t pt_leading_offset(const pt_tensor *tensor, const pt_tensor *like,
+                                          int trailing, size_t index) {
     ptrdiff_t offset = 0;
     for (int back = trailing; back < like->rank; back++) {
         const size_t size = (size_t)pt_size_from_end(like, back);

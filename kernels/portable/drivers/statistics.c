@@ -2,16 +2,20 @@
 
 #include <math.h>
 
-void pt_strip_transform(const pt_block *block, int operand, pt_affine_tile *transform, const pt_affine *terms) {
+void pt_strip_transform(const pt_block *block, int operand, pt_affine_tile *transform,
+                        const pt_affine *terms) {
     pt_chunk chunk;
     void *y = pt_strip_target(block, operand, &chunk);
-    transform(&block->tile, y, pt_strip_stride(block, operand), pt_strip_read(block, 0, &chunk), terms);
+    transform(&block->tile, y, pt_strip_stride(block, operand), pt_strip_read(block, 0, &chunk),
+              terms);
     pt_strip_write(block, operand, y);
 }
 
-void pt_inverse_std(const pt_groups *groups, size_t count, void *out, const void *variances, double eps) {
+void pt_inverse_std(const pt_groups *groups, size_t count, void *out, const void *variances,
+                    double eps) {
     if (pt_in_f64(groups)) {
-        for (size_t i = 0; i < count; i++) ((double *)out)[i] = 1 / sqrt(((const double *)variances)[i] + eps);
+        for (size_t i = 0; i < count; i++)
+            ((double *)out)[i] = 1 / sqrt(((const double *)variances)[i] + eps);
     } else {
         PT_MICRO(groups->micro, inverse_std)(count, out, variances, NULL, (float)eps);
     }
@@ -40,11 +44,12 @@ static void add_deviations(const pt_block *block, void *lanes, const void *data)
 }
 
 void pt_block_fold(pt_block *block, pt_chunk *totals, pt_fold *fold, pt_chunk *centers) {
-    pt_block_sum(block, totals, PT_TILES(block->groups, sum), add_deviations, &(deviations){fold, centers});
+    pt_block_sum(block, totals, PT_TILES(block->groups, sum), add_deviations,
+                 &(deviations){fold, centers});
 }
 
-/* The first mean is off by the rounding of a large sum. The mean deviation from it corrects that, and so gives
- * equal elements a variance of exactly 0. */
+/* The first mean is off by the rounding of a large sum. The mean deviation from it corrects that,
+ * and so gives equal elements a variance of exactly 0. */
 void pt_block_moments(pt_block *block, pt_chunk *means, pt_chunk *squares) {
     const pt_groups *groups = block->groups;
     pt_fold *add = PT_TILES(groups, sum);

@@ -55,7 +55,8 @@ static void fold_pairs_i64(fold how, const pt_pairs *pairs) {
 
 static void fold_pairs(fold how, const pt_pairs *p) {
     const unsigned wide = pt_compute_type(p->table_dtype);
-    void (*const row)(fold, const pt_pairs *) = wide == PT_I64 ? fold_pairs_i64 : PT_FOR_REAL(fold_pairs, wide);
+    void (*const row)(fold, const pt_pairs *) =
+        wide == PT_I64 ? fold_pairs_i64 : PT_FOR_REAL(fold_pairs, wide);
     const bool two_parts = pt_is(wide, PT_COMPLEXES);
     if (p->table_dtype == wide && p->list_dtype == wide && !two_parts) {
         row(how, p);
@@ -63,13 +64,15 @@ static void fold_pairs(fold how, const pt_pairs *p) {
     }
     /* Convert one element at a time, since two of a chunk might have the same offset. */
     pt_element old, next;
-    const pt_pairs one = {.count = two_parts ? 2 : 1, .table = &old, .list = &next, .table_step = 1, .list_step = 1};
+    const pt_pairs one = {
+        .count = two_parts ? 2 : 1, .table = &old, .list = &next, .table_step = 1, .list_step = 1};
     const ptrdiff_t entry_size = (ptrdiff_t)pt_dtype_size(p->table_dtype);
     const ptrdiff_t item_size = (ptrdiff_t)pt_dtype_size(p->list_dtype);
     for (size_t i = 0; i < p->count; i++) {
         char *entry = (char *)p->table + pt_table_offset(p, i) * entry_size;
         pt_convert(1, &old, wide, 1, entry, p->table_dtype, 1);
-        pt_convert(1, &next, wide, 1, (char *)p->list + (ptrdiff_t)i * p->list_step * item_size, p->list_dtype, 1);
+        pt_convert(1, &next, wide, 1, (char *)p->list + (ptrdiff_t)i * p->list_step * item_size,
+                   p->list_dtype, 1);
         row(how, &one);
         pt_convert(1, entry, p->table_dtype, 1, &old, wide, 1);
     }
@@ -81,5 +84,6 @@ void pt_scatter_max(const pt_pairs *pairs) { fold_pairs(MAX, pairs); }
 void pt_scatter_min(const pt_pairs *pairs) { fold_pairs(MIN, pairs); }
 
 void pt_scatter_count(const pt_pairs *pairs) {
-    for (size_t i = 0; i < pairs->count; i++) ((int32_t *)pairs->table)[pt_table_offset(pairs, i)]++;
+    for (size_t i = 0; i < pairs->count; i++)
+        ((int32_t *)pairs->table)[pt_table_offset(pairs, i)]++;
 }

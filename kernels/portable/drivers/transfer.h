@@ -1,5 +1,5 @@
-/* The inner loops of indexing. Each pairs scattered elements of a table with evenly spaced ones of a list, and
- * goes through them in order, so that the last of several writes to one place wins. */
+/* The inner loops of indexing. Each pairs scattered elements of a table with evenly spaced ones of
+ * a list, and goes through them in order, so that the last of several writes to one place wins. */
 #ifndef PT_DRIVERS_TRANSFER_H
 #define PT_DRIVERS_TRANSFER_H
 
@@ -23,7 +23,8 @@ static inline ptrdiff_t pt_table_offset(const pt_pairs *pairs, size_t i) {
 /* Copy from the table to the list, or back. Both have one dtype. */
 pt_transfer pt_take, pt_scatter;
 
-/* Fold the list into the table. Both have one compute type, which only pt_scatter_sum lets be complex. */
+/* Fold the list into the table. Both have one compute type, which only pt_scatter_sum lets be
+ * complex. */
 pt_transfer pt_scatter_sum, pt_scatter_product, pt_scatter_max, pt_scatter_min;
 
 /* Count, in a table of int32, how often each place is named. */

@@ -4,7 +4,9 @@ unsigned pt_compute_type(unsigned dtype) {
     return pt_is(dtype, PT_BOOLS | PT_INTEGERS) ? PT_I64 : pt_is(dtype, PT_HALVES) ? PT_F32 : dtype;
 }
 
-unsigned pt_real_type(unsigned dtype) { return dtype == PT_C64 ? PT_F32 : dtype == PT_C128 ? PT_F64 : dtype; }
+unsigned pt_real_type(unsigned dtype) {
+    return dtype == PT_C64 ? PT_F32 : dtype == PT_C128 ? PT_F64 : dtype;
+}
 
 /* The kinds in the order of promotion: bool, integer, float, complex. */
 static int level(unsigned dtype) {
@@ -46,7 +48,9 @@ unsigned pt_result_type(size_t count, const pt_tensor *const *operands) {
 }
 
 pt_tensor pt_number(const pt_scalar *number) {
-    const pt_dtype dtype = number->kind == PT_FLOAT ? PT_F64 : number->kind == PT_INT ? PT_I64 : PT_BOOL;
+    const pt_dtype dtype = number->kind == PT_FLOAT ? PT_F64
+                           : number->kind == PT_INT ? PT_I64
+                                                    : PT_BOOL;
     pt_tensor tensor;
     pt_tensor_init(&tensor, (void *)&number->i, dtype, 0, NULL);
     tensor.flags = PT_NUMBER | PT_READ_ONLY;

@@ -24,7 +24,8 @@ enum {
     PT_CONDITIONS = PT_BOOLS | PT_SET(PT_U8),
     PT_REALS = PT_BOOLS | PT_INTEGERS | PT_FLOATS,
     PT_ALL_DTYPES = PT_REALS | PT_COMPLEXES,
-    PT_BUILT_DTYPES = PT_ALL_DTYPES & ~(PT_WITH_HALF ? 0 : PT_HALVES) & ~(PT_WITH_COMPLEX ? 0 : PT_COMPLEXES) &
+    PT_BUILT_DTYPES = PT_ALL_DTYPES & ~(PT_WITH_HALF ? 0 : PT_HALVES) &
+        ~(PT_WITH_COMPLEX ? 0 : PT_COMPLEXES) &
         ~(PT_WITH_F64 ? 0 : PT_SET(PT_F64) | PT_SET(PT_C128))
 };
 
@@ -51,11 +52,12 @@ unsigned pt_real_type(unsigned dtype);
 
 unsigned pt_promote(unsigned a, unsigned b);
 
-/* The common dtype of operands; NULL ones are skipped. Tensors of rank 1 or more outrank 0-D tensors,
- * which outrank numbers, unless those are of a higher kind. */
+/* The common dtype of operands; NULL ones are skipped. Tensors of rank 1 or more outrank 0-D
+ * tensors, which outrank numbers, unless those are of a higher kind. */
 unsigned pt_result_type(size_t count, const pt_tensor *const *operands);
 
-/* A 0-D tensor that reads the number where it lies, so that a Scalar overload can share the tensor code. */
+/* A 0-D tensor that reads the number where it lies, so that a Scalar overload can share the tensor
+ * code. */
 pt_tensor pt_number(const pt_scalar *number);
 
 /* What names an operand in an error: the argument behind a pt_number, or else the tensor. */
@@ -65,7 +67,9 @@ static inline const void *pt_culprit(const pt_tensor *operand) {
 
 /* Integer arithmetic that wraps. */
 static inline int64_t pt_wrapping_neg(int64_t a) { return (int64_t)(0 - (uint64_t)a); }
-static inline int64_t pt_wrapping_mul(int64_t a, int64_t b) { return (int64_t)((uint64_t)a * (uint64_t)b); }
+static inline int64_t pt_wrapping_mul(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a * (uint64_t)b);
+}
 
 static inline double pt_to_double(const pt_scalar *number) {
     return number->kind == PT_FLOAT ? number->f : (double)number->i;

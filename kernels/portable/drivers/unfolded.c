@@ -1,14 +1,16 @@
-/* 2-D convolutions, and the gradients of their weights, by im2col into long panels. Each row of a panel is one tap of
- * one channel, for a run of windows. The convolution multiplies the weights by the panel. The weights' gradient is the
- * dot product of each row with each plane of the output's gradient. */
+/* 2-D convolutions, and the gradients of their weights, by im2col into long panels. Each row of a
+ * panel is one tap of one channel, for a run of windows. The convolution multiplies the weights by
+ * the panel. The weights' gradient is the dot product of each row with each plane of the output's
+ * gradient. */
 #include "../../micro/micro.h"
 #include "gemm.h"
 #include "tasks.h"
 
 enum {
-    PANEL_FLOATS = 8192,                      /* which stay in the first cache */
-    MOST_ROWS = PT_HAS_CACHES ? 64 : 1 << 30, /* beyond these, gathering is a small share of the work */
-    MOST_TERMS = 256,                         /* that a tile sums in registers */
+    PANEL_FLOATS = 8192, /* which stay in the first cache */
+    MOST_ROWS = PT_HAS_CACHES ? 64
+                              : 1 << 30, /* beyond these, gathering is a small share of the work */
+    MOST_TERMS = 256,                    /* that a tile sums in registers */
     LEAST_PLANE = PT_HAS_CACHES ? 32 : 8,
     SHORTEST_RUN = PT_HAS_CACHES ? 64 : 12,
     LONGEST_RUN = PT_HAS_CACHES ? 832 : 128,
@@ -27,30 +29,35 @@ typedef struct plan {
 } plan;
 
 /* The size of the fewest equal parts that have at most `most`. */
-static int32_t even_part(int32_t whole, int32_t most) { return pt_divide_up_i32(whole, pt_divide_up_i32(whole, most)); }
+static int32_t even_part(int32_t whole, int32_t most) {
+    return pt_divide_up_i32(whole, pt_divide_up_i32(whole, most));
+}
 
 static bool has_step(const pt_volume *v, int dim, int64_t step) {
     return v->sizes[dim] == 1 || v->strides[dim] == step;
 }
 
 static bool is_dense_plane(const pt_volume *v) {
-    return v->sizes[PT_DEPTH] == 1 && has_step(v, PT_WIDTH, 1) && has_step(v, PT_HEIGHT, v->sizes[PT_WIDTH]);
+    return v->sizes[PT_DEPTH] == 1 && has_step(v, PT_WIDTH, 1) &&
+           has_step(v, PT_HEIGHT, v->sizes[PT_WIDTH]);
 }
 
 /* Whether it is a plain 2-D float32 convolution, with dense planes of weights and of outputs. */
 static bool can_unfold(const pt_gemm *g) {
     if (pt_is_empty(&g->a) || pt_is_empty(&g->b) || pt_is_empty(&g->c)) return false;
-    return g->dtype == PT_F32 && !g->alpha && !g->beta && g->axes[0].padding == 0 && g->b.sizes[PT_DEPTH] == 1 &&
-           is_dense_plane(&g->a) && is_dense_plane(&g->c);
+    return g->dtype == PT_F32 && !g->alpha && !g->beta && g->axes[0].padding == 0 &&
+           g->b.sizes[PT_DEPTH] == 1 && is_dense_plane(&g->a) && is_dense_plane(&g->c);
 }
 
 static bool is_worth_threads(const plan *p) {
     const pt_gemm *g = p->g;
-    const uint64_t outputs = (uint32_t)(p->plane * g->c.sizes[PT_BATCH] * g->c.sizes[PT_CHANNELS] * g->groups);
+    const uint64_t outputs =
+        (uint32_t)(p->plane * g->c.sizes[PT_BATCH] * g->c.sizes[PT_CHANNELS] * g->groups);
     return outputs * (uint32_t)(p->taps * g->a.sizes[PT_CHANNELS]) >= THREADED_WORK;
 }
 
-/* Find room for the panels. Returns whether this way is possible, and faster than the general one. */
+/* Find room for the panels. Returns whether this way is possible, and faster than the general one.
+ */
 static bool plan_scratch(pt_context *ctx, const pt_gemm *g, plan *p) {
     if (!can_unfold(g) || g->c.sizes[PT_CHANNELS] > MOST_ROWS) return false;
     const pt_workspace spare = pt_aligned_spare(ctx);
@@ -65,10 +72,13 @@ static bool plan_scratch(pt_context *ctx, const pt_gemm *g, plan *p) {
     return p->plane >= LEAST_PLANE && p->taps <= p->room / (SHORTEST_RUN + 2 * PT_UNFOLD_SLACK);
 }
 
-static int32_t pitch_of(int32_t windows) { return (pt_divide_up_i32(windows, PT_UNFOLD_SLACK) + 1) * PT_UNFOLD_SLACK; }
+static int32_t pitch_of(int32_t windows) {
+    return (pt_divide_up_i32(windows, PT_UNFOLD_SLACK) + 1) * PT_UNFOLD_SLACK;
+}
 
 /* Fill a panel with the windows from `first` on, of the channels from `channel` on. */
-static void unfold(const plan *p, float *panel, ptrdiff_t group, ptrdiff_t image, int32_t channel, int32_t first) {
+static void unfold(const plan *p, float *panel, ptrdiff_t group, ptrdiff_t image, int32_t channel,
+                   int32_t first) {
     const pt_volume *b = &p->g->b;
     const pt_unfolding u = {
         .image = (const float *)b->data + group * b->group + image * b->strides[PT_BATCH] +
@@ -91,7 +101,8 @@ static void convolution_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_gemm *g = p->g;
     const int32_t index = (int32_t)task / p->parts, first = (int32_t)task % p->parts * p->windows;
-    const int32_t count = pt_min_i32(p->windows, p->plane - first), width = (int32_t)PT_MICRO(p->micro, gemm_width)();
+    const int32_t count = pt_min_i32(p->windows, p->plane - first),
+                  width = (int32_t)PT_MICRO(p->micro, gemm_width)();
     const ptrdiff_t group = index % g->groups, image = index / g->groups;
     const bool one_run = has_step(&g->a, PT_CHANNELS, p->taps);
     float *panel = p->panels + (size_t)worker * PANEL_FLOATS;
@@ -131,17 +142,22 @@ static void convolution_task(void *data, size_t task, unsigned worker) {
 bool pt_unfolded_convolution(pt_context *ctx, const pt_gemm *g) {
     plan p;
     if (!plan_scratch(ctx, g, &p) || p.taps == 1 || g->c.sizes[PT_CHANNELS] == 1) return false;
-    if (PT_HAS_LARGE_CODE && g->axes[2].stride != 1) return false; /* `gather` shuffles such windows faster */
-    const int32_t width = (int32_t)PT_MICRO(p.micro, gemm_width)(), channels = g->a.sizes[PT_CHANNELS];
-    const int32_t terms = pt_min_i32(MOST_TERMS, p.room / pitch_of(pt_divide_up_i32(SHORTEST_RUN, width) * width));
+    if (PT_HAS_LARGE_CODE && g->axes[2].stride != 1)
+        return false; /* `gather` shuffles such windows faster */
+    const int32_t width = (int32_t)PT_MICRO(p.micro, gemm_width)(),
+                  channels = g->a.sizes[PT_CHANNELS];
+    const int32_t terms =
+        pt_min_i32(MOST_TERMS, p.room / pitch_of(pt_divide_up_i32(SHORTEST_RUN, width) * width));
     if (terms < p.taps) return false;
     p.channels = even_part(channels, terms / p.taps);
-    const int32_t longest = p.room / (p.channels * p.taps) / PT_UNFOLD_SLACK * PT_UNFOLD_SLACK - PT_UNFOLD_SLACK;
+    const int32_t longest =
+        p.room / (p.channels * p.taps) / PT_UNFOLD_SLACK * PT_UNFOLD_SLACK - PT_UNFOLD_SLACK;
     p.windows = pt_min_i32(longest / width, pt_divide_up_i32(p.plane, width)) * width;
     p.pitch = pitch_of(p.windows);
     p.parts = pt_divide_up_i32(p.plane, p.windows);
-    pt_run_tasks(ctx, PT_HAS_THREADS && p.threaded, (size_t)p.parts * (size_t)(g->groups * g->c.sizes[PT_BATCH]),
-                 convolution_task, &p);
+    pt_run_tasks(ctx, PT_HAS_THREADS && p.threaded,
+                 (size_t)p.parts * (size_t)(g->groups * g->c.sizes[PT_BATCH]), convolution_task,
+                 &p);
     return true;
 }
 
@@ -188,6 +204,7 @@ bool pt_unfolded_weight_gradient(pt_context *ctx, const pt_gemm *g) {
     p.pitch = pitch_of(p.images * p.windows);
     p.channels = even_part(g->a.sizes[PT_CHANNELS], p.room / p.pitch / p.taps);
     p.parts = pt_divide_up_i32(g->a.sizes[PT_CHANNELS], p.channels);
-    pt_run_tasks(ctx, PT_HAS_THREADS && p.threaded, (size_t)p.parts * (size_t)g->groups, gradient_task, &p);
+    pt_run_tasks(ctx, PT_HAS_THREADS && p.threaded, (size_t)p.parts * (size_t)g->groups,
+                 gradient_task, &p);
     return true;
 }

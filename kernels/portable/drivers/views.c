@@ -50,7 +50,8 @@ void pt_expand(pt_tensor *view, int rank, const int32_t *sizes) {
 void pt_complex_part(pt_tensor *view, int part) {
     view->dtype = (uint8_t)pt_real_type(view->dtype);
     if (view->data) view->data = pt_at(view, part);
-    for (int dim = 0; dim < view->rank; dim++) view->strides[dim] = (int32_t)(2 * (uint32_t)view->strides[dim]);
+    for (int dim = 0; dim < view->rank; dim++)
+        view->strides[dim] = (int32_t)(2 * (uint32_t)view->strides[dim]);
 }
 
 int32_t pt_offset_of(const pt_tensor *view, int first, int rank, int32_t position) {

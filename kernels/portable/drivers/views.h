@@ -1,5 +1,6 @@
-/* Strided views. Copy a tensor, change the copy with these, and hand it to a driver: drivers take any
- * strides, zero and negative ones too. Arguments are not checked here, and `order` is not kept up. */
+/* Strided views. Copy a tensor, change the copy with these, and hand it to a driver: drivers take
+ * any strides, zero and negative ones too. Arguments are not checked here, and `order` is not kept
+ * up. */
 #ifndef PT_DRIVERS_VIEWS_H
 #define PT_DRIVERS_VIEWS_H
 
@@ -16,7 +17,8 @@ void pt_slice(pt_tensor *view, int dim, int32_t start, int32_t count, int32_t st
 /* Keep one entry, and drop the dimension. */
 void pt_select(pt_tensor *view, int dim, int32_t index);
 
-/* These give a new view: of `count` entries in a row, or of one entry with its dimension dropped. */
+/* These give a new view: of `count` entries in a row, or of one entry with its dimension dropped.
+ */
 pt_tensor pt_narrowed(const pt_tensor *tensor, int dim, int32_t start, int32_t count);
 pt_tensor pt_selected(const pt_tensor *tensor, int dim, int32_t index);
 
@@ -37,7 +39,8 @@ static inline int32_t pt_broadcast_stride(const pt_tensor *tensor, int rank, int
     return own >= 0 && tensor->sizes[own] != 1 ? tensor->strides[own] : 0;
 }
 
-/* The offset of the element that has this row-major position in `rank` dimensions, from `first` on. */
+/* The offset of the element that has this row-major position in `rank` dimensions, from `first` on.
+ */
 int32_t pt_offset_of(const pt_tensor *view, int first, int rank, int32_t position);
 
 /* Whether the elements lie row-major with no gaps. */

@@ -1,4 +1,5 @@
-/* The geometry of window.h. Positions in a padded axis are unsigned, since a pooling's may not fit an int32_t. */
+/* The geometry of window.h. Positions in a padded axis are unsigned, since a pooling's may not fit
+ * an int32_t. */
 #include "window.h"
 
 /* The positions of the padded axis that some outputs cover. */
@@ -12,11 +13,14 @@ static span span_of(const pt_window_axis *axis, pt_range outputs) {
 }
 
 /* How much of a span lies before `edge`. */
-static int32_t length_before(span s, uint32_t edge) { return (int32_t)(pt_min(s.end, edge) - pt_min(s.start, edge)); }
+static int32_t length_before(span s, uint32_t edge) {
+    return (int32_t)(pt_min(s.end, edge) - pt_min(s.start, edge));
+}
 
 /* The position in the input that is nearest to one of the padded axis. */
 static int32_t clip(const pt_window_axis *axis, uint32_t position) {
-    return (int32_t)pt_min(position - pt_min(position, (uint32_t)axis->padding), (uint32_t)axis->size);
+    return (int32_t)pt_min(position - pt_min(position, (uint32_t)axis->padding),
+                           (uint32_t)axis->size);
 }
 
 pt_range pt_input_range(const pt_window_axis *axis, pt_range outputs) {
@@ -33,17 +37,21 @@ void pt_keep_outputs(pt_window_axis *axis, pt_range outputs) {
     axis->outputs = outputs.end - outputs.first;
 }
 
-/* Count the taps of the window at `start` that lie before `edge`, and end the run where that number changes. */
-static inline int32_t taps_before(const pt_window_axis *axis, uint32_t start, uint32_t edge, pt_window_run *run) {
+/* Count the taps of the window at `start` that lie before `edge`, and end the run where that number
+ * changes. */
+static inline int32_t taps_before(const pt_window_axis *axis, uint32_t start, uint32_t edge,
+                                  pt_window_run *run) {
     if (start >= edge) return 0;
     const uint32_t room = edge - start - 1, dilation = (uint32_t)axis->dilation;
     const uint32_t last_tap = (uint32_t)pt_min(room / dilation, (uint32_t)axis->kernel - 1);
-    run->count = (int32_t)pt_min((uint32_t)run->count, (room - last_tap * dilation) / (uint32_t)axis->stride + 1);
+    run->count = (int32_t)pt_min((uint32_t)run->count,
+                                 (room - last_tap * dilation) / (uint32_t)axis->stride + 1);
     return (int32_t)last_tap + 1;
 }
 
 pt_window_run pt_window_run_at(const pt_window_axis *axis, int32_t output, int32_t end) {
-    const uint32_t start = (uint32_t)output * (uint32_t)axis->stride, padding = (uint32_t)axis->padding;
+    const uint32_t start = (uint32_t)output * (uint32_t)axis->stride,
+                   padding = (uint32_t)axis->padding;
     pt_window_run run = {.count = end - output};
     const int32_t skipped = taps_before(axis, start, padding, &run);
     run.taps = taps_before(axis, start, padding + (uint32_t)axis->size, &run) - skipped;

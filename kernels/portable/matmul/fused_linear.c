@@ -1,10 +1,12 @@
-/* A linear layer with packed weights and an epilogue. To the driver, it is a 1 x 1 convolution of one row of pixels. */
+/* A linear layer with packed weights and an epilogue. To the driver, it is a 1 x 1 convolution of
+ * one row of pixels. */
 #include "../drivers/checks.h"
 #include "../drivers/fused.h"
 
 #include <string.h>
 
-/* Make pixels of as many of the leading dimensions as share one step. Returns how many dimensions are left. */
+/* Make pixels of as many of the leading dimensions as share one step. Returns how many dimensions
+ * are left. */
 static int merge_pixels(const pt_tensor *input, const pt_tensor *out, pt_fused_layer *l) {
     int dim = input->rank - 2;
     for (; dim >= 0; dim--) {
@@ -34,7 +36,8 @@ void pt_op_fused_linear(pt_context *ctx, const pt_fused_linear_args *a) {
     pt_expect_dtype(ctx, input, PT_F32);
     if (!pt_require(ctx, input->rank > 0, input, "must have at least 1 dimension")) return;
     const int last = input->rank - 1;
-    pt_fused_layer l = {.kernel = pt_micro_of(ctx)->dense, .images = 1, .groups = 1, .depth = input->sizes[last]};
+    pt_fused_layer l = {
+        .kernel = pt_micro_of(ctx)->dense, .images = 1, .groups = 1, .depth = input->sizes[last]};
     l.channels = pt_size(ctx, &a->features, a->features);
     l.y = l.x = pt_pointwise_axis(1);
     pt_fused_weights(ctx, &l, a->weight, &a->layout, &a->panel);
@@ -43,7 +46,8 @@ void pt_op_fused_linear(pt_context *ctx, const pt_fused_linear_args *a) {
     sizes[last] = l.channels;
     pt_output(ctx, a->out, PT_F32, input->rank, sizes);
     const pt_epilogue_arguments epilogue = {a->bias, a->residual, &a->min, &a->max, &a->activation};
-    if (!pt_prepare_epilogue(ctx, &l.epilogue, &epilogue, a->out, l.channels) || !pt_numel(a->out)) return;
+    if (!pt_prepare_epilogue(ctx, &l.epilogue, &epilogue, a->out, l.channels) || !pt_numel(a->out))
+        return;
 
     l.in_steps.channel = input->strides[last];
     l.out_steps.channel = a->out->strides[last];

@@ -28,13 +28,16 @@ typedef struct product {
     int32_t rows, depth, columns;
 } product;
 
-/* The driver scales each part of a sum, and infinite parts would cancel to NaN. So an infinite `alpha` comes last. */
+/* The driver scales each part of a sum, and infinite parts would cancel to NaN. So an infinite
+ * `alpha` comes last. */
 static void scale_sums(const product *p, float alpha, float beta) {
     for (ptrdiff_t i = 0; i < p->rows; i++) {
         for (ptrdiff_t j = 0; j < p->columns; j++) {
             float *sum = (float *)p->out.data + i * p->out.row + j * p->out.column;
             *sum *= alpha;
-            if (beta != 0) *sum += beta * ((const float *)p->addend.data)[i * p->addend.row + j * p->addend.column];
+            if (beta != 0)
+                *sum += beta *
+                        ((const float *)p->addend.data)[i * p->addend.row + j * p->addend.column];
         }
     }
 }
@@ -43,34 +46,46 @@ static void scale_sums(const product *p, float alpha, float beta) {
 static void multiply(pt_context *ctx, pt_gemm *g, product p) {
     /* Tiles are vectors along the columns, so those should be where `out` is contiguous. */
     if (p.rows > 1 && p.out.column != 1) {
-        p = (product){
-            transpose(p.right), transpose(p.left), transpose(p.addend), transpose(p.out), p.columns, p.depth, p.rows};
+        p = (product){transpose(p.right),
+                      transpose(p.left),
+                      transpose(p.addend),
+                      transpose(p.out),
+                      p.columns,
+                      p.depth,
+                      p.rows};
     }
     const int32_t summed = g->a.sizes[PT_HEIGHT];
-    g->a = (pt_volume){
-        p.left.data, p.left.layer, {p.rows, p.depth, 1, summed, 1}, {p.left.row, p.left.column, 0, p.left.layer}};
+    g->a = (pt_volume){p.left.data,
+                       p.left.layer,
+                       {p.rows, p.depth, 1, summed, 1},
+                       {p.left.row, p.left.column, 0, p.left.layer}};
     g->b = (pt_volume){p.right.data,
                        p.right.layer,
                        {1, p.depth, 1, summed, p.columns},
                        {0, p.right.row, 0, p.right.layer, p.right.column}};
-    g->c = (pt_volume){p.out.data, p.out.layer, {1, p.rows, 1, 1, p.columns}, {0, p.out.row, 0, 0, p.out.column}};
+    g->c = (pt_volume){
+        p.out.data, p.out.layer, {1, p.rows, 1, 1, p.columns}, {0, p.out.row, 0, 0, p.out.column}};
     g->d.data = p.addend.data;
     g->d.row = p.addend.row;
     g->d.column = p.addend.column;
     const bool has_terms = p.depth > 0 && summed > 0;
-    const float alpha =
-        g->dtype == PT_F32 && has_terms && g->alpha && g->alpha->kind == PT_FLOAT ? (float)g->alpha->f : 1;
+    const float alpha = g->dtype == PT_F32 && has_terms && g->alpha && g->alpha->kind == PT_FLOAT
+                            ? (float)g->alpha->f
+                            : 1;
     if (isinf(alpha)) {
         g->alpha = NULL;
         g->d.data = NULL;
     }
     pt_gemm_run(ctx, g);
-    if (isinf(alpha)) scale_sums(&p, alpha, g->beta->kind == PT_FLOAT ? (float)g->beta->f : (float)g->beta->i);
+    if (isinf(alpha))
+        scale_sums(&p, alpha, g->beta->kind == PT_FLOAT ? (float)g->beta->f : (float)g->beta->i);
 }
 
-/* Prepare and run a product of operands with `rank` dimensions. With an addend, the layers add up. */
-static void matmul(pt_context *ctx, const pt_tensor *left, const pt_tensor *right, int rank, const pt_tensor *addend,
-                   const pt_scalar *beta, const pt_scalar *alpha, pt_tensor *out) {
+/* Prepare and run a product of operands with `rank` dimensions. With an addend, the layers add up.
+ */
+static void matmul(pt_context *ctx, const pt_tensor *left, const pt_tensor *right, int rank,
+                   const pt_tensor *addend, const pt_scalar *beta, const pt_scalar *alpha,
+                   pt_tensor *out) {
     pt_gemm g;
     pt_gemm_init(ctx, &g, left, SCRATCH_FLOATS);
     pt_expect_rank(ctx, left, rank);
@@ -95,9 +110,13 @@ static void matmul(pt_context *ctx, const pt_tensor *left, const pt_tensor *righ
     multiply(ctx, &g, p);
 }
 
-void pt_op_mm(pt_context *ctx, const pt_mm_args *a) { matmul(ctx, a->self, a->mat2, 2, NULL, NULL, NULL, a->out); }
+void pt_op_mm(pt_context *ctx, const pt_mm_args *a) {
+    matmul(ctx, a->self, a->mat2, 2, NULL, NULL, NULL, a->out);
+}
 
-void pt_op_bmm(pt_context *ctx, const pt_bmm_args *a) { matmul(ctx, a->self, a->mat2, 3, NULL, NULL, NULL, a->out); }
+void pt_op_bmm(pt_context *ctx, const pt_bmm_args *a) {
+    matmul(ctx, a->self, a->mat2, 3, NULL, NULL, NULL, a->out);
+}
 
 void pt_op_addmm(pt_context *ctx, const pt_addmm_args *a) {
     matmul(ctx, a->mat1, a->mat2, 2, a->self, &a->beta, &a->alpha, a->out);
@@ -120,8 +139,8 @@ void pt_op_addmv(pt_context *ctx, const pt_addmv_args *a) {
     g.alpha = &a->alpha;
     g.beta = &a->beta;
     multiply(ctx, &g,
-             (product){as_matrix(a->vec), transpose(as_matrix(a->mat)), as_matrix(a->self), as_matrix(a->out), 1,
-                       a->mat->sizes[1], a->mat->sizes[0]});
+             (product){as_matrix(a->vec), transpose(as_matrix(a->mat)), as_matrix(a->self),
+                       as_matrix(a->out), 1, a->mat->sizes[1], a->mat->sizes[0]});
 }
 
 /* An operand of `linear` as a matrix with a row for each index of the leading dimensions. */
@@ -151,9 +170,12 @@ void pt_op_linear(pt_context *ctx, const pt_linear_args *a) {
     pt_output(ctx, a->out, input->dtype, leading + trailing, sizes);
     if (!pt_ready(ctx) || pt_numel(a->out) == 0) return;
 
-    product p = {
-        .right = transpose(as_matrix(weight)), .rows = 1, .depth = input->sizes[leading], .columns = sizes[leading]};
-    const rows operands[] = {{a->out, trailing, &p.out}, {input, 1, &p.left}, {a->bias, trailing, &p.addend}};
+    product p = {.right = transpose(as_matrix(weight)),
+                 .rows = 1,
+                 .depth = input->sizes[leading],
+                 .columns = sizes[leading]};
+    const rows operands[] = {
+        {a->out, trailing, &p.out}, {input, 1, &p.left}, {a->bias, trailing, &p.addend}};
     const rows *end = operands + (a->bias ? 3 : 2);
 
     /* Leading dimensions join the rows for as long as every operand steps evenly across them. */
@@ -173,8 +195,8 @@ void pt_op_linear(pt_context *ctx, const pt_linear_args *a) {
         for (const rows *r = operands; r < end; r++) {
             ptrdiff_t offset = 0;
             for (int32_t dim = outer - 1, rest = index; dim >= 0; rest /= sizes[dim--])
-                offset +=
-                    (ptrdiff_t)(rest % sizes[dim]) * pt_step_from_end(r->tensor, leading - 1 - (int)dim + r->trailing);
+                offset += (ptrdiff_t)(rest % sizes[dim]) *
+                          pt_step_from_end(r->tensor, leading - 1 - (int)dim + r->trailing);
             r->matrix->data = pt_numel(r->tensor) ? pt_at(r->tensor, offset) : NULL;
             r->matrix->column = r->trailing ? pt_step_from_end(r->tensor, 0) : 0;
         }

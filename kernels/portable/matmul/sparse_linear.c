@@ -1,5 +1,5 @@
-/* A linear layer that stores only the weights that are not zero, as compressed sparse rows: those of
- * output j end at ends[j], and weight k multiplies the input's element columns[k]. */
+/* A linear layer that stores only the weights that are not zero, as compressed sparse rows: those
+ * of output j end at ends[j], and weight k multiplies the input's element columns[k]. */
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 
@@ -11,7 +11,8 @@ typedef struct sparse_matrix {
     int32_t count, features, depth;
 } sparse_matrix;
 
-static bool has_valid_indices(pt_context *ctx, const pt_sparse_linear_args *a, const sparse_matrix *m) {
+static bool has_valid_indices(pt_context *ctx, const pt_sparse_linear_args *a,
+                              const sparse_matrix *m) {
     for (int32_t j = 0, first = 0; j < m->features; first = m->ends[j++]) {
         if (m->ends[j] < first || m->ends[j] > m->count)
             return pt_require(ctx, false, a->ends, "must rise within the weights");
@@ -26,7 +27,8 @@ static bool has_valid_indices(pt_context *ctx, const pt_sparse_linear_args *a, c
 }
 
 /* A zero weight would turn an infinity or a NaN into a NaN, so a missing one does too. */
-static void spread_nans(const sparse_matrix *m, float *y, ptrdiff_t y_step, const float *x, ptrdiff_t x_step) {
+static void spread_nans(const sparse_matrix *m, float *y, ptrdiff_t y_step, const float *x,
+                        ptrdiff_t x_step) {
     for (int32_t column = 0; column < m->depth; column++) {
         if (isfinite(x[column * x_step])) continue;
         for (int32_t j = 0, k = 0; j < m->features; j++) {
@@ -37,8 +39,10 @@ static void spread_nans(const sparse_matrix *m, float *y, ptrdiff_t y_step, cons
     }
 }
 
-/* These two take at least one term. Their loops test at the end, which -Os does not arrange by itself. */
-static float dot(const float *weights, const int32_t *columns, int32_t count, const float *x, ptrdiff_t step) {
+/* These two take at least one term. Their loops test at the end, which -Os does not arrange by
+ * itself. */
+static float dot(const float *weights, const int32_t *columns, int32_t count, const float *x,
+                 ptrdiff_t step) {
     float sum = 0;
     do {
         sum += *weights++ * x[*columns++ * step];
@@ -57,7 +61,8 @@ PT_NOINLINE static float sum_of(const float *x, ptrdiff_t step, int32_t count) {
     return sum;
 }
 
-static void multiply_row(const sparse_matrix *m, float *y, ptrdiff_t y_step, const float *x, ptrdiff_t x_step) {
+static void multiply_row(const sparse_matrix *m, float *y, ptrdiff_t y_step, const float *x,
+                         ptrdiff_t x_step) {
     for (int32_t j = 0, first = 0; j < m->features; first = m->ends[j++]) {
         const int32_t count = m->ends[j] - first;
         const float sum = count ? dot(m->weights + first, m->columns + first, count, x, x_step) : 0;
@@ -69,7 +74,8 @@ static void multiply_row(const sparse_matrix *m, float *y, ptrdiff_t y_step, con
 void pt_op_sparse_linear(pt_context *ctx, const pt_sparse_linear_args *a) {
     const pt_tensor *input = a->input;
     pt_expect_dtype(ctx, input, PT_F32);
-    pt_require(ctx, input->rank > 0 && input->sizes[input->rank - 1] > 0, input, "must have rows that are not empty");
+    pt_require(ctx, input->rank > 0 && input->sizes[input->rank - 1] > 0, input,
+               "must have rows that are not empty");
     pt_expect_tensor(ctx, a->weight, PT_F32, 1, NULL);
     pt_expect_tensor(ctx, a->columns, PT_I32, 1, a->weight->sizes);
     pt_expect_tensor(ctx, a->ends, PT_I32, 1, NULL);

@@ -1,4 +1,5 @@
-/* The scale and zero point that cover a tensor's values, for dynamic quantization. NaN is passed over. */
+/* The scale and zero point that cover a tensor's values, for dynamic quantization. NaN is passed
+ * over. */
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
 #include "../drivers/loop.h"
@@ -22,8 +23,8 @@ static range range_of(const void *data, unsigned dtype, size_t count, ptrdiff_t 
     for (size_t done = 0; done < count; done += PT_CHUNK_BYTES / 4) {
         pt_chunk chunk;
         size_t part = count - done < PT_CHUNK_BYTES / 4 ? count - done : PT_CHUNK_BYTES / 4;
-        pt_convert(part, &chunk, PT_F32, 1, (const char *)data + done * (size_t)step * pt_dtype_size(dtype), dtype,
-                   step);
+        pt_convert(part, &chunk, PT_F32, 1,
+                   (const char *)data + done * (size_t)step * pt_dtype_size(dtype), dtype, step);
         while (part % LANES) chunk.f32[part++] = 0;
         for (const float *x = chunk.f32; x < chunk.f32 + part; x += LANES)
             for (size_t lane = 0; lane < LANES; lane++) {
@@ -37,15 +38,16 @@ static range range_of(const void *data, unsigned dtype, size_t count, ptrdiff_t 
     return found;
 }
 
-static bool prepare(pt_context *ctx, const pt_tensor *input, pt_tensor *scale, pt_tensor *zero, int rank,
-                    const int32_t *sizes) {
+static bool prepare(pt_context *ctx, const pt_tensor *input, pt_tensor *scale, pt_tensor *zero,
+                    int rank, const int32_t *sizes) {
     pt_expect_kind(ctx, input, UNQUANTIZED);
     pt_output(ctx, scale, PT_F64, rank, sizes);
     pt_output(ctx, zero, PT_I64, rank, sizes);
     return pt_ready(ctx);
 }
 
-void pt_op_quantized_choose_qparams_tensor(pt_context *ctx, const pt_quantized_choose_qparams_tensor_args *a) {
+void pt_op_quantized_choose_qparams_tensor(pt_context *ctx,
+                                           const pt_quantized_choose_qparams_tensor_args *a) {
     pt_quantized_dtype(ctx, &a->dtype, PT_QUANTIZED_DTYPES, &a->quant_min, &a->quant_max);
     pt_require(ctx, a->quant_max > a->quant_min, &a->quant_max, "must be above quant_min");
     if (!prepare(ctx, a->input, a->scale_out, a->zero_point_out, 1, (int32_t[]){1})) return;
@@ -53,7 +55,8 @@ void pt_op_quantized_choose_qparams_tensor(pt_context *ctx, const pt_quantized_c
     const range values = range_of(a->input->data, a->input->dtype, pt_numel(a->input), 1);
     const float levels = (float)(a->quant_max - a->quant_min);
     const float scale = higher((values.high - values.low) / levels, (float)a->eps);
-    const int64_t zero = a->quant_min + (int64_t)lower(higher(-rintf(values.low / scale), 0), levels);
+    const int64_t zero =
+        a->quant_min + (int64_t)lower(higher(-rintf(values.low / scale), 0), levels);
     *(double *)a->scale_out->data = (double)scale;
     *(int64_t *)a->zero_point_out->data = zero < a->quant_max ? zero : a->quant_max;
 }
@@ -73,7 +76,8 @@ void pt_op_quantized_choose_qparams_per_token_asymmetric(
         const range values = range_of(loop.at[0], input->dtype, loop.count, loop.step[0]);
         const float scale = higher((values.high - values.low) / 255, FLT_EPSILON);
         const float low = values.low / scale, high = values.high / scale;
-        const float zero = (INT8_MIN + low) + (INT8_MAX + high) > 0 ? INT8_MIN - low : INT8_MAX - high;
+        const float zero =
+            (INT8_MIN + low) + (INT8_MAX + high) > 0 ? INT8_MIN - low : INT8_MAX - high;
         *(double *)loop.at[1] = (double)scale;
         *(int64_t *)loop.at[2] = (int32_t)rintf(lower(higher(zero, INT8_MIN), INT8_MAX));
     }

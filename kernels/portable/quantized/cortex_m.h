@@ -13,20 +13,20 @@ typedef struct pt_cortex_m_convolution {
     int dim;
 } pt_cortex_m_convolution;
 
-#define PT_CORTEX_M_CONVOLUTION(a, dim)                                                                                \
-    &(pt_cortex_m_convolution){a->input,                                                                               \
-                               a->weight,                                                                              \
-                               a->bias,                                                                                \
-                               a->requantize_multipliers,                                                              \
-                               a->requantize_shifts,                                                                   \
-                               &a->stride,                                                                             \
-                               &a->padding,                                                                            \
-                               &a->dilation,                                                                           \
-                               &a->input_offset,                                                                       \
-                               &a->output_offset,                                                                      \
-                               &a->activation_min,                                                                     \
-                               &a->activation_max,                                                                     \
-                               a->out,                                                                                 \
+#define PT_CORTEX_M_CONVOLUTION(a, dim)                                                            \
+    &(pt_cortex_m_convolution){a->input,                                                           \
+                               a->weight,                                                          \
+                               a->bias,                                                            \
+                               a->requantize_multipliers,                                          \
+                               a->requantize_shifts,                                               \
+                               &a->stride,                                                         \
+                               &a->padding,                                                        \
+                               &a->dilation,                                                       \
+                               &a->input_offset,                                                   \
+                               &a->output_offset,                                                  \
+                               &a->activation_min,                                                 \
+                               &a->activation_max,                                                 \
+                               a->out,                                                             \
                                dim}
 
 /* An argument that must be a negated int8. */
@@ -35,8 +35,9 @@ int32_t pt_cortex_m_offset(pt_context *ctx, const int64_t *value);
 /* The data of an int32 tensor with an item for each channel, or NULL if there is no tensor. */
 const int32_t *pt_cortex_m_row(pt_context *ctx, const pt_tensor *row, int32_t channels);
 
-/* Check and set all of a layer but its windows. The weight has its output channels in dimension `outputs`, 0 or 3. */
-bool pt_cortex_m_layer(pt_context *ctx, const pt_cortex_m_convolution *c, int outputs, pt_int8_layer *layer,
-                       pt_int8_plain *plain);
+/* Check and set all of a layer but its windows. The weight has its output channels in dimension
+ * `outputs`, 0 or 3. */
+bool pt_cortex_m_layer(pt_context *ctx, const pt_cortex_m_convolution *c, int outputs,
+                       pt_int8_layer *layer, pt_int8_plain *plain);
 
 #endif

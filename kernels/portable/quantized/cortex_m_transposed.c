@@ -1,11 +1,13 @@
-/* The Cortex-M back end's transposed convolution. Each output pixel gathers the inputs that reach it. It has a loop of
- * its own because it takes no scratch, and so has no panel for the int8 driver. */
+/* The Cortex-M back end's transposed convolution. Each output pixel gathers the inputs that reach
+ * it. It has a loop of its own because it takes no scratch, and so has no panel for the int8
+ * driver. */
 #include "../drivers/checks.h"
 #include "cortex_m.h"
 
 enum { BLOCK = 16 }; /* output channels that share the search for their inputs */
 
-/* The axes are those of the convolution that this one reverses, so their `outputs` count the input's pixels. */
+/* The axes are those of the convolution that this one reverses, so their `outputs` count the
+ * input's pixels. */
 typedef struct transposed {
     pt_int8_layer layer;
     pt_int8_plain plain;
@@ -16,11 +18,14 @@ typedef struct transposed {
 /* The input position that reaches an output through a tap, or -1. */
 static int32_t source(const pt_window_axis *axis, int32_t output, int32_t tap) {
     const int32_t reach = output + axis->padding - tap * axis->dilation;
-    return reach >= 0 && reach % axis->stride == 0 && reach / axis->stride < axis->outputs ? reach / axis->stride : -1;
+    return reach >= 0 && reach % axis->stride == 0 && reach / axis->stride < axis->outputs
+               ? reach / axis->stride
+               : -1;
 }
 
 /* Add one input pixel, times one tap of `count` filters, to their sums. */
-static void add_tap(const transposed *t, const int8_t *pixel, const int8_t *weights, size_t count, uint32_t *sums) {
+static void add_tap(const transposed *t, const int8_t *pixel, const int8_t *weights, size_t count,
+                    uint32_t *sums) {
     const pt_int8_plain *p = &t->plain;
     for (size_t k = 0; k < count; k++) {
         const int8_t *filter = weights + k * p->output_step;
@@ -39,7 +44,8 @@ static int8_t requantize(const transposed *t, uint32_t sum, size_t channel) {
     return (int8_t)(level < range->low ? range->low : level > range->high ? range->high : level);
 }
 
-static void compute_pixel(const transposed *t, const int8_t *image, int32_t y, int32_t x, int8_t *out) {
+static void compute_pixel(const transposed *t, const int8_t *image, int32_t y, int32_t x,
+                          int8_t *out) {
     const pt_int8_plain *p = &t->plain;
     for (size_t first = 0; first < t->outputs; first += BLOCK) {
         const size_t count = pt_min(t->outputs - first, BLOCK);
@@ -51,7 +57,8 @@ static void compute_pixel(const transposed *t, const int8_t *image, int32_t y, i
                 const int32_t column = source(&t->layer.x, x, j);
                 if (column >= 0)
                     add_tap(t, image + row * t->in_steps.row + column * t->in_steps.column,
-                            p->weights + first * p->output_step + (size_t)i * p->row_step + (size_t)j * p->column_step,
+                            p->weights + first * p->output_step + (size_t)i * p->row_step +
+                                (size_t)j * p->column_step,
                             count, sums);
             }
         }
@@ -60,8 +67,10 @@ static void compute_pixel(const transposed *t, const int8_t *image, int32_t y, i
     }
 }
 
-static void convolve_transposed(pt_context *ctx, const pt_cortex_m_convolution *c, const pt_ints *output_padding) {
-    const pt_window_arguments windows = {PT_INT8_TRANSPOSED_WINDOWS, NULL, c->stride, c->padding, c->dilation, false};
+static void convolve_transposed(pt_context *ctx, const pt_cortex_m_convolution *c,
+                                const pt_ints *output_padding) {
+    const pt_window_arguments windows = {
+        PT_INT8_TRANSPOSED_WINDOWS, NULL, c->stride, c->padding, c->dilation, false};
     transposed t = {.inputs = (size_t)c->weight->sizes[3], .outputs = (size_t)c->weight->sizes[0]};
     if (!pt_cortex_m_layer(ctx, c, 0, &t.layer, &t.plain)) return;
     pt_expect_size(ctx, c->input, c->dim, c->weight->sizes[3]);
@@ -88,11 +97,12 @@ static void convolve_transposed(pt_context *ctx, const pt_cortex_m_convolution *
                                   x * t.out_steps.column);
 }
 
-void pt_op_cortex_m_quantized_transpose_conv2d(pt_context *ctx, const pt_cortex_m_quantized_transpose_conv2d_args *a) {
+void pt_op_cortex_m_quantized_transpose_conv2d(
+    pt_context *ctx, const pt_cortex_m_quantized_transpose_conv2d_args *a) {
     convolve_transposed(ctx, PT_CORTEX_M_CONVOLUTION(a, 1), &a->output_padding);
 }
 
-void pt_op_cortex_m_quantized_transpose_conv2d_nhwc(pt_context *ctx,
-                                                    const pt_cortex_m_quantized_transpose_conv2d_nhwc_args *a) {
+void pt_op_cortex_m_quantized_transpose_conv2d_nhwc(
+    pt_context *ctx, const pt_cortex_m_quantized_transpose_conv2d_nhwc_args *a) {
     convolve_transposed(ctx, PT_CORTEX_M_CONVOLUTION(a, 3), &a->output_padding);
 }

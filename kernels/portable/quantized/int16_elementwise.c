@@ -1,41 +1,44 @@
-/* Elementwise operators that compute in int16, and round as TensorFlow Lite Micro does. Any of their tensors may be
- * int8 instead, so a change of width costs no call of its own. */
+/* Elementwise operators that compute in int16, and round as TensorFlow Lite Micro does. Any of
+ * their tensors may be int8 instead, so a change of width costs no call of its own. */
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 #include "drivers/int8_driver.h"
 
 enum { CHUNK = PT_HAS_LARGE_STACK ? 1024 : 64 };
 
-typedef void level_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in, const void *data);
+typedef void level_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
+                       const void *data);
 
 static int32_t level_of(pt_context *ctx, const pt_tensor *tensor, const int64_t *value) {
     return (pt_expect_levels(ctx, tensor) ? pt_int16_value : pt_int8_value)(ctx, value);
 }
 
 /* Some elements of a row as contiguous int16s, where they lie or else in `chunk`. */
-static const int16_t *gather(pt_context *ctx, const void *row, bool is_int16, size_t step, size_t first, size_t count,
-                             int16_t *chunk) {
+static const int16_t *gather(pt_context *ctx, const void *row, bool is_int16, size_t step,
+                             size_t first, size_t count, int16_t *chunk) {
     const int8_t *from = (const int8_t *)row + pt_bytes_of(first * step, is_int16);
     if (step == 1 && is_int16) return pt_int16s(from);
     if (step == 1)
         pt_micro_of(ctx)->widen(count, chunk, from);
     else
-        for (size_t i = 0; i < count; i++) chunk[i] = (int16_t)(is_int16 ? pt_int16s(from)[i * step] : from[i * step]);
+        for (size_t i = 0; i < count; i++)
+            chunk[i] = (int16_t)(is_int16 ? pt_int16s(from)[i * step] : from[i * step]);
     return chunk;
 }
 
-static void map_row(pt_context *ctx, const pt_loop *loop, const pt_tensor *const *tensors, level_row *row,
-                    const void *data) {
+static void map_row(pt_context *ctx, const pt_loop *loop, const pt_tensor *const *tensors,
+                    level_row *row, const void *data) {
     bool is_direct = true;
-    for (int k = 0; k < loop->operands; k++) is_direct = is_direct && tensors[k]->dtype == PT_I16 && loop->step[k] == 1;
+    for (int k = 0; k < loop->operands; k++)
+        is_direct = is_direct && tensors[k]->dtype == PT_I16 && loop->step[k] == 1;
     const size_t most = is_direct ? loop->count : CHUNK;
     for (size_t done = 0; done < loop->count; done += most) {
         const size_t count = pt_min(loop->count - done, most);
         int16_t chunks[2][CHUNK];
         const int16_t *in[2] = {0};
         for (int k = 1; k < loop->operands; k++)
-            in[k - 1] = gather(ctx, loop->at[k], tensors[k]->dtype == PT_I16, (size_t)loop->step[k], done, count,
-                               chunks[k - 1]);
+            in[k - 1] = gather(ctx, loop->at[k], tensors[k]->dtype == PT_I16, (size_t)loop->step[k],
+                               done, count, chunks[k - 1]);
         if (tensors[0]->dtype == PT_I16) {
             row(ctx, count, (int16_t *)loop->at[0] + done, in, data);
         } else {
@@ -45,9 +48,10 @@ static void map_row(pt_context *ctx, const pt_loop *loop, const pt_tensor *const
     }
 }
 
-/* Shape the output and, if the call is ready, run. The caller has checked the dtypes. `y` may be NULL. */
-static void map_levels(pt_context *ctx, pt_tensor *out, const pt_tensor *x, const pt_tensor *y, level_row *row,
-                       const void *data) {
+/* Shape the output and, if the call is ready, run. The caller has checked the dtypes. `y` may be
+ * NULL. */
+static void map_levels(pt_context *ctx, pt_tensor *out, const pt_tensor *x, const pt_tensor *y,
+                       level_row *row, const void *data) {
     int32_t sizes[PT_MAX_RANK];
     int rank = 0;
     pt_broadcast(ctx, x, &rank, sizes);
@@ -60,8 +64,10 @@ static void map_levels(pt_context *ctx, pt_tensor *out, const pt_tensor *x, cons
         map_row(ctx, &loop, tensors, row, data);
 }
 
-static void add_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in, const void *data) {
-    pt_micro_of(ctx)->add_i16(count, (int8_t *)out, (const int8_t *)in[0], (const int8_t *)in[1], data);
+static void add_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
+                    const void *data) {
+    pt_micro_of(ctx)->add_i16(count, (int8_t *)out, (const int8_t *)in[0], (const int8_t *)in[1],
+                              data);
 }
 
 /* A subtraction comes with a negative multiplier. */
@@ -71,16 +77,20 @@ void pt_op_int16_add(pt_context *ctx, const pt_int16_add_args *a) {
     sum.a.scale = pt_read_scale(ctx, &a->self_multiplier, &a->self_shift);
     sum.b.zero_point = level_of(ctx, a->other, &a->other_zero_point);
     sum.b.scale = pt_scale_of(0, pt_bounded(ctx, &a->other_shift, &a->other_shift, -31, 31));
-    sum.b.scale.multiplier = pt_bounded(ctx, &a->other_multiplier, &a->other_multiplier, -INT32_MAX, INT32_MAX);
+    sum.b.scale.multiplier =
+        pt_bounded(ctx, &a->other_multiplier, &a->other_multiplier, -INT32_MAX, INT32_MAX);
     sum.scale = pt_read_scale(ctx, &a->output_multiplier, &a->output_shift);
     if (pt_expect_levels(ctx, a->out))
-        pt_int16_range(ctx, &sum.range, &a->output_zero_point, &a->activation_min, &a->activation_max);
+        pt_int16_range(ctx, &sum.range, &a->output_zero_point, &a->activation_min,
+                       &a->activation_max);
     else
-        pt_int8_range(ctx, &sum.range, &a->output_zero_point, &a->activation_min, &a->activation_max);
+        pt_int8_range(ctx, &sum.range, &a->output_zero_point, &a->activation_min,
+                      &a->activation_max);
     map_levels(ctx, a->out, a->self, a->other, add_row, &sum);
 }
 
-static void mul_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in, const void *data) {
+static void mul_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
+                    const void *data) {
     pt_micro_of(ctx)->mul_i16(count, out, in[0], in[1], data);
 }
 
@@ -93,7 +103,8 @@ void pt_op_int16_mul(pt_context *ctx, const pt_int16_mul_args *a) {
     map_levels(ctx, a->out, a->self, a->other, mul_row, &factors);
 }
 
-static void rescale_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in, const void *data) {
+static void rescale_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
+                        const void *data) {
     pt_micro_of(ctx)->rescale_i16(count, out, in[0], data);
 }
 
@@ -110,19 +121,22 @@ typedef struct table {
     bool gives_int8;
 } table;
 
-static void table_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in, const void *data) {
-    static const pt_i16_rescaling high_byte = {.scale = {1 << 30, 1, 8}, .range = {0, INT8_MIN, INT8_MAX}};
+static void table_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
+                      const void *data) {
+    static const pt_i16_rescaling high_byte = {.scale = {1 << 30, 1, 8},
+                                               .range = {0, INT8_MIN, INT8_MAX}};
     const table *t = data;
     pt_micro_of(ctx)->interpolate(count, out, in[0], t->middle, t->bits);
     if (t->gives_int8) pt_micro_of(ctx)->rescale_i16(count, out, out, &high_byte);
 }
 
-/* The entries are evenly spaced from the input's lowest level to one past its highest. For an int8 result, they are
- * in 256ths of its levels. */
+/* The entries are evenly spaced from the input's lowest level to one past its highest. For an int8
+ * result, they are in 256ths of its levels. */
 void pt_op_int16_table(pt_context *ctx, const pt_int16_table_args *a) {
     const int32_t levels = pt_expect_levels(ctx, a->input) ? 1 << 16 : 1 << 8;
     table t = {.gives_int8 = !pt_expect_levels(ctx, a->out)};
-    const int32_t spans = a->table->dtype == PT_I16 && a->table->rank == 1 ? a->table->sizes[0] - 1 : 0;
+    const int32_t spans =
+        a->table->dtype == PT_I16 && a->table->rank == 1 ? a->table->sizes[0] - 1 : 0;
     while (t.bits < 8 && levels >> t.bits > spans) t.bits++;
     pt_require(ctx, levels >> t.bits == spans && spans >= 256, a->table,
                "must be 2^k + 1 int16s, from 257 to one more than the input has levels");

@@ -3,8 +3,11 @@
 #include "drivers/int8_driver.h"
 
 static pt_int8_layer layer_of(const pt_tensor *input, pt_tensor *out) {
-    return (pt_int8_layer){
-        .input = input, .out = out, .dim = input->rank == 4, .reads_int16 = true, .writes_int16 = true};
+    return (pt_int8_layer){.input = input,
+                           .out = out,
+                           .dim = input->rank == 4,
+                           .reads_int16 = true,
+                           .writes_int16 = true};
 }
 
 static const int16_t *input_of(const pt_strip *s, size_t pixel) {
@@ -18,13 +21,15 @@ static int16_t *output_of(const pt_strip *s, size_t pixel) {
 static void take_maxima(pt_context *ctx, const pt_strip *s, const void *data) {
     (void)data;
     for (size_t pixel = 0; pixel < s->windows.pixels; pixel++)
-        pt_micro_of(ctx)->window_maxima_i16(s->windows.channels, output_of(s, pixel), input_of(s, pixel), &s->windows);
+        pt_micro_of(ctx)->window_maxima_i16(s->windows.channels, output_of(s, pixel),
+                                            input_of(s, pixel), &s->windows);
 }
 
 void pt_op_int16_max_pool2d(pt_context *ctx, const pt_int16_max_pool2d_args *a) {
     pt_int8_layer l = layer_of(a->input, a->out);
     pt_int16_range(ctx, &l.scaling.range, &a->low, &a->low, &a->high);
-    if (pt_int8_pooling(ctx, &l, PT_POOLING_WINDOWS(a, &a->dilation))) pt_visit_strips(ctx, &l, take_maxima, NULL);
+    if (pt_int8_pooling(ctx, &l, PT_POOLING_WINDOWS(a, &a->dilation)))
+        pt_visit_strips(ctx, &l, take_maxima, NULL);
 }
 
 typedef struct averaging {
@@ -55,7 +60,8 @@ static void take_averages(pt_context *ctx, const pt_strip *s, const void *data) 
             pt_micro_of(ctx)->window_sums_i16(count, sums, input_of(s, pixel) + first, &w->taps);
             for (size_t i = 0; i < count; i++) {
                 const int32_t scaled = pt_rescale((int32_t)((uint32_t)sums[i] - zeros), a.scale);
-                out[i] = (int16_t)pt_fit(divisor > 1 ? divided(scaled, (uint32_t)divisor) : scaled, &range);
+                out[i] = (int16_t)pt_fit(divisor > 1 ? divided(scaled, (uint32_t)divisor) : scaled,
+                                         &range);
             }
         }
     }
@@ -65,13 +71,19 @@ static void take_averages(pt_context *ctx, const pt_strip *s, const void *data) 
 void pt_op_int16_avg_pool2d(pt_context *ctx, const pt_int16_avg_pool2d_args *a) {
     const pt_scalar *divisor = &a->divisor_override;
     pt_int8_layer l = layer_of(a->input, a->out);
-    averaging average = {.zero_point = pt_int16_value(ctx, &a->zero_point), .counts_padding = a->count_include_pad};
+    averaging average = {.zero_point = pt_int16_value(ctx, &a->zero_point),
+                         .counts_padding = a->count_include_pad};
     average.scale = pt_read_scale(ctx, &a->multiplier, &a->shift);
     pt_listed_range(ctx, &l.scaling.range, &a->output, true);
-    if (divisor->kind != PT_NONE) average.divisor = pt_bounded(ctx, divisor, &divisor->i, 1, INT32_MAX);
+    if (divisor->kind != PT_NONE)
+        average.divisor = pt_bounded(ctx, divisor, &divisor->i, 1, INT32_MAX);
     const int32_t *plane = a->input->sizes + pt_row_dim(&l);
     const pt_ints whole = {(int64_t[]){plane[0], plane[1]}, 2};
-    const pt_window_arguments windows = {
-        PT_ATEN_WINDOWS, a->kernel_size.count ? &a->kernel_size : &whole, &a->stride, &a->padding, NULL, a->ceil_mode};
+    const pt_window_arguments windows = {PT_ATEN_WINDOWS,
+                                         a->kernel_size.count ? &a->kernel_size : &whole,
+                                         &a->stride,
+                                         &a->padding,
+                                         NULL,
+                                         a->ceil_mode};
     if (pt_int8_pooling(ctx, &l, &windows)) pt_visit_strips(ctx, &l, take_averages, &average);
 }

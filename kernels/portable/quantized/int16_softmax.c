@@ -1,4 +1,5 @@
-/* Softmax of int16, in the fixed-point steps of TensorFlow Lite Micro. The result is in 32768ths. */
+/* Softmax of int16, in the fixed-point steps of TensorFlow Lite Micro. The result is in 32768ths.
+ */
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 #include "drivers/int8_driver.h"
@@ -10,7 +11,8 @@ typedef struct softmax {
     const int16_t *powers, *reciprocals; /* the middle entry of each */
 } softmax;
 
-/* Write the exponential of each element less the largest, and return their sum, which is at least 1. */
+/* Write the exponential of each element less the largest, and return their sum, which is at
+ * least 1. */
 static uint32_t exponentials(pt_context *ctx, const softmax *s, const pt_loop *lane) {
     const int16_t *x = lane->at[0];
     int16_t *y = lane->at[1];
@@ -21,7 +23,8 @@ static uint32_t exponentials(pt_context *ctx, const softmax *s, const pt_loop *l
     const size_t run = step == 1 && out_step == 1 ? lane->count : 1;
     for (size_t i = 0; i < lane->count; i += run) {
         pt_micro_of(ctx)->rescale_i16(run, y + i * out_step, x + i * step, &below_largest);
-        pt_micro_of(ctx)->interpolate(run, y + i * out_step, y + i * out_step, s->powers, BITS_BETWEEN);
+        pt_micro_of(ctx)->interpolate(run, y + i * out_step, y + i * out_step, s->powers,
+                                      BITS_BETWEEN);
     }
     int32_t sum = 0;
     for (size_t i = 0; i < lane->count; i++) sum += y[i * out_step];

@@ -1,5 +1,5 @@
-/* Scaled dot-product attention on int8, with 32-bit scores. A task packs one head's keys and values, and takes its
- * queries a few at a time. docs/int8-kernels.md has the arithmetic. */
+/* Scaled dot-product attention on int8, with 32-bit scores. A task packs one head's keys and
+ * values, and takes its queries a few at a time. docs/int8-kernels.md has the arithmetic. */
 #include "../drivers/checks.h"
 #include "../drivers/heads.h"
 #include "../drivers/rows.h"
@@ -38,25 +38,32 @@ typedef struct plan {
 } plan;
 
 /* The rows of one head, from `first` on. */
-static pt_int8_vectors rows_of(const plan *p, const pt_tensor *tensor, size_t head, size_t first, size_t count) {
+static pt_int8_vectors rows_of(const plan *p, const pt_tensor *tensor, size_t head, size_t first,
+                               size_t count) {
     const size_t step = (size_t)pt_step_from_end(tensor, 1);
-    const int8_t *data = (const int8_t *)tensor->data + pt_leading_offset(tensor, p->a->out, 2, head) + first * step;
-    return (pt_int8_vectors){
-        .data = data, .count = count, .step = step, .term_step = (size_t)pt_step_from_end(tensor, 0)};
+    const int8_t *data =
+        (const int8_t *)tensor->data + pt_leading_offset(tensor, p->a->out, 2, head) + first * step;
+    return (pt_int8_vectors){.data = data,
+                             .count = count,
+                             .step = step,
+                             .term_step = (size_t)pt_step_from_end(tensor, 0)};
 }
 
 /* One rounded product, which is the same on every target. NaN hides, as -inf does. */
 static int32_t mask_logit(float mask) {
     if (!(mask > -INFINITY)) return HIDDEN;
     const float logit = mask * logits_per_unit;
-    return logit <= (float)-LARGEST_MASK ? -LARGEST_MASK : logit >= (float)LARGEST_MASK ? LARGEST_MASK : (int32_t)logit;
+    return logit <= (float)-LARGEST_MASK  ? -LARGEST_MASK
+           : logit >= (float)LARGEST_MASK ? LARGEST_MASK
+                                          : (int32_t)logit;
 }
 
 /* A mask that is as low as it can be swallows the score, as it does in float32. */
 static void apply_mask(const plan *p, size_t head, size_t query, int32_t *logits) {
     const pt_tensor *mask = p->a->mask;
     const size_t step = (size_t)pt_step_from_end(mask, 0);
-    size_t at = (size_t)pt_leading_offset(mask, p->a->out, 2, head) + query * (size_t)pt_step_from_end(mask, 1);
+    size_t at = (size_t)pt_leading_offset(mask, p->a->out, 2, head) +
+                query * (size_t)pt_step_from_end(mask, 1);
     for (size_t key = 0; key < p->keys; key++, at += step) {
         if (mask->dtype == PT_BOOL) {
             if (((const uint8_t *)mask->data)[at]) logits[key] = p->filled;
@@ -67,7 +74,8 @@ static void apply_mask(const plan *p, size_t head, size_t query, int32_t *logits
     }
 }
 
-/* 255 * 256 times 2 to the power of minus so many logits. A parabola gives the fraction's part within 0.3%. */
+/* 255 * 256 times 2 to the power of minus so many logits. A parabola gives the fraction's part
+ * within 0.3%. */
 static uint32_t power_below(uint32_t distance) {
     enum { TOP = 255 * 256, SLOPE = 43840, CURVE = 11200, DOUBLINGS = 16 };
     if (distance >= DOUBLINGS << LOGIT_BITS) return 0;
@@ -76,9 +84,10 @@ static uint32_t power_below(uint32_t distance) {
     return (TOP - (fraction * slope >> LOGIT_BITS)) >> (distance >> LOGIT_BITS);
 }
 
-/* Turn a query's scores into weights from 0 to 255, stored less 128, and return their sum. What rounding takes from
- * one weight goes to the next, so that many small ones still count. */
-PT_NOINLINE static uint32_t softmax_row(const plan *p, size_t head, size_t query, int32_t *logits, int8_t *weights) {
+/* Turn a query's scores into weights from 0 to 255, stored less 128, and return their sum. What
+ * rounding takes from one weight goes to the next, so that many small ones still count. */
+PT_NOINLINE static uint32_t softmax_row(const plan *p, size_t head, size_t query, int32_t *logits,
+                                        int8_t *weights) {
     const size_t keys = p->keys;
     const int32_t multiplier = p->multiplier;
     for (size_t key = 0; key < keys; key++)
@@ -97,11 +106,13 @@ PT_NOINLINE static uint32_t softmax_row(const plan *p, size_t head, size_t query
 }
 
 /* Divide the weighted sums of the values by the sum of the weights, on the output's scale. */
-PT_NOINLINE static void store_row(const plan *p, const int32_t *sums, uint32_t total, int8_t *out, size_t step) {
+PT_NOINLINE static void store_row(const plan *p, const int32_t *sums, uint32_t total, int8_t *out,
+                                  size_t step) {
     const int32_t factor = total ? (int32_t)(((uint64_t)p->ratio << (32 - RATIO_BITS)) / total) : 0;
     const pt_i8_range range = p->range;
     for (const int32_t *const end = sums + p->width; sums != end; sums++, out += step) {
-        const int32_t level = (int32_t)(((int64_t)*sums * factor + (INT64_C(1) << 31)) >> 32) + range.zero_point;
+        const int32_t level =
+            (int32_t)(((int64_t)*sums * factor + (INT64_C(1) << 31)) >> 32) + range.zero_point;
         *out = (int8_t)(level < range.low ? range.low : level > range.high ? range.high : level);
     }
 }
@@ -114,7 +125,8 @@ static void pack_keys(const plan *p, size_t head, pt_int8_columns *keys) {
 
 static void pack_values(const plan *p, size_t head, pt_int8_columns *values) {
     const pt_int8_vectors rows = rows_of(p, p->a->value, head, 0, p->keys);
-    const pt_int8_vectors columns = {rows.data, p->width, rows.term_step, rows.step, p->zero_points[VALUE_ZERO]};
+    const pt_int8_vectors columns = {rows.data, p->width, rows.term_step, rows.step,
+                                     p->zero_points[VALUE_ZERO]};
     pt_int8_pack_columns(values, &columns, INT8_MIN);
 }
 
@@ -130,8 +142,10 @@ static void run_head(void *data, size_t head, unsigned worker) {
     uint8_t *scratch = p->scratch + worker * (size_t)p->worker_bytes;
     int32_t *sums = (void *)scratch;
     int8_t *weights = (int8_t *)scratch + p->weights_offset;
-    pt_int8_columns keys = {.micro = p->micro, .terms = p->depth, .memory = scratch + p->keys_offset};
-    pt_int8_columns values = {.micro = p->micro, .terms = p->keys, .memory = scratch + p->values_offset};
+    pt_int8_columns keys = {
+        .micro = p->micro, .terms = p->depth, .memory = scratch + p->keys_offset};
+    pt_int8_columns values = {
+        .micro = p->micro, .terms = p->keys, .memory = scratch + p->values_offset};
     if (p->a->key) pack_keys(p, head, &keys);
     pack_values(p, head, &values);
     const size_t score_row = p->a->key ? keys.padded_count : p->keys;
@@ -147,24 +161,26 @@ static void run_head(void *data, size_t head, unsigned worker) {
 
         uint32_t totals[PT_PAIR_ROWS];
         for (size_t row = 0; row < count; row++)
-            totals[row] = softmax_row(p, head, first + row, sums + row * score_row, weights + row * p->keys);
-        pt_int8_multiply_rows(&(pt_int8_vectors){weights, count, p->keys, 1, INT8_MIN}, &values, sums,
-                              scratch + p->work_offset);
+            totals[row] =
+                softmax_row(p, head, first + row, sums + row * score_row, weights + row * p->keys);
+        pt_int8_multiply_rows(&(pt_int8_vectors){weights, count, p->keys, 1, INT8_MIN}, &values,
+                              sums, scratch + p->work_offset);
 
         const pt_int8_vectors out = rows_of(p, p->a->out, head, first, count);
         for (size_t row = 0; row < count; row++)
-            store_row(p, sums + row * values.padded_count, totals[row], (int8_t *)out.data + row * out.step,
-                      out.term_step);
+            store_row(p, sums + row * values.padded_count, totals[row],
+                      (int8_t *)out.data + row * out.step, out.term_step);
     }
 }
 
 static void read_numbers(pt_context *ctx, const pt_int8_attention_args *a, plan *p) {
     if (pt_require(ctx, a->zero_points.count == ZERO_POINTS, &a->zero_points, "must have 3 items"))
-        for (int k = 0; k < ZERO_POINTS; k++) p->zero_points[k] = pt_int8_value(ctx, &a->zero_points.items[k]);
+        for (int k = 0; k < ZERO_POINTS; k++)
+            p->zero_points[k] = pt_int8_value(ctx, &a->zero_points.items[k]);
     p->multiplier = pt_bounded(ctx, &a->multiplier, &a->multiplier, -INT32_MAX, INT32_MAX);
     const uint64_t size = (uint64_t)(p->multiplier < 0 ? -p->multiplier : p->multiplier);
-    pt_require(ctx, size * p->depth * LARGEST_PRODUCT >> MULTIPLIER_BITS < LARGEST_SCORE, &a->multiplier,
-               "is so large that a score could overflow");
+    pt_require(ctx, size * p->depth * LARGEST_PRODUCT >> MULTIPLIER_BITS < LARGEST_SCORE,
+               &a->multiplier, "is so large that a score could overflow");
     p->ratio = pt_bounded(ctx, &a->ratio, &a->ratio, 0, 127 << RATIO_BITS);
     p->filled = mask_logit((float)a->fill);
     pt_int8_listed_range(ctx, &p->range, &a->output);
@@ -187,8 +203,8 @@ void pt_op_int8_attention(pt_context *ctx, const pt_int8_attention_args *a) {
               .keys = (size_t)pt_size_from_end(a->value, 1),
               .depth = a->key ? (size_t)pt_size_from_end(a->key, 0) : 1,
               .width = (size_t)pt_size_from_end(a->value, 0)};
-    pt_require(ctx, p.keys && p.keys <= MOST_TERMS && p.depth && p.depth <= MOST_TERMS, a->key ? a->key : a->value,
-               "must have from 1 to 32768 rows and columns");
+    pt_require(ctx, p.keys && p.keys <= MOST_TERMS && p.depth && p.depth <= MOST_TERMS,
+               a->key ? a->key : a->value, "must have from 1 to 32768 rows and columns");
     read_numbers(ctx, a, &p);
     if (pt_failed(ctx) || !pt_numel(a->out)) return;
     plan_scratch(&p);

@@ -10,9 +10,12 @@ typedef struct rescaling {
     pt_i8_range range;
 } rescaling;
 
-static void rescale_sums(pt_context *ctx, const void *data, const pt_int8_totals *totals, int8_t *out) {
+static void rescale_sums(pt_context *ctx, const void *data, const pt_int8_totals *totals,
+                         int8_t *out) {
     const rescaling *r = data;
-    const int32_t divisor = r->divisor ? r->divisor : r->counts_padding ? totals->padded_taps : totals->taps;
+    const int32_t divisor = r->divisor          ? r->divisor
+                            : r->counts_padding ? totals->padded_taps
+                                                : totals->taps;
     const pt_rounding rounding = pt_rounding_to(r->ratio / (float)divisor, &r->range);
     const int32_t zeros = r->zero_point * totals->taps;
     float centered[PT_MOST_TOTALS];
@@ -34,7 +37,11 @@ void pt_op_int8_avg_pool2d(pt_context *ctx, const pt_int8_avg_pool2d_args *a) {
     pt_int8_layer l = {.input = a->input, .out = a->out, .dim = a->input->rank == 4};
     const int32_t *plane = a->input->sizes + pt_row_dim(&l);
     const pt_ints whole = {(int64_t[]){plane[0], plane[1]}, 2};
-    const pt_window_arguments windows = {
-        PT_ATEN_WINDOWS, a->kernel_size.count ? &a->kernel_size : &whole, &a->stride, &a->padding, NULL, a->ceil_mode};
+    const pt_window_arguments windows = {PT_ATEN_WINDOWS,
+                                         a->kernel_size.count ? &a->kernel_size : &whole,
+                                         &a->stride,
+                                         &a->padding,
+                                         NULL,
+                                         a->ceil_mode};
     if (pt_int8_pooling(ctx, &l, &windows)) pt_int8_run_avg_pool(ctx, &l, rescale_sums, &r);
 }

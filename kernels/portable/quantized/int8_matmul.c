@@ -5,12 +5,13 @@
 #include "drivers/int8_pairs.h"
 
 enum {
-    MOST_COLUMNS = 32,      /* in a task */
-    SHORT_SUM = 64,         /* longer ones take fewer columns at a time, to keep the scratch small */
+    MOST_COLUMNS = 32, /* in a task */
+    SHORT_SUM = 64,    /* longer ones take fewer columns at a time, to keep the scratch small */
     THREADED_WORK = 1 << 21 /* multiply-accumulates that are worth waking threads for */
 };
 
-/* A worker's scratch has the sums, their requantized form, the packed columns and the work, in that order. */
+/* A worker's scratch has the sums, their requantized form, the packed columns and the work, in that
+ * order. */
 typedef struct plan {
     const pt_int8_matmul_args *a;
     const pt_micro *micro;
@@ -21,7 +22,8 @@ typedef struct plan {
 } plan;
 
 static const int8_t *element(const pt_tensor *tensor, size_t matrix, int dim, size_t index) {
-    return (const int8_t *)tensor->data + matrix * (size_t)tensor->strides[0] + index * (size_t)tensor->strides[dim];
+    return (const int8_t *)tensor->data + matrix * (size_t)tensor->strides[0] +
+           index * (size_t)tensor->strides[dim];
 }
 
 /* An output whose rows are not contiguous gets its elements by way of `held`. */
@@ -34,21 +36,25 @@ static void store(const plan *p, pt_i8_sums block, int8_t *held) {
     }
     PT_MICRO(p->micro, requantize)(&block, &p->scaling);
     for (size_t row = 0; step != 1 && row < block.rows; row++)
-        for (size_t column = 0; column < block.columns; column++) out[row * row_step + column * step] = *held++;
+        for (size_t column = 0; column < block.columns; column++)
+            out[row * row_step + column * step] = *held++;
 }
 
 static void run_columns(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_tensor *self = p->a->self, *other = p->a->other, *out = p->a->out;
     const int column_dim = p->a->transposed ? 1 : 2;
-    const size_t matrix = task / p->tiles, first = task % p->tiles * p->tile_columns, height = (size_t)out->sizes[1];
+    const size_t matrix = task / p->tiles, first = task % p->tiles * p->tile_columns,
+                 height = (size_t)out->sizes[1];
     int32_t *sums = (void *)(p->scratch + worker * p->worker_bytes);
     int8_t *held = (int8_t *)(sums + PT_PAIR_ROWS * p->tile_columns);
-    pt_int8_columns packed = {.micro = p->micro, .terms = p->terms, .memory = held + PT_PAIR_ROWS * p->tile_columns};
+    pt_int8_columns packed = {
+        .micro = p->micro, .terms = p->terms, .memory = held + PT_PAIR_ROWS * p->tile_columns};
     void *work = (uint8_t *)packed.memory + pt_int8_columns_bytes(p->tile_columns, p->terms);
 
     const pt_int8_vectors columns = {.data = element(other, matrix, column_dim, first),
-                                     .count = pt_min(p->tile_columns, (size_t)out->sizes[2] - first),
+                                     .count =
+                                         pt_min(p->tile_columns, (size_t)out->sizes[2] - first),
                                      .step = (size_t)other->strides[column_dim],
                                      .term_step = (size_t)other->strides[3 - column_dim],
                                      .zero_point = (int32_t)p->a->other_zero_point};
@@ -61,11 +67,15 @@ static void run_columns(void *data, size_t task, unsigned worker) {
                                       .zero_point = (int32_t)p->a->self_zero_point};
         pt_int8_multiply_rows(&rows, &packed, sums, work);
         int8_t *to = (int8_t *)element(out, matrix, 1, row) + first * (size_t)out->strides[2];
-        store(p, (pt_i8_sums){rows.count, columns.count, sums, to, packed.padded_count, (size_t)out->strides[1]}, held);
+        store(p,
+              (pt_i8_sums){rows.count, columns.count, sums, to, packed.padded_count,
+                           (size_t)out->strides[1]},
+              held);
     }
 }
 
-/* The bytes that a worker needs. They never fall as the sums grow, so they serve any smaller dynamic shape. */
+/* The bytes that a worker needs. They never fall as the sums grow, so they serve any smaller
+ * dynamic shape. */
 static uint64_t plan_tiles(plan *p) {
     const bool is_short = p->terms <= SHORT_SUM;
     p->tile_columns = is_short ? MOST_COLUMNS : PT_PAIR_BLOCK;

@@ -1,4 +1,5 @@
-/* Layer and RMS normalization of int8 rows, in integers alone. docs/int8-kernels.md has the arithmetic. */
+/* Layer and RMS normalization of int8 rows, in integers alone. docs/int8-kernels.md has the
+ * arithmetic. */
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 #include "drivers/int8_driver.h"
@@ -19,7 +20,8 @@ typedef struct norm {
     pt_i8_range range;
 } norm;
 
-/* A normalized element is level * slope - intercept. Either may wrap, since the difference is small. */
+/* A normalized element is level * slope - intercept. Either may wrap, since the difference is
+ * small. */
 typedef struct line {
     uint32_t slope, intercept;
 } line;
@@ -47,17 +49,20 @@ static line normalizing(const norm *n, const int8_t *x, size_t count, size_t ste
     for (; variance >> 32; exponent++) variance >>= 2;
     for (; !(variance >> 30); exponent--) variance <<= 2;
 
-    const int raised = NORMAL_BITS + VARIANCE_BITS / 2 - 32 - LEAST_EXPONENT, lowered = exponent - LEAST_EXPONENT;
+    const int raised = NORMAL_BITS + VARIANCE_BITS / 2 - 32 - LEAST_EXPONENT,
+              lowered = exponent - LEAST_EXPONENT;
     const int64_t inverse = (int64_t)(UINT32_MAX / square_root((uint32_t)variance)) << raised;
     const uint32_t slope = (uint32_t)((int64_t)count * inverse >> lowered);
     return (line){slope, (uint32_t)(sum * inverse >> lowered) + (uint32_t)n->zero_point * slope};
 }
 
-PT_ALWAYS_INLINE void normalize(const norm *n, int8_t *out, size_t out_step, const int8_t *x, size_t step,
-                                size_t count) {
+PT_ALWAYS_INLINE void normalize(const norm *n, int8_t *out, size_t out_step, const int8_t *x,
+                                size_t step, size_t count) {
     const line normal = normalizing(n, x, count, step);
-    const int32_t *const weight = n->weight, *const bias = n->bias, low = n->range.low, high = n->range.high;
-    const uint32_t offset = ((uint32_t)n->range.zero_point << RESULT_BITS) + (1u << (RESULT_BITS - 1));
+    const int32_t *const weight = n->weight, *const bias = n->bias, low = n->range.low,
+                         high = n->range.high;
+    const uint32_t offset =
+        ((uint32_t)n->range.zero_point << RESULT_BITS) + (1u << (RESULT_BITS - 1));
     for (size_t i = 0; i < count; i++) {
         const int32_t z = (int32_t)((uint32_t)x[i * step] * normal.slope - normal.intercept);
         const uint32_t scaled = (uint32_t)((int64_t)z * weight[i] >> 32);
@@ -74,7 +79,8 @@ void pt_op_int8_norm(pt_context *ctx, const pt_int8_norm_args *a) {
     pt_require(ctx, *length <= LONGEST_ROW, input, "has rows of more than 32768");
     pt_expect_tensor(ctx, a->weight, PT_I32, 1, length);
     pt_expect_tensor(ctx, a->bias, PT_I32, 1, length);
-    pt_require(ctx, a->epsilon >= 1 && a->epsilon < INT64_C(1) << 60, &a->epsilon, "must be from 1 to 2^60 - 1");
+    pt_require(ctx, a->epsilon >= 1 && a->epsilon < INT64_C(1) << 60, &a->epsilon,
+               "must be from 1 to 2^60 - 1");
     norm n = {.weight = a->weight->data,
               .bias = a->bias->data,
               .epsilon = (uint64_t)a->epsilon,
@@ -85,11 +91,12 @@ void pt_op_int8_norm(pt_context *ctx, const pt_int8_norm_args *a) {
     if (!pt_ready(ctx)) return;
 
     pt_loop loop;
-    for (bool more = pt_loop_lanes(&loop, input->rank - 1, 2, (const pt_tensor *[]){a->out, input}); more;
-         more = pt_loop_next(&loop)) {
+    for (bool more = pt_loop_lanes(&loop, input->rank - 1, 2, (const pt_tensor *[]){a->out, input});
+         more; more = pt_loop_next(&loop)) {
         if (loop.step[0] == 1 && loop.step[1] == 1) /* compiled apart, it needs fewer registers */
             normalize(&n, loop.at[0], 1, loop.at[1], 1, loop.count);
         else
-            normalize(&n, loop.at[0], (size_t)loop.step[0], loop.at[1], (size_t)loop.step[1], loop.count);
+            normalize(&n, loop.at[0], (size_t)loop.step[0], loop.at[1], (size_t)loop.step[1],
+                      loop.count);
     }
 }

@@ -15,19 +15,21 @@ enum {
 
 /* round(2^15 * tanh(i / 32)) */
 static const uint16_t tanh_table[TABLE_INTERVALS + 1] = {
-    0,     1024,  2045,  3063,  4075,  5079,  6073,  7056,  8025,  8980,  9919,  10840, 11743, 12625, 13486,
-    14326, 15143, 15936, 16706, 17452, 18173, 18870, 19542, 20189, 20813, 21411, 21986, 22538, 23066, 23571,
-    24054, 24516, 24956, 25376, 25776, 26157, 26519, 26864, 27191, 27502, 27797, 28076, 28341, 28592, 28830,
-    29055, 29268, 29470, 29660, 29840, 30010, 30170, 30322, 30465, 30600, 30727, 30847, 30960, 31067, 31167,
-    31262, 31351, 31435, 31515, 31589, 31659, 31726, 31788, 31846, 31901, 31953, 32002, 32048, 32091, 32132,
-    32170, 32206, 32240, 32271, 32301, 32329, 32356, 32381, 32404, 32426, 32447, 32466, 32484, 32501, 32517,
-    32532, 32547, 32560, 32573, 32584, 32596, 32606, 32616, 32625, 32634, 32642, 32649, 32657, 32663, 32670,
-    32676, 32681, 32686, 32691, 32696, 32700, 32704, 32708, 32712, 32715, 32718, 32721, 32724, 32727, 32729,
-    32732, 32734, 32736, 32738, 32740, 32741, 32743, 32745, 32746, 32747, 32749, 32750, 32751, 32752, 32753,
-    32754, 32755, 32755, 32756, 32757, 32758, 32758, 32759, 32759, 32760, 32760, 32761, 32761, 32762, 32762,
-    32762, 32763, 32763, 32763, 32764, 32764, 32764, 32764, 32765, 32765, 32765, 32765, 32765, 32766, 32766,
-    32766, 32766, 32766, 32766, 32766, 32766, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767,
-    32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32768, 32768, 32768, 32768};
+    0,     1024,  2045,  3063,  4075,  5079,  6073,  7056,  8025,  8980,  9919,  10840, 11743,
+    12625, 13486, 14326, 15143, 15936, 16706, 17452, 18173, 18870, 19542, 20189, 20813, 21411,
+    21986, 22538, 23066, 23571, 24054, 24516, 24956, 25376, 25776, 26157, 26519, 26864, 27191,
+    27502, 27797, 28076, 28341, 28592, 28830, 29055, 29268, 29470, 29660, 29840, 30010, 30170,
+    30322, 30465, 30600, 30727, 30847, 30960, 31067, 31167, 31262, 31351, 31435, 31515, 31589,
+    31659, 31726, 31788, 31846, 31901, 31953, 32002, 32048, 32091, 32132, 32170, 32206, 32240,
+    32271, 32301, 32329, 32356, 32381, 32404, 32426, 32447, 32466, 32484, 32501, 32517, 32532,
+    32547, 32560, 32573, 32584, 32596, 32606, 32616, 32625, 32634, 32642, 32649, 32657, 32663,
+    32670, 32676, 32681, 32686, 32691, 32696, 32700, 32704, 32708, 32712, 32715, 32718, 32721,
+    32724, 32727, 32729, 32732, 32734, 32736, 32738, 32740, 32741, 32743, 32745, 32746, 32747,
+    32749, 32750, 32751, 32752, 32753, 32754, 32755, 32755, 32756, 32757, 32758, 32758, 32759,
+    32759, 32760, 32760, 32761, 32761, 32762, 32762, 32762, 32763, 32763, 32763, 32764, 32764,
+    32764, 32764, 32765, 32765, 32765, 32765, 32765, 32766, 32766, 32766, 32766, 32766, 32766,
+    32766, 32766, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767, 32767,
+    32767, 32767, 32767, 32767, 32767, 32767, 32767, 32768, 32768, 32768, 32768};
 
 /* The argument `scaling` has these for each channel. They turn each of its two sums into Q13. */
 typedef struct channel_scaling {
@@ -57,15 +59,21 @@ typedef struct layer {
     void *work;
 } layer;
 
-PT_ALWAYS_INLINE int32_t wrapping_add(int32_t a, int32_t b) { return (int32_t)((uint32_t)a + (uint32_t)b); }
+PT_ALWAYS_INLINE int32_t wrapping_add(int32_t a, int32_t b) {
+    return (int32_t)((uint32_t)a + (uint32_t)b);
+}
 
 PT_ALWAYS_INLINE int32_t times(int32_t x, int32_t factor, int fraction_bits) {
     return (int32_t)(((int64_t)x * factor) >> fraction_bits);
 }
 
-PT_ALWAYS_INLINE int32_t rounded(int32_t x, int bits) { return wrapping_add(x, 1 << (bits - 1)) >> bits; }
+PT_ALWAYS_INLINE int32_t rounded(int32_t x, int bits) {
+    return wrapping_add(x, 1 << (bits - 1)) >> bits;
+}
 
-PT_ALWAYS_INLINE int32_t clamp(int32_t x, int32_t low, int32_t high) { return x < low ? low : x > high ? high : x; }
+PT_ALWAYS_INLINE int32_t clamp(int32_t x, int32_t low, int32_t high) {
+    return x < low ? low : x > high ? high : x;
+}
 
 /* From Q13 to Q15. */
 PT_ALWAYS_INLINE int32_t fixed_tanh(int32_t x) {
@@ -79,7 +87,9 @@ PT_ALWAYS_INLINE int32_t fixed_tanh(int32_t x) {
     return x < 0 ? -y : y;
 }
 
-PT_ALWAYS_INLINE int32_t fixed_sigmoid(int32_t x) { return (fixed_tanh(x >> 1) + (1 << UNIT_BITS)) >> 1; }
+PT_ALWAYS_INLINE int32_t fixed_sigmoid(int32_t x) {
+    return (fixed_tanh(x >> 1) + (1 << UNIT_BITS)) >> 1;
+}
 
 PT_ALWAYS_INLINE int32_t input_term(const channel_scaling *s, int32_t sum) {
     return times(wrapping_add(sum, s->input_bias), s->input_multiplier, MULTIPLIER_BITS);
@@ -114,13 +124,15 @@ static void lstm_step(const layer *l) {
     for (size_t unit = 0; unit < units; unit++) {
         const int32_t *gate = gates + unit;
         const int32_t kept = gate[PT_LSTM_FORGET * units] * l->cell[unit];
-        const int32_t added = gate[PT_LSTM_INPUT * units] * fixed_tanh(gate[PT_LSTM_CANDIDATE * units]);
+        const int32_t added =
+            gate[PT_LSTM_INPUT * units] * fixed_tanh(gate[PT_LSTM_CANDIDATE * units]);
         const int32_t sum = rounded(kept + (added >> (UNIT_BITS - l->cell_bits)), UNIT_BITS);
         const int32_t cell = clamp(sum, -l->cell_clip, l->cell_clip);
         const int32_t squashed = fixed_tanh(cell * (1 << (GATE_BITS - l->cell_bits)));
         const int32_t hidden = rounded(gate[PT_LSTM_OUTPUT * units] * squashed, UNIT_BITS);
         l->cell[unit] = (int16_t)cell;
-        l->of_hidden.row[unit] = hidden_level(times(hidden, l->multiplier, MULTIPLIER_BITS), l->range.zero_point);
+        l->of_hidden.row[unit] =
+            hidden_level(times(hidden, l->multiplier, MULTIPLIER_BITS), l->range.zero_point);
     }
 }
 
@@ -150,7 +162,8 @@ static void project(pt_context *ctx, const layer *l, const projection *p) {
                                        .columns = pt_min(PT_INT8_CHUNK, l->columns - first),
                                        .depth = p->depth,
                                        .a = p->row,
-                                       .weights = (const int8_t *)p->weight->data + first * p->depth,
+                                       .weights =
+                                           (const int8_t *)p->weight->data + first * p->depth,
                                        .sums = p->sums + first,
                                        .work = l->work};
         if (!pt_micro_of(ctx)->multiply_i8(&product)) pt_int8_multiply_any(&product);
@@ -165,13 +178,15 @@ static void load_row(const projection *p, const int8_t *from, ptrdiff_t step, si
 
 static void load_state(const layer *l, ptrdiff_t item) {
     const pt_tensor *hidden = l->r.hidden, *cell = l->r.cell;
-    load_row(&l->of_hidden, (const int8_t *)hidden->data + item * hidden->strides[0], hidden->strides[1],
-             (size_t)l->r.units);
+    load_row(&l->of_hidden, (const int8_t *)hidden->data + item * hidden->strides[0],
+             hidden->strides[1], (size_t)l->r.units);
     for (ptrdiff_t unit = 0; unit < l->r.units; unit++) {
         if (cell)
-            l->cell[unit] = ((const int16_t *)cell->data)[item * cell->strides[0] + unit * cell->strides[1]];
+            l->cell[unit] =
+                ((const int16_t *)cell->data)[item * cell->strides[0] + unit * cell->strides[1]];
         else
-            l->cell[unit] = (int16_t)((l->of_hidden.row[unit] - l->range.zero_point) * (1 << FINE_BITS));
+            l->cell[unit] =
+                (int16_t)((l->of_hidden.row[unit] - l->range.zero_point) * (1 << FINE_BITS));
     }
 }
 
@@ -181,11 +196,13 @@ static void store_state(const layer *l, int32_t step, int32_t item) {
     if (pt_keeps_step(r, r->out, step)) {
         int8_t *to = (int8_t *)r->out->data + pt_row_offset(r->out, time, item);
         for (ptrdiff_t unit = 0; unit < r->units; unit++)
-            to[unit * r->out->strides[2]] = (int8_t)clamp(l->of_hidden.row[unit], l->range.low, l->range.high);
+            to[unit * r->out->strides[2]] =
+                (int8_t)clamp(l->of_hidden.row[unit], l->range.low, l->range.high);
     }
     if (pt_keeps_step(r, r->cells, step)) {
         int16_t *to = (int16_t *)r->cells->data + pt_row_offset(r->cells, time, item);
-        for (ptrdiff_t unit = 0; unit < r->units; unit++) to[unit * r->cells->strides[2]] = l->cell[unit];
+        for (ptrdiff_t unit = 0; unit < r->units; unit++)
+            to[unit * r->cells->strides[2]] = l->cell[unit];
     }
 }
 
@@ -200,7 +217,8 @@ static void prepare_projection(pt_context *ctx, const layer *l, projection *p, i
 /* Check the rest of a layer whose tensors are set, and take its scratch. Returns pt_ready. */
 static bool prepare(pt_context *ctx, layer *l, const pt_tensor *scaling, const int64_t *layout,
                     const int64_t *multiplier, const pt_ints *output) {
-    pt_require(ctx, *layout >= 1 && *layout <= PT_LAYOUTS, layout, "is not one that this version knows");
+    pt_require(ctx, *layout >= 1 && *layout <= PT_LAYOUTS, layout,
+               "is not one that this version knows");
     l->multiplier = pt_bounded(ctx, multiplier, multiplier, 0, INT32_MAX);
     pt_int8_listed_range(ctx, &l->range, output);
     if (!pt_prepare_recurrence(ctx, &l->r, PT_I8, PT_I16)) return false;
@@ -223,7 +241,8 @@ static void run_layer(pt_context *ctx, const layer *l, void advance(const layer 
         load_state(l, item);
         for (int32_t step = 0; step < r->steps; step++) {
             const ptrdiff_t start = pt_row_offset(r->input, pt_time_of(r, step), item);
-            load_row(&l->of_input, (const int8_t *)r->input->data + start, r->input->strides[2], (size_t)r->inputs);
+            load_row(&l->of_input, (const int8_t *)r->input->data + start, r->input->strides[2],
+                     (size_t)r->inputs);
             project(ctx, l, &l->of_input);
             project(ctx, l, &l->of_hidden);
             advance(l);
@@ -245,7 +264,8 @@ void pt_op_int8_lstm(pt_context *ctx, const pt_int8_lstm_args *a) {
                .of_hidden = {.weight = a->hidden_weight}};
     l.cell_bits = pt_bounded(ctx, &a->cell_bits, &a->cell_bits, 0, GATE_BITS);
     l.cell_clip = pt_bounded(ctx, &a->cell_clip, &a->cell_clip, 1, INT16_MAX);
-    if (prepare(ctx, &l, a->scaling, &a->layout, &a->multiplier, &a->output)) run_layer(ctx, &l, lstm_step);
+    if (prepare(ctx, &l, a->scaling, &a->layout, &a->multiplier, &a->output))
+        run_layer(ctx, &l, lstm_step);
 }
 
 void pt_op_int8_gru(pt_context *ctx, const pt_int8_gru_args *a) {
@@ -256,5 +276,6 @@ void pt_op_int8_gru(pt_context *ctx, const pt_int8_gru_args *a) {
                      .all_outputs = a->all_outputs},
                .of_input = {.weight = a->input_weight},
                .of_hidden = {.weight = a->hidden_weight}};
-    if (prepare(ctx, &l, a->scaling, &a->layout, &a->multiplier, &a->output)) run_layer(ctx, &l, gru_step);
+    if (prepare(ctx, &l, a->scaling, &a->layout, &a->multiplier, &a->output))
+        run_layer(ctx, &l, gru_step);
 }

@@ -9,7 +9,8 @@ static int32_t largest(const int8_t *x, size_t count, size_t step) {
     return most;
 }
 
-/* powers[k] is the exponential of k steps below the largest element. With no `output`, the result is float32. */
+/* powers[k] is the exponential of k steps below the largest element. With no `output`, the result
+ * is float32. */
 void pt_op_int8_softmax(pt_context *ctx, const pt_int8_softmax_args *a) {
     const int64_t *output = a->output.items;
     pt_i8_range range = {0};
@@ -25,7 +26,8 @@ void pt_op_int8_softmax(pt_context *ctx, const pt_int8_softmax_args *a) {
     for (bool more = pt_loop_lanes(&loop, dim, 2, (const pt_tensor *[]){a->input, a->out}); more;
          more = pt_loop_next(&loop)) {
         const int8_t *x = loop.at[0];
-        const size_t count = loop.count, step = (size_t)loop.step[0], out_step = (size_t)loop.step[1];
+        const size_t count = loop.count, step = (size_t)loop.step[0],
+                     out_step = (size_t)loop.step[1];
         const int32_t most = largest(x, count, step);
         float sum = 0;
         for (size_t i = 0; i < count; i++) sum += powers[(uint8_t)(most - x[i * step])];
@@ -40,7 +42,8 @@ void pt_op_int8_softmax(pt_context *ctx, const pt_int8_softmax_args *a) {
     }
 }
 
-/* The rest is the fixed-point arithmetic of gemmlowp and CMSIS-NN. Qm.n has m integer bits and n fraction bits. */
+/* The rest is the fixed-point arithmetic of gemmlowp and CMSIS-NN. Qm.n has m integer bits and n
+ * fraction bits. */
 
 static int32_t times(int32_t a, int32_t b) { return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31); }
 
@@ -50,13 +53,17 @@ static int32_t halved(int32_t x, unsigned count) {
     return (int32_t)(x < 0 ? 0 - ((half - (uint32_t)x) >> count) : (half + (uint32_t)x) >> count);
 }
 
-/* From Q5.26, at most zero, to Q0.31: a series about -1/8, times a factor for each whole quarter's bit. */
+/* From Q5.26, at most zero, to Q0.31: a series about -1/8, times a factor for each whole quarter's
+ * bit. */
 static int32_t exponential(int32_t x) {
     enum { QUARTER = 1 << 24, EXP_MINUS_EIGHTH = 1895147668, THIRD = 715827883 };
-    static const int32_t factors[] = {1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
+    static const int32_t factors[] = {1672461947, 1302514674, 790015084, 290630308,
+                                      39332535,   720401,     242};
     if (x == 0) return INT32_MAX;
-    const int32_t rest = (x & (QUARTER - 1)) - QUARTER, t = rest * 32 + (1 << 28), square = times(t, t);
-    const int32_t higher = halved(times(halved(times(square, square), 2) + times(square, t), THIRD) + square, 1);
+    const int32_t rest = (x & (QUARTER - 1)) - QUARTER, t = rest * 32 + (1 << 28),
+                  square = times(t, t);
+    const int32_t higher =
+        halved(times(halved(times(square, square), 2) + times(square, t), THIRD) + square, 1);
     int32_t result = EXP_MINUS_EIGHTH + times(EXP_MINUS_EIGHTH, t + higher);
     const int32_t *factor = factors;
     for (int32_t quarters = (rest - x) / QUARTER; quarters; quarters /= 2, factor++)
@@ -78,7 +85,9 @@ typedef struct exponents {
 } exponents;
 
 static int32_t weight(const exponents *e, int32_t difference) {
-    return difference > 0 || difference < e->least ? 0 : exponential(times(difference * e->unit, e->multiplier));
+    return difference > 0 || difference < e->least
+               ? 0
+               : exponential(times(difference * e->unit, e->multiplier));
 }
 
 static void fixed_point_softmax(const exponents *e, const pt_loop *lane) {
@@ -86,13 +95,16 @@ static void fixed_point_softmax(const exponents *e, const pt_loop *lane) {
     const size_t step = (size_t)lane->step[0];
     const int32_t most = largest(x, lane->count, step);
     uint64_t sum = 0; /* with 19 fraction bits, and at least 1 */
-    for (size_t i = 0; i < lane->count; i++) sum += (uint32_t)halved(weight(e, x[i * step] - most), 12);
+    for (size_t i = 0; i < lane->count; i++)
+        sum += (uint32_t)halved(weight(e, x[i * step] - most), 12);
     unsigned surplus = 23; /* the bits that the products have beyond a result in 256ths */
     while (surplus < 32 && sum >> (surplus - 3)) surplus++;
     const int32_t share = surplus < 32 ? reciprocal((uint32_t)sum << (35 - surplus) | 1u << 31) : 0;
     for (size_t i = 0; i < lane->count; i++) {
-        const int32_t level = share ? halved(times(share, weight(e, x[i * step] - most)), surplus) : 0;
-        ((int8_t *)lane->at[1])[i * (size_t)lane->step[1]] = (int8_t)((level < 255 ? level : 255) + INT8_MIN);
+        const int32_t level =
+            share ? halved(times(share, weight(e, x[i * step] - most)), surplus) : 0;
+        ((int8_t *)lane->at[1])[i * (size_t)lane->step[1]] =
+            (int8_t)((level < 255 ? level : 255) + INT8_MIN);
     }
 }
 
@@ -101,7 +113,8 @@ void pt_op_cortex_m_softmax(pt_context *ctx, const pt_cortex_m_softmax_args *a) 
     const int dim = pt_dim(ctx, &a->dim, a->input->rank);
     pt_require(ctx, a->output_zero_point == INT8_MIN, &a->output_zero_point, "must be -128");
     pt_size(ctx, &a->input_multiplier, a->input_multiplier);
-    pt_require(ctx, a->input_shift >= 0 && a->input_shift <= 31, &a->input_shift, "must be from 0 to 31");
+    pt_require(ctx, a->input_shift >= 0 && a->input_shift <= 31, &a->input_shift,
+               "must be from 0 to 31");
     pt_require(ctx, a->diff_min <= 0, &a->diff_min, "must not be positive");
     pt_output_like(ctx, a->out, a->input);
     if (!pt_ready(ctx)) return;

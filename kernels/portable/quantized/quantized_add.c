@@ -13,7 +13,8 @@ static void add_row(size_t count, void *out, const void *const *in, pt_params *p
     for (size_t i = 0; i < count; i++) {
         const float x = (((const float *)in[0])[i] - p.zeros[0]) * p.scales[0];
         const float y = (((const float *)in[1])[i] - p.zeros[1]) * p.scales[1];
-        ((float *)out)[i] = fminf(fmaxf(rintf((x + y) * p.inverse_scale) + p.zeros[2], p.low), p.high);
+        ((float *)out)[i] =
+            fminf(fmaxf(rintf((x + y) * p.inverse_scale) + p.zeros[2], p.low), p.high);
     }
 }
 
@@ -30,10 +31,11 @@ void pt_op_quantized_add(pt_context *ctx, const pt_quantized_add_args *a) {
     pt_output(ctx, a->out, a->a->dtype, rank, sizes);
     if (!pt_ready(ctx)) return;
 
-    affine_sum sum = {.zeros = {(float)a->a_zero_point, (float)a->b_zero_point, (float)a->out_zero_point},
-                      .scales = {(float)a->a_scale, (float)a->b_scale},
-                      .inverse_scale = (float)(1 / a->out_scale),
-                      .low = (float)a->out_quant_min,
-                      .high = fminf((float)a->out_quant_max, PT_LAST_INT32_FLOAT)};
+    affine_sum sum = {
+        .zeros = {(float)a->a_zero_point, (float)a->b_zero_point, (float)a->out_zero_point},
+        .scales = {(float)a->a_scale, (float)a->b_scale},
+        .inverse_scale = (float)(1 / a->out_scale),
+        .low = (float)a->out_quant_min,
+        .high = fminf((float)a->out_quant_max, PT_LAST_INT32_FLOAT)};
     pt_map_run(ctx, &op, &sum.base, PT_F32, a->out, 2, (const pt_tensor *[]){a->a, a->b});
 }

@@ -1,11 +1,15 @@
-/* A convolution that may overwrite its input. It is a schedule over the fused driver: a band of rows at a time goes
- * into scratch, and a row moves on to the output once no later window can reach the input that it replaces. */
+/* A convolution that may overwrite its input. It is a schedule over the fused driver: a band of
+ * rows at a time goes into scratch, and a row moves on to the output once no later window can reach
+ * the input that it replaces. */
 #include "../drivers/checks.h"
 #include "../drivers/fused.h"
 
 #include <string.h>
 
-enum { BAND_ROWS = 4, BAND_PIXELS = 12 }; /* what is computed at once in 2-D and in 1-D; each fills whole tiles */
+enum {
+    BAND_ROWS = 4,
+    BAND_PIXELS = 12
+}; /* what is computed at once in 2-D and in 1-D; each fills whole tiles */
 
 typedef struct schedule {
     pt_fused_layer layer; /* with the steps of `held` for those of its output */
@@ -47,10 +51,12 @@ static void run_image(pt_context *ctx, const schedule *s, const float *in, float
                                     .out = s->held + (held.end - held.first) * row_floats};
         pt_fused_run_band(ctx, l, &band);
 
-        const int32_t kept = rows.end < l->y.outputs ? pt_min_i32(rows.end - held.first, l->y.padding) : 0;
+        const int32_t kept =
+            rows.end < l->y.outputs ? pt_min_i32(rows.end - held.first, l->y.padding) : 0;
         const int32_t released = rows.end - held.first - kept;
         release_rows(s, out + held.first * s->out_steps.row, released);
-        memmove(s->held, s->held + released * row_floats, (size_t)(kept * row_floats) * sizeof(float));
+        memmove(s->held, s->held + released * row_floats,
+                (size_t)(kept * row_floats) * sizeof(float));
         held = (pt_range){rows.end - kept, rows.end};
     }
 }
@@ -63,9 +69,11 @@ PT_NOINLINE static bool prepare(pt_context *ctx, const pt_banded_convolution_arg
     if (a->input->rank == 3) turn_upright(l);
     s->band = a->input->rank == 3 ? BAND_PIXELS : BAND_ROWS;
     const int32_t channels = l->channels * l->groups;
-    const int32_t rows = pt_min_i32(l->y.outputs, s->band + pt_min_i32(l->y.padding, INT32_MAX - s->band));
+    const int32_t rows =
+        pt_min_i32(l->y.outputs, s->band + pt_min_i32(l->y.padding, INT32_MAX - s->band));
     const int32_t row_floats = pt_size(ctx, a->out, (int64_t)l->x.outputs * channels);
-    s->held = pt_scratch(ctx, (size_t)pt_size(ctx, a->out, (int64_t)rows * row_floats), sizeof(float));
+    s->held =
+        pt_scratch(ctx, (size_t)pt_size(ctx, a->out, (int64_t)rows * row_floats), sizeof(float));
     s->out_steps = l->out_steps;
     l->out_steps = (pt_steps){.channel = 1, .row = row_floats, .column = channels};
     return pt_prepare_epilogue(ctx, &l->epilogue, &epilogue, a->out, channels) && channels > 0;
@@ -75,5 +83,6 @@ void pt_op_banded_convolution(pt_context *ctx, const pt_banded_convolution_args 
     schedule s;
     if (!prepare(ctx, a, &s)) return;
     for (ptrdiff_t image = 0; image < s.layer.images; image++)
-        run_image(ctx, &s, s.layer.in + image * s.layer.in_steps.image, s.layer.out + image * s.out_steps.image);
+        run_image(ctx, &s, s.layer.in + image * s.layer.in_steps.image,
+                  s.layer.out + image * s.out_steps.image);
 }

@@ -1,5 +1,6 @@
-/* A convolution and the depthwise convolution or max pooling after it. It is a schedule over the fused driver: both
- * run a band of rows at a time, and the image between them exists only as a line buffer. */
+/* A convolution and the depthwise convolution or max pooling after it. It is a schedule over the
+ * fused driver: both run a band of rows at a time, and the image between them exists only as a line
+ * buffer. */
 #include "../drivers/checks.h"
 #include "../drivers/fused.h"
 #include "../drivers/tasks.h"
@@ -9,7 +10,7 @@
 enum {
     MOST_ROWS = 8,         /* of the output, in a band */
     BAND_FLOATS = 1 << 16, /* of the line buffer, beyond which more rows would leave the cache */
-    NEXT_COST = 16         /* of the second layer, in multiply-accumulates for each element that it reads */
+    NEXT_COST = 16 /* of the second layer, in multiply-accumulates for each element that it reads */
 };
 
 typedef struct chain {
@@ -25,23 +26,28 @@ static size_t buffer_floats(const pt_fused_layer *next, int32_t band) {
     return pt_round_up((size_t)rows * (size_t)next->in_steps.row, PT_CACHE_LINE_FLOATS);
 }
 
-/* Make a buffer that holds the rows `held` hold those `needed`. The first layer computes the ones that are new. */
+/* Make a buffer that holds the rows `held` hold those `needed`. The first layer computes the ones
+ * that are new. */
 static void refill(const chain *c, ptrdiff_t image, float *buffer, pt_range held, pt_range needed) {
     const pt_fused_layer *l = &c->first;
     const ptrdiff_t row_floats = l->out_steps.row;
     const int32_t kept = held.end > needed.first ? held.end - needed.first : 0;
     if (kept)
-        memmove(buffer, buffer + (needed.first - held.first) * row_floats, (size_t)(kept * row_floats) * sizeof(float));
+        memmove(buffer, buffer + (needed.first - held.first) * row_floats,
+                (size_t)(kept * row_floats) * sizeof(float));
     const pt_range rows = {needed.first + kept, needed.end};
     if (rows.first == rows.end) return;
-    const float *in = l->in + image * l->in_steps.image + pt_input_range(&l->y, rows).first * l->in_steps.row;
-    pt_fused_run_band(NULL, l, &(pt_fused_band){.rows = rows, .in = in, .out = buffer + kept * row_floats});
+    const float *in =
+        l->in + image * l->in_steps.image + pt_input_range(&l->y, rows).first * l->in_steps.row;
+    pt_fused_run_band(NULL, l,
+                      &(pt_fused_band){.rows = rows, .in = in, .out = buffer + kept * row_floats});
 }
 
 static void run_piece(void *data, size_t task, unsigned worker) {
     const chain *c = data;
     const pt_fused_layer *l = &c->next;
-    const int32_t image = (int32_t)(task / (size_t)c->pieces), piece = (int32_t)(task % (size_t)c->pieces);
+    const int32_t image = (int32_t)(task / (size_t)c->pieces),
+                  piece = (int32_t)(task % (size_t)c->pieces);
     const int32_t size = l->y.outputs / c->pieces;
     const int32_t end = piece + 1 < c->pieces ? (piece + 1) * size : l->y.outputs;
     float *buffer = c->buffers + worker * c->room;
@@ -71,8 +77,10 @@ static bool plan_buffers(const pt_context *ctx, chain *c) {
 }
 
 static bool is_worth_threads(const chain *c) {
-    const float results = (float)c->next.images * (float)c->next.y.size * (float)c->next.in_steps.row;
-    const float terms = (float)c->first.y.kernel * (float)c->first.x.kernel * (float)c->first.depth + NEXT_COST;
+    const float results =
+        (float)c->next.images * (float)c->next.y.size * (float)c->next.in_steps.row;
+    const float terms =
+        (float)c->first.y.kernel * (float)c->first.x.kernel * (float)c->first.depth + NEXT_COST;
     return results * terms >= PT_THREADED_WORK;
 }
 
@@ -80,19 +88,22 @@ static void run(pt_context *ctx, chain *c) {
     const int32_t workers = (int32_t)pt_workers(ctx);
     const bool has_buffers = PT_HAS_CACHES && plan_buffers(ctx, c);
     const bool is_threaded = has_buffers && is_worth_threads(c);
-    c->pieces = is_threaded && c->next.images % workers ? pt_min_i32(workers, c->next.y.outputs) : 1;
+    c->pieces =
+        is_threaded && c->next.images % workers ? pt_min_i32(workers, c->next.y.outputs) : 1;
     pt_run_tasks(ctx, is_threaded, (size_t)c->next.images * (size_t)c->pieces, run_piece, c);
 }
 
-static bool prepare_next(pt_context *ctx, const pt_chained_convolution_args *a, const pt_tensor *between,
-                         pt_fused_layer *l) {
+static bool prepare_next(pt_context *ctx, const pt_chained_convolution_args *a,
+                         const pt_tensor *between, pt_fused_layer *l) {
     const pt_window_arguments windows = {
         PT_FUSED_WINDOWS, &a->next_kernel_size, &a->next_stride, &a->next_padding, NULL, false};
-    const bool is_bare =
-        !a->next_bias && a->next_min.kind == PT_NONE && a->next_max.kind == PT_NONE && !a->next_activation;
-    *l = pt_channelwise_layer(a->next_weight ? pt_micro_of(ctx)->channelwise : pt_micro_of(ctx)->largest,
+    const bool is_bare = !a->next_bias && a->next_min.kind == PT_NONE &&
+                         a->next_max.kind == PT_NONE && !a->next_activation;
+    *l = pt_channelwise_layer(a->next_weight ? pt_micro_of(ctx)->channelwise
+                                             : pt_micro_of(ctx)->largest,
                               between->sizes[1]);
-    pt_require(ctx, a->next_weight || is_bare, &a->next_weight, "is needed for a bias, a clamp or an activation");
+    pt_require(ctx, a->next_weight || is_bare, &a->next_weight,
+               "is needed for a bias, a clamp or an activation");
     if (!pt_fused_images(ctx, l, between, &windows, l->channels, a->out)) return false;
     if (a->next_weight) pt_fused_weights(ctx, l, a->next_weight, &a->layout, &a->features);
     return !pt_failed(ctx);
@@ -101,9 +112,15 @@ static bool prepare_next(pt_context *ctx, const pt_chained_convolution_args *a, 
 /* This is out of line, so that its tensor and arguments are off the stack while the layers run. */
 PT_NOINLINE static bool prepare(pt_context *ctx, const pt_chained_convolution_args *a, chain *c) {
     const pt_epilogue_arguments first = {a->bias, NULL, &a->min, &a->max, &a->activation};
-    const pt_epilogue_arguments next = {a->next_bias, NULL, &a->next_min, &a->next_max, &a->next_activation};
-    pt_tensor between = {.dtype = PT_F32, .rank = 4, .flags = PT_DYNAMIC, .capacity = INT32_MAX, .order = {0, 2, 3, 1}};
-    if (!pt_expect_rank(ctx, a->input, 4) || !pt_fused_prepare(ctx, &c->first, PT_FUSED_ARGUMENTS(a), &between) ||
+    const pt_epilogue_arguments next = {a->next_bias, NULL, &a->next_min, &a->next_max,
+                                        &a->next_activation};
+    pt_tensor between = {.dtype = PT_F32,
+                         .rank = 4,
+                         .flags = PT_DYNAMIC,
+                         .capacity = INT32_MAX,
+                         .order = {0, 2, 3, 1}};
+    if (!pt_expect_rank(ctx, a->input, 4) ||
+        !pt_fused_prepare(ctx, &c->first, PT_FUSED_ARGUMENTS(a), &between) ||
         !prepare_next(ctx, a, &between, &c->next))
         return false;
     c->band = pt_min_i32(2, c->next.y.outputs);

@@ -21,21 +21,25 @@ static void average_tile_i64(const pt_pooling_tile *tile, const pt_pooling *pool
             for (size_t z = 0; z < taps[0].count; z++)
                 for (size_t y = 0; y < taps[1].count; y++)
                     for (size_t x = 0; x < taps[2].count; x++)
-                        sum += image[from + z * taps[0].image + y * taps[1].image + x * taps[2].image];
-            pooled[tile->pooled + row * rows->pooled + lane * lanes->pooled] = pt_window_share(tile, (int64_t)sum);
+                        sum +=
+                            image[from + z * taps[0].image + y * taps[1].image + x * taps[2].image];
+            pooled[tile->pooled + row * rows->pooled + lane * lanes->pooled] =
+                pt_window_share(tile, (int64_t)sum);
         }
 }
 
 static void average(pt_context *ctx, pt_pooling *pooling, pt_tensor *out) {
     const unsigned dtype = pooling->image->dtype;
-    pt_pool_into(ctx, pooling, out, dtype == PT_I64 ? average_tile_i64 : PT_FOR_REAL(average_tile, dtype));
+    pt_pool_into(ctx, pooling, out,
+                 dtype == PT_I64 ? average_tile_i64 : PT_FOR_REAL(average_tile, dtype));
 }
 
 void pt_op_avg_pool2d(pt_context *ctx, const pt_avg_pool2d_args *a) {
     pt_pooling pooling = {0};
     pt_expect_kind(ctx, a->self, PT_FLOATS | PT_SET(PT_I64));
     pt_window_divisor(ctx, &pooling, a->count_include_pad, &a->divisor_override);
-    if (pt_fixed_windows(ctx, &pooling, a->self, 2, PT_POOLING_WINDOWS(a, NULL))) average(ctx, &pooling, a->out);
+    if (pt_fixed_windows(ctx, &pooling, a->self, 2, PT_POOLING_WINDOWS(a, NULL)))
+        average(ctx, &pooling, a->out);
 }
 
 void pt_op_avg_pool3d(pt_context *ctx, const pt_avg_pool3d_args *a) {
@@ -44,16 +48,19 @@ void pt_op_avg_pool3d(pt_context *ctx, const pt_avg_pool3d_args *a) {
     pt_window_divisor(ctx, &pooling, a->count_include_pad, &a->divisor_override);
     if (!pt_fixed_windows(ctx, &pooling, a->self, 3, PT_POOLING_WINDOWS(a, NULL))) return;
     for (int k = 0; k < 3; k++)
-        pt_require(ctx, pooling.axes[k].kernel <= pooling.axes[k].size, &a->kernel_size, "is larger than the input");
+        pt_require(ctx, pooling.axes[k].kernel <= pooling.axes[k].size, &a->kernel_size,
+                   "is larger than the input");
     average(ctx, &pooling, a->out);
 }
 
-static void adaptive_avg_pool(pt_context *ctx, const pt_tensor *self, int dims, const pt_ints *output_size,
-                              pt_tensor *out) {
-    const int filled = dims == 2 ? self->rank - 2 : 1; /* PyTorch takes a batch with no channels in 2-D alone */
+static void adaptive_avg_pool(pt_context *ctx, const pt_tensor *self, int dims,
+                              const pt_ints *output_size, pt_tensor *out) {
+    const int filled =
+        dims == 2 ? self->rank - 2 : 1; /* PyTorch takes a batch with no channels in 2-D alone */
     pt_pooling pooling = {0};
     pt_expect_kind(ctx, self, PT_FLOATS);
-    if (pt_expect_image(ctx, self, dims, filled) && pt_adaptive_windows(ctx, &pooling, self, dims, output_size))
+    if (pt_expect_image(ctx, self, dims, filled) &&
+        pt_adaptive_windows(ctx, &pooling, self, dims, output_size))
         average(ctx, &pooling, out);
 }
 

@@ -1,7 +1,9 @@
 #include "drivers/running_sum.inc"
 
-/* Runs along a row do not wait for each other. A few make a block, and only blocks pay for a running sum. */
-static real PT_REAL(window_sum)(const void *image, unsigned dtype, size_t from, const pt_walk *taps) {
+/* Runs along a row do not wait for each other. A few make a block, and only blocks pay for a
+ * running sum. */
+static real PT_REAL(window_sum)(const void *image, unsigned dtype, size_t from,
+                                const pt_walk *taps) {
     const size_t width = taps[2].count, step = taps[2].image;
     PT_REAL(pt_running_sum) sum = {0, 0};
     real block = 0;

@@ -7,7 +7,9 @@
 #include "../drivers/window.h"
 
 /* How many steps from 0 stay below `end`. */
-static int64_t steps_below(int64_t end, int64_t stride) { return end > 0 ? (end - 1) / stride + 1 : 0; }
+static int64_t steps_below(int64_t end, int64_t stride) {
+    return end > 0 ? (end - 1) / stride + 1 : 0;
+}
 
 /* The windows lie over the output, and each is one column of the input. */
 static pt_window_axis axis_of(pt_context *ctx, const pt_col2im_args *a, int dim) {
@@ -15,27 +17,32 @@ static pt_window_axis axis_of(pt_context *ctx, const pt_col2im_args *a, int dim)
                                          &a->padding,      &a->dilation,    false};
     pt_window_axis axis = {.size = pt_window_item(ctx, windows.form, &a->output_size, 2, dim, 1)};
     pt_read_window_axis(ctx, &windows, 2, dim, &axis);
-    pt_require(ctx, pt_padded_size(&axis) <= UINT32_MAX, &a->padding, "makes a side of 2^32 or more");
+    pt_require(ctx, pt_padded_size(&axis) <= UINT32_MAX, &a->padding,
+               "makes a side of 2^32 or more");
     axis.outputs = pt_size(ctx, &a->padding, pt_window_count(&axis, false));
     pt_require(ctx, axis.outputs > 0, &a->kernel_size, "is larger than the padded output");
     return axis;
 }
 
 /* Keep the blocks in which this tap is inside the image, and the pixels that it then covers. */
-static void narrow(pt_tensor *image, pt_tensor *blocks, int dim, const pt_window_axis *along, int64_t tap) {
+static void narrow(pt_tensor *image, pt_tensor *blocks, int dim, const pt_window_axis *along,
+                   int64_t tap) {
     const int64_t shift = tap * along->dilation - along->padding;
-    const int64_t first = steps_below(-shift, along->stride), end = steps_below(along->size - shift, along->stride);
+    const int64_t first = steps_below(-shift, along->stride),
+                  end = steps_below(along->size - shift, along->stride);
     const int64_t inside = (end < along->outputs ? end : along->outputs) - first;
     const int32_t count = inside > 0 ? (int32_t)inside : 0;
-    pt_slice(image, dim, count ? (int32_t)(shift + first * along->stride) : 0, count, along->stride);
+    pt_slice(image, dim, count ? (int32_t)(shift + first * along->stride) : 0, count,
+             along->stride);
     pt_slice(blocks, dim, count ? (int32_t)first : 0, count, 1);
 }
 
 static void add_to(const pt_tensor *to, const pt_tensor *from) {
     pt_loop loop;
-    for (bool more = pt_loop_rows(&loop, 2, (const pt_tensor *[]){to, from}); more; more = pt_loop_next(&loop))
-        pt_scatter_sum(
-            &(pt_pairs){loop.count, loop.at[0], loop.at[1], NULL, loop.step[0], loop.step[1], to->dtype, from->dtype});
+    for (bool more = pt_loop_rows(&loop, 2, (const pt_tensor *[]){to, from}); more;
+         more = pt_loop_next(&loop))
+        pt_scatter_sum(&(pt_pairs){loop.count, loop.at[0], loop.at[1], NULL, loop.step[0],
+                                   loop.step[1], to->dtype, from->dtype});
 }
 
 void pt_op_col2im(pt_context *ctx, const pt_col2im_args *a) {

@@ -1,11 +1,12 @@
-/* Convolution and its gradients. Three sums tie together an image, a weight and the features that the weight
- * finds in the image. With x = y * stride + t * dilation - padding:
+/* Convolution and its gradients. Three sums tie together an image, a weight and the features that
+ * the weight finds in the image. With x = y * stride + t * dilation - padding:
  *
  *     convolve               features[n, o, y] = sum over c, t of weight[o, c, t] * image[n, c, x]
- *     convolve_transposed    image[n, c, x]    = sum over o, t of weight[o, c, t] * features[n, o, y]
- *     weight_gradient        weight[o, c, t]   = sum over n, y of features[n, o, y] * image[n, c, x]
+ *     convolve_transposed    image[n, c, x]    = sum over o, t of weight[o, c, t] * features[n, o,
+ * y] weight_gradient        weight[o, c, t]   = sum over n, y of features[n, o, y] * image[n, c, x]
  *
- * Each of the first two is the gradient of the other's input. All are the GEMM driver on other views.
+ * Each of the first two is the gradient of the other's input. All are the GEMM driver on other
+ * views.
  */
 #include "../drivers/checks.h"
 #include "../drivers/gemm.h"
@@ -30,14 +31,14 @@ typedef struct options {
     bool transposed;
 } options;
 
-#define OPTIONS(a)                                                                                                     \
-    {{PT_ATEN_WINDOWS, NULL, &(a)->stride, &(a)->padding, &(a)->dilation, false},                                      \
-     &(a)->output_padding,                                                                                             \
-     &(a)->groups,                                                                                                     \
+#define OPTIONS(a)                                                                                 \
+    {{PT_ATEN_WINDOWS, NULL, &(a)->stride, &(a)->padding, &(a)->dilation, false},                  \
+     &(a)->output_padding,                                                                         \
+     &(a)->groups,                                                                                 \
      (a)->transposed}
 
-static void prepare_axis(pt_context *ctx, const pt_tensor *input, const pt_tensor *weight, const options *o, int index,
-                         layer *l) {
+static void prepare_axis(pt_context *ctx, const pt_tensor *input, const pt_tensor *weight,
+                         const options *o, int index, layer *l) {
     const int axes = weight->rank - 2;
     const int32_t size = input->sizes[index + 2];
     pt_window_axis *axis = &l->axes[3 - axes + index];
@@ -47,9 +48,11 @@ static void prepare_axis(pt_context *ctx, const pt_tensor *input, const pt_tenso
     pt_require(ctx, axis->kernel > 0, weight, "must not be empty");
     pt_require(ctx, size > 0 || !input->sizes[0] || !input->sizes[1], input,
                "may be empty only in its batch or channels");
-    pt_require(ctx, !o->transposed || extra < axis->stride || extra < axis->dilation, o->output_padding,
-               "must be less than the stride or the dilation");
-    pt_require(ctx, (!o->transposed && axis->dilation == 1) || !pt_is(input->dtype, PT_INTEGERS & ~PT_SET(PT_I64)),
+    pt_require(ctx, !o->transposed || extra < axis->stride || extra < axis->dilation,
+               o->output_padding, "must be less than the stride or the dilation");
+    pt_require(ctx,
+               (!o->transposed && axis->dilation == 1) ||
+                   !pt_is(input->dtype, PT_INTEGERS & ~PT_SET(PT_I64)),
                input, "must be int64 or floating to be dilated or transposed");
     if (o->transposed)
         pt_fit_transposed_windows(ctx, axis, input, size, extra);
@@ -58,7 +61,8 @@ static void prepare_axis(pt_context *ctx, const pt_tensor *input, const pt_tenso
     l->out_sizes[index + 2] = o->transposed ? axis->size : axis->outputs;
 }
 
-static bool prepare(pt_context *ctx, const pt_tensor *input, const pt_tensor *weight, const options *o, layer *l) {
+static bool prepare(pt_context *ctx, const pt_tensor *input, const pt_tensor *weight,
+                    const options *o, layer *l) {
     const int64_t groups = *o->groups;
     pt_gemm_init(ctx, &l->gemm, input, SCRATCH_FLOATS);
     pt_expect_dtype(ctx, weight, input->dtype);
@@ -79,11 +83,13 @@ static bool prepare(pt_context *ctx, const pt_tensor *input, const pt_tensor *we
     l->out_sizes[0] = input->sizes[0];
     l->out_sizes[1] = input->sizes[1] ? l->bias_size : 0;
     l->axes[0] = l->axes[1] = pt_pointwise_axis(1);
-    for (int index = 0; index < weight->rank - 2; index++) prepare_axis(ctx, input, weight, o, index, l);
+    for (int index = 0; index < weight->rank - 2; index++)
+        prepare_axis(ctx, input, weight, o, index, l);
     return !pt_failed(ctx);
 }
 
-/* View one group of a tensor whose dimension `split` holds them all. `swap` swaps the first two dimensions. */
+/* View one group of a tensor whose dimension `split` holds them all. `swap` swaps the first two
+ * dimensions. */
 static void view(pt_volume *v, const pt_tensor *tensor, int32_t groups, int split, bool swap) {
     v->data = tensor->data;
     for (int dim = 0; dim < PT_VOLUME_RANK; dim++) {
@@ -96,7 +102,8 @@ static void view(pt_volume *v, const pt_tensor *tensor, int32_t groups, int spli
     v->group = groups > 1 ? v->sizes[split ^ swap] * tensor->strides[split] : 0;
 }
 
-static pt_gemm *view_convolution(layer *l, const pt_tensor *features, const pt_tensor *weight, const pt_tensor *image) {
+static pt_gemm *view_convolution(layer *l, const pt_tensor *features, const pt_tensor *weight,
+                                 const pt_tensor *image) {
     pt_gemm *g = &l->gemm;
     view(&g->c, features, g->groups, 1, false);
     view(&g->a, weight, g->groups, 0, false);
@@ -127,8 +134,8 @@ static void swap_taps_and_outputs(pt_window_axis *axes) {
 }
 
 /* This is a convolution too, with the batch for channels and the features for taps. */
-static void weight_gradient(pt_context *ctx, layer *l, const pt_tensor *weight, const pt_tensor *features,
-                            const pt_tensor *image) {
+static void weight_gradient(pt_context *ctx, layer *l, const pt_tensor *weight,
+                            const pt_tensor *features, const pt_tensor *image) {
     pt_gemm *g = view_convolution(l, features, weight, image);
     if (pt_unfolded_weight_gradient(ctx, g)) return;
     view(&g->c, weight, g->groups, 0, true);
@@ -155,10 +162,12 @@ static int32_t greatest_common_divisor(int32_t a, int32_t b) {
     return a;
 }
 
-/* Keep the positions x = phase + i * stride of the image, and the taps that reach them. Over those, a transposed
- * convolution is a plain one of stride 1 that runs backwards through the features. Returns its axis. */
+/* Keep the positions x = phase + i * stride of the image, and the taps that reach them. Over those,
+ * a transposed convolution is a plain one of stride 1 that runs backwards through the features.
+ * Returns its axis. */
 static pt_window_axis keep_phase(pt_gemm *g, int dim, const pt_window_axis *whole, int32_t phase) {
-    const int32_t stride = whole->stride, dilation = whole->dilation, reach = phase + whole->padding;
+    const int32_t stride = whole->stride, dilation = whole->dilation,
+                  reach = phase + whole->padding;
     const int32_t divisor = greatest_common_divisor(stride, dilation);
     int32_t tap = 0;
     while (tap < whole->kernel && (reach - tap * dilation) % stride) tap++;
@@ -185,8 +194,8 @@ static bool next_phase(const pt_window_axis *axes, int32_t *phases) {
     return false;
 }
 
-static void convolve_transposed(pt_context *ctx, layer *l, const pt_tensor *image, const pt_tensor *weight,
-                                const pt_tensor *features) {
+static void convolve_transposed(pt_context *ctx, layer *l, const pt_tensor *image,
+                                const pt_tensor *weight, const pt_tensor *features) {
     pt_gemm *g = &l->gemm;
     int32_t phases[3] = {0};
     pt_window_axis axes[3];
@@ -195,7 +204,8 @@ static void convolve_transposed(pt_context *ctx, layer *l, const pt_tensor *imag
         view(&g->c, image, g->groups, 1, false);
         view(&g->a, weight, g->groups, 0, true);
         view(&g->b, features, g->groups, 1, false);
-        for (int axis = 0; axis < 3; axis++) axes[axis] = keep_phase(g, PT_DEPTH + axis, &l->axes[axis], phases[axis]);
+        for (int axis = 0; axis < 3; axis++)
+            axes[axis] = keep_phase(g, PT_DEPTH + axis, &l->axes[axis], phases[axis]);
         run(ctx, g);
     }
     g->axes = l->axes;
@@ -213,10 +223,12 @@ void pt_op_convolution(pt_context *ctx, const pt_convolution_args *a) {
         l.gemm.d.row = 1;
     }
     pt_output(ctx, a->out, a->input->dtype, a->input->rank, l.out_sizes);
-    if (pt_ready(ctx)) (a->transposed ? convolve_transposed : convolve)(ctx, &l, a->out, a->weight, a->input);
+    if (pt_ready(ctx))
+        (a->transposed ? convolve_transposed : convolve)(ctx, &l, a->out, a->weight, a->input);
 }
 
-/* All but the bias's gradient. This is out of line, so that the layer is off the stack while that is summed. */
+/* All but the bias's gradient. This is out of line, so that the layer is off the stack while that
+ * is summed. */
 static PT_NOINLINE void convolve_gradients(pt_context *ctx, const pt_convolution_backward_args *a) {
     const options o = OPTIONS(a);
     const bool *wanted = a->output_mask.wanted;
@@ -231,8 +243,12 @@ static PT_NOINLINE void convolve_gradients(pt_context *ctx, const pt_convolution
 
     const pt_tensor *image = a->transposed ? a->grad_output : a->input;
     const pt_tensor *features = a->transposed ? a->input : a->grad_output;
-    if (wanted[1]) weight_gradient(ctx, &l, a->out1, features, image); /* first, since out0 may lie over the input */
-    if (wanted[0]) (a->transposed ? convolve : convolve_transposed)(ctx, &l, a->out0, a->weight, a->grad_output);
+    if (wanted[1])
+        weight_gradient(ctx, &l, a->out1, features,
+                        image); /* first, since out0 may lie over the input */
+    if (wanted[0])
+        (a->transposed ? convolve : convolve_transposed)(ctx, &l, a->out0, a->weight,
+                                                         a->grad_output);
 }
 
 static PT_NOINLINE void sum_channels(pt_context *ctx, const pt_tensor *sums, const pt_tensor *x) {

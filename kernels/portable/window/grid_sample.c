@@ -1,8 +1,8 @@
 /* Sampling a 2-D or 3-D image at the points of a grid.
  *
- * PyTorch's two kernels differ on coordinates that are not finite, and so do these. In 2-D, a NaN weight spoils
- * the result even for a tap outside the image, and padding sends NaN to the first pixel. In 3-D, such a tap is
- * skipped, and NaN goes to the last pixel.
+ * PyTorch's two kernels differ on coordinates that are not finite, and so do these. In 2-D, a NaN
+ * weight spoils the result even for a tap outside the image, and padding sends NaN to the first
+ * pixel. In 3-D, such a tap is skipped, and NaN goes to the last pixel.
  */
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
@@ -23,11 +23,13 @@ typedef struct sampling {
 #define PT_TEMPLATE "../window/grid_sample.inc"
 #include "../drivers/each_real.h"
 
-static void grid_sample(pt_context *ctx, sampling *s, const int64_t *mode, const int64_t *padding, pt_tensor *out) {
+static void grid_sample(pt_context *ctx, sampling *s, const int64_t *mode, const int64_t *padding,
+                        pt_tensor *out) {
     const pt_tensor *input = s->input, *grid = s->grid;
     const int rank = s->dims + 2, last_mode = s->dims == 2 ? BICUBIC : NEAREST;
     pt_expect_kind(ctx, input, PT_FLOATS);
-    if (!pt_expect_rank(ctx, input, rank) || !pt_expect_tensor(ctx, grid, input->dtype, rank, NULL)) return;
+    if (!pt_expect_rank(ctx, input, rank) || !pt_expect_tensor(ctx, grid, input->dtype, rank, NULL))
+        return;
     int32_t sizes[5] = {input->sizes[0], input->sizes[1]};
     for (int dim = 2; dim < rank; dim++) sizes[dim] = grid->sizes[dim - 1];
     pt_expect_image(ctx, input, s->dims, 2);
@@ -43,10 +45,10 @@ static void grid_sample(pt_context *ctx, sampling *s, const int64_t *mode, const
         for (size_t z = 0; z < (s->dims == 3 ? (size_t)sizes[2] : 1); z++)
             for (size_t y = 0; y < (size_t)sizes[rank - 2]; y++) {
                 const size_t from = n * (size_t)input->strides[0];
-                const size_t point =
-                    n * (size_t)grid->strides[0] + z * (size_t)grid->strides[1] + y * (size_t)grid->strides[rank - 3];
-                const size_t to =
-                    n * (size_t)out->strides[0] + z * (size_t)out->strides[2] + y * (size_t)out->strides[rank - 2];
+                const size_t point = n * (size_t)grid->strides[0] + z * (size_t)grid->strides[1] +
+                                     y * (size_t)grid->strides[rank - 3];
+                const size_t to = n * (size_t)out->strides[0] + z * (size_t)out->strides[2] +
+                                  y * (size_t)out->strides[rank - 2];
                 PT_FOR_REAL(sample_row, input->dtype)(s, from, point, to);
             }
 }

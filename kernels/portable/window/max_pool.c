@@ -46,15 +46,16 @@ static uint64_t rank_of(const encoding *code, uint64_t bits) {
 }
 
 /* Pool one window, and return the winner's position relative to the first tap. */
-static size_t largest_bits(const pt_pooling *pooling, const encoding *code, const pt_walk *taps, size_t from,
-                           size_t to) {
+static size_t largest_bits(const pt_pooling *pooling, const encoding *code, const pt_walk *taps,
+                           size_t from, size_t to) {
     uint64_t best = code->sign | code->infinity, best_rank = rank_of(code, best);
     size_t position = 0;
     for (size_t z = 0; z < taps[0].count; z++)
         for (size_t y = 0; y < taps[1].count; y++)
             for (size_t x = 0; x < taps[2].count; x++) {
                 const size_t at = from + z * taps[0].image + y * taps[1].image + x * taps[2].image;
-                const uint64_t bits = load_bits(pooling->image->data, code->size, at), rank = rank_of(code, bits);
+                const uint64_t bits = load_bits(pooling->image->data, code->size, at),
+                               rank = rank_of(code, bits);
                 if (rank <= best_rank && !(code->infinity && rank == UINT64_MAX)) continue;
                 best = bits;
                 best_rank = rank;
@@ -71,7 +72,8 @@ static size_t largest_f32(const pt_pooling *pooling, const pt_walk *taps, size_t
     for (size_t z = 0; z < taps[0].count; z++)
         for (size_t y = 0; y < taps[1].count; y++)
             for (size_t x = 0; x < taps[2].count; x++) {
-                const float value = image[from + z * taps[0].image + y * taps[1].image + x * taps[2].image];
+                const float value =
+                    image[from + z * taps[0].image + y * taps[1].image + x * taps[2].image];
                 if (value <= best || (isnan(best) && !isnan(value))) continue;
                 best = value;
                 position = z * taps[0].position + y * taps[1].position + x * taps[2].position;
@@ -89,11 +91,13 @@ static void max_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
         for (size_t lane = 0; lane < lanes->count; lane++) {
             const size_t from = tile->image + row * rows->image + lane * lanes->image;
             const size_t to = tile->pooled + row * rows->pooled + lane * lanes->pooled;
-            const size_t winner = dtype == PT_F32 ? largest_f32(pooling, tile->taps, from, to)
-                                                  : largest_bits(pooling, &code, tile->taps, from, to);
+            const size_t winner = dtype == PT_F32
+                                      ? largest_f32(pooling, tile->taps, from, to)
+                                      : largest_bits(pooling, &code, tile->taps, from, to);
             if (indices)
                 indices[tile->index + row * rows->index + lane * lanes->index] =
-                    tile->position + (int64_t)(row * rows->position + lane * lanes->position + winner);
+                    tile->position +
+                    (int64_t)(row * rows->position + lane * lanes->position + winner);
         }
 }
 
@@ -104,18 +108,19 @@ static void maximum(pt_context *ctx, pt_pooling *pooling, pt_tensor *out, pt_ten
     pt_pool_into(ctx, pooling, out, max_tile);
 }
 
-static void max_pool(pt_context *ctx, const pt_tensor *self, int dims, const pt_window_arguments *windows,
-                     pt_tensor *out, pt_tensor *indices) {
+static void max_pool(pt_context *ctx, const pt_tensor *self, int dims,
+                     const pt_window_arguments *windows, pt_tensor *out, pt_tensor *indices) {
     pt_pooling pooling = {0};
     pt_expect_kind(ctx, self, PT_INTEGERS | PT_FLOATS);
     if (pt_fixed_windows(ctx, &pooling, self, dims, windows)) maximum(ctx, &pooling, out, indices);
 }
 
-static void adaptive_max_pool(pt_context *ctx, const pt_tensor *self, int dims, const pt_ints *output_size,
-                              pt_tensor *out, pt_tensor *indices) {
+static void adaptive_max_pool(pt_context *ctx, const pt_tensor *self, int dims,
+                              const pt_ints *output_size, pt_tensor *out, pt_tensor *indices) {
     pt_pooling pooling = {0};
     pt_expect_kind(ctx, self, PT_FLOATS);
-    if (pt_expect_image(ctx, self, dims, 1) && pt_adaptive_windows(ctx, &pooling, self, dims, output_size))
+    if (pt_expect_image(ctx, self, dims, 1) &&
+        pt_adaptive_windows(ctx, &pooling, self, dims, output_size))
         maximum(ctx, &pooling, out, indices);
 }
 

@@ -1,6 +1,7 @@
 /* Resizing images: nearest, bilinear, and bilinear with antialiasing.
  *
- * Coordinates are rounded as PyTorch rounds them, step for step, since that decides which pixels are read.
+ * Coordinates are rounded as PyTorch rounds them, step for step, since that decides which pixels
+ * are read.
  */
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
@@ -9,7 +10,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { COLUMNS = PT_HAS_LARGE_STACK ? 256 : 8 }; /* output columns whose sources are worked out at a time */
+enum {
+    COLUMNS = PT_HAS_LARGE_STACK ? 256 : 8
+}; /* output columns whose sources are worked out at a time */
 
 typedef struct axis {
     int32_t size, outputs;
@@ -27,7 +30,8 @@ typedef struct resizing {
 
 static size_t plane_offset(const resizing *r, const pt_tensor *tensor, size_t plane) {
     const size_t channels = (size_t)tensor->sizes[1], channel = plane * r->lanes;
-    return channel / channels * (size_t)tensor->strides[0] + channel % channels * (size_t)tensor->strides[1];
+    return channel / channels * (size_t)tensor->strides[0] +
+           channel % channels * (size_t)tensor->strides[1];
 }
 
 #define PT_TEMPLATE "../window/resize.inc"
@@ -43,16 +47,19 @@ static void size_by_list(pt_context *ctx, resizing *r, const pt_ints *output_siz
     r->x.outputs = pt_window_item(ctx, PT_EXACT_WINDOWS, output_size, 2, 1, 1);
 }
 
-static void size_by_either(pt_context *ctx, resizing *r, const pt_ints *output_size, const pt_doubles *factors) {
+static void size_by_either(pt_context *ctx, resizing *r, const pt_ints *output_size,
+                           const pt_doubles *factors) {
     pt_require(ctx, !output_size->items != !factors->items, output_size,
                "or scale_factors must be given, and not both");
     if (output_size->items) size_by_list(ctx, r, output_size);
-    if (!factors->items || !pt_require(ctx, factors->count == 2, factors, "must have 2 items")) return;
+    if (!factors->items || !pt_require(ctx, factors->count == 2, factors, "must have 2 items"))
+        return;
     for (int k = 0; k < 2; k++) {
         axis *along = k ? &r->x : &r->y;
         along->factor = factors->items[k];
         const double size = r->input->sizes[2 + k] * along->factor;
-        if (pt_require(ctx, size >= 1 && size <= INT32_MAX, factors, "must give sizes from 1 to 2^31 - 1"))
+        if (pt_require(ctx, size >= 1 && size <= INT32_MAX, factors,
+                       "must give sizes from 1 to 2^31 - 1"))
             along->outputs = (int32_t)size;
     }
 }
@@ -77,44 +84,56 @@ static bool begin(pt_context *ctx, resizing *r, pt_tensor *out, bool align_corne
 }
 
 static size_t nearest_offset(const axis *along, double ratio, bool in_double, int32_t output) {
-    const float source = PT_WITH_F64 && in_double ? (float)(ratio * output) : (float)ratio * (float)output;
+    const float source =
+        PT_WITH_F64 && in_double ? (float)(ratio * output) : (float)ratio * (float)output;
     return (size_t)whole_f32(source, along->size - 1) * along->from;
 }
 
-/* PyTorch gives small outputs a kernel of their own, in float32, where a size that is kept or doubled overrules
- * the factor. */
+/* PyTorch gives small outputs a kernel of their own, in float32, where a size that is kept or
+ * doubled overrules the factor. */
 static double nearest_ratio(axis *along, bool small, bool in_double) {
-    if (small && (along->outputs == along->size || along->outputs - along->size == along->size)) along->factor = 0;
+    if (small && (along->outputs == along->size || along->outputs - along->size == along->size))
+        along->factor = 0;
     return PT_WITH_F64 && in_double ? ratio_f64(along) : ratio_f32(along);
 }
 
 /* Pick `count` items of `size` bytes. The offsets and the step are in bytes. */
-static inline void pick(char *to, size_t step, const char *from, const size_t *offsets, size_t count, size_t size) {
+static inline void pick(char *to, size_t step, const char *from, const size_t *offsets,
+                        size_t count, size_t size) {
     for (size_t i = 0; i < count; i++) memcpy(to + i * step, from + offsets[i], size);
 }
 
 void pt_op_upsample_nearest2d_vec(pt_context *ctx, const pt_upsample_nearest2d_vec_args *a) {
     resizing r = {.input = a->input};
-    if (!expect_image(ctx, a->input, PT_FLOATS | PT_SET(PT_I8) | PT_SET(PT_I16))) return; /* for quantized models */
+    if (!expect_image(ctx, a->input, PT_FLOATS | PT_SET(PT_I8) | PT_SET(PT_I16)))
+        return; /* for quantized models */
     size_by_either(ctx, &r, &a->output_size, &a->scale_factors);
     if (!begin(ctx, &r, a->out, false)) return;
 
-    const bool small = r.y.outputs <= 128 - r.x.outputs, in_double = !small && a->input->dtype == PT_F64;
-    const double down = nearest_ratio(&r.y, small, in_double), across = nearest_ratio(&r.x, small, in_double);
-    const size_t size = pt_dtype_size(a->input->dtype), pixel = size * r.lanes, step = size * r.x.to;
+    const bool small = r.y.outputs <= 128 - r.x.outputs,
+               in_double = !small && a->input->dtype == PT_F64;
+    const double down = nearest_ratio(&r.y, small, in_double),
+                 across = nearest_ratio(&r.x, small, in_double);
+    const size_t size = pt_dtype_size(a->input->dtype), pixel = size * r.lanes,
+                 step = size * r.x.to;
     size_t offsets[COLUMNS];
     for (int32_t x = 0, count; x < r.x.outputs; x += count) {
         count = pt_min_i32(COLUMNS, r.x.outputs - x);
-        for (int32_t i = 0; i < count; i++) offsets[i] = nearest_offset(&r.x, across, in_double, x + i) * size;
+        for (int32_t i = 0; i < count; i++)
+            offsets[i] = nearest_offset(&r.x, across, in_double, x + i) * size;
         for (size_t plane = 0; plane < r.planes; plane++) {
-            const char *image = (const char *)a->input->data + plane_offset(&r, a->input, plane) * size, *last = NULL;
-            char *to = (char *)a->out->data + plane_offset(&r, a->out, plane) * size + (size_t)x * step;
+            const char *image =
+                           (const char *)a->input->data + plane_offset(&r, a->input, plane) * size,
+                       *last = NULL;
+            char *to =
+                (char *)a->out->data + plane_offset(&r, a->out, plane) * size + (size_t)x * step;
             for (int32_t y = 0; y < r.y.outputs; y++) {
                 const char *from = image + nearest_offset(&r.y, down, in_double, y) * size;
                 char *row = to + (size_t)y * r.y.to * size;
                 if (from == last && step == pixel)
                     memcpy(row, row - r.y.to * size, (size_t)count * pixel);
-                else if (pixel == sizeof(float)) /* a constant size makes each copy one load and one store */
+                else if (pixel ==
+                         sizeof(float)) /* a constant size makes each copy one load and one store */
                     pick(row, step, from, offsets, (size_t)count, sizeof(float));
                 else
                     pick(row, step, from, offsets, (size_t)count, pixel);
@@ -130,7 +149,8 @@ static int fraction_bits(const axis *along) {
     double peak = 0;
     for (int32_t output = 0; output < along->outputs; output++) {
         const filter_f64 filter = filter_at_f64(along, ratio, output);
-        for (int32_t k = 0; k < filter.count; k++) peak = fmax(peak, weight_f64(&filter, k) / filter.total);
+        for (int32_t k = 0; k < filter.count; k++)
+            peak = fmax(peak, weight_f64(&filter, k) / filter.total);
     }
     int bits = 1;
     while (bits < 22 && 0.5 + peak * (INT32_C(2) << bits) < 32768) bits++;
@@ -163,7 +183,8 @@ static void filter_bytes(const resizing *r) {
                         const uint8_t *row = image + lane + (size_t)(down.first + j) * r->y.from;
                         uint32_t row_sum = 0;
                         for (int32_t k = 0; k < across.count; k++)
-                            row_sum += row[(size_t)(across.first + k) * r->x.from] * fixed_weight(&across, k, x_bits);
+                            row_sum += row[(size_t)(across.first + k) * r->x.from] *
+                                       fixed_weight(&across, k, x_bits);
                         sum += round_byte(row_sum, x_bits) * fixed_weight(&down, j, y_bits);
                     }
                     out[(size_t)y * r->y.to + (size_t)x * r->x.to + lane] = round_byte(sum, y_bits);

@@ -1,18 +1,22 @@
 /* Input pixels for each output pixel. */
 static real PT_REAL(ratio)(const axis *along) {
-    if (along->align_corners) return along->outputs > 1 ? (real)(along->size - 1) / (real)(along->outputs - 1) : 0;
+    if (along->align_corners)
+        return along->outputs > 1 ? (real)(along->size - 1) / (real)(along->outputs - 1) : 0;
     if (along->factor > 0) return (real)(along->factor > 0x1p-31 ? 1 / along->factor : 0x1p31);
     return (real)along->size / (real)along->outputs;
 }
 
 /* Round down, into [0, last]. */
-static int32_t PT_REAL(whole)(real x, int32_t last) { return x >= (real)last ? last : x > 0 ? (int32_t)x : 0; }
+static int32_t PT_REAL(whole)(real x, int32_t last) {
+    return x >= (real)last ? last : x > 0 ? (int32_t)x : 0;
+}
 
 /* Where an output lies in the input. PyTorch rounds this once, which shows in float32. */
 static real PT_REAL(source)(const axis *along, real ratio, int32_t output) {
     if (along->align_corners) return ratio * (real)output;
     const real center = (real)output + (real)0.5, scaled = ratio * center;
-    const real source = PT_REAL_DTYPE == PT_F32 ? fmaf((float)ratio, (float)center, -0.5f) : scaled - (real)0.5;
+    const real source =
+        PT_REAL_DTYPE == PT_F32 ? fmaf((float)ratio, (float)center, -0.5f) : scaled - (real)0.5;
     return source > 0 ? source : 0;
 }
 
@@ -26,9 +30,11 @@ static PT_REAL(pair) PT_REAL(pair_at)(const axis *along, real ratio, int32_t out
     if (along->size == along->outputs)
         return (PT_REAL(pair)){(size_t)output * along->from, (size_t)output * along->from, 0};
     const real source = PT_REAL(source)(along, ratio, output);
-    const int32_t low = PT_REAL(whole)(source, along->size - 1), high = pt_min_i32(low + 1, along->size - 1);
+    const int32_t low = PT_REAL(whole)(source, along->size - 1),
+                  high = pt_min_i32(low + 1, along->size - 1);
     const real share = source - (real)low;
-    return (PT_REAL(pair)){(size_t)low * along->from, (size_t)high * along->from, share < 1 ? share : 1};
+    return (PT_REAL(pair)){(size_t)low * along->from, (size_t)high * along->from,
+                           share < 1 ? share : 1};
 }
 
 static inline real PT_REAL(blend)(const void *image, unsigned dtype, size_t row, PT_REAL(pair) x) {
@@ -36,10 +42,10 @@ static inline real PT_REAL(blend)(const void *image, unsigned dtype, size_t row,
            x.share * PT_REAL(pt_get)(image, dtype, row + x.high);
 }
 
-/* Some columns of one plane with a single lane. Each input row is blended across once, for all the output rows
- * that it has a part in. */
-static void PT_REAL(bilinear_rows)(const resizing *r, const PT_REAL(pair) * columns, size_t count, size_t from,
-                                   size_t to) {
+/* Some columns of one plane with a single lane. Each input row is blended across once, for all the
+ * output rows that it has a part in. */
+static void PT_REAL(bilinear_rows)(const resizing *r, const PT_REAL(pair) * columns, size_t count,
+                                   size_t from, size_t to) {
     const void *image = r->input->data;
     void *out = r->out->data;
     const unsigned dtype = r->input->dtype;
@@ -55,7 +61,8 @@ static void PT_REAL(bilinear_rows)(const resizing *r, const PT_REAL(pair) * colu
             const int slot = k ? high : low;
             if (held[slot] == row) continue;
             held[slot] = row;
-            for (size_t i = 0; i < count; i++) blended[slot][i] = PT_REAL(blend)(image, dtype, from + row, columns[i]);
+            for (size_t i = 0; i < count; i++)
+                blended[slot][i] = PT_REAL(blend)(image, dtype, from + row, columns[i]);
         }
         for (size_t i = 0; i < count; i++)
             PT_REAL(pt_put)(out, dtype, to + i * step,
@@ -64,8 +71,8 @@ static void PT_REAL(bilinear_rows)(const resizing *r, const PT_REAL(pair) * colu
 }
 
 /* The same with many lanes, which make the inner loop. */
-static void PT_REAL(bilinear_lanes)(const resizing *r, const PT_REAL(pair) * columns, size_t count, size_t from,
-                                    size_t to) {
+static void PT_REAL(bilinear_lanes)(const resizing *r, const PT_REAL(pair) * columns, size_t count,
+                                    size_t from, size_t to) {
     const void *image = r->input->data;
     void *out = r->out->data;
     const unsigned dtype = r->input->dtype;
@@ -78,7 +85,8 @@ static void PT_REAL(bilinear_lanes)(const resizing *r, const PT_REAL(pair) * col
             for (size_t lane = 0; lane < lanes; lane++) {
                 const real low = PT_REAL(blend)(image, dtype, from + rows.low + lane, column);
                 const real high = PT_REAL(blend)(image, dtype, from + rows.high + lane, column);
-                PT_REAL(pt_put)(out, dtype, to + i * step + lane, (1 - rows.share) * low + rows.share * high);
+                PT_REAL(pt_put)(out, dtype, to + i * step + lane,
+                                (1 - rows.share) * low + rows.share * high);
             }
         }
     }
@@ -93,13 +101,14 @@ static void PT_REAL(bilinear)(const resizing *r) {
         for (size_t plane = 0; plane < r->planes; plane++) {
             const size_t from = plane_offset(r, r->input, plane),
                          to = plane_offset(r, r->out, plane) + (size_t)x * r->x.to;
-            (r->lanes == 1 ? PT_REAL(bilinear_rows) : PT_REAL(bilinear_lanes))(r, columns, (size_t)count, from, to);
+            (r->lanes == 1 ? PT_REAL(bilinear_rows)
+                           : PT_REAL(bilinear_lanes))(r, columns, (size_t)count, from, to);
         }
     }
 }
 
-/* A triangle over `count` inputs from `first` on, whose peak lies `peak` inputs after the first. Weights are worked
- * out as they are needed, so a filter may have any width. */
+/* A triangle over `count` inputs from `first` on, whose peak lies `peak` inputs after the first.
+ * Weights are worked out as they are needed, so a filter may have any width. */
 typedef struct PT_REAL(filter) {
     int32_t first, count;
     real peak, slope, total;
@@ -131,11 +140,12 @@ static PT_REAL(filter) PT_REAL(filter_at)(const axis *along, real ratio, int32_t
     return filter;
 }
 
-static inline real PT_REAL(filtered)(const resizing *r, const real *image, const PT_REAL(filter) * down,
-                                     const PT_REAL(filter) * across) {
+static inline real PT_REAL(filtered)(const resizing *r, const real *image,
+                                     const PT_REAL(filter) * down, const PT_REAL(filter) * across) {
     real sum = 0;
     for (int32_t j = 0; j < down->count; j++) {
-        const size_t row = (size_t)(down->first + j) * r->y.from + (size_t)across->first * r->x.from;
+        const size_t row =
+            (size_t)(down->first + j) * r->y.from + (size_t)across->first * r->x.from;
         real row_sum = 0;
         for (int32_t k = 0; k < across->count; k++)
             row_sum += image[row + (size_t)k * r->x.from] * PT_REAL(weight)(across, k);

@@ -1,5 +1,5 @@
-/* A dense 3 x 3 convolution of stride 1 by Winograd's method, with the plain sums wherever that would lose something.
- * docs/micro-kernels.md gives the rules. */
+/* A dense 3 x 3 convolution of stride 1 by Winograd's method, with the plain sums wherever that
+ * would lose something. docs/micro-kernels.md gives the rules. */
 #include "../drivers/checks.h"
 #include "drivers/winograd.h"
 
@@ -9,7 +9,8 @@
 #define LARGEST_INPUT 0x1p64f
 #define LAST_BITS 0xffu /* of a float32, which are clear in any integer up to 2^16 */
 
-/* Whether both weights describe one layer. The last point is at infinity, where a kernel's value is its last tap. */
+/* Whether both weights describe one layer. The last point is at infinity, where a kernel's value is
+ * its last tap. */
 static bool weights_agree(const pt_fused_layer *l, const pt_winograd *w) {
     const ptrdiff_t width = l->panel < l->channels ? l->panel : l->channels;
     const ptrdiff_t tap = l->depth * width;
@@ -21,7 +22,8 @@ static bool weights_agree(const pt_fused_layer *l, const pt_winograd *w) {
     return true;
 }
 
-/* Whether no number has more than 16 significant bits, as in masks and counts, whose plain sums can be exact. */
+/* Whether no number has more than 16 significant bits, as in masks and counts, whose plain sums can
+ * be exact. */
 static bool is_coarse(const float *numbers, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint32_t bits;
@@ -42,12 +44,16 @@ static bool is_moderate(const float *numbers, size_t count) {
 void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_args *a) {
     static const int64_t threes[] = {3, 3}, ones[] = {1, 1}, no_activation = PT_NO_ACTIVATION;
     const pt_ints kernel = {threes, 2}, steps = {ones, 2};
-    const pt_window_arguments windows = {PT_FUSED_WINDOWS, &kernel, &steps, &a->padding, NULL, false};
+    const pt_window_arguments windows = {PT_FUSED_WINDOWS, &kernel, &steps,
+                                         &a->padding,      NULL,    false};
     const pt_epilogue_arguments epilogue = {a->bias, a->residual, &a->min, &a->max, &no_activation};
-    pt_fused_layer l = {.kernel = pt_micro_of(ctx)->dense, .groups = 1, .depth = a->input->sizes[1]};
+    pt_fused_layer l = {
+        .kernel = pt_micro_of(ctx)->dense, .groups = 1, .depth = a->input->sizes[1]};
     l.channels = pt_size(ctx, &a->features, a->features);
     pt_require(ctx, a->tile == 2 || a->tile == 4, &a->tile, "must be 2 or 4");
-    if (!pt_expect_rank(ctx, a->input, 4) || !pt_fused_images(ctx, &l, a->input, &windows, l.channels, a->out)) return;
+    if (!pt_expect_rank(ctx, a->input, 4) ||
+        !pt_fused_images(ctx, &l, a->input, &windows, l.channels, a->out))
+        return;
 
     pt_fused_layer at_points = l;
     at_points.y.kernel = at_points.x.kernel = (int32_t)a->tile + 2;
@@ -58,7 +64,8 @@ void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_a
     pt_winograd_scratch(ctx, &l, &winograd);
     if (!pt_prepare_epilogue(ctx, &l.epilogue, &epilogue, a->out, l.channels)) return;
 
-    /* The results of weights that differ cannot be mixed, so there the input alone chooses between them. */
+    /* The results of weights that differ cannot be mixed, so there the input alone chooses between
+     * them. */
     winograd.is_guarded = weights_agree(&l, &winograd);
     const size_t count = pt_numel(a->input);
     if (winograd.is_guarded ? !is_coarse(l.in, count) : is_moderate(l.in, count))

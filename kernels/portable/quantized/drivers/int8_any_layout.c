@@ -10,7 +10,8 @@ void pt_int8_multiply_any(const pt_i8_product *p) {
             const int8_t *w = p->weights + (column - lane) * p->depth + lane * group;
             uint32_t sum = 0;
             for (size_t term = 0; term < p->depth; term += group)
-                for (size_t i = 0; i < group; i++) sum += (uint32_t)((a[term + i] + offset) * w[term * block + i]);
+                for (size_t i = 0; i < group; i++)
+                    sum += (uint32_t)((a[term + i] + offset) * w[term * block + i]);
             p->sums[row * p->columns + column] = (int32_t)sum;
         }
     }

@@ -8,8 +8,8 @@ int32_t pt_int8_value(pt_context *ctx, const int64_t *value) {
     return pt_bounded(ctx, value, value, INT8_MIN, INT8_MAX);
 }
 
-void pt_int8_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_point, const int64_t *low,
-                   const int64_t *high) {
+void pt_int8_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_point,
+                   const int64_t *low, const int64_t *high) {
     range->zero_point = pt_int8_value(ctx, zero_point);
     range->low = pt_int8_value(ctx, low);
     range->high = pt_bounded(ctx, high, high, range->low, INT8_MAX);
@@ -21,7 +21,8 @@ void pt_int8_listed_range(pt_context *ctx, pt_i8_range *range, const pt_ints *li
 }
 
 bool pt_int8_windows(pt_context *ctx, pt_int8_layer *l, const pt_window_arguments *windows) {
-    if (!pt_expect_tensor(ctx, l->input, dtype_of(l->reads_int16), 4, NULL) || !pt_expect_image(ctx, l->input, 2, 1))
+    if (!pt_expect_tensor(ctx, l->input, dtype_of(l->reads_int16), 4, NULL) ||
+        !pt_expect_image(ctx, l->input, 2, 1))
         return false;
     for (int index = 0; index < 2; index++) {
         pt_window_axis *axis = index ? &l->x : &l->y;
@@ -58,8 +59,8 @@ int32_t pt_int16_value(pt_context *ctx, const int64_t *value) {
     return pt_bounded(ctx, value, value, INT16_MIN, INT16_MAX);
 }
 
-void pt_int16_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_point, const int64_t *low,
-                    const int64_t *high) {
+void pt_int16_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_point,
+                    const int64_t *low, const int64_t *high) {
     range->zero_point = pt_int16_value(ctx, zero_point);
     range->low = pt_int16_value(ctx, low);
     range->high = pt_bounded(ctx, high, high, range->low, INT16_MAX);
@@ -67,7 +68,8 @@ void pt_int16_range(pt_context *ctx, pt_i8_range *range, const int64_t *zero_poi
 
 void pt_listed_range(pt_context *ctx, pt_i8_range *range, const pt_ints *list, bool is_int16) {
     if (pt_require(ctx, list->count == 3, list, "must have 3 items"))
-        (is_int16 ? pt_int16_range : pt_int8_range)(ctx, range, &list->items[0], &list->items[1], &list->items[2]);
+        (is_int16 ? pt_int16_range : pt_int8_range)(ctx, range, &list->items[0], &list->items[1],
+                                                    &list->items[2]);
 }
 
 bool pt_expect_levels(pt_context *ctx, const pt_tensor *tensor) {

@@ -1,7 +1,8 @@
 /* The int8 or int16 depthwise convolution, which can overwrite its input.
  *
- * It takes a slice of the channels at a time. A band of the slice's rows is copied to scratch with its padding, so
- * the micro-kernel meets no edge. Rows that the next band needs again are kept, as the input may have lost them.
+ * It takes a slice of the channels at a time. A band of the slice's rows is copied to scratch with
+ * its padding, so the micro-kernel meets no edge. Rows that the next band needs again are kept, as
+ * the input may have lost them.
  */
 #include "../../drivers/tasks.h"
 #include "int8_im2col.h"
@@ -33,7 +34,8 @@ static pt_i8_band describe_slice(const plan *p, size_t channel) {
         .channels = pt_min(p->slice, p->channels - channel),
         .kernel_rows = (size_t)y->kernel,
         .kernel_columns = (size_t)x->kernel,
-        .weights = p->weights + channel / PT_SLICE * PT_SLICE * pt_count_taps(p->layer) + channel % PT_SLICE,
+        .weights = p->weights + channel / PT_SLICE * PT_SLICE * pt_count_taps(p->layer) +
+                   channel % PT_SLICE,
         .row_step = (size_t)y->stride * p->row_bytes,
         .column_step = (size_t)x->stride * PT_SLICE,
         .tap_row_step = (size_t)y->dilation * p->row_bytes,
@@ -42,23 +44,27 @@ static pt_i8_band describe_slice(const plan *p, size_t channel) {
     };
 }
 
-/* Fill the band for `rows` output rows from `first` on. It still holds the band before, whose last rows move up. */
-static void fill_band(const plan *p, const pt_im2col *source, const int8_t *in, size_t first, size_t rows,
-                      int8_t *band) {
+/* Fill the band for `rows` output rows from `first` on. It still holds the band before, whose last
+ * rows move up. */
+static void fill_band(const plan *p, const pt_im2col *source, const int8_t *in, size_t first,
+                      size_t rows, int8_t *band) {
     const size_t stride = (size_t)source->y->stride;
     const size_t kept = first && p->window_rows > stride ? p->window_rows - stride : 0;
     const pt_i8_loop each_row[] = {{1, 0, 0}, {kept, p->row_bytes, p->row_bytes}};
-    if (kept) PT_MICRO(p->micro, copy_i8)(band, band + p->band_rows * stride * p->row_bytes, p->row_bytes, each_row);
+    if (kept)
+        PT_MICRO(p->micro, copy_i8)(band, band + p->band_rows * stride * p->row_bytes, p->row_bytes,
+                                    each_row);
     pt_im2col_rows(source, in, first * stride + kept, (rows - 1) * stride + p->window_rows - kept,
                    band + kept * p->row_bytes);
 }
 
-/* A single int8 window is read where it lies, if it has no padding and a whole slice at each tap. */
+/* A single int8 window is read where it lies, if it has no padding and a whole slice at each tap.
+ */
 static bool can_skip_band(const plan *p, const pt_i8_band *band) {
     const pt_int8_layer *l = p->layer;
     const bool is_row = l->y.kernel == 1 && l->y.outputs == 1 && l->x.outputs == 1;
-    const bool is_inside =
-        l->y.padding == 0 && l->y.size > 0 && l->x.padding == 0 && p->row_bytes <= (size_t)l->x.size * PT_SLICE;
+    const bool is_inside = l->y.padding == 0 && l->y.size > 0 && l->x.padding == 0 &&
+                           p->row_bytes <= (size_t)l->x.size * PT_SLICE;
     const bool is_int8 = !l->reads_int16 && !l->writes_int16;
     return is_row && is_inside && is_int8 && band->channels == PT_SLICE && p->in_steps.channel == 1;
 }
@@ -98,23 +104,29 @@ static void run_slice(const plan *p, ptrdiff_t image, ptrdiff_t channel, int8_t 
 static void run_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const size_t first = task % p->tasks * TASK_CHANNELS;
-    for (size_t channel = first; channel < pt_min(first + TASK_CHANNELS, p->channels); channel += p->slice)
-        run_slice(p, (ptrdiff_t)(task / p->tasks), (ptrdiff_t)channel, p->scratch + worker * p->worker_bytes);
+    for (size_t channel = first; channel < pt_min(first + TASK_CHANNELS, p->channels);
+         channel += p->slice)
+        run_slice(p, (ptrdiff_t)(task / p->tasks), (ptrdiff_t)channel,
+                  p->scratch + worker * p->worker_bytes);
 }
 
 /* Size the rows of a band, and return the least bytes that it may have. */
 static size_t plan_scratch(pt_context *ctx, const pt_int8_layer *l, plan *p) {
     const size_t columns = (size_t)pt_window_extent(&l->x, l->x.outputs);
     const size_t all_rows = (size_t)pt_window_extent(&l->y, l->y.outputs);
-    if (!pt_require(ctx, columns <= (1u << 26) / all_rows, l->input, "has 2^26 padded pixels or more")) return 0;
+    if (!pt_require(ctx, columns <= (1u << 26) / all_rows, l->input,
+                    "has 2^26 padded pixels or more"))
+        return 0;
     p->row_bytes = columns * PT_SLICE;
     p->window_rows = (size_t)pt_window_extent(&l->y, 1);
-    /* With a stride, only much padding keeps the height, and then an output row can lie ahead of its band. */
+    /* With a stride, only much padding keeps the height, and then an output row can lie ahead of
+     * its band. */
     if (l->y.stride > 1 && (size_t)l->y.padding >= p->window_rows) return all_rows * p->row_bytes;
     return pt_min(all_rows * p->row_bytes, pt_max(p->window_rows * p->row_bytes, SMALL_SCRATCH));
 }
 
-static size_t plan_workers(const pt_context *ctx, const pt_int8_layer *l, size_t room, size_t least) {
+static size_t plan_workers(const pt_context *ctx, const pt_int8_layer *l, size_t room,
+                           size_t least) {
     const size_t workers = pt_workers(ctx);
     return pt_numel(l->out) / WORK_PER_THREAD >= workers && room / workers >= least ? workers : 1;
 }
@@ -133,7 +145,8 @@ void pt_run_depthwise_bands(pt_context *ctx, const pt_int8_layer *l, const int8_
 
     const size_t workers = plan_workers(ctx, l, space.bytes, least);
     p.scratch = space.data;
-    p.worker_bytes = pt_min(space.bytes / workers, pt_max(least, LARGE_SCRATCH)) / PT_SLICE * PT_SLICE;
+    p.worker_bytes =
+        pt_min(space.bytes / workers, pt_max(least, LARGE_SCRATCH)) / PT_SLICE * PT_SLICE;
     p.band_rows = (p.worker_bytes / p.row_bytes - p.window_rows) / (size_t)l->y.stride + 1;
     p.slice = p.out_steps.channel == 1 ? (size_t)PT_SLICE >> l->reads_int16 : 1;
     p.tasks = pt_divide_up(p.channels, TASK_CHANNELS);

@@ -15,9 +15,11 @@ typedef struct pt_im2col {
 } pt_im2col;
 
 /* Copy `count` windows, from `first` on in row-major order. */
-void pt_im2col_windows(const pt_im2col *source, const int8_t *image, size_t first, size_t count, int8_t *panel);
+void pt_im2col_windows(const pt_im2col *source, const int8_t *image, size_t first, size_t count,
+                       int8_t *panel);
 
 /* Copy `count` rows of the padded image, from `first` on, each as far as any window reaches. */
-void pt_im2col_rows(const pt_im2col *source, const int8_t *image, size_t first, size_t count, int8_t *band);
+void pt_im2col_rows(const pt_im2col *source, const int8_t *image, size_t first, size_t count,
+                    int8_t *band);
 
 #endif

@@ -3,15 +3,19 @@
 
 static const pt_i8_layout unpacked = {.block = 4, .group = 1, .rows = 2};
 
-static uint32_t dot(const pt_int8_plain *w, const int8_t *inputs, const int8_t *weights, size_t count) {
-    const int16_t input_offset = (int16_t)w->input_offset, weight_offset = (int16_t)w->weight_offset;
+static uint32_t dot(const pt_int8_plain *w, const int8_t *inputs, const int8_t *weights,
+                    size_t count) {
+    const int16_t input_offset = (int16_t)w->input_offset,
+                  weight_offset = (int16_t)w->weight_offset;
     uint32_t sum = 0;
     if (w->input_step == 1) /* 16-bit factors let the compiler use vectors */
         for (size_t i = 0; i < count; i++)
-            sum += (uint32_t)((int16_t)(inputs[i] + input_offset) * (int16_t)(weights[i] + weight_offset));
+            sum += (uint32_t)((int16_t)(inputs[i] + input_offset) *
+                              (int16_t)(weights[i] + weight_offset));
     else
         for (size_t i = 0; i < count; i++)
-            sum += (uint32_t)((inputs[i] + input_offset) * (weights[i * w->input_step] + weight_offset));
+            sum += (uint32_t)((inputs[i] + input_offset) *
+                              (weights[i * w->input_step] + weight_offset));
     return sum;
 }
 
@@ -24,8 +28,10 @@ static runs longest_runs(const pt_int8_gemm *g, const pt_int8_plain *w) {
     if (!pt_has_windows(&g->layer)) return (runs){1, 1, g->depth};
     const size_t rows = (size_t)g->layer.y.kernel, columns = (size_t)g->layer.x.kernel;
     const size_t channels = g->depth / (rows * columns);
-    if (columns > 1 && w->column_step != channels * w->input_step) return (runs){rows, columns, channels};
-    if (w->row_step != columns * channels * w->input_step) return (runs){rows, 1, columns * channels};
+    if (columns > 1 && w->column_step != channels * w->input_step)
+        return (runs){rows, columns, channels};
+    if (w->row_step != columns * channels * w->input_step)
+        return (runs){rows, 1, columns * channels};
     return (runs){1, 1, g->depth};
 }
 
@@ -47,7 +53,8 @@ static void multiply_plain(const pt_int8_gemm *g, size_t group, size_t first, pt
             uint32_t sum = 0;
             for (size_t i = 0; i < window.rows; i++)
                 for (size_t j = 0; j < window.columns; j++, inputs += window.length)
-                    sum += dot(w, inputs, filter + i * w->row_step + j * w->column_step, window.length);
+                    sum += dot(w, inputs, filter + i * w->row_step + j * w->column_step,
+                               window.length);
             p->sums[row * p->columns + column] = (int32_t)sum;
         }
     }

@@ -2,15 +2,16 @@
 #include "int8_driver.h"
 
 /* The taps of a window, as one row if its rows carry on from each other. */
-static pt_i8_taps taps_of(const pt_int8_layer *l, const pt_steps *steps, size_t rows, size_t columns) {
+static pt_i8_taps taps_of(const pt_int8_layer *l, const pt_steps *steps, size_t rows,
+                          size_t columns) {
     const size_t down = (size_t)l->y.dilation * (size_t)steps->row;
     const size_t across = (size_t)l->x.dilation * (size_t)steps->column;
     if (down == columns * across) return (pt_i8_taps){1, rows * columns, 0, across};
     return (pt_i8_taps){rows, columns, down, across};
 }
 
-static void visit_row(pt_context *ctx, const pt_int8_layer *l, int32_t image, int32_t row, pt_strip_visitor *visit,
-                      const void *data) {
+static void visit_row(pt_context *ctx, const pt_int8_layer *l, int32_t image, int32_t row,
+                      pt_strip_visitor *visit, const void *data) {
     const pt_steps from = pt_int8_steps(l, l->input), to = pt_int8_steps(l, l->out);
     const pt_window_run y = pt_window_run_at(&l->y, row, row + 1);
     const ptrdiff_t in = image * from.image + pt_run_offset(&y, from.row);
@@ -37,13 +38,16 @@ static void visit_row(pt_context *ctx, const pt_int8_layer *l, int32_t image, in
     }
 }
 
-void pt_visit_strips(pt_context *ctx, const pt_int8_layer *l, pt_strip_visitor *visit, const void *data) {
+void pt_visit_strips(pt_context *ctx, const pt_int8_layer *l, pt_strip_visitor *visit,
+                     const void *data) {
     const int32_t images = l->dim == 0 ? 1 : l->input->sizes[0];
     for (int32_t image = 0; image < images; image++)
         for (int32_t row = 0; row < l->y.outputs; row++) visit_row(ctx, l, image, row, visit, data);
 }
 
-static const int8_t *input_of(const pt_strip *s) { return (const int8_t *)s->layer->input->data + s->in; }
+static const int8_t *input_of(const pt_strip *s) {
+    return (const int8_t *)s->layer->input->data + s->in;
+}
 static int8_t *output_of(const pt_strip *s) { return (int8_t *)s->layer->out->data + s->out; }
 
 static void take_maxima(pt_context *ctx, const pt_strip *s, const void *data) {
@@ -60,7 +64,8 @@ typedef struct averaging {
     const void *data;
 } averaging;
 
-/* The micro-kernel sums windows that lie side by side. Those are channels, or else pixels of one channel. */
+/* The micro-kernel sums windows that lie side by side. Those are channels, or else pixels of one
+ * channel. */
 static void take_averages(pt_context *ctx, const pt_strip *s, const void *data) {
     const averaging *a = data;
     const pt_i8_pooling *w = &s->windows;
@@ -71,12 +76,14 @@ static void take_averages(pt_context *ctx, const pt_strip *s, const void *data) 
     for (size_t pixel = 0; pixel < (joins_pixels ? 1 : w->pixels); pixel++) {
         for (size_t lane = 0; lane < lanes; lane += totals.count) {
             totals.count = pt_min(lanes - lane, PT_MOST_TOTALS);
-            pt_micro_of(ctx)->window_sums(totals.count, sums, input_of(s) + pixel * w->pixel_step + lane, &w->taps);
+            pt_micro_of(ctx)->window_sums(totals.count, sums,
+                                          input_of(s) + pixel * w->pixel_step + lane, &w->taps);
             a->average(ctx, a->data, &totals, output_of(s) + pixel * w->out_pixel + lane);
         }
     }
 }
 
-void pt_int8_run_avg_pool(pt_context *ctx, const pt_int8_layer *layer, pt_int8_average *average, const void *data) {
+void pt_int8_run_avg_pool(pt_context *ctx, const pt_int8_layer *layer, pt_int8_average *average,
+                          const void *data) {
     pt_visit_strips(ctx, layer, take_averages, &(averaging){average, data});
 }

@@ -32,8 +32,8 @@ static void PT_REAL(read_points)(const plan *p, const side *from, size_t count) 
     const size_t lines = PT_REAL(line_count)(p);
     size_t line = 0;
     for (; is_quad(p->tuned, from, lines - line, count); line += PT_FOURIER_QUAD)
-        p->tuned->split(as_points(p->data.re + line, p->data.im + line), lines,
-                        from->lines + line, count);
+        p->tuned->split(as_points(p->data.re + line, p->data.im + line), lines, from->lines + line,
+                        count);
     for (; line < lines; line++) {
         const parts points = PT_REAL(offset)(p->data, line);
         const real *x = from->lines[line];

@@ -1,5 +1,5 @@
-/* A template: a sum that carries its rounding error along, so that it stays accurate over millions of terms. Adding
- * costs four operations, so feed it the plain sums of short blocks. */
+/* A template: a sum that carries its rounding error along, so that it stays accurate over millions
+ * of terms. Adding costs four operations, so feed it the plain sums of short blocks. */
 typedef struct PT_REAL(pt_running_sum) {
     real total, excess;
 } PT_REAL(pt_running_sum);

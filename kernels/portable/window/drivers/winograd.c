@@ -1,5 +1,5 @@
-/* A task transforms the inputs of a block of tiles. Then, for each of its panels, it multiplies them by the weights,
- * point by point, and transforms the products into outputs. */
+/* A task transforms the inputs of a block of tiles. Then, for each of its panels, it multiplies
+ * them by the weights, point by point, and transforms the products into outputs. */
 #include "winograd.h"
 
 #include "../../drivers/tasks.h"
@@ -9,7 +9,8 @@
 enum {
     LEAST_BLOCK = 12, /* tiles that share each load of the weights */
     MOST_BLOCK = 48,
-    BLOCK_FLOATS = 1 << 17,  /* of transformed inputs and products, which should stay in the second cache */
+    BLOCK_FLOATS = 1
+        << 17, /* of transformed inputs and products, which should stay in the second cache */
     SMALL_WEIGHTS = 1 << 16, /* floats, up to which fetching them ahead costs more than it saves */
 };
 
@@ -19,13 +20,14 @@ typedef struct plan {
     const float *weight;
     bool is_guarded;
     float *scratch;
-    size_t room;                       /* floats for each worker, which so keeps its part from layer to layer */
+    size_t room; /* floats for each worker, which so keeps its part from layer to layer */
     size_t tile, points, width;        /* `width` is that of a whole panel */
     size_t across, down, tiles;        /* in a line, in a column, and in all images */
     size_t block, blocks, part, parts; /* tiles and panels in a task */
 } plan;
 
-/* The floats from one point's matrix to the next. An odd number of cache lines spreads the points over the cache. */
+/* The floats from one point's matrix to the next. An odd number of cache lines spreads the points
+ * over the cache. */
 static size_t point_step(size_t block, size_t channels) {
     return (pt_divide_up(block * channels, PT_CACHE_LINE_FLOATS) | 1) * PT_CACHE_LINE_FLOATS;
 }
@@ -56,7 +58,8 @@ static unsigned inside(ptrdiff_t first, size_t count, int32_t size) {
 }
 
 /* The kernels take only contiguous channels, so others go one at a time. */
-static void transform(pt_winograd_kernel *kernel, pt_winograd_tile *t, size_t channels, ptrdiff_t step, bool is_input) {
+static void transform(pt_winograd_kernel *kernel, pt_winograd_tile *t, size_t channels,
+                      ptrdiff_t step, bool is_input) {
     t->channels = step == 1 ? channels : 1;
     for (kernel(t); channels > t->channels; channels--) {
         t->corner += step;
@@ -87,13 +90,15 @@ static void advance(const plan *p, place *at) {
 
 static void transform_inputs(const plan *p, place at, size_t count, float *inputs) {
     const pt_fused_layer *l = p->layer;
-    pt_winograd_tile t = {.size = p->tile, .in = l->in, .line = l->in_steps.row, .pixel = l->in_steps.column};
+    pt_winograd_tile t = {
+        .size = p->tile, .in = l->in, .line = l->in_steps.row, .pixel = l->in_steps.column};
     t.point = (ptrdiff_t)point_step(p->block, (size_t)l->depth);
     for (size_t i = 0; i < count; i++, advance(p, &at)) {
         const ptrdiff_t y = at.y - l->y.padding, x = at.x - l->x.padding;
         t.rows = inside(y, p->tile + 2, l->y.size);
         t.columns = inside(x, p->tile + 2, l->x.size);
-        t.corner = t.rows && t.columns ? at.image * l->in_steps.image + y * t.line + x * t.pixel : 0;
+        t.corner =
+            t.rows && t.columns ? at.image * l->in_steps.image + y * t.line + x * t.pixel : 0;
         t.out = inputs + i * (size_t)l->depth;
         transform(p->micro->winograd_input, &t, (size_t)l->depth, l->in_steps.channel, true);
     }
@@ -103,14 +108,16 @@ static void transform_inputs(const plan *p, place at, size_t count, float *input
 static void sum_directly(const plan *p, place at, unsigned rows, size_t first) {
     const pt_fused_layer *l = p->layer;
     const size_t columns = pt_min(p->tile, (size_t)(l->x.outputs - at.x));
-    pt_fused_tile tile = {.image = (int32_t)at.image, .columns = {(int32_t)at.x, (int32_t)at.x + (int32_t)columns}};
+    pt_fused_tile tile = {.image = (int32_t)at.image,
+                          .columns = {(int32_t)at.x, (int32_t)at.x + (int32_t)columns}};
     for (int32_t row = (int32_t)at.y; rows; row++, rows >>= 1) {
         tile.rows = (pt_range){row, row + 1};
         if (rows & 1) pt_fused_panel(l, &tile, 0, (int32_t)first);
     }
 }
 
-static void transform_outputs(const plan *p, place at, size_t count, float *products, size_t first, size_t width) {
+static void transform_outputs(const plan *p, place at, size_t count, float *products, size_t first,
+                              size_t width) {
     const pt_fused_layer *l = p->layer;
     const pt_epilogue *e = &l->epilogue;
     pt_winograd_tile t = {.size = p->tile,
@@ -128,18 +135,21 @@ static void transform_outputs(const plan *p, place at, size_t count, float *prod
         const unsigned doubtful = p->micro->winograd_sums(&t);
         if (doubtful && p->is_guarded) {
             sum_directly(p, at, doubtful, first);
-            t.rows &= ~doubtful; /* each output is written once, since it may lie over its residual */
+            t.rows &=
+                ~doubtful; /* each output is written once, since it may lie over its residual */
         }
         t.out = l->out;
-        t.corner =
-            at.image * l->out_steps.image + at.y * t.line + at.x * t.pixel + (ptrdiff_t)first * l->out_steps.channel;
+        t.corner = at.image * l->out_steps.image + at.y * t.line + at.x * t.pixel +
+                   (ptrdiff_t)first * l->out_steps.channel;
         t.bias = e->bias ? e->bias + first : NULL;
         transform(p->micro->winograd_output, &t, width, l->out_steps.channel, false);
     }
 }
 
-static void multiply(const plan *p, size_t count, const float *inputs, float *products, size_t first, size_t width) {
-    const size_t depth = (size_t)p->layer->depth, all = p->points * depth * (size_t)p->layer->channels;
+static void multiply(const plan *p, size_t count, const float *inputs, float *products,
+                     size_t first, size_t width) {
+    const size_t depth = (size_t)p->layer->depth,
+                 all = p->points * depth * (size_t)p->layer->channels;
     pt_region r = {.lines = 1,
                    .pixels = count,
                    .channels = width,
@@ -149,8 +159,10 @@ static void multiply(const plan *p, size_t count, const float *inputs, float *pr
                    .low = -INFINITY,
                    .high = INFINITY};
     for (size_t point = 0; point < p->points; point++) {
-        const size_t start = (first * p->points + point * width) * depth, next = (start + width * depth) % all;
-        pt_upcoming upcoming = pt_upcoming_weights(p->weight + next, pt_min(width * depth, all - next), count, depth);
+        const size_t start = (first * p->points + point * width) * depth,
+                     next = (start + width * depth) % all;
+        pt_upcoming upcoming =
+            pt_upcoming_weights(p->weight + next, pt_min(width * depth, all - next), count, depth);
         r.upcoming = all > SMALL_WEIGHTS ? &upcoming : NULL;
         r.weight = p->weight + start;
         r.in = inputs + point * point_step(p->block, depth);
@@ -162,12 +174,14 @@ static void multiply(const plan *p, size_t count, const float *inputs, float *pr
 static void run_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const size_t channels = (size_t)p->layer->channels, tile = task / p->parts * p->block;
-    const size_t count = pt_min(p->block, p->tiles - tile), start = task % p->parts * p->part * p->width;
+    const size_t count = pt_min(p->block, p->tiles - tile),
+                 start = task % p->parts * p->part * p->width;
     const place at = place_of(p, tile);
     float *inputs = p->scratch + worker * p->room;
     float *products = inputs + p->points * point_step(p->block, (size_t)p->layer->depth);
     transform_inputs(p, at, count, inputs);
-    for (size_t first = start; first < pt_min(start + p->part * p->width, channels); first += p->width) {
+    for (size_t first = start; first < pt_min(start + p->part * p->width, channels);
+         first += p->width) {
         const size_t width = pt_min(p->width, channels - first);
         multiply(p, count, inputs, products, first, width);
         transform_outputs(p, at, count, products, first, width);
@@ -181,24 +195,30 @@ void pt_winograd_scratch(pt_context *ctx, const pt_fused_layer *layer, pt_winogr
 }
 
 static bool is_worth_threads(const plan *p) {
-    return (float)p->tiles * (float)p->points * (float)p->layer->depth * (float)p->layer->channels >= PT_THREADED_WORK;
+    return (float)p->tiles * (float)p->points * (float)p->layer->depth *
+               (float)p->layer->channels >=
+           PT_THREADED_WORK;
 }
 
 /* Share out the scratch, and return among how many workers. */
 static size_t plan_workers(const pt_context *ctx, const pt_winograd *w, plan *p) {
     const pt_workspace space = pt_larger_scratch(ctx, w->scratch, w->scratch_count * sizeof(float));
     const size_t floats = space.bytes / sizeof(float);
-    const size_t workers = is_worth_threads(p) && floats / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
+    const size_t workers =
+        is_worth_threads(p) && floats / pt_workers(ctx) >= w->scratch_count ? pt_workers(ctx) : 1;
     p->scratch = space.data;
     p->room = floats / workers / PT_CACHE_LINE_FLOATS * PT_CACHE_LINE_FLOATS;
     return workers;
 }
 
-/* Take even blocks of as many tiles as fit. If they are too few for the workers, split the panels too. */
+/* Take even blocks of as many tiles as fit. If they are too few for the workers, split the panels
+ * too. */
 static void plan_blocks(plan *p, size_t workers) {
     const size_t panels = pt_divide_up((size_t)p->layer->channels, p->width);
     size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK && floats_for(p, most) > pt_min(p->room, (size_t)BLOCK_FLOATS << (panels > 1))) most -= 6;
+    while (most > LEAST_BLOCK &&
+           floats_for(p, most) > pt_min(p->room, (size_t)BLOCK_FLOATS << (panels > 1)))
+        most -= 6;
     size_t blocks = pt_divide_up(p->tiles, most);
     if (blocks > 1 || panels < workers) blocks = pt_divide_up(blocks, workers) * workers;
     p->block = pt_divide_up(p->tiles, blocks);

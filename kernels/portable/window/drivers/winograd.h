@@ -1,5 +1,5 @@
-/* Winograd's method for a dense 3 x 3 convolution of stride 1: each square tile of the output costs one product for
- * each of (tile + 2)^2 points, in place of 9 for each pixel. */
+/* Winograd's method for a dense 3 x 3 convolution of stride 1: each square tile of the output costs
+ * one product for each of (tile + 2)^2 points, in place of 9 for each pixel. */
 #ifndef PT_DRIVERS_WINOGRAD_H
 #define PT_DRIVERS_WINOGRAD_H
 
@@ -8,7 +8,7 @@
 typedef struct pt_winograd {
     const float *weight; /* in the layer's panels, with points for taps */
     int32_t tile;        /* 2 or 4 */
-    bool is_guarded;     /* sums that cannot be trusted are done again with the layer's plain weights */
+    bool is_guarded; /* sums that cannot be trusted are done again with the layer's plain weights */
     float *scratch;
     size_t scratch_count;
 } pt_winograd;
