@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pteron.compiler.stages import STAGES
+from pteron.compiler.stages import STAGES, for_bands
 from pteron.generated.symbols import SYMBOLS
 
 ROOT = Path(__file__).parents[2]
@@ -63,7 +63,7 @@ def test_python_imports_only_go_down():
 def test_each_stage_of_the_compiler_has_a_folder_and_no_pass_is_left_out():
     folders = {path.parent.name for path in PACKAGE.glob("compiler/*/__init__.py")}
     assert folders == {stage.name for stage in STAGES}
-    listed = {run.__module__ for stage in STAGES for run in stage.passes}
+    listed = {run.__module__ for stage in (*STAGES, *map(for_bands, STAGES)) for run in stage.passes}
     passes = [path for path in PACKAGE.glob("compiler/*/*.py") if "\ndef run(" in path.read_text()]
     assert [path.name for path in passes if f"pteron.compiler.{path.parent.name}.{path.stem}" not in listed] == []
 
