@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("photographs", type=Path, help="the folder that holds sklearn/ and skimage/")
     parser.add_argument("--calibration-crops", type=int, default=50)
-    parser.add_argument("--test-crops", type=int, default=300)
+    parser.add_argument("--test-crops", type=int, default=1000)
     parser.add_argument("--activations", nargs="+", default=["auto"])
     args = parser.parse_args()
 
