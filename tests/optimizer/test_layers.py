@@ -307,3 +307,9 @@ def test_a_microcontroller_stores_only_the_few_weights_that_are_not_zero(target,
     with_infinity[1, weight.any(axis=1).argmax()] = np.inf
     model = check_optimized(b, y, calls=[b.sample_inputs(), [with_infinity]], target=target)
     assert operators(model) == [expected]
+
+
+def test_a_mean_of_everything_is_no_pooling():
+    b = Builder()
+    y = b.call("aten::mean.dtype_out", conv(b, b.input((1, 3, 6, 6)), 16), dtype=np.float32)
+    assert operators(check_optimized(b, y)) == ["fused_convolution", "mean_dtype"]

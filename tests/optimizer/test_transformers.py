@@ -237,3 +237,9 @@ def test_a_batch_of_one_is_known_though_the_length_is_not():
     x = b.input((1, 5, 4), dynamic=True)
     y = b.relu(b.expand_copy(b.neg(x), [1, b.sym_size_int(x, 1), -1]))
     assert "expand_copy" not in operators(check_optimized(b, y, calls=[[b.array((1, 3, 4))]]))
+
+
+def test_a_number_that_is_added_to_the_scores_is_no_mask():
+    b = Builder()
+    scores = b.add_scalar(b.bmm(b.input((2, 3, 4)), b.input((2, 4, 5))), 0)
+    assert "attention" not in operators(check_optimized(b, b.bmm(b.softmax(scores, -1, False), b.input((2, 5, 4)))))

@@ -56,7 +56,10 @@ def run(graph: Rewriter, options: Options) -> None:
 
 def _is_attention(match: Match) -> bool:
     logits, product, shape = match["logits"], match["product"], match.shape
-    if not is_float32(logits, product, match.result, match["added"] or logits) or match["added"] is match["scores"]:
+    if (
+        not is_float32(logits, product, match.result, match.names.get("added", logits))
+        or match["added"] is match["scores"]
+    ):
         return False
     if not is_last_dim(match["dim"], logits) or (match["guarded"] and not is_last_dim(match["row"], logits)):
         return False

@@ -21,7 +21,7 @@ MAX_POOL = "pteron::fused_max_pool.out"
 
 _X = Name("x")
 _SLIDING = Op("max_pool2d_with_indices", _X, ...) | Op("avg_pool2d", _X, ...)
-_ADAPTIVE = Op("_adaptive_avg_pool2d", _X, ...) | Op("mean", _X, Name("dims"), ...)
+_ADAPTIVE = Op("_adaptive_avg_pool2d", _X, ...) | Op("mean", _X, ...)
 _LONGEST_MEAN = 2**14  # the fused kernel adds in order, which is less exact than a reduction
 
 
@@ -69,7 +69,7 @@ def _adaptive(match: Match, b: Builder) -> None:
     rank, is_mean = len(x.shape), match.root.has("reduction")
     if x.dynamic or rank not in ((3, 4) if is_mean else (4,)):
         return
-    if is_mean and sorted(dim % rank for dim in match["dims"] or ()) != list(range(2, rank)):
+    if is_mean and sorted(dim % rank for dim in match.root.named.get("dim") or ()) != list(range(2, rank)):
         return
     pairs = list(zip(x.shape[2:], [1] * (rank - 2) if is_mean else y.shape[2:], strict=True))
     if all(count > 0 and size % count == 0 for size, count in pairs):
