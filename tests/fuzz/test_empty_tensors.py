@@ -12,7 +12,7 @@ from pteron.conformance import variants
 from pteron.conformance.isolate import failures
 from pteron.conformance.trial import Trial
 from pteron.conformance.values import map_tensors, tensors_in
-from pteron.manifest import OPERATORS
+from pteron.manifest import RUNNABLE
 from pteron.native.kernel import KernelCall
 from support.programs import Builder
 
@@ -48,7 +48,7 @@ def check(op):
 
 
 def test_every_kernel_ends():
-    assert failures(check, [op for op in OPERATORS if "view" not in OPERATORS[op].flags]) == []
+    assert failures(check, [op for op in RUNNABLE if "view" not in RUNNABLE[op].flags]) == []
 
 
 def test_a_shape_that_numpy_cannot_hold_is_refused():

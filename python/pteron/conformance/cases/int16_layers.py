@@ -34,7 +34,8 @@ def _scaling(x: T, channels: int, terms: int, output: list[int], is_wide: bool =
 
 
 def _layer(op: str, x: T, weight: Any, scaling: Array, output: list[int], **more: Any) -> Case:
-    written = case(op, x, weight, scaling, output, only="int16", out_dtype="i1" if output is NARROW else "i2", **more)
+    width = "int8" if x.dtype == np.int8 else "int16"
+    written = case(op, x, weight, scaling, output, only=width, out_dtype="i1" if output is NARROW else "i2", **more)
     return replace(written, channels_last=True)
 
 
