@@ -105,7 +105,8 @@ _NO_ORACLE: dict[str, Callable[[Trial], bool]] = {
     "index": _has_zero_d_mask,  # it fails an internal assertion
     "index_put": _has_odd_mask,  # that, or it refuses a uint8 mask if `values` has one element
     "index_put_": _has_odd_mask,
-    "upsample_nearest2d": lambda trial: trial["input"].dtype == np.int8,  # it lacks the dtype of quantized images
+    # It lacks the dtypes of quantized images.
+    "upsample_nearest2d": lambda trial: trial["input"].dtype in (np.int8, np.int16),
     "topk": lambda trial: not trial["sorted"],  # any order is right
     "_embedding_bag_forward_only": _leaves_indices_over,  # some of its modes add those to the last bag
     # Its vector and scalar loops disagree.
