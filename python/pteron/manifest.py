@@ -94,11 +94,12 @@ class Operator:
 
     def wanted(self, args: Sequence[Any]) -> list[bool]:
         """For each output, whether the call's `output_mask`, if it has one, asks for it."""
-        masks = [args[position] for position in self._masks if position < len(args)]
+        masks = [args[position] for position in self.masks if position < len(args)]
         return [bool(bit) for bit in masks[0]] if masks else [True] * len(self.outputs)
 
     @cached_property
-    def _masks(self) -> list[int]:
+    def masks(self) -> list[int]:
+        """The position of its `output_mask`, if it has one."""
         return [position for position, argument in enumerate(self.arguments) if argument.code == "M"]
 
 

@@ -6,7 +6,7 @@ Values are compared by identity. What the file leaves implicit is explicit here:
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -88,20 +88,20 @@ class Symbol:
 
 
 Value = Tensor | Symbol
+_VALUE_TYPES = (Tensor, Symbol)  # `isinstance` is faster with a tuple, and every pass asks very often
 
 # A Value, a Python constant (None, bool, int, float, str), or a list of those.
 Operand = Any
 
 
-def values_in(operand: Operand) -> Iterator[Value]:
-    if isinstance(operand, list):
-        for item in operand:
-            if isinstance(item, list):
-                yield from values_in(item)
-            elif isinstance(item, Value):
-                yield item
-    elif isinstance(operand, Value):
-        yield operand
+def values_in(operand: Operand) -> list[Value]:
+    found: list[Value] = []
+    for item in operand if isinstance(operand, list) else (operand,):
+        if isinstance(item, _VALUE_TYPES):
+            found.append(item)
+        elif isinstance(item, list):
+            found += values_in(item)
+    return found
 
 
 class Frame(NamedTuple):
@@ -249,25 +249,28 @@ def is_rebinding(node: Node) -> bool:
 
 def reads(node: Node) -> list[Value]:
     """The values that a node uses, those that it updates in place included."""
-    if isinstance(node, View | Move):
-        return list(values_in(node.source))
     if isinstance(node, Call) and node.op in OPERATORS:
-        return list(values_in(node.args[: len(OPERATORS[node.op].inputs)]))
+        return values_in(node.inputs)
+    if isinstance(node, View | Move):
+        return values_in(node.source)
     if isinstance(node, Call | DelegateCall):
         results = set(writes(node))
         return [value for value in values_in(node.args) if value not in results]
-    return [] if isinstance(node, Free) else list(values_in(operands(node)))
+    return [] if isinstance(node, Free) else values_in(operands(node))
 
 
 def writes(node: Node) -> list[Value]:
     """The values that a node sets or updates. Of an opaque node, only the last argument is known to be one."""
     if isinstance(node, Call) and node.op in OPERATORS:
         operator = OPERATORS[node.op]
-        results = zip_longest(node.args[len(operator.inputs) :], operator.wanted(node.args), fillvalue=True)
-        updated = [node.args[position] for position in operator.updated]
-        return list(values_in([*updated, *(result for result, is_wanted in results if is_wanted)]))
+        results = node.args[len(operator.inputs) :]
+        if operator.masks:
+            results = [
+                x for x, is_wanted in zip_longest(results, operator.wanted(node.args), fillvalue=True) if is_wanted
+            ]
+        return values_in([node.args[position] for position in operator.updated] + results)
     if isinstance(node, Call | DelegateCall):
-        return list(values_in(node.args[-1:]))
+        return values_in(node.args[-1:])
     if isinstance(node, View):
         return [node.result]
     return [node.target] if isinstance(node, Move) else []
