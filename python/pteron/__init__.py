@@ -6,6 +6,20 @@ from .errors import Error
 from .quantizer import quantize
 from .runner.program import Program, load
 from .training.optimizers import SGD, Adam, AdamW
+from .training.schedules import Schedule
 from .training.trainer import Trainer
 
-__all__ = ["SGD", "Adam", "AdamW", "Error", "Program", "Trainer", "export", "load", "ops", "optimize", "quantize"]
+__all__ = [
+    "SGD",
+    "Adam",
+    "AdamW",
+    "Error",
+    "Program",
+    "Schedule",
+    "Trainer",
+    "export",
+    "load",
+    "ops",
+    "optimize",
+    "quantize",
+]

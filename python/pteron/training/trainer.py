@@ -3,16 +3,17 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from ..compiler import importing
+from ..compiler.differentiate.freezing import matching_parameters
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
 from ..files import Source, contents, write_atomically
-from ..formats.training_layout import aliases, is_module_name, name_state
+from ..formats.training_layout import aliases, is_module_name, name_state, require_layouts
 from ..ir.graph import Model
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
@@ -28,6 +29,9 @@ class Trainer:
 
     `accumulate` updates once in that many steps, with their mean gradient. `max_norm` clips as
     `torch.nn.utils.clip_grad_norm_` does. It, the optimizer and its settings may be changed between steps.
+
+    `lr` and `weight_decay` map shell patterns to the values that those parameters get in place of the optimizer's. The
+    last pattern that matches counts. `schedule` gives a factor on all learning rates, from the steps made so far.
     """
 
     def __init__(
@@ -38,17 +42,23 @@ class Trainer:
         method: str = "forward",
         accumulate: int = 1,
         max_norm: float = 0.0,
+        lr: Mapping[str, float] | None = None,
+        weight_decay: Mapping[str, float] | None = None,
+        schedule: Callable[[int], float] | None = None,
     ) -> None:
         engine = program._engine(method)
         if not isinstance(engine, NativeEngine):
             raise Error('training runs in C: load the program without kernels="reference"')
         if not 1 <= accumulate < 2**32:
             raise Error(f"accumulate is {accumulate}, but must be at least 1")
-        self.program, self.optimizer, self.max_norm = program, optimizer, max_norm
+        self.program, self.optimizer, self.max_norm, self.schedule = program, optimizer, max_norm, schedule
         self._engine, self._method, self._accumulate = engine, engine.method, accumulate
         self._followed = self._settings()
         with program._lock:
             self._trainer, self._memory = self._start(self._followed)
+            self._own_rates = self._by_parameter("lr", lr)
+            self._own_decays = self._by_parameter("weight_decay", weight_decay)
+            self._hand_over(self._followed)
 
     @property
     def accumulate(self) -> int:
@@ -62,6 +72,15 @@ class Trainer:
             raise Error(f"the optimizer is a {found}, but must be a pteron.SGD, pteron.Adam or pteron.AdamW")
         limits = {"accumulate": self._accumulate, "max_norm": require_setting("max_norm", self.max_norm)}
         return self.optimizer._fields() | limits
+
+    def _by_parameter(self, setting: str, patterns: Mapping[str, float] | None) -> dict[str, float]:
+        if not isinstance(patterns, Mapping | None):
+            raise Error(f"{setting} is {patterns!r}, but must map patterns to numbers: one for all is the optimizer's")
+        return {
+            name: require_setting(f"{setting} of {pattern!r}", value)
+            for pattern, value in (patterns or {}).items()
+            for name in matching_parameters(self.program._model, pattern)
+        }
 
     def _start(self, settings: dict[str, Any]) -> tuple[Any, Array]:
         """A new C trainer, and its memory."""
@@ -80,8 +99,25 @@ class Trainer:
         is_paused = (had, needed) == (1, 0) and self._trainer.updates  # as in PyTorch, the momentum waits
         if needed != had and not is_paused:
             self._change_state(settings)
-        self._trainer.optimizer = ffi.new("pt_optimizer *", settings)[0]
+        self._hand_over(settings)
+
+    def _hand_over(self, settings: dict[str, Any]) -> None:
+        """Where parameters have settings of their own, the factors hold all of them, and the optimizer's are 1."""
         self._followed = settings
+        if self._own_rates or self._own_decays:
+            rate, decay = settings["learning_rate"], settings["weight_decay"]
+            own = [(self._own_rates.get(x, rate), self._own_decays.get(x, decay)) for x in self._parameter_names()]
+            self._trainer.factors = self._factors = ffi.new("pt_factors[]", own)
+            settings = settings | {"learning_rate": 1, "weight_decay": 1}
+        self._trainer.optimizer = ffi.new("pt_optimizer *", settings)[0]
+        self._unscheduled_rate = settings["learning_rate"]
+
+    def _parameter_names(self) -> tuple[str, ...]:
+        return require_layouts(self.program._model)[self._method.name].names
+
+    def _follow_schedule(self) -> None:
+        factor = require_setting("the schedule's factor", self.schedule(self.steps)) if self.schedule else 1
+        self._trainer.optimizer.learning_rate = self._unscheduled_rate * factor
 
     def _change_state(self, settings: dict[str, Any]) -> None:
         """Move to a C trainer with other moments. They start at zero, which must be right for the next update."""
@@ -103,6 +139,7 @@ class Trainer:
         """
         with self.program._lock:
             self._follow_settings()
+            self._follow_schedule()
             self._engine.set_inputs(inputs)
             try:
                 self._method.check(lib.pt_train_step(self._trainer))

@@ -27,6 +27,11 @@ typedef struct pt_optimizer {
     uint32_t accumulate;          /* update once in this many steps, with their mean gradient; 0 is 1 */
 } pt_optimizer;
 
+/* What one parameter's learning rate and weight decay are, as multiples of the optimizer's. Neither is negative. */
+typedef struct pt_factors {
+    double learning_rate, weight_decay;
+} pt_factors;
+
 /* The optimizer's settings may change between steps. A step refuses a change that needs other state than the trainer
  * has: between SGD and Adam, to a first momentum or accumulation, or of `accumulate` while steps are pending. */
 typedef struct pt_trainer {
@@ -34,6 +39,9 @@ typedef struct pt_trainer {
     uint32_t updates;      /* made so far */
     uint32_t pending;      /* steps accumulated towards the next update */
     bool restores_buffers; /* a failed step puts the buffers back: see pt_trainer_measure_backup */
+    /* One for each parameter, in the order of pt_get_parameter, or NULL. It is the caller's, and may be in flash.
+     * pt_trainer_init sets it to NULL. */
+    const pt_factors *factors;
 
     /* The rest is private. */
     pt_method *method;

@@ -74,6 +74,12 @@ static bool is_valid(const pt_optimizer *o) {
            (!o->nesterov || (o->momentum > 0 && o->dampening == 0));
 }
 
+static bool has_valid_factors(const pt_trainer *trainer) {
+    for (uint32_t index = 0; trainer->factors && index < trainer->count; index++)
+        if (!(trainer->factors[index].learning_rate >= 0 && trainer->factors[index].weight_decay >= 0)) return false;
+    return true;
+}
+
 /* A momentum that goes to 0 leaves its state unused. */
 static bool fits_state(const pt_trainer *trainer) {
     const pt_optimizer *o = &trainer->optimizer;
@@ -92,7 +98,7 @@ bool pt_check_settings(pt_trainer *trainer) {
         o->beta2 = 0.999;
         o->epsilon = 1e-8;
     }
-    if (!is_valid(o))
+    if (!is_valid(o) || !has_valid_factors(trainer))
         return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("got an optimizer setting that is out of range"));
     if (trainer->early && (o->accumulate > 1 || o->max_norm > 0))
         return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("updates early, so it can neither clip nor accumulate"));

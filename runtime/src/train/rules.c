@@ -13,15 +13,17 @@ static double power(double base, uint32_t exponent) {
     return result;
 }
 
-pt_update pt_plan_update(const pt_optimizer *o, uint32_t number, double scale) {
+pt_update pt_plan_update(const pt_optimizer *o, const pt_factors *factors, uint32_t number, double scale) {
+    const double rate = factors ? o->learning_rate * factors->learning_rate : o->learning_rate;
+    const double decay = factors ? o->weight_decay * factors->weight_decay : o->weight_decay;
     pt_update update = {.rule = o->rule, .nesterov = o->nesterov, .scale = (float)scale, .shrink = 1};
     update.has_moments = pt_moment_count(o) > 0;
     if (o->rule == PT_ADAMW)
-        update.shrink = (float)(1 - o->learning_rate * o->weight_decay);
+        update.shrink = (float)(1 - rate * decay);
     else
-        update.decay = (float)o->weight_decay;
+        update.decay = (float)decay;
     if (o->rule == PT_SGD) {
-        update.step = (float)o->learning_rate;
+        update.step = (float)rate;
         update.keep[0] = (float)o->momentum;
         update.take[0] = number == 1 ? 1 : (float)(1 - o->dampening);
         return update;
@@ -31,7 +33,7 @@ pt_update pt_plan_update(const pt_optimizer *o, uint32_t number, double scale) {
         update.keep[at] = (float)betas[at];
         update.take[at] = (float)(1 - betas[at]);
     }
-    update.step = (float)(o->learning_rate / (1 - power(o->beta1, number)));
+    update.step = (float)(rate / (1 - power(o->beta1, number)));
     update.correction = 1 / sqrtf((float)(1 - power(o->beta2, number)));
     update.epsilon = (float)o->epsilon;
     return update;

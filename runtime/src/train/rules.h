@@ -19,8 +19,8 @@ typedef struct pt_update {
 /* The floats of state that the rule keeps for each weight. */
 size_t pt_moment_count(const pt_optimizer *optimizer);
 
-/* `number` counts updates from 1. */
-pt_update pt_plan_update(const pt_optimizer *optimizer, uint32_t number, double scale);
+/* `number` counts updates from 1. `factors` may be NULL. */
+pt_update pt_plan_update(const pt_optimizer *optimizer, const pt_factors *factors, uint32_t number, double scale);
 
 /* The second moments lie `apart` floats after the first. */
 void pt_apply_update(const pt_update *update, size_t count, float *weights, const float *gradients, float *moments,

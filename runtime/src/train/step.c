@@ -78,6 +78,9 @@ static bool visit(const pt_trainer *trainer, pass *p, phase which) {
         pt_parameter parameter;
         if (pt_get_parameter(trainer, index, &parameter) != PT_OK) return false;
         if (!pt_is_updated(&parameter)) continue;
+        if (which == UPDATE && trainer->factors)
+            p->update =
+                pt_plan_update(&trainer->optimizer, &trainer->factors[index], trainer->updates, p->update.scale);
         if (!visit_parameter(trainer, p, &parameter, at)) return false;
         at += parameter.weight.capacity;
     }
@@ -87,8 +90,9 @@ static bool visit(const pt_trainer *trainer, pass *p, phase which) {
 /* Check and apply the gradient that the last instruction handed over. */
 static PT_NOINLINE bool update_early(const pt_trainer *trainer, const pt_early_gradient *gradient) {
     pt_parameter parameter;
-    pass p = {CHECK, .finite = true, .update = pt_plan_update(&trainer->optimizer, trainer->updates + 1, 1)};
     if (pt_get_parameter(trainer, gradient->index, &parameter) != PT_OK) return false;
+    const pt_factors *factors = trainer->factors ? &trainer->factors[gradient->index] : NULL;
+    pass p = {CHECK, .finite = true, .update = pt_plan_update(&trainer->optimizer, factors, trainer->updates + 1, 1)};
     if (!pt_is_updated(&parameter) || gradient->offset > trainer->elements - parameter.weight.capacity)
         return pt_damaged(trainer->method, "puts a parameter outside the optimizer's state");
     parameter.gradient = *gradient->tensor;
@@ -142,7 +146,7 @@ static PT_NOINLINE void update_all(pt_trainer *trainer) {
     }
     double scale = 1;
     if (optimizer->max_norm > 0 && visit(trainer, &p, MEASURE)) scale = optimizer->max_norm / (sqrt(p.squares) + 1e-6);
-    p.update = pt_plan_update(optimizer, ++trainer->updates, scale < 1 ? scale : 1);
+    p.update = pt_plan_update(optimizer, NULL, ++trainer->updates, scale < 1 ? scale : 1);
     visit(trainer, &p, UPDATE);
 }
 

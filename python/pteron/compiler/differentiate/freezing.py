@@ -16,9 +16,7 @@ from ...ir.graph import SHARED_MEMORY, Model, Tensor, is_opaque, tensors_in
 
 def freeze(model: Model, patterns: Sequence[str]) -> None:
     layouts = require_layouts(model)
-    names = list(dict.fromkeys(name for layout in layouts.values() for name in layout.names))
-    tied = {alias: name for method in layouts for alias, name in aliases(model, method).items() if name in names}
-    chosen = {tied.get(name, name) for pattern in patterns for name in _matches(pattern, [*names, *tied])}
+    chosen = {name for pattern in patterns for name in matching_parameters(model, pattern)}
     frozen: set[Tensor] = set()
     trained: set[Tensor] = set()
     for name, layout in layouts.items():
@@ -33,6 +31,14 @@ def freeze(model: Model, patterns: Sequence[str]) -> None:
         for tensor in method.tensors():
             if tensor.shared:
                 tensor.place, method.memory[SHARED_MEMORY] = None, 0
+
+
+def matching_parameters(model: Model, pattern: str) -> set[str]:
+    """A tied weight matches under any of its names."""
+    layouts = require_layouts(model)
+    names = list(dict.fromkeys(name for layout in layouts.values() for name in layout.names))
+    tied = {alias: name for method in layouts for alias, name in aliases(model, method).items() if name in names}
+    return {tied.get(name, name) for name in _matches(pattern, [*names, *tied])}
 
 
 def _matches(pattern: str, names: list[str]) -> list[str]:
