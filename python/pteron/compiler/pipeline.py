@@ -19,6 +19,7 @@ from .canonicalize import dead_code
 from .memory import ram_bytes
 from .options import Options
 from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method, schedule
+from .plan.recompute import recomputed
 from .quantize import is_quantized
 from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, for_bands, pass_name
 from .tile.budget import fitted, refusal, with_free_savings
@@ -145,7 +146,7 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
     if is_tiled(original):
         raise refusal(compiled, options.ram, measure, "It already runs in bands: the original program may fit in less.")
     if trains:
-        raise refusal(compiled, options.ram, measure, "A training method does not run in bands.")
+        return recomputed(compiled, options.ram, measure)
     try:
         verify(original)
         method = _run_stages(original, list(map(for_bands, stages)), (), options, report)
