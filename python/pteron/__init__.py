@@ -3,6 +3,7 @@
 from . import export, ops
 from .compiler.saving import optimize
 from .errors import Error
+from .generation import generate
 from .quantizer import quantize
 from .runner.program import Program, load
 from .training.optimizers import SGD, Adam, AdamW
@@ -18,6 +19,7 @@ __all__ = [
     "Schedule",
     "Trainer",
     "export",
+    "generate",
     "load",
     "ops",
     "optimize",

@@ -23,7 +23,7 @@ LAYERS = [
     "reference",
     "compiler",
     "runner",
-    "export firmware ops quantizer training",
+    "export firmware generation ops quantizer training",
     "conformance page",
     "cli",
     "__init__ __main__",

@@ -40,6 +40,11 @@ def add_call(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
     add_model(parser)
     add_inputs(parser)
     parser.add_argument("--method", default="forward", help="the method to call (default: forward)")
+    add_loading(parser, optimize)
+
+
+def add_loading(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
+    """The options of `loaded`."""
     parser.add_argument("--kernels", default="auto", help="auto, portable, reference, or an instruction set")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument(

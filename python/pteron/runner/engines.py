@@ -18,6 +18,7 @@ _ARRAY = np.ndarray
 
 class Engine(Protocol):
     declared: list[Operand]  # the inputs
+    returned: list[Operand]  # the outputs
 
     def run(self, inputs: Sequence[Any]) -> tuple[list[Any], int]:
         """The outputs, and the first instruction that cast complex to real or else -1."""
@@ -44,6 +45,7 @@ class NativeEngine:
     def __init__(self, method: native.Method) -> None:
         self.method = method
         self.declared = [_operand(value) for value in method.declared_inputs]
+        self.returned = [_operand(value) for value in method.declared_outputs]
         inputs = [_fixed_view(value, lib.PT_READ_ONLY) for value in method.declared_inputs]
         self._inputs = [(view, getattr(view, "shape", None), getattr(view, "dtype", None)) for view in inputs]
         self._outputs = [_fixed_view(value, 0) for value in method.declared_outputs]
@@ -84,6 +86,7 @@ class ReferenceEngine:
         used = {*values_in(method.outputs), *(value for node in method.nodes for value in reads(node))}
         # A number that nothing reads was folded into the program at export.
         self.declared = [x.initial if isinstance(x, Symbol) and x not in used else x for x in method.inputs]
+        self.returned = method.outputs
 
     def run(self, inputs: Sequence[Any]) -> tuple[list[Any], int]:
         casts = []
