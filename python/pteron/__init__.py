@@ -6,6 +6,7 @@ from .errors import Error
 from .generation import generate
 from .quantizer import quantize
 from .runner.program import Program, load
+from .training.differentiation import differentiate
 from .training.optimizers import SGD, Adam, AdamW
 from .training.schedules import Schedule
 from .training.trainer import Trainer
@@ -18,6 +19,7 @@ __all__ = [
     "Program",
     "Schedule",
     "Trainer",
+    "differentiate",
     "export",
     "generate",
     "load",

@@ -13,6 +13,7 @@ from typing import Any
 
 from ... import formats
 from ...compiler import importing
+from ...compiler.differentiate.reverse import find_parameters, forward_of
 from ...errors import Error
 from ...files import write_atomically
 from ...formats.int8_ends import note_names, recorded
@@ -23,6 +24,12 @@ from ...page import page
 from ...runner.inputs import declared_text
 from .. import options
 from ..report import print_json, print_table, say
+
+_TABLES = {
+    "parameters": ["parameter", "type"],
+    "trainable": ["can be trained", "type"],
+    "operators": ["operator", ">calls"],
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +56,15 @@ def _listing(method: Method) -> list[str]:
     ]
 
 
+def _trainable(model: Model, method: Method) -> dict[str, str]:
+    """What `pteron differentiate` can train."""
+    try:
+        parameters = find_parameters(forward_of(model, method.name))
+    except Error:
+        return {}
+    return {parameter.name: declared_text(parameter.tensor) for parameter in parameters}
+
+
 def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: bool) -> dict[str, Any]:
     tensors = set(tensors_in([method.outputs, *map(operands, method.nodes)]))
     counts = Counter(node.op for node in method.nodes if isinstance(node, Call))
@@ -56,9 +72,8 @@ def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: b
     return {
         "inputs": list(map(declared_text, method.inputs)),
         "outputs": list(map(declared_text, method.outputs[: training.gradients if training else None])),
-        "parameters": dict(zip(training.names, map(declared_text, method.outputs[training.parameters :]), strict=True))
-        if training
-        else {},
+        "parameters": {each.name: declared_text(each.weight) for each in training.split(method)} if training else {},
+        "trainable": _trainable(model, method),
         "quantization": {
             f"{end} {at}": mapping._asdict()
             for end, mappings in zip(("input", "output"), recorded(model, method.name), strict=True)
@@ -92,7 +107,7 @@ def _print(name: str, facts: dict[str, Any]) -> None:
     for key in ("delegates", "missing_operators"):
         if facts[key]:
             say(f"  {key.replace('_', ' ')}: {', '.join(facts[key])}")
-    for headers, key in ((["parameter", "type"], "parameters"), (["operator", ">calls"], "operators")):
+    for key, headers in _TABLES.items():
         if facts[key]:
             say()
             print_table(headers, facts[key].items())

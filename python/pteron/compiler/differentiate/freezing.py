@@ -38,10 +38,11 @@ def matching_parameters(model: Model, pattern: str) -> set[str]:
     layouts = require_layouts(model)
     names = list(dict.fromkeys(name for layout in layouts.values() for name in layout.names))
     tied = {alias: name for method in layouts for alias, name in aliases(model, method).items() if name in names}
-    return {tied.get(name, name) for name in _matches(pattern, [*names, *tied])}
+    return {tied.get(name, name) for name in matching(pattern, [*names, *tied])}
 
 
-def _matches(pattern: str, names: list[str]) -> list[str]:
+def matching(pattern: str, names: list[str]) -> list[str]:
+    """The names that a shell pattern matches. There must be one."""
     found = [name for name in names if name == pattern or fnmatchcase(name, pattern)]
     if not found:
         raise Error(f"the pattern {pattern!r} matches no parameter. Their names are {', '.join(map(repr, names))}")

@@ -1,0 +1,184 @@
+"""Find the constants that can be trained, and name them.
+
+An inference program seldom names its constants. So layers are numbered among those of their kind, in the order in which
+they run: `convolution_0.weight`, `linear_2.bias`. A constant that several layers use is one parameter, named after the
+first. Other modules can teach this one further layers, with `@layer`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ....dtypes import kind
+from ....ir.graph import Call, Method, Operand, Tensor, View, reads, tensors_in
+from ....ir.matcher import Name, Op, Pattern, Reshaped, matches_at
+from ....ir.rewriter import Rewriter
+from ..freezing import matching
+
+_MODULE_NAME = re.compile(r"[A-Za-z]\w*(\.\w+)*")
+_LARGEST_VALUE = 1e4  # a constant with more stands for infinity, as in a mask
+
+Attach = Callable[[Rewriter], None]
+
+
+class Slot(NamedTuple):
+    """Something that a layer can train. If the graph does not read `tensor` yet, `attach` edits it so that it does."""
+
+    role: str  # such as "weight"
+    tensor: Tensor
+    attach: Attach | None = None
+
+
+class Parameter(NamedTuple):
+    name: str
+    tensor: Tensor  # float32, with its first value
+    layer: Call | None  # the first that uses it. A constant that is of no layer is trained only if a pattern says so.
+    attach: Attach | None = None
+
+
+Finder = Callable[[Rewriter, Call], Iterable[Slot]]
+Function = TypeVar("Function", bound=Finder)
+
+_FINDERS: dict[str, list[tuple[str, Finder]]] = {}
+
+
+def layer(layer_kind: str, *stems: str) -> Callable[[Function], Function]:
+    """Register a function that gives the slots of a call of these operators. The kind starts their names."""
+
+    def register(function: Function) -> Function:
+        for stem in stems:
+            _FINDERS.setdefault(stem, []).append((layer_kind, function))
+        return function
+
+    return register
+
+
+def constants_behind(graph: Rewriter, operand: Operand) -> list[Tensor]:
+    """The constants that an operand is a rearrangement of, as a weight's transpose is. Empty if it is anything else."""
+    if not isinstance(operand, Tensor):
+        return []
+    if operand.constant:
+        return [operand]
+    node = next(iter(graph.writers[operand]), None)
+    if isinstance(node, View):
+        return constants_behind(graph, node.source)
+    if not isinstance(node, Call) or not (node.has("moves") or node.has("copy")) or operand.state:
+        return []
+    is_chosen_by_data = not all(constants_behind(graph, x) for x in tensors_in(node.inputs[1:]))
+    found = [constants_behind(graph, x) for x in tensors_in(node.args[0])]
+    return [tensor for each in found for tensor in each] if all(found) and not is_chosen_by_data else []
+
+
+def slots(graph: Rewriter, role: str, *operands: Operand) -> list[Slot]:
+    """For the float constants behind these operands."""
+    tensors = dict.fromkeys(tensor for operand in operands for tensor in constants_behind(graph, operand))
+    return [Slot(role, tensor) for tensor in tensors if _is_trainable(tensor)]
+
+
+def _is_trainable(tensor: Tensor) -> bool:
+    return tensor.constant and kind(tensor.dtype) == "floating" and bool(tensor.shape) and tensor.nbytes > 0
+
+
+@layer("convolution", "aten::convolution")
+@layer("linear", "aten::linear")
+@layer("embedding", "aten::embedding", "aten::_embedding_bag_forward_only")
+@layer("layer_norm", "aten::native_layer_norm")
+@layer("group_norm", "aten::native_group_norm")
+@layer("batch_norm", "aten::_native_batch_norm_legit_no_training", "aten::_native_batch_norm_legit")
+@layer("batch_norm", "aten::native_batch_norm")
+def _weight_and_bias(graph: Rewriter, call: Call) -> list[Slot]:
+    return slots(graph, "weight", call["weight"]) + slots(graph, "bias", call.named.get("bias"))
+
+
+@layer("linear", "aten::mm", "aten::bmm", "aten::addmm", "aten::addmv")
+def _product(graph: Rewriter, call: Call) -> list[Slot]:
+    *addend, left, right = tensors_in(call.inputs)
+    weights = slots(graph, "weight", left, right)
+    return weights + slots(graph, "bias", *addend) if weights else []
+
+
+_ANY, _CONSTANT = Name("any"), Name("constant")
+_NORMALIZED = _ANY * Op("rsqrt", ...) | _ANY / Op("sqrt", ...)
+_CAST = Op("_to_copy", _NORMALIZED, ...) | Op("dim_order_ops::_to_dim_order_copy", _NORMALIZED, ...)
+
+
+@layer("norm", "aten::mul")
+def _written_out_norm(graph: Rewriter, call: Call) -> list[Slot]:
+    """Such as RMS norm, for which the exporter has no operator."""
+    return _vectors(graph, call, "weight", Reshaped(_NORMALIZED | _CAST) * _CONSTANT)
+
+
+def _vectors(graph: Rewriter, call: Call, role: str, pattern: Pattern) -> list[Slot]:
+    found = slots(graph, role, *(match["constant"] for match in matches_at(graph, call, pattern)))
+    return [slot for slot in found if _is_vector(slot.tensor)]
+
+
+def _is_vector(tensor: Tensor) -> bool:
+    return sum(size > 1 for size in tensor.shape) <= 1
+
+
+def _added_bias(graph: Rewriter, call: Call) -> list[Slot]:
+    """A vector that is added to the layer's result, as the exporter does for some shapes of the input."""
+    result, user = call.result, graph.sole_user(call.result)
+    while isinstance(user, View) or (isinstance(user, Call) and user.has("reshape")):
+        result, user = user.result, graph.sole_user(user.result)
+    if not isinstance(user, Call):
+        return []
+    return _vectors(graph, user, "bias", Name("result") + _CONSTANT) if result in user.inputs else []
+
+
+def _layers(graph: Rewriter) -> Iterator[tuple[str, Call, list[Slot]]]:
+    for call in graph.calls():
+        for layer_kind, find in _FINDERS.get(call.operator.stem, ()):
+            if found := list(find(graph, call)):
+                lacks_bias = layer_kind in ("linear", "convolution", "norm") and "bias" not in [x.role for x in found]
+                yield layer_kind, call, found + (_added_bias(graph, call) if lacks_bias else [])
+
+
+def _loose_constants(graph: Rewriter) -> list[Tensor]:
+    """A position embedding is one, but so is the mean that is taken from an image."""
+    users = (node for node in graph.walk() if isinstance(node, View) or _is_arithmetic_or_move(node))
+    tensors = dict.fromkeys(tensor for node in users for tensor in tensors_in(reads(node)) if _is_trainable(tensor))
+    return [x for x in tensors if x.data is None or (np.abs(x.data.astype(np.float32)) < _LARGEST_VALUE).all()]
+
+
+def _is_arithmetic_or_move(node: object) -> bool:
+    return isinstance(node, Call) and (node.operator.family in ("arithmetic", "cast") or node.has("moves"))
+
+
+def find_parameters(method: Method) -> list[Parameter]:
+    """Those of layers in the order of their use, and then the other constants."""
+    graph = Rewriter(method)
+    found: dict[Tensor, Parameter] = {}
+    counts: Counter[str] = Counter()
+    for layer_kind, call, layer_slots in _layers(graph):
+        if new := [slot for slot in layer_slots if slot.tensor not in found]:
+            for role, tensor, attach in new:
+                found.setdefault(tensor, Parameter(f"{layer_kind}_{counts[layer_kind]}.{role}", tensor, call, attach))
+            counts[layer_kind] += 1
+    loose = [tensor for tensor in _loose_constants(graph) if tensor not in found and tensor.dtype == np.float32]
+    others = [Parameter(f"constant_{number}", tensor, None) for number, tensor in enumerate(loose)]
+    return _with_final_names([*found.values(), *others])
+
+
+def _with_final_names(parameters: list[Parameter]) -> list[Parameter]:
+    """A constant keeps the name that it has in its module, if the file tells. No name comes twice."""
+    counts: Counter[str] = Counter()
+    named = []
+    for parameter in parameters:
+        name = parameter.tensor.name if _MODULE_NAME.fullmatch(parameter.tensor.name) else parameter.name
+        named.append(parameter._replace(name=f"{name}_{counts[name]}" if counts[name] else name))
+        counts[name] += 1
+    return named
+
+
+def chosen(parameters: Sequence[Parameter], patterns: Sequence[str]) -> list[Parameter]:
+    """Those whose names match any of these shell patterns. With no pattern, those of layers."""
+    if not patterns:
+        return [parameter for parameter in parameters if parameter.layer]
+    names = [parameter.name for parameter in parameters]
+    matched = {name for pattern in patterns for name in matching(pattern, names)}
+    return [parameter for parameter in parameters if parameter.name in matched]
