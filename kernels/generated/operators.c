@@ -340,6 +340,12 @@ PT_OPERATOR(winograd_convolution, "pteron::winograd_convolution.out", "TTttIIINT
 PT_OPERATOR(attention, "pteron::attention.out", "TTTtFFBO", "query\0key\0value\0mask\0scale\0fill\0safe\0out", PT_OP_SCRATCH);
 PT_OPERATOR(layer_norm, "pteron::layer_norm.out", "TtttFO", "input\0residual\0weight\0bias\0eps\0out", PT_OP_SCRATCH);
 PT_OPERATOR(rms_norm, "pteron::rms_norm.out", "TtFO", "input\0weight\0eps\0out", PT_OP_SCRATCH);
+PT_OPERATOR(custom_quantized_sdpa, "llama::custom_quantized_sdpa.out", "TTTItFBfttttttBO", "query\0key\0value\0start_pos\0attn_mask\0drpout_p\0is_causal\0scale\0q_zero_points\0q_scales\0k_zero_points\0k_scales\0v_zero_points\0v_scales\0is_seq_at_dim_2\0out", PT_OP_SCRATCH);
+PT_OPERATOR(custom_sdpa, "llama::custom_sdpa.out", "TTTItFBfO", "query\0key\0value\0start_pos\0attn_mask\0drpout_p\0is_causal\0scale\0out", PT_OP_SCRATCH);
+PT_OPERATOR(fast_hadamard_transform, "llama::fast_hadamard_transform.out", "TO", "mat\0out", PT_OP_SCRATCH);
+PT_OPERATOR(sdpa_with_kv_cache, "llama::sdpa_with_kv_cache.out", "TTTOOIItFBfO", "query\0key\0value\0key_cache\0value_cache\0start_pos\0seq_len\0attn_mask\0drpout_p\0is_causal\0scale\0out", PT_OP_SCRATCH);
+PT_OPERATOR(update_cache, "llama::update_cache.out", "TOIO", "value\0cache\0start_pos\0out", 0);
+PT_OPERATOR(update_cache_with_indices, "llama::update_cache_with_indices.out", "TOITO", "value\0cache\0start_pos\0indices\0out", 0);
 PT_OPERATOR(gru, "pteron::gru.out", "TTTTttBBNO", "input\0hidden\0input_weight\0hidden_weight\0input_bias\0hidden_bias\0reverse\0all_outputs\0packing\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_gru, "pteron::int8_gru.out", "TTTTTIINBBO", "input\0hidden\0input_weight\0hidden_weight\0scaling\0layout\0multiplier\0output\0reverse\0all_outputs\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_lstm, "pteron::int8_lstm.out", "TTTTTTIINIIBBBOO", "input\0hidden\0cell\0input_weight\0hidden_weight\0scaling\0layout\0multiplier\0output\0cell_bits\0cell_clip\0reverse\0all_outputs\0all_cells\0out\0cells", PT_OP_SCRATCH);
@@ -741,6 +747,12 @@ static const pt_operator *const entries[] = {
     &pt_operator_attention,
     &pt_operator_layer_norm,
     &pt_operator_rms_norm,
+    &pt_operator_custom_quantized_sdpa,
+    &pt_operator_custom_sdpa,
+    &pt_operator_fast_hadamard_transform,
+    &pt_operator_sdpa_with_kv_cache,
+    &pt_operator_update_cache,
+    &pt_operator_update_cache_with_indices,
     &pt_operator_gru,
     &pt_operator_int8_gru,
     &pt_operator_int8_lstm,

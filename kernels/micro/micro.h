@@ -4,6 +4,7 @@
 #ifndef PT_MICRO_H
 #define PT_MICRO_H
 
+#include "attention.h"
 #include "counts.h"
 #include "fourier.h"
 #include "gemm.h"
@@ -55,6 +56,10 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_inverse_roots, inverse_std)                                                          \
     X(isa, pt_scale_channels, scale_channels)                                                      \
     X(isa, pt_softmax_rows, softmax)                                                               \
+    X(isa, pt_attend_rows, score_rows)                                                             \
+    X(isa, pt_attend_rows, add_values)                                                             \
+    X(isa, pt_weigh_scores, weigh_rows)                                                            \
+    X(isa, pt_weigh_scores, weigh_columns)                                                         \
     X(isa, pt_region_kernel, dense)                                                                \
     X(isa, pt_region_kernel, channelwise)                                                          \
     X(isa, pt_region_kernel, average)                                                              \

@@ -3472,6 +3472,90 @@ typedef struct pt_rms_norm_args {
 void pt_op_rms_norm(pt_context *ctx, const pt_rms_norm_args *a);
 extern const pt_operator pt_operator_rms_norm;
 
+/* llama::custom_quantized_sdpa.out */
+typedef struct pt_custom_quantized_sdpa_args {
+    const pt_tensor *query;
+    const pt_tensor *key;
+    const pt_tensor *value;
+    int64_t start_pos;
+    const pt_tensor *attn_mask;
+    double drpout_p;
+    bool is_causal;
+    pt_scalar scale;
+    const pt_tensor *q_zero_points;
+    const pt_tensor *q_scales;
+    const pt_tensor *k_zero_points;
+    const pt_tensor *k_scales;
+    const pt_tensor *v_zero_points;
+    const pt_tensor *v_scales;
+    bool is_seq_at_dim_2;
+    pt_tensor *out;
+} pt_custom_quantized_sdpa_args;
+void pt_op_custom_quantized_sdpa(pt_context *ctx, const pt_custom_quantized_sdpa_args *a);
+extern const pt_operator pt_operator_custom_quantized_sdpa;
+
+/* llama::custom_sdpa.out */
+typedef struct pt_custom_sdpa_args {
+    const pt_tensor *query;
+    const pt_tensor *key;
+    const pt_tensor *value;
+    int64_t start_pos;
+    const pt_tensor *attn_mask;
+    double drpout_p;
+    bool is_causal;
+    pt_scalar scale;
+    pt_tensor *out;
+} pt_custom_sdpa_args;
+void pt_op_custom_sdpa(pt_context *ctx, const pt_custom_sdpa_args *a);
+extern const pt_operator pt_operator_custom_sdpa;
+
+/* llama::fast_hadamard_transform.out */
+typedef struct pt_fast_hadamard_transform_args {
+    const pt_tensor *mat;
+    pt_tensor *out;
+} pt_fast_hadamard_transform_args;
+void pt_op_fast_hadamard_transform(pt_context *ctx, const pt_fast_hadamard_transform_args *a);
+extern const pt_operator pt_operator_fast_hadamard_transform;
+
+/* llama::sdpa_with_kv_cache.out */
+typedef struct pt_sdpa_with_kv_cache_args {
+    const pt_tensor *query;
+    const pt_tensor *key;
+    const pt_tensor *value;
+    pt_tensor *key_cache;
+    pt_tensor *value_cache;
+    int64_t start_pos;
+    int64_t seq_len;
+    const pt_tensor *attn_mask;
+    double drpout_p;
+    bool is_causal;
+    pt_scalar scale;
+    pt_tensor *out;
+} pt_sdpa_with_kv_cache_args;
+void pt_op_sdpa_with_kv_cache(pt_context *ctx, const pt_sdpa_with_kv_cache_args *a);
+extern const pt_operator pt_operator_sdpa_with_kv_cache;
+
+/* llama::update_cache.out */
+typedef struct pt_update_cache_args {
+    const pt_tensor *value;
+    pt_tensor *cache;
+    int64_t start_pos;
+    pt_tensor *out;
+} pt_update_cache_args;
+void pt_op_update_cache(pt_context *ctx, const pt_update_cache_args *a);
+extern const pt_operator pt_operator_update_cache;
+
+/* llama::update_cache_with_indices.out */
+typedef struct pt_update_cache_with_indices_args {
+    const pt_tensor *value;
+    pt_tensor *cache;
+    int64_t start_pos;
+    const pt_tensor *indices;
+    pt_tensor *out;
+} pt_update_cache_with_indices_args;
+void pt_op_update_cache_with_indices(pt_context *ctx, const pt_update_cache_with_indices_args *a);
+extern const pt_operator pt_operator_update_cache_with_indices;
+
 /* pteron::gru.out */
 typedef struct pt_gru_args {
     const pt_tensor *input;

@@ -18,6 +18,7 @@
 #include "rows.inc"
 #include "tuned_rows.inc"
 
+#include "attention.inc"
 #include "fourier.inc"
 #include "statistics.inc"
 #include "tiles.inc"

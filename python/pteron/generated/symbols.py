@@ -432,7 +432,15 @@ SYMBOLS = {
     ),
     'kernels/portable/sequence/attention.c': (
         'pt_op_attention',
-        'pt_expect_broadcasts pt_expect_dtype pt_expect_rank pt_expect_size pt_gemm_init pt_gemm_run',
+        'pt_attention_run pt_attention_scratch pt_expect_broadcasts pt_expect_dtype pt_expect_rank pt_expect_size',
+    ),
+    'kernels/portable/sequence/drivers/attention.c': (
+        'pt_attention_row pt_attention_run pt_attention_scratch',
+        'pt_convert pt_mask_scores pt_sight_of',
+    ),
+    'kernels/portable/sequence/drivers/attention_mask.c': (
+        'pt_mask_scores pt_sight_of',
+        'pt_attention_row',
     ),
     'kernels/portable/sequence/drivers/fourier.c': (
         'pt_fourier pt_fourier_bound pt_fourier_need pt_fourier_reserve',
@@ -441,6 +449,14 @@ SYMBOLS = {
     'kernels/portable/sequence/fft.c': (
         'pt_op_fft_c2c pt_op_fft_c2r pt_op_fft_r2c',
         'pt_dim pt_dim_set pt_expect_kind pt_fourier pt_fourier_bound pt_fourier_need pt_fourier_reserve pt_output_copy pt_output_like pt_promote pt_real_type pt_size',
+    ),
+    'kernels/portable/sequence/hadamard.c': (
+        'pt_op_fast_hadamard_transform',
+        'pt_compute_type pt_convert pt_expect_kind pt_output_like pt_real_type',
+    ),
+    'kernels/portable/sequence/llama.c': (
+        'pt_op_custom_quantized_sdpa pt_op_custom_sdpa pt_op_sdpa_with_kv_cache pt_op_update_cache pt_op_update_cache_with_indices',
+        'pt_attention_run pt_attention_scratch pt_copy pt_expect_dtype pt_expect_kind pt_expect_rank pt_expect_size pt_expect_tensor pt_narrowed pt_slice pt_zero',
     ),
     'kernels/portable/sequence/recurrent.c': (
         'pt_op_gru pt_op_lstm',

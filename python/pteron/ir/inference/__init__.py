@@ -6,7 +6,7 @@ tensors fit together. The kernel checks the rest when it runs.
 """
 
 from ..sizes import ONE, Size
-from . import elementwise, indexing, making, movement, normalization, products, reduction, sequences, sliding  # noqa: F401
+from . import elementwise, indexing, llama, making, movement, normalization, products, reduction, sequences, sliding  # noqa: F401
 from .arguments import Known, Scalar, Type, UndecidedError
 from .rules import check_call, infer, rule
 from .shapes import Shape, Shapes

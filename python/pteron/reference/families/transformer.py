@@ -22,6 +22,12 @@ def for_each_head(tensor: Array, argument: str, query: Array) -> Array:
     return tensor
 
 
+def weighted_values(scores: Array, values: Array, safe: bool) -> Array:
+    peaks = scores.max(-1, keepdims=True, initial=-np.inf)
+    powers = np.exp(scores - peaks)
+    return np.asarray(np.where(safe & (peaks == -np.inf), 0, powers / powers.sum(-1, keepdims=True)) @ values)
+
+
 @reference("pteron::attention.out")
 def attention(
     query: Array, key: Array, value: Array, mask: Array | None, scale: float, fill: float, safe: bool
@@ -43,10 +49,7 @@ def attention(
         scores = np.where(mask, fill, scores) if mask.dtype == bool else scores + mask
     require(1e-30 < abs(scale) < 1e30, "scale", "must be between 1e-30 and 1e30 in size")
     scores = widen(cast(scores, query.dtype))  # a mask of -3e38 must swallow the score, as it does in PyTorch
-    peaks = scores.max(-1, keepdims=True, initial=-np.inf)
-    powers = np.exp(scores - peaks)
-    weights = np.where(safe & (peaks == -np.inf), 0, powers / powers.sum(-1, keepdims=True))
-    return cast(weights @ values, query.dtype)
+    return cast(weighted_values(scores, values, safe), query.dtype)
 
 
 def _normalize(
