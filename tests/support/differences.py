@@ -8,7 +8,7 @@ import numpy as np
 
 import pteron
 from pteron import formats
-from pteron.compiler.differentiate.reverse.forward import unplanned_copy
+from pteron.compiler.differentiate.reverse.copies import unplanned_copy
 from pteron.compiler.differentiate.reverse.precision import convert_floats
 from pteron.compiler.plan import plan
 from pteron.dtypes import kind
@@ -30,13 +30,17 @@ def loss_and_gradients(program, *inputs, **options):
 class Prediction:
     """The first output of a training program's `predict`, in float64, as a function of its parameters."""
 
-    def __init__(self, program, inputs, kernels="auto"):
+    def __init__(self, program, inputs):
         model = formats.read(program)
         parameters = layouts(model)["forward"].split(model.methods["forward"])
         self.values = {each.name: each.weight.data.astype(FLOAT64) for each in parameters}
         method = unplanned_copy(model.methods["predict"], frozenset(each.weight for each in parameters))
         ends = tensors_in([method.inputs, method.outputs])
         convert_floats(method, {FLOAT32, *(x.dtype for x in ends if kind(x.dtype) == "floating")} - {FLOAT64}, FLOAT64)
+        for tensor in method.tensors():
+            tensor.dtype = np.dtype(np.complex128) if kind(tensor.dtype) == "complex" else tensor.dtype
+        has_own_operators = any(getattr(node, "op", "").startswith("pteron::") for node in method.nodes)
+        kernels = "reference" if has_own_operators else "auto"  # their kernels take no float64
         for weight in (each.weight for each in parameters):
             weight.state, weight.shared, weight.data, weight.place, weight.name = False, False, None, None, ""
             method.inputs.append(weight)

@@ -15,12 +15,16 @@ def read(program: Buffer, data: Buffer | None = None) -> Model:
     A method that lacked either gets a new plan.
     """
     changed: list[str] = []
+    delegated: list[str] = []
 
     def expand(method: Method, named: NamedData) -> None:
-        if xnnpack.expand_delegates(method, named) or any(map(is_unplanned_state, method.tensors())):
+        if xnnpack.expand_delegates(method, named):
+            delegated.append(method.name)
+        if method.name in delegated or any(map(is_unplanned_state, method.tensors())):
             changed.append(method.name)
 
     model = formats.read(program, data, expand)
+    model.was_delegated = bool(delegated)
     if changed:
         place_shared_state(list(model.methods.values()))
     for name in changed:

@@ -315,6 +315,7 @@ class Model:
     methods: dict[str, Method]
     named_data: dict[str, bytes] = field(default_factory=dict)
     optimized: bool = False  # its file then carries Pteron's format version
+    was_delegated: bool = False  # some calls come from a delegate's blob, which does not say what weights they share
 
     def embed_external_data(self) -> None:
         """Make the tensors that were read from a .ptd the program's own."""

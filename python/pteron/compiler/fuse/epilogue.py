@@ -22,14 +22,17 @@ def _clamp(x: Pattern, low: object, high: object) -> Pattern:
     return Op("clamp", x, low, high) | Op("hardtanh", x, low, high)
 
 
+def hardswish(x: Pattern) -> Pattern:
+    shifted = x + 3
+    return x * (_clamp(shifted, 0, 6) | Op("clamp", Op("clamp", shifted, 0) | Op("relu", shifted), None, 6)) / 6
+
+
 _Y = Name("y", Op("ir::linear", ...) | Op("ir::convolution", ...))
-_SHIFTED = _Y + 3
-_RELU6 = _clamp(_SHIFTED, 0, 6) | Op("clamp", Op("clamp", _SHIFTED, 0) | Op("relu", _SHIFTED), None, 6)
 _ACTIVATIONS = {
     Activation.GELU: Op("gelu", _Y),
     Activation.GELU_TANH: Op("gelu", _Y, "tanh"),
     Activation.SILU: _Y * Op("sigmoid", _Y),
-    Activation.HARDSWISH: _Y * _RELU6 / 6,
+    Activation.HARDSWISH: hardswish(_Y),
     Activation.SIGMOID: Op("sigmoid", _Y),
     Activation.TANH: Op("tanh", _Y),
 }

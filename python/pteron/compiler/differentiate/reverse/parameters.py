@@ -85,7 +85,8 @@ def _is_trainable(tensor: Tensor) -> bool:
 @layer("convolution", "aten::convolution")
 @layer("linear", "aten::linear")
 @layer("embedding", "aten::embedding", "aten::_embedding_bag_forward_only")
-@layer("layer_norm", "aten::native_layer_norm")
+@layer("layer_norm", "aten::native_layer_norm", "pteron::layer_norm")
+@layer("norm", "pteron::rms_norm")
 @layer("group_norm", "aten::native_group_norm")
 @layer("batch_norm", "aten::_native_batch_norm_legit_no_training", "aten::_native_batch_norm_legit")
 @layer("batch_norm", "aten::native_batch_norm")
@@ -98,6 +99,13 @@ def _product(graph: Rewriter, call: Call) -> list[Slot]:
     *addend, left, right = tensors_in(call.inputs)
     weights = slots(graph, "weight", left, right)
     return weights + slots(graph, "bias", *addend) if weights else []
+
+
+@layer("lstm", "pteron::lstm")
+@layer("gru", "pteron::gru")
+def _recurrent(graph: Rewriter, call: Call) -> list[Slot]:
+    roles = "input_weight", "hidden_weight", "input_bias", "hidden_bias"
+    return [slot for role in roles for slot in slots(graph, role, call[role])]
 
 
 _ANY, _CONSTANT = Name("any"), Name("constant")

@@ -13,11 +13,12 @@ from ....formats import training_layout
 from ....formats.training_layout import TrainingLayout, prediction_name
 from ....ir.graph import Method, Model, Tensor, reads
 from ....ir.rewriter import Rewriter
-from ...canonicalize import dead_code
+from ...canonicalize import dead_code, fold_constants
+from ...fuse import gelu
 from ...options import Options
 from ...pipeline import run_passes
 from .backward import Backward
-from .forward import unplanned_copy
+from .copies import unplanned_copy
 from .losses import LOSSES, Loss
 from .outputs import before_narrowing
 from .overwrites import postpone_writes
@@ -37,6 +38,7 @@ def training_model(method: Method, parameters: Sequence[Parameter], losses: Sequ
     _make_state(method, parameters)
     twin = unplanned_copy(method, frozenset(parameter.tensor for parameter in parameters))
     method.name, twin.name, method.containers = _NAME, prediction_name(_NAME), ("", "")
+    run_passes(method, [fold_constants.run, gelu.run], Options())
     updates = postpone_writes(method)
     loss, gradients = _append_backward(method, parameters, losses)
     method.nodes += updates

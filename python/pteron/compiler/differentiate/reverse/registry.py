@@ -15,6 +15,7 @@ from functools import cache
 from typing import NamedTuple, TypeVar
 
 from ....ir.graph import Operand, Tensor
+from ....ir.matcher import Pattern
 from ....manifest import OPERATORS
 
 
@@ -41,6 +42,8 @@ class Rule(NamedTuple):
 _TRAITS = ("copy", "reshape", "moves")  # those that have a rule; the first wins
 _RULES: dict[str, Rule] = {}
 
+FORMULAS: list[tuple[Pattern, Callable[..., Gradients]]] = []
+
 
 def gradient(*keys: str, outputs: int = 1) -> Callable[[Function], Function]:
     """Register a rule for operators and traits. A name with no overload stands for them all.
@@ -51,6 +54,19 @@ def gradient(*keys: str, outputs: int = 1) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         _RULES.update(dict.fromkeys(keys, Rule(function, outputs)))
         rule_of.cache_clear()
+        return function
+
+    return register
+
+
+def formula(pattern: Pattern) -> Callable[[Function], Function]:
+    """Register a rule for several calls together, which then need less memory than one by one.
+
+    It gets the match in place of a call, and gives gradients by the pattern's names, or none to leave the match.
+    """
+
+    def register(function: Function) -> Function:
+        FORMULAS.append((pattern, function))
         return function
 
     return register

@@ -27,8 +27,9 @@ from ....ir.graph import (
     values_in,
     writes,
 )
+from ....ir.matcher import matches_at
 from .backward import Backward
-from .registry import Region, rule_of
+from .registry import FORMULAS, Region, rule_of
 from .rules.movement import view_gradient
 from .terms import plain
 
@@ -117,7 +118,12 @@ class Walk:
             if isinstance(node, View):
                 self.add(node.source, view_gradient(self.b, node, self.gradients.pop(node.result)))
             elif isinstance(node, Call):
-                self._through_call(node)
+                first_new = len(self.b.nodes)
+                self._require_plain_values(node)
+                if not self._through_formula(node):
+                    self._through_call(node)
+                for call in (each for each in self.b.nodes[first_new:] if isinstance(each, Call)):
+                    call.trace = node.trace
 
     def _is_on_the_way(self, node: Node) -> bool:
         results = writes(node)
@@ -125,11 +131,21 @@ class Walk:
             results = [alias for value in results for alias in self.graph.storage(value).members]
         return any(value in self.gradients for value in results)
 
+    def _through_formula(self, call: Call) -> bool:
+        for pattern, function in FORMULAS:
+            for match in matches_at(self.graph, call, pattern) if call.op in pattern.ops else ():
+                is_kept = self._are_kept(tensors_in(list(match.names.values())), call)
+                if is_kept and (gradients := function(self.b, match, self.gradients[call.result])):
+                    del self.gradients[call.result]
+                    for name, gradient in gradients.items():
+                        self.add(match[name], gradient)
+                    return True
+        return False
+
     def _through_call(self, call: Call) -> None:
-        rule, first_new = rule_of(call.op), len(self.b.nodes)
+        rule = rule_of(call.op)
         if rule is None:
             raise NoGradientError(call, f"{call.op}, which has no rule for it")
-        self._require_plain_values(call)
         outputs = call.args[len(call.inputs) :]
         if any(x in self.gradients for x in tensors_in(outputs[rule.outputs :])):
             raise NoGradientError(call, f"a further result of {call.op}, which has no rule for it")
@@ -142,19 +158,19 @@ class Walk:
                 self.add(operand, gradients.get(argument.name))
         except ArgumentError as error:
             raise NoGradientError(call, f"{call.op}, whose rule does not cover this call ({error})") from None
-        for node in self.b.nodes[first_new:]:
-            if isinstance(node, Call):
-                node.trace = call.trace
 
     def _needs_gradient(self, operand: Operand) -> bool:
         return any(value in self.b.active for value in values_in(operand))
 
     def _require_plain_values(self, call: Call) -> None:
         """A rule reads the forward pass's tensors after it has ended, and its formulas are for real numbers."""
-        tensors, position = tensors_in(call.args), self.graph.position[call]
+        tensors = tensors_in(call.args)
         if any(kind(tensor.dtype) == "complex" for tensor in tensors):
             raise NoGradientError(call, f"complex numbers in {call.op}")
         aliases = {alias for value in writes(call) for alias in self.graph.storage(value).members}
         is_read_elsewhere = _writes_bytes(call) and any(x in self.gradients for x in aliases - set(writes(call)))
-        if is_read_elsewhere or any(self.graph.changes(x, position, self.graph.end) for x in tensors):
+        if is_read_elsewhere or call.operator.updated or not self._are_kept(tensors, call):
             raise NoGradientError(call, f"{call.op}, one of whose tensors is overwritten in place")
+
+    def _are_kept(self, tensors: list[Tensor], after: Call) -> bool:
+        return not any(self.graph.changes(x, self.graph.position[after], self.graph.end) for x in tensors)

@@ -5,8 +5,11 @@ from collections.abc import Callable
 
 from .....errors import ArgumentError
 from .....ir.graph import Call, Operand, Tensor
+from .....ir.matcher import Match, Name, Op
+from .....ir.operands import is_float32
+from ....fuse.epilogue import hardswish
 from ..backward import Backward
-from ..registry import Gradients, gradient
+from ..registry import Gradients, formula, gradient
 from ..terms import Term
 
 # For each function of one tensor: its gradient from g, x and y. The result serves where it can, since the next layer
@@ -154,6 +157,21 @@ def _logit(b: Backward, call: Call, g: Tensor) -> Gradients:
 def _gelu(b: Backward, call: Call, g: Tensor) -> Gradients:
     op = "pteron::gelu_tanh_backward.out" if call["approximate"] == "tanh" else "pteron::gelu_backward.out"
     return {"self": b.call(op, g, call["self"])}
+
+
+_X = Name("x")
+
+
+@formula(_X * Op("sigmoid", _X))
+def _silu(b: Backward, match: Match, g: Tensor) -> Gradients:
+    return {"x": b.call("pteron::silu_backward.out", g, match["x"])} if is_float32(g, match["x"]) else {}
+
+
+@formula(hardswish(_X))
+def _hardswish(b: Backward, match: Match, g: Tensor) -> Gradients:
+    x = Term(b, match["x"])
+    slope = x.compare("ge", 3).where(1, x.compare("le", -3).where(0, x / 3 + 0.5))
+    return {"x": slope * g} if is_float32(g, match["x"]) else {}
 
 
 @gradient("aten::leaky_relu")

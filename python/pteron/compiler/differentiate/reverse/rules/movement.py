@@ -18,6 +18,8 @@ _PUTS = {
 }
 _TAKES = {put: take for take, put in _PUTS.items()}
 
+_SUM_OF_BAG, _MEAN_OF_BAG = 0, 1
+
 
 def view_gradient(b: Backward, view: View, g: Tensor) -> Tensor:
     """A view names a run of its source's memory, so both are read in their dim orders."""
@@ -124,6 +126,24 @@ def _embedding(b: Backward, call: Call, g: Tensor) -> Gradients:
     """As in PyTorch, the row for padding does not learn."""
     arguments = call["indices"], b.size(call["weight"], 0), call["padding_idx"], call["scale_grad_by_freq"]
     return {"weight": b.call("aten::embedding_dense_backward.out", g, *arguments)}
+
+
+@gradient("aten::_embedding_bag_forward_only")
+def _embedding_bag(b: Backward, call: Call, g: Tensor) -> Gradients:
+    indices, padding = call["indices"], call["padding_idx"]
+    if call["mode"] not in (_SUM_OF_BAG, _MEAN_OF_BAG):
+        raise ArgumentError("mode", "takes the largest of each bag")
+    places = b.call("aten::arange.out", b.size(indices, 0), dtype=call["offsets"].dtype)
+    bags = (Term(b, b.call("aten::searchsorted.Tensor_out", call["offsets"], places, right=True)) - 1).tensor
+    rows = Term(b, g).call("aten::index_select.out", 0, bags)
+    if call["mode"] == _MEAN_OF_BAG:
+        counted = b.cast(Term(b, indices).compare("ne", padding).tensor, g.dtype)
+        sizes = b.call("aten::scatter_add.out", b.call("aten::full.out", [b.size(g, 0)], 0.0), 0, bags, counted)
+        rows = rows / Term(b, sizes).call("aten::index_select.out", 0, bags).call("aten::unsqueeze_copy.out", 1)
+    if call["per_sample_weights"]:
+        rows = rows * b.call("aten::unsqueeze_copy.out", call["per_sample_weights"], 1)
+    arguments = indices, b.size(call["weight"], 0), padding, call["scale_grad_by_freq"]
+    return {"weight": rows.call("aten::embedding_dense_backward.out", *arguments)}
 
 
 @gradient("aten::gather")
