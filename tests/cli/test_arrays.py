@@ -33,8 +33,8 @@ def test_a_missing_file_is_named_whole(cli):
 
 
 def test_an_unknown_kind_of_file_gets_the_known_ones(cli):
-    Path("x.csv").write_text("1,2,3\n")
-    assert ".npy, .npz, .safetensors, .bmp" in cli("run", "echo.pte", "-i", "x.csv", status=1)
+    Path("x.txt").write_text("1,2,3\n")
+    assert ".npy, .npz, .safetensors, .csv" in cli("run", "echo.pte", "-i", "x.txt", status=1)
     np.save("x.npy", X)
     Path("x.npy").rename("x.dat")
     cli("run", "echo.pte", "-i", "x.dat")

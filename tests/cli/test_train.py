@@ -14,6 +14,12 @@ IMAGES, LABELS = demo.digits()
 TRAIN = "train", demo.TRAINING, "few.npz", "-o"
 
 
+def spoilt(array, value):
+    array = array.copy()
+    array[13] = value
+    return array
+
+
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -35,9 +41,12 @@ def test_from_scratch_it_reads_95_percent_of_unseen_digits(cli):
     assert Image.open("loss.png").width > 500
 
 
-@pytest.mark.parametrize("last_step", [7, 22, 30])
-def test_an_interrupted_run_resumes_to_the_same_weights(cli, monkeypatch, capsys, last_step):
-    flags, step = ("--epochs", 2, "--lr-decay", 0.5, "--train", "net.[37].*", "--json"), pteron.Trainer.step
+SCHEDULED = "--schedule", "cosine", "--warmup", 9, "--lr", "net.7.*=0.01", "--weight-decay", "*.weight=0.1"
+
+
+@pytest.mark.parametrize(("last_step", "more"), [(7, SCHEDULED), (22, ()), (30, (*SCHEDULED, "--accumulate", 4))])
+def test_an_interrupted_run_resumes_to_the_same_weights(cli, monkeypatch, capsys, last_step, more):
+    flags, step = ("--epochs", 2, "--lr-decay", 0.5, "--train", "net.[37].*", "--json", *more), pteron.Trainer.step
     unbroken = cli(*TRAIN, "unbroken.ptd", *flags)
 
     def interrupted(trainer, *inputs):
@@ -50,7 +59,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, monkeypatch, capsys
     assert "--resume" in capsys.readouterr().err
     assert "add --resume" in cli(*TRAIN, "resumed.ptd", *flags, status=1)
     assert "lr 0.5" in cli(*TRAIN, "resumed.ptd", *flags, "--resume", "--lr", 0.5, status=1)
-    assert cli(*TRAIN, "resumed.ptd", *flags, "--resume")["losses"] == unbroken["losses"]
+    if more:
+        assert "cosine over 2 epochs" in cli(*TRAIN, "resumed.ptd", *flags, "--resume", "--epochs", 3, status=1)
+    resumed = cli(*TRAIN, "resumed.ptd", *flags, "--resume")
+    for key in "losses", "validation_losses", "accuracies":
+        assert resumed[key] == unbroken[key]
     assert Path("resumed.ptd").read_bytes() == Path("unbroken.ptd").read_bytes()
 
 
@@ -60,11 +73,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, monkeypatch, capsys
         ([IMAGES[:20]], "the data has 1 arrays, but the program takes float32[8, 1, 28, 28], int64[8]"),
         ([LABELS[:20], IMAGES[:20]], "each row must have the shape [1, 28, 28]"),
         ([IMAGES[:20], LABELS[:19]], "array 0 has 20 rows"),
-        ([IMAGES[:20].astype(np.uint8), LABELS[:20]], "must be float32: convert it"),
+        ([IMAGES[:20].astype(np.int32), LABELS[:20]], "must be float32: convert it"),
         ([np.zeros((20, 28, 28), "f4,f4"), LABELS[:20]], "must be float32"),
         ([IMAGES[:5], LABELS[:5]], "5 examples to train on, but a batch has 8"),
-        ([IMAGES[:20], LABELS[:20] + 10], "instruction"),
-        ([IMAGES[:20] * np.nan, LABELS[:20]], "not finite"),
+        ([IMAGES[:20], spoilt(LABELS[:20], 10)], "row 13 of few.npz: the label is 10, but the model's 10 classes"),
+        ([IMAGES[:20], spoilt(LABELS[:20], -1)], "row 13 of few.npz: the label is -1"),
+        ([IMAGES[:20], spoilt(LABELS[:20] * 1.0, 2.5)], "row 13 of few.npz: the label 2.5 does not fit int64"),
+        ([IMAGES[:20], spoilt(np.eye(10)[LABELS[:20]], 0.1)], "row 13 of few.npz: the label [0.1, 0.1,"),
+        ([spoilt(IMAGES[:20], np.nan), LABELS[:20]], "row 13 of few.npz has a NaN, which is not finite"),
     ],
 )
 def test_data_that_does_not_fit_gets_one_line(cli, arrays, message):
@@ -86,7 +102,7 @@ def test_mistakes_are_found_before_the_training(cli):
     assert "not a checkpoint" in cli(*TRAIN, "out.pte", "--resume", status=1)
 
 
-def test_integers_that_are_no_labels_are_only_trained_on(cli):
+def test_integers_that_are_no_labels_get_an_error_and_no_accuracy(cli):
     b = Builder()
     weight, x, counts = b.state((2, 3), name="weight"), b.input((2, 3)), b.input((2, 3), np.int64)
     guess = b.mul(x, weight)
@@ -95,11 +111,10 @@ def test_integers_that_are_no_labels_are_only_trained_on(cli):
     Path("counts.pte").write_bytes(b.pte(loss, guess, gradients={weight: b.mul(miss, x)}))
     np.savez("counts.npz", np.ones((40, 3), np.float32), np.full((40, 3), 5))
     report = cli("train", "counts.pte", "counts.npz", "-o", "out.ptd", "--json")
-    assert (report["steps"], report["accuracies"]) == (20, [])
+    assert (report["steps"], report["accuracies"]) == (18, [])
+    assert report["mean_absolute_error_before"] == pytest.approx(np.abs(weight.data - 5).mean())
 
 
-def test_a_run_that_held_no_rows_out_resumes_without_any(cli, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr("pteron.cli.commands.train._accuracy", lambda *_: None)
-        cli(*TRAIN, "out.ptd", "--train", "net.7.*")
+def test_a_run_that_held_no_rows_out_resumes_without_any(cli):
+    cli(*TRAIN, "out.ptd", "--train", "net.7.*", "--hold-out", 0)
     assert cli(*TRAIN, "out.ptd", "--train", "net.7.*", "--epochs", 2, "--resume", "--json")["steps"] == 50

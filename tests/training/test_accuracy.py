@@ -5,7 +5,8 @@ import pytest
 
 import pteron
 from pteron.training.accuracy import Accuracy
-from pteron.training.session import columns
+from pteron.training.dataset import Column, Dataset
+from pteron.training.validation import Validator
 from support.programs import Builder
 
 ROWS = 6
@@ -50,8 +51,9 @@ def accuracy(loss, scores, labels, shown=lambda b, scores: scores, dtype=None):
     given, guess = b.input(labels[:ROWS].astype(dtype or labels.dtype)), b.mul(x, weight)
     total = b.call("aten::sum.IntList_out", loss(b, guess, given), None)
     program = pteron.load(b.pte(total, shown(b, guess), gradients={weight: b.neg(weight)}))
-    trainer, data = pteron.Trainer(program, pteron.SGD()), columns([scores, labels], b.inputs)
-    return Accuracy.of(trainer, data).measure(trainer, data)
+    validator, labels = Validator(pteron.Trainer(program, pteron.SGD())), labels.astype(given.dtype)
+    validator.accuracy = Accuracy.of(validator.graph, labels)
+    return validator.measure(Dataset([Column(scores), Column(labels)], np.arange(len(labels)), str)).accuracy
 
 
 @pytest.mark.parametrize("dtype", [np.int64, np.float32, bool])

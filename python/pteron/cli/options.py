@@ -14,8 +14,10 @@ from ..errors import Error
 from ..formats.int8_ends import Ends
 from ..ir.graph import Operand
 from ..runner.program import Program, load
-from . import images
-from .arrays import made_up, read_arrays, split_name
+from .arrays import made_up
+from .data import reading
+from .data.inputs import arrays_in, holds_arrays, read_input, scaled_if_pixels
+from .report import tell
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -29,11 +31,10 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-i", "--input", type=Path, nargs="+", action="extend", default=[], metavar="X.npy",
-        help="the inputs in order: .npy files or images, a .npz or .safetensors file for several, or FILE:NAME for one",
+        help="the inputs in order: .npy, .csv, .bin, .wav or image files, or folders of images or sounds; "
+        "a .npz or .safetensors file for several, or FILE:NAME for one",
     )  # fmt: skip
-    scaling = "a float input gets an image as (pixel / 255 - mean) / std; one number, or one for each channel"
-    parser.add_argument("--mean", type=float, nargs="+", default=[0.0], help=scaling)
-    parser.add_argument("--std", type=float, nargs="+", default=[1.0], help="see --mean")
+    reading.add_options(parser)
 
 
 def add_call(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
@@ -105,13 +106,17 @@ def given_inputs(args: argparse.Namespace, declared: Sequence[Operand], mappings
     known = {at: mapping for at, mapping in enumerate(mappings) if mapping}
     real = [replace(x, dtype=np.dtype(np.float32)) if at in known else x for at, x in enumerate(declared)]
     inputs: list[Any] = []
+    how = reading.Reading.of(args)
     for path in args.input:
-        if split_name(path)[0].suffix.lower() not in images.SUFFIXES:
-            inputs += read_arrays(path, images.SUFFIXES).values()
+        if holds_arrays(path):
+            for array in arrays_in(path):
+                inputs.append(scaled_if_pixels(path, array, real[len(inputs)], how) if real[len(inputs) :] else array)
         elif len(inputs) < len(declared):
-            inputs.append(images.read_image(path, real[len(inputs)], args.mean, args.std))
+            inputs.append(read_input(path, declared[len(inputs)], real[len(inputs)], how))
         else:
             raise Error(f"{path} would be input {len(inputs)}, but the method takes {len(declared)}")
+    for note in how.notes:
+        tell(note)
     return [known[at].quantize(x) if at in known and x.dtype.kind == "f" else x for at, x in enumerate(inputs)]
 
 

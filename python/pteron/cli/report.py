@@ -1,6 +1,7 @@
 """Printing for people and for programs. Names from a model stay text: no markup, and no control characters."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,6 +16,11 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     print(printable(text), flush=True)
+
+
+def tell(text: str) -> None:
+    """A remark beside the results."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def print_json(report: Any) -> None:

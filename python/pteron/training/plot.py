@@ -1,4 +1,4 @@
-"""The loss and the accuracy of a run, as a picture. This needs the `plot` extra."""
+"""The losses and the metric of a run, as a picture. This needs the `plot` extra."""
 
 import importlib.util
 import io
@@ -26,12 +26,20 @@ def write_plot(path: Path, session: Session) -> None:
     figure, losses = Figure(figsize=(7, 4), layout="constrained"), np.array(session.losses)
     epochs, window = np.arange(1, len(losses) + 1) / session.steps_per_epoch, max(1, len(losses) // 50)
     axes = figure.add_subplot(xlabel="epoch")
-    axes.set_ylabel("training loss", color="C0")
+    axes.set_ylabel("loss", color="C0")
     axes.plot(epochs, losses, "C0", alpha=0.2, linewidth=0.5)
-    axes.plot(*(np.convolve(each, np.ones(window) / window, "valid") for each in (epochs, losses)), "C0")
-    if session.accuracies:
-        right = axes.twinx()
-        right.set_ylabel("validation accuracy, %", color="C1")
-        right.plot(np.arange(len(session.accuracies)) + 1, np.array(session.accuracies) * 100, "C1o-")
+    axes.plot(
+        *(np.convolve(each, np.ones(window) / window, "valid") for each in (epochs, losses)), "C0", label="training"
+    )
+    ends = np.arange(len(session.scores)) + 1
+    validation_losses, accuracies, errors = np.array(session.scores).reshape(-1, 3).T
+    if np.isfinite(validation_losses).any():
+        axes.plot(ends, validation_losses, "C2o--", label="validation")
+        axes.legend(loc="upper center")
+    for label, values in ("validation accuracy, %", accuracies * 100), ("validation mean absolute error", errors):
+        if np.isfinite(values).any():
+            right = axes.twinx()
+            right.set_ylabel(label, color="C1")
+            right.plot(ends, values, "C1o-")
     figure.savefig(picture := io.BytesIO(), format=path.suffix[1:].lower())
     write_atomically(path, picture.getvalue())

@@ -1,76 +1,51 @@
 """Epochs over a data set, in an order that the step count fixes, so that a resumed run equals an unbroken one."""
 
 import io
-import zlib
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..dtypes import BFLOAT16, Array, DType, kind
 from ..errors import Error
 from ..files import read_numpy, write_atomically
-from ..ir.graph import Operand, Tensor
-from ..runner.inputs import declared_text, type_text
+from .dataset import Dataset
 from .trainer import Trainer
+from .validation import Scores, failed_batch
 
 VERSION = 1
-
-
-def _converts(array: Array, dtype: DType, is_labels: bool) -> bool:
-    """Floats may be rounded. Other numbers must keep their values, and only labels of yes or no may change kind."""
-    if array.dtype.kind not in "biufc" and array.dtype != BFLOAT16:
-        return False
-    if kind(array.dtype) != kind(dtype) and not (is_labels and array.dtype.kind != "c" and _is_yes_or_no(array)):
-        return False
-    return kind(dtype) in ("floating", "complex") or bool((array.astype(dtype) == array).all())
-
-
-def _is_yes_or_no(array: Array) -> bool:
-    return bool(np.isin(array, (-1, 0, 1)).all())
-
-
-def columns(arrays: Sequence[Array], declared: Sequence[Operand]) -> list[Array]:
-    """One array for each input, with a row for each example. Only what is exact or plain rounding is converted."""
-    tensors = [each for each in declared if isinstance(each, Tensor) and each.shape]
-    if len(tensors) != len(declared) or len({tensor.shape[0] for tensor in tensors}) != 1:
-        raise Error("the program's inputs must all be tensors that start with the batch dimension")
-    if len(arrays) != len(tensors):
-        raise Error(
-            f"the data has {len(arrays)} arrays, but the program takes {', '.join(map(declared_text, tensors))}"
-        )
-    fitted = []
-    for index, (array, tensor) in enumerate(zip(arrays, tensors, strict=True)):
-        found = f"array {index} of the data is {type_text(array.dtype, array.shape)}, but"
-        if not array.ndim or [n for n in array.shape[1:] if n != 1] != [n for n in tensor.shape[1:] if n != 1]:
-            raise Error(f"{found} each row must have the shape {list(tensor.shape[1:])}")
-        if len(array) != len(arrays[0]):
-            raise Error(f"{found} array 0 has {len(arrays[0])} rows")
-        if not _converts(array, tensor.dtype, is_labels=0 < index == len(arrays) - 1):
-            raise Error(f"{found} must be {tensor.dtype.name}: convert it, scaled as the model expects")
-        fitted.append(array.astype(tensor.dtype, copy=False).reshape(len(array), *tensor.shape[1:]))
-    return fitted
+_SCORE_KEYS = ("validation_losses", "accuracies", "mean_absolute_errors")  # the first release stored only accuracies
 
 
 class Session:
     """`settings` is text that a resumed run must have alike."""
 
-    def __init__(self, trainer: Trainer, data: list[Array], batch: int, seed: int, settings: str) -> None:
-        if len(data[0]) < batch:
-            raise Error(f"there are {len(data[0])} examples to train on, but a batch has {batch}")
+    def __init__(self, trainer: Trainer, data: Dataset, batch: int, seed: int, settings: str) -> None:
+        if len(data) < batch:
+            raise Error(f"there are {len(data)} examples to train on, but a batch has {batch}")
         self.trainer, self.data, self.batch, self.seed = trainer, data, batch, seed
-        self.steps_per_epoch = len(data[0]) // batch
+        self.steps_per_epoch = len(data) // batch
         self.losses: list[float] = []  # of each step
-        self.accuracies: list[float] = []  # after each epoch
-        self._settings = f"{settings}, data {[zlib.crc32(column.tobytes()) for column in data]}"
+        self.scores: list[Scores] = []  # after each epoch
+        self._settings = f"{settings}, data {data.checksums()}"
 
-    def rest_of_epoch(self) -> Iterator[float]:
+    def rest_of_epoch(self, blame: Callable[[Dataset, Error], Error] = failed_batch) -> Iterator[float]:
         """Yields each step's loss. The rows that fill no batch differ from epoch to epoch."""
         epoch, done = divmod(self.trainer.steps, self.steps_per_epoch)
-        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.data[0]))
+        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.data))
         for rows in order[: self.steps_per_epoch * self.batch].reshape(-1, self.batch)[done:]:
-            self.losses.append(float(np.mean(self.trainer.step(*(column[rows] for column in self.data))[0])))
+            try:
+                loss = self.trainer.step(*self.data[rows].inputs())[0]
+            except Error as error:
+                raise blame(self.data[rows], error) from None
+            self.losses.append(float(np.mean(loss)))
             yield self.losses[-1]
+
+    def history(self) -> dict[str, list[float]]:
+        """Each of the scores, epoch by epoch. One that was never measured is empty."""
+        columns = ([scores[at] for scores in self.scores] for at in range(len(_SCORE_KEYS)))
+        return {key: [] if np.isnan(column).all() else column for key, column in zip(_SCORE_KEYS, columns, strict=True)}
 
     def epoch_losses(self) -> list[float]:
         starts = range(0, len(self.losses), self.steps_per_epoch)
@@ -78,10 +53,8 @@ class Session:
 
     def save(self, path: Path) -> None:
         checkpoint, file = np.frombuffer(self.trainer._checkpoint(), np.uint8), io.BytesIO()
-        np.savez(
-            file, version=VERSION, settings=self._settings, checkpoint=checkpoint,
-            losses=self.losses, accuracies=self.accuracies,
-        )  # fmt: skip
+        history: dict[str, Any] = {"losses": self.losses, **self.history()}
+        np.savez(file, version=VERSION, settings=self._settings, checkpoint=checkpoint, **history)
         write_atomically(path, file.getvalue())
 
     def made(self, path: Path) -> bool:
@@ -96,6 +69,9 @@ class Session:
             if stored["settings"] != self._settings:
                 raise Error(f"{path} is of a run with {stored['settings']}, but this one has {self._settings}")
             self.trainer.load_checkpoint(stored["checkpoint"].tobytes())
-            self.losses, self.accuracies = stored["losses"].tolist(), stored["accuracies"].tolist()
+            self.losses = stored["losses"].tolist()
+            unmeasured = [math.nan] * (len(self.losses) // self.steps_per_epoch)
+            columns = [stored.get(key, np.empty(0)).tolist() or unmeasured for key in _SCORE_KEYS]
+            self.scores = list(map(Scores, *columns))
         except (KeyError, ValueError):
             raise Error(f"{path} is not a checkpoint of `pteron train`") from None

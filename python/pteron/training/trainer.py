@@ -211,10 +211,11 @@ class Trainer:
         return found
 
     def _live_state(self) -> dict[str, Array]:
+        """Also that which has only a made-up name."""
         buffer, cursor, found = ffi.new("pt_parameter *"), ffi.new("size_t *"), self._live_parameters()
         while lib.pt_next_buffer(self._trainer, cursor, buffer):
             found.setdefault(_name(buffer), values.view(buffer.weight))
-        return {name: view for name, view in found.items() if is_module_name(name)}
+        return found
 
     def _exported(self) -> Model:
         """The program as it was before it was optimized, so with its frozen tensors."""
@@ -225,7 +226,8 @@ class Trainer:
         name_state(model)
         tensors = model.methods[self._method.name].tensors()
         given = {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}
-        return Weights(self._live_state(), given, aliases(model, self._method.name))
+        live = {name: view for name, view in self._live_state().items() if is_module_name(name)}
+        return Weights(live, given, aliases(model, self._method.name))
 
 
 def _name(parameter: Any) -> str:

@@ -1,65 +1,66 @@
-"""Train a program on a data set.
+"""Train a model on a data set.
 
-    pteron train model.pte digits.npz -o trained.pte --epochs 5 --plot loss.png
+    pteron train model.pte photos/ -o trained.pte --epochs 5 --plot loss.png
+    pteron train model.pte houses.csv -o trained.pte --label price --schedule cosine --warmup 100
+    pteron train training.pte digits.npz -o trained.pte --lr 1e-4 --lr 'head.*=1e-2'
 
-The data has one array for each of the program's inputs, in order, with a row for each example. If the last one holds
-labels, each epoch ends with the accuracy on the validation rows. Ctrl-C saves the run, and --resume carries on.
+The model is one for inference, or one that was exported for training. The data is a folder of images or sounds with a
+folder for each class, a CSV file, or arrays: one for each input and then the labels, with a row for each example.
+Each epoch ends with the loss and the metric of the validation rows. Ctrl-C saves the run, and --resume carries on.
 """
 
 import argparse
 import contextlib
-import functools
+import math
 import signal
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 
-from ...dtypes import Array, kind
+from ...compiler.differentiate.reverse import LOSSES
 from ...errors import Error
-from ...ir.graph import tensors_in
-from ...runner.program import load
+from ...files import write_atomically
 from ...training import weights
-from ...training.accuracy import Accuracy
-from ...training.optimizers import SGD, Adam, AdamW, require_setting
+from ...training.dataset import Dataset
+from ...training.optimizers import require_setting
 from ...training.plot import require_plotting, write_plot
-from ...training.session import Session, columns
-from ...training.trainer import Trainer
-from .. import options
-from ..arrays import read_arrays
-from ..report import print_json, printable, say
+from ...training.session import Session
+from ...training.validation import Scores, failed_batch
+from .. import optimizers, options
+from ..data import reading
+from ..preparing import Setup, prepare
+from ..report import print_json, printable, say, tell
 
 SECONDS_BETWEEN_SAVES = 30
-_SETTINGS = ("optimizer", "lr", "lr_decay", "momentum", "weight_decay", "max_norm", "accumulate", "seed")
-
-Validate = Callable[[], float]  # measures the accuracy with the weights as they are now
+_HELD_OUT = 0.1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
-    add("examples", type=Path, nargs="+", metavar="DATA.npz", help="or .npy and .safetensors files, or FILE:NAME")
+    add("examples", type=Path, nargs="+", metavar="DATA", help="a folder, or .csv, .npy, .npz or .safetensors files")
     add("-o", "--output", type=Path, required=True, help="an inference .pte, or weights as .ptd or .safetensors")
-    add("--validation", type=Path, nargs="+", metavar="DATA.npz", help="default: a tenth of the data, held out")
+    add("--label", action="append", default=[], metavar="COLUMN", help="the column of labels in a table (repeatable)")
+    add("--validation", type=Path, nargs="+", metavar="DATA", help="default: a random part of the data, held out")
+    add("--hold-out", type=float, default=_HELD_OUT, metavar="SHARE", help="how large that part is (default: 0.1)")
     add("--epochs", type=int, default=1)
     add("--train", action="append", default=[], metavar="PATTERN", help="train only these parameters (repeatable)")
     add("--resume", action="store_true", help="carry on from OUTPUT.checkpoint, if there is one")
-    add("--plot", type=Path, metavar="LOSS.png", help="draw the loss and the accuracy")
+    add("--plot", type=Path, metavar="LOSS.png", help="draw the losses and the metric")
     add("--seed", type=int, default=0, help="of the order of the rows, and of dropout")
     add("--threads", type=int, default=1)
-    add = parser.add_argument_group("the optimizer, as in torch.optim").add_argument
-    add("--optimizer", choices=("sgd", "adam", "adamw"), default="adam", help="default: adam")
-    add("--lr", type=float, default=1e-3, help="default: 0.001")
-    add("--lr-decay", type=float, default=1.0, metavar="FACTOR", help="on the learning rate, after each epoch")
-    add("--momentum", type=float, help="of sgd")
-    add("--weight-decay", type=float)
-    add("--max-norm", type=float, default=0.0, help="clip the gradients to this norm")
-    add("--accumulate", type=int, default=1, metavar="STEPS", help="update once in this many steps")
+    add = parser.add_argument_group("for an inference model, as in `pteron differentiate`").add_argument
+    add("--loss", choices=[name for name in LOSSES if LOSSES[name]], help="default: the one that fits the labels")
+    add("--classes", type=int, metavar="N", help="give it a new head (default: if the labels name another number)")
+    add("--ram", type=int, metavar="BYTES", help="train what a device could in this much RAM")
+    reading.add_options(parser)
+    optimizers.add_options(parser)
 
 
 def _check(args: argparse.Namespace, checkpoint: Path) -> None:
@@ -67,61 +68,52 @@ def _check(args: argparse.Namespace, checkpoint: Path) -> None:
     if args.output.suffix.lower() not in (".pte", *weights.SUFFIXES):
         raise Error(f"{args.output} must end in .pte, {' or '.join(weights.SUFFIXES)}")
     if args.output.resolve() == args.model.resolve():
-        raise Error("the output would replace the training program: name another file")
+        raise Error("the output would replace the program that is trained: name another file")
     for path in args.output, args.plot:
         if path and not path.parent.is_dir():
             raise Error(f"cannot write {path}: there is no folder {path.parent}")
     if args.epochs < 1 or args.seed < 0:
         raise Error("--epochs must be at least 1, and --seed at least 0")
-    require_setting("--lr-decay", args.lr_decay)
-    if args.momentum is not None and args.optimizer != "sgd":
-        raise Error("--momentum needs --optimizer sgd")
+    require_setting("--hold-out", args.hold_out, below=1)
+    optimizers.check(args)
     if checkpoint.exists() and not args.resume:
         raise Error(f"{checkpoint} holds an earlier run: add --resume to carry on from it, or delete it")
     if args.plot:
         require_plotting(args.plot)
 
 
-def _accuracy(args: argparse.Namespace, trainer: Trainer, data: list[Array]) -> Accuracy | None:
-    """The last input can also be a mask, or the targets of a regression."""
-    try:
-        return Accuracy.of(trainer, data)
-    except Error as error:
-        if args.validation:
-            raise Error(f"--validation measures accuracy, but {error}") from None
-        if len(data) > 1 and kind(data[-1].dtype) in ("bool", "integer"):
-            print(printable(f"no rows are held out, since {error}"), file=sys.stderr)
-        return None
+def _start(args: argparse.Namespace, setup: Setup, checkpoint: Path) -> tuple[Session, Dataset]:
+    """With the rows to validate on, of which there may be none."""
+    data, batch = setup.data, setup.trainer._engine.declared[0].shape[0]
+    settings = optimizers.settings_text(args)
+    if (args.mean, args.std) != ([0], [1]):
+        settings += f", mean {args.mean}, std {args.std}"
 
+    def hold_out(share: float) -> tuple[Session, Dataset]:
+        count = min(math.floor(round(len(data) * share, 6)), max(len(data) - batch, 0))
+        held, rest = np.split(np.random.default_rng(args.seed).permutation(len(data)), [count])
+        return Session(setup.trainer, data[rest], batch, args.seed, settings), data[held]
 
-def _start(args: argparse.Namespace, trainer: Trainer, checkpoint: Path) -> tuple[Session, Validate | None]:
-    declared = trainer._engine.declared
-    settings = ", ".join(f"{key} {getattr(args, key)}" for key in _SETTINGS)
-
-    def read(paths: list[Path]) -> list[Array]:
-        return columns([array for path in paths for array in read_arrays(path).values()], declared)
-
-    def session_on(rows: list[Array]) -> Session:
-        return Session(trainer, rows, tensors_in(declared)[0].shape[0], args.seed, settings)
-
-    def hold_out(count: int) -> tuple[Session, list[Array]]:
-        held, rest = np.split(np.random.default_rng(args.seed).permutation(len(data[0])), [count])
-        return session_on([column[rest] for column in data]), [column[held] for column in data]
-
-    data = read(args.examples)
-    accuracy, tenth = _accuracy(args, trainer, data), len(data[0]) // 10
-    if args.validation:
-        session, validation = session_on(data), read(args.validation)
+    if setup.validation is not None:
+        session, validation = Session(setup.trainer, data, batch, args.seed, settings), setup.validation
     else:
-        session, validation = hold_out(tenth if accuracy else 0)
-        if checkpoint.exists() and not session.made(checkpoint):  # an earlier release may have chosen otherwise
-            other = hold_out(0 if accuracy else tenth)
+        session, validation = hold_out(args.hold_out if setup.validator else 0)
+        if checkpoint.exists() and not session.made(checkpoint) and args.hold_out == _HELD_OUT:
+            other = hold_out(0 if setup.validator else _HELD_OUT)  # an earlier release may have chosen otherwise
             session, validation = other if other[0].made(checkpoint) else (session, validation)
     if checkpoint.exists():
         session.resume(checkpoint)
-    return session, functools.partial(accuracy.measure, trainer, validation) if accuracy and len(
-        validation[0]
-    ) else None
+    setup.trainer.schedule = optimizers.schedule_for(args, session.steps_per_epoch)
+    return session, validation
+
+
+def _validate(setup: Setup, validation: Dataset) -> Scores:
+    return setup.validator.measure(validation) if setup.validator and len(validation) else Scores()
+
+
+def _scores_text(scores: Scores) -> list[str]:
+    forms = "validation loss {:.4f}", "validation accuracy {:.1%}", "mean absolute error {:.4g}"
+    return [form.format(value) for form, value in zip(forms, scores, strict=True) if not math.isnan(value)]
 
 
 @contextlib.contextmanager
@@ -135,51 +127,84 @@ def _interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, previous)
 
 
-def _train(args: argparse.Namespace, session: Session, validate: Validate | None, checkpoint: Path) -> bool:
+def _train(args: argparse.Namespace, setup: Setup, session: Session, validation: Dataset, checkpoint: Path) -> bool:
     """Returns whether it got to the end."""
     trainer, length, console = session.trainer, session.steps_per_epoch, Console(stderr=True)
+    blame = setup.validator.blame if setup.validator else failed_batch
     with _interrupt() as interrupted, Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=args.epochs * length)
         for epoch in range(trainer.steps // length, args.epochs):
-            trainer.optimizer.lr, saved = args.lr * args.lr_decay**epoch, time.monotonic()
-            for loss in session.rest_of_epoch():
+            saved = time.monotonic()
+            for loss in session.rest_of_epoch(blame):
                 bar.update(task, completed=trainer.steps, description=f"epoch {epoch + 1}, loss {loss:7.4f}")
-                if trainer.steps % length and (
-                    interrupted.is_set() or time.monotonic() > saved + SECONDS_BETWEEN_SAVES
-                ):
+                is_due = interrupted.is_set() or time.monotonic() > saved + SECONDS_BETWEEN_SAVES
+                if is_due and trainer.steps % length:
                     session.save(checkpoint)
                     saved = time.monotonic()
                     if interrupted.is_set():
                         return False
-            session.accuracies += [validate()] if validate else []
+            session.scores.append(_validate(setup, validation))
             session.save(checkpoint)
             if not args.json:
-                measured = f", validation accuracy {session.accuracies[-1]:.1%}" if validate else ""
-                say(f"epoch {epoch + 1}: loss {session.epoch_losses()[-1]:.4f}{measured}")
+                figures = [f"loss {session.epoch_losses()[-1]:.4f}", *_scores_text(session.scores[-1])]
+                say(f"epoch {epoch + 1}: {', '.join(figures)}")
     return True
 
 
-def run(args: argparse.Namespace) -> int:
-    checkpoint = Path(f"{args.output}.checkpoint")
-    _check(args, checkpoint)
-    program = load(args.model, args.data, threads=args.threads, seed=args.seed, train=args.train)
-    given = {key: value for key in ("lr", "momentum", "weight_decay") if (value := getattr(args, key)) is not None}
-    optimizer = {"sgd": SGD, "adam": Adam, "adamw": AdamW}[args.optimizer](**given)
-    trainer = Trainer(program, optimizer, accumulate=args.accumulate, max_norm=args.max_norm)
-    session, validate = _start(args, trainer, checkpoint)
-    is_program = args.output.suffix.lower() == ".pte"
-    if is_program:
-        trainer._predictor  # noqa: B018  (it says now, not after the training, if no prediction can be derived)
-    before = validate() if validate else None
-    if not _train(args, session, validate, checkpoint):
-        Console(stderr=True, markup=False).print(f"stopped after step {trainer.steps:,}: add --resume to carry on")
-        return 130
-    (trainer.save_inference if is_program else trainer.save_weights)(args.output)
+def _print_start(notes: list[str], before: Scores) -> None:
+    for note in notes:
+        say(note)
+    if figures := _scores_text(before):
+        say(f"at the start: {', '.join(figures)}")
+
+
+def _report(session: Session, before: Scores, classes: list[str] | None) -> dict[str, Any]:
+    def finite(number: float) -> float | None:
+        return number if math.isfinite(number) else None
+
+    return {
+        "steps": session.trainer.steps,
+        "classes": classes,
+        "losses": session.epoch_losses(),
+        "validation_loss_before": finite(before.loss),
+        "accuracy_before": finite(before.accuracy),
+        "mean_absolute_error_before": finite(before.mean_absolute_error),
+        **{key: list(map(finite, values)) for key, values in session.history().items()},
+    }
+
+
+def _write_results(args: argparse.Namespace, setup: Setup, session: Session) -> list[Path]:
+    trainer, written = setup.trainer, [args.output]
+    (trainer.save_inference if args.output.suffix.lower() == ".pte" else trainer.save_weights)(args.output)
+    if setup.classes:
+        written.append(Path(f"{args.output}.classes.txt"))
+        write_atomically(written[-1], "".join(f"{printable(name)}\n" for name in setup.classes).encode())
     if args.plot:
         write_plot(args.plot, session)
+    return written
+
+
+def run(args: argparse.Namespace) -> int:
+    checkpoint, how = Path(f"{args.output}.checkpoint"), reading.Reading.of(args)
+    _check(args, checkpoint)
+    setup = prepare(args, how)
+    session, validation = _start(args, setup, checkpoint)
+    if args.output.suffix.lower() == ".pte":
+        setup.trainer._predictor  # noqa: B018  (it says now, not after the training, if no prediction can be derived)
+    before = _validate(setup, validation)
+    notes = [
+        *dict.fromkeys(how.notes),
+        f"{len(session.data):,} rows to train on, and {len(validation):,} to validate on",
+    ]
+    if not args.json:
+        _print_start(notes, before)
+    if not _train(args, setup, session, validation, checkpoint):
+        tell(f"stopped after step {session.trainer.steps:,}: add --resume to carry on")
+        return 130
+    written = _write_results(args, setup, session)
     if args.json:
-        history = {"losses": session.epoch_losses(), "accuracy_before": before, "accuracies": session.accuracies}
-        print_json({"steps": trainer.steps, **history})
+        print_json(_report(session, before, setup.classes) | {"notes": notes})
     else:
-        say(f"wrote {args.output}; to train further, raise --epochs and add --resume")
+        further = "; to train further, raise --epochs and add --resume" if args.schedule == "constant" else ""
+        say(f"wrote {' and '.join(map(str, written))}{further}")
     return 0

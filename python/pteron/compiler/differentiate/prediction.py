@@ -86,20 +86,30 @@ def derive(model: Model, name: str) -> Method:
     original, layout = model.methods[name], require_layouts(model).get(name)
     if layout is None:
         raise Error(f"{name} was not exported for training")
-    if not all(isinstance(node, Call | View) and not is_opaque(node) for node in original.nodes):
-        raise UnsupportedError(f"{name} has control flow or a delegate, so no prediction can be derived from it")
-    method = _unplanned_copy(original)
-    method.outputs = find_scores(method, method.outputs[: layout.gradients])
-    effects = _evaluation_behaviour(method)
+    require_straight(original)
+    method = evaluation(original, find_scores(original, original.outputs[: layout.gradients]))
+    used = {*values_in(method.outputs), *(value for node in method.nodes for value in reads(node))}
+    inputs = [value for value in values_in(method.inputs) if value in used]
+    return Method(prediction_name(name), list(inputs), method.outputs, method.nodes)
+
+
+def require_straight(method: Method) -> None:
+    if not all(isinstance(node, Call | View) and not is_opaque(node) for node in method.nodes):
+        raise UnsupportedError(f"{method.name} has control flow or a delegate, so no prediction can be derived from it")
+
+
+def evaluation(original: Method, outputs: list[Operand], may_draw: bool = False) -> Method:
+    """A copy with all the inputs, which computes only these outputs. `may_draw` keeps random calls but dropout."""
+    method = _unplanned_copy(replace(original, outputs=outputs))
+    effects = _evaluation_behaviour(method, may_draw)
     whole, graph = Flow(method), Rewriter(method)
     dead_code.run(graph, Options())
     method.nodes = graph.nodes()
     used = {*values_in(method.outputs), *(value for node in method.nodes for value in reads(node))}
-    inputs = [value for value in values_in(method.inputs) if value in used]
-    batches = {tensor.shape[:1] for tensor in tensors_in(inputs)}
+    batches = {tensor.shape[:1] for tensor in tensors_in(method.inputs) if tensor in used}
     for call in effects:
         _check_droppable(whole, call, used, batches)
-    return Method(prediction_name(name), list(inputs), method.outputs, method.nodes)
+    return method
 
 
 def _unplanned_copy(method: Method) -> Method:
@@ -115,7 +125,7 @@ def _unplanned_copy(method: Method) -> Method:
     return method.map_values(change)
 
 
-def _evaluation_behaviour(method: Method) -> list[Call]:
+def _evaluation_behaviour(method: Method, may_draw: bool) -> list[Call]:
     """Turn off dropout and batch statistics. Other calls that draw or that write state are taken out, and returned."""
     graph = Rewriter(method)
     for call in graph.calls("aten::native_dropout.out"):
@@ -127,7 +137,7 @@ def _evaluation_behaviour(method: Method) -> list[Call]:
     effects = [
         call
         for call in graph.calls()
-        if "random" in OPERATORS[call.op].flags
+        if ("random" in OPERATORS[call.op].flags and not may_draw)
         or (any(graph.storage(value).has_state for value in writes(call)) and "view" not in OPERATORS[call.op].flags)
     ]
     for call in effects:

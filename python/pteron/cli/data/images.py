@@ -1,19 +1,19 @@
-"""An image file as a program's input."""
+"""Image files, and arrays of 8-bit pixels, as a program's input."""
 
 import io
-import sys
-from collections.abc import Sequence
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..dtypes import Array, kind
-from ..errors import Error
-from ..files import contents
-from ..ir.graph import Operand, Tensor
-from ..runner.inputs import declared_text
-from .report import printable
+from ...dtypes import Array, kind
+from ...errors import Error
+from ...files import contents
+from ...ir.graph import Operand, Tensor
+from ...runner.inputs import declared_text
+from .reading import Reading
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 _BITS_PER_SAMPLE = 258  # the TIFF tag
+
+Convert = Callable[[Array], Array]
 
 
 class Layout(NamedTuple):
@@ -114,32 +116,94 @@ def _pixels(path: Path, image: "Image", layout: Layout, notes: list[str]) -> Arr
     return _stretched(image, layout)
 
 
-def read_image(path: Path, declared: Operand, mean: Sequence[float], std: Sequence[float]) -> Array:
-    """Stretched to the input's size. Floats are (pixel / 255 - mean) / std, and uint8 takes the pixels as they are."""
+def _takes_pixels(declared: Operand) -> bool:
+    return isinstance(declared, Tensor) and (kind(declared.dtype) == "floating" or declared.dtype == np.uint8)
+
+
+def is_image(declared: Tensor) -> bool:
+    """Whether the shape is surely that of one image."""
+    layout = _layout(declared)
+    return layout is not None and not _may_be_features(layout)
+
+
+def _layout_for(declared: Tensor, height: int, width: int) -> Layout | None:
+    """One row of features takes a gray image that has as many pixels, row by row."""
+    if max(declared.shape, default=0) == math.prod(declared.shape) == height * width and not declared.dynamic:
+        return Layout(declared.shape, height, width, 1, True)
+    return _layout(declared)
+
+
+def read_pixels(path: Path, declared: Operand, notes: list[str]) -> tuple[Array, Layout]:
+    """Upright and stretched to the input's size, from 0 to 255, with the channels last."""
     from PIL import Image, ImageOps
 
     misfit = f"{path} is an image, but the input is {declared_text(declared)}: give a .npy file"
-    is_usable = isinstance(declared, Tensor) and (kind(declared.dtype) == "floating" or declared.dtype == np.uint8)
-    if not is_usable or not (layout := _layout(declared)):
-        raise Error(misfit)
-    if not {len(mean), len(std)} <= {1, layout.channels} or not all(std):
-        counts = f"one number or one for each of {layout.channels} channels"
-        raise Error(f"--mean and --std each take {counts}, and std is not 0")
-    notes = [f"{_MODES[layout.channels]} pixels"]
     try:
         image = Image.open(io.BytesIO(contents(path)))
         ImageOps.exif_transpose(image, in_place=True)
+        if not _takes_pixels(declared) or not (layout := _layout_for(declared, image.height, image.width)):
+            raise Error(misfit)
         if _may_be_features(layout) and image.size != (layout.width, layout.height):
             raise Error(f"{misfit}, or an image of exactly {layout.width} x {layout.height}")
-        pixels = _pixels(path, image, layout, notes)
+        return _pixels(path, image, layout, notes), layout
     except (Image.DecompressionBombError, EOFError, OSError, SyntaxError, TypeError, ValueError):
         raise Error(f"{path} is not a whole image file") from None
-    notes.append(f"stretched to {layout.width} x {layout.height}")
-    if declared.dtype == np.uint8:
-        notes.append("as they are")
-        pixels = np.rint(pixels).astype(np.uint8)
-    else:
-        notes.append(f"as (pixel / 255 - {list(mean)}) / {list(std)}")
-        pixels = ((pixels / 255 - mean) / std).astype(declared.dtype)
-    print(printable(f"{path}: {', '.join(notes)}"), file=sys.stderr)
-    return (pixels.transpose(2, 0, 1) if layout.channels_first else pixels).reshape(layout.shape)
+
+
+def scaler(what: str, layout: Layout, declared: Tensor, reading: Reading, notes: list[str]) -> Convert:
+    """From images as `read_pixels` gives them, one after the other, to as many inputs. It notes what it does."""
+    is_float = declared.dtype != np.uint8
+    if is_float:
+        reading.check_scaling(layout.channels, "channels")
+    steps = [f"{_MODES[layout.channels]} pixels", *notes, f"stretched to {layout.width} x {layout.height}"]
+    steps.append(reading.scaling_text("pixel / 255") if is_float else "as they are")
+    reading.notes.append(f"{what}: {', '.join(steps)}")
+
+    def convert(pixels: Array) -> Array:
+        values = (reading.scaled(pixels / 255) if is_float else np.rint(pixels)).astype(declared.dtype)
+        return (values.transpose(0, 3, 1, 2) if layout.channels_first else values).reshape(-1, *layout.shape)
+
+    return convert
+
+
+def read_image(path: Path, declared: Operand, reading: Reading) -> Array:
+    """Floats are (pixel / 255 - mean) / std, and uint8 takes the pixels as they are."""
+    notes: list[str] = []
+    pixels, layout = read_pixels(path, declared, notes)
+    return np.asarray(scaler(str(path), layout, declared, reading, notes)(pixels[None])[0])
+
+
+def array_scaler(what: str, array: Array, declared: Tensor, reading: Reading) -> Convert | None:
+    """From rows of an array of uint8 to as many float inputs. None if they are not images that the input can take."""
+    from PIL.Image import fromarray
+
+    if array.dtype != np.uint8 or not array.ndim or kind(declared.dtype) != "floating":
+        return None
+    size = math.prod(declared.shape)
+    target = _layout(declared) or Layout(declared.shape, 1, size, 1, True)
+    source = _array_layout(array.shape[1:], target)
+    if source is None:
+        return None
+    is_alike = (source.height, source.width, source.channels) == (target.height, target.width, target.channels)
+    if not is_alike and not is_image(declared):
+        return None
+    scale = scaler(what, target, declared, reading, [])
+
+    def convert(rows: Array) -> Array:
+        if source.channels_first:
+            rows = rows.reshape(-1, source.channels, source.height, source.width).transpose(0, 2, 3, 1)
+        pixels = rows.reshape(-1, source.height, source.width, source.channels)
+        if not is_alike:
+            pictures = map(fromarray, pixels[..., 0] if source.channels == 1 else pixels)
+            pixels = np.stack([_pixels(Path(what), picture, target, []) for picture in pictures])
+        return scale(pixels)
+
+    return convert
+
+
+def _array_layout(shape: tuple[int, ...], target: Layout) -> Layout | None:
+    """Rows of the input's own shape are taken to lie as it does, and so are flat ones and those for a flat input."""
+    given, wanted = ([size for size in each if size != 1] for each in (shape, target.shape))
+    if given == wanted or (1 in (len(given), len(wanted)) and math.prod(given) == math.prod(wanted)):
+        return target
+    return _layout(Tensor(np.dtype(np.uint8), shape))
