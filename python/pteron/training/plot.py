@@ -35,7 +35,7 @@ def write_plot(path: Path, session: Session) -> None:
     validation_losses, accuracies, errors = np.array(session.scores).reshape(-1, 3).T
     if np.isfinite(validation_losses).any():
         axes.plot(ends, validation_losses, "C2o--", label="validation")
-        axes.legend(loc="upper center")
+        figure.legend(loc="outside upper center", ncols=2)
     for label, values in ("validation accuracy, %", accuracies * 100), ("validation mean absolute error", errors):
         if np.isfinite(values).any():
             right = axes.twinx()

@@ -155,7 +155,8 @@ def scaler(what: str, layout: Layout, declared: Tensor, reading: Reading, notes:
     is_float = declared.dtype != np.uint8
     if is_float:
         reading.check_scaling(layout.channels, "channels")
-    steps = [f"{_MODES[layout.channels]} pixels", *notes, f"stretched to {layout.width} x {layout.height}"]
+    size = f"stretched to {layout.width} x {layout.height}" if layout.height > 1 else "in one row"
+    steps = [f"{_MODES[layout.channels]} pixels", *notes, size]
     steps.append(reading.scaling_text("pixel / 255") if is_float else "as they are")
     reading.notes.append(f"{what}: {', '.join(steps)}")
 

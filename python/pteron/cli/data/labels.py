@@ -1,6 +1,7 @@
 """Labels in the form that a loss takes: names become numbers, and numbers one-hot rows or the reverse."""
 
 import math
+import unicodedata
 
 import numpy as np
 
@@ -24,12 +25,19 @@ def find_classes(labels: Labels | None, count: int | None) -> list[str] | None:
         if count and max(by_number) < count and len(by_number) == len(names):
             return [by_number.get(number, str(number)) for number in range(count)]
         return sorted(names, key=int)
+    if not isinstance(labels.source, Folder):
+        _require_one_spelling(labels, names)
+    return names
+
+
+def _require_one_spelling(labels: Labels, names: list[str]) -> None:
+    """A slip of the hand would become a class. Single letters may differ in case alone."""
     spellings: dict[str, str] = {}
-    for name in [] if isinstance(labels.source, Folder) else names:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+    for name in (name for name in names if len(name) > 1):
+        plain = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        if (other := spellings.setdefault(plain, name)) != name:
             rare, usual = sorted((name, other), key=lambda each: np.count_nonzero(labels.values == each))
             raise Error(f"{_first(labels, labels.values == rare)} has the label {rare!r}, but others have {usual!r}")
-    return names
 
 
 def numbered(labels: Labels, classes: list[str] | None) -> Labels:
