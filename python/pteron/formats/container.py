@@ -1,6 +1,7 @@
 """What surrounds the flatbuffer in a .pte or a .ptd: an identifier, a header, and segments of raw bytes."""
 
 import hashlib
+import math
 import struct
 from collections.abc import Sequence
 
@@ -66,14 +67,14 @@ class Container:
 def described_tensor(layout: Table) -> Tensor:
     """The dtype, shape and dim order in a `Tensor` or `DataLayout` table."""
     code, shape, order = layout.dtype, layout.sizes, layout.dim_order
-    check(code in _DTYPES, f"a tensor has element type {code}, which is not supported")
-    check(len(shape) <= MAX_RANK, f"a tensor has {len(shape)} dimensions, but the most is {MAX_RANK}")
+    if code not in _DTYPES:
+        raise FormatError(f"a tensor has element type {code}, which is not supported")
+    if len(shape) > MAX_RANK:
+        raise FormatError(f"a tensor has {len(shape)} dimensions, but the most is {MAX_RANK}")
     is_permutation = len(order) == len(shape) and sorted(order) == list(range(len(shape)))
     check(is_permutation, "the file is damaged: a dim order does not name each dimension once")
-    extent = _DTYPES[code].itemsize
-    for size in shape:
-        extent *= size or 1
-        check(0 < extent < 2**62, f"the file is damaged: a tensor has shape {list(shape)}")
+    if min(shape, default=0) < 0 or math.prod(filter(None, shape)) * _DTYPES[code].itemsize >= 2**62:
+        raise FormatError(f"the file is damaged: a tensor has shape {list(shape)}")
     return Tensor(_DTYPES[code], shape, tuple(order))
 
 

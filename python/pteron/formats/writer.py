@@ -77,6 +77,7 @@ class _MethodWriter:
         self.views = {node.result: node for node in method.nodes if isinstance(node, View)}
         self.values: list[int] = []
         self.indices: dict[object, int] = {}  # of values, by their graph value or by their table
+        self.integers: dict[tuple[int, str], int] = {}  # a short cut to those, for the commonest operands
         self.operators: dict[str, int] = {}
         self.delegates: list[int] = []
         self.destinations: dict[Label, int] = {}
@@ -155,11 +156,15 @@ class _MethodWriter:
         is_value = isinstance(operand, Tensor | Symbol)
         if is_value and operand in self.indices:
             return self.indices[operand]
+        if type(operand) is int and (operand, type_name) in self.integers:
+            return self.integers[operand, type_name]
         content = self._value(operand, type_name)
         key = operand if is_value else content
         if key not in self.indices:
             self.indices[key] = len(self.values)
             self.values.append(self.builder.table("Value", content=content))
+        if type(operand) is int:
+            self.integers[operand, type_name] = self.indices[key]
         return self.indices[key]
 
     def _value(self, operand: Operand, type_name: str) -> tuple[str, int]:

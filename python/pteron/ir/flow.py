@@ -2,13 +2,13 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from ..dtypes import drops_imaginary
 from ..manifest import OPERATORS
 from .graph import (
     Call,
-    Free,
     JumpIfFalse,
     Label,
     Method,
@@ -25,13 +25,13 @@ from .graph import (
 )
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Storage:
     """Values that may hold the same bytes: through views, `et_view` or moves. A symbol has one to itself."""
 
     members: list[Value]
     has_state: bool
-    writes: list[int] = field(default_factory=list)  # the positions at which its content changes, in order
+    writes: list[int]  # the positions at which its content changes, in order
     first: int = 2**62  # it is touched at no position outside these two
     last: int = -1
     read_first: bool = False  # the first touch uses the old content
@@ -68,17 +68,16 @@ class Flow:
         self._views: dict[Tensor, View] = {}
         self._state_writes: list[int] = []  # positions, in order
         self._find_control_flow()
-        for value in self.inputs:
-            self._touch(value, -1, False)
+        self._touch(self.inputs, -1, False)
         for position, node in enumerate(method.nodes):
             self._add(node, position)
-        for value in self.outputs:
-            self._touch(value, self.end, True)
+        self._touch(self.outputs, self.end, True)
 
     def storage(self, value: Value) -> Storage:
-        if value not in self._storages:
-            self._storages[value] = Storage([value], isinstance(value, Tensor) and value.state)
-        return self._storages[value]
+        storage = self._storages.get(value)
+        if storage is None:
+            storage = self._storages[value] = Storage([value], type(value) is Tensor and value.state, [])
+        return storage
 
     def root(self, tensor: Tensor) -> tuple[Tensor, int]:
         """The tensor at the end of a chain of static views, and the offset into it."""
@@ -165,11 +164,13 @@ class Flow:
         index = bisect_right(self._loops, (position, self.end)) - 1
         return self._loops[index] if index >= 0 and position <= self._loops[index][1] else (position, position)
 
-    def _touch(self, value: Value, position: int, is_read: bool) -> None:
-        storage = self.storage(value)
-        if position < storage.first:
-            storage.first, storage.read_first = position, is_read
-        storage.last = max(storage.last, position)
+    def _touch(self, values: Iterable[Value], position: int, is_read: bool) -> None:
+        for value in values:
+            storage = self._storages.get(value) or self.storage(value)
+            if position < storage.first:
+                storage.first, storage.read_first = position, is_read
+            if position > storage.last:
+                storage.last = position
 
     def _add(self, node: Node, position: int) -> None:
         self.position[node] = position
@@ -180,18 +181,17 @@ class Flow:
             self.writers[value][node] = None
         if isinstance(node, View):
             self._views[node.result] = node
-        if isinstance(node, View) or (is_rebinding(node) and isinstance(results[0], Tensor)):
+            self._join(node.source, node.result)
+            return
+        if is_rebinding(node) and isinstance(results[0], Tensor):
             self._join(sources[0], results[0])
         else:
-            for value in results:
-                insort(self.storage(value).writes, position)
-                if self.storage(value).has_state:
+            for storage in map(self.storage, results):
+                insort(storage.writes, position)
+                if storage.has_state:
                     insort(self._state_writes, position)
-        if not isinstance(node, View | Free):
-            for value in sources:
-                self._touch(value, position, True)
-            for value in results:
-                self._touch(value, position, False)
+        self._touch(sources, position, True)
+        self._touch(results, position, False)
 
     def _remove(self, node: Node) -> None:
         """Forget a node. Aliases and lifetimes stay as they were, which errs on the safe side."""
@@ -208,9 +208,11 @@ class Flow:
                 del positions[bisect_left(positions, position)]
 
     def _join(self, one: Value, other: Value) -> None:
-        small, large = sorted((self.storage(one), self.storage(other)), key=lambda storage: len(storage.members))
+        small, large = self.storage(one), self.storage(other)
         if small is large:
             return
+        if len(small.members) > len(large.members):
+            small, large = large, small
         self._storages |= dict.fromkeys(small.members, large)
         large.members += small.members
         large.has_state |= small.has_state

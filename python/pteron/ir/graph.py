@@ -88,18 +88,19 @@ class Symbol:
 
 
 Value = Tensor | Symbol
-_VALUE_TYPES = (Tensor, Symbol)  # `isinstance` is faster with a tuple, and every pass asks very often
 
 # A Value, a Python constant (None, bool, int, float, str), or a list of those.
 Operand = Any
 
 
 def values_in(operand: Operand) -> list[Value]:
+    """Every pass asks this very often, and a test of the exact type is several times as fast as `isinstance`."""
     found: list[Value] = []
     for item in operand if isinstance(operand, list) else (operand,):
-        if isinstance(item, _VALUE_TYPES):
+        kind = type(item)
+        if kind is Tensor or kind is Symbol:
             found.append(item)
-        elif isinstance(item, list):
+        elif kind is not int and isinstance(item, list):
             found += values_in(item)
     return found
 
@@ -135,7 +136,7 @@ class Call:
         return OPERATORS[self.op]
 
     def has(self, trait: str) -> bool:
-        return self.operator.has(trait)
+        return OPERATORS[self.op].has(trait)
 
     @property
     def named(self) -> dict[str, Operand]:
@@ -143,7 +144,7 @@ class Call:
 
     @property
     def inputs(self) -> list[Operand]:
-        return self.args[: len(self.operator.inputs)]
+        return self.args[: len(OPERATORS[self.op].inputs)]
 
     @property
     def result(self) -> Operand:
@@ -153,7 +154,7 @@ class Call:
     @property
     def is_fixed(self) -> bool:
         """Whether every number among its inputs is known before the method runs."""
-        return not any(isinstance(value, Symbol) for value in values_in(self.inputs))
+        return Symbol not in map(type, values_in(self.inputs))
 
 
 @dataclass(eq=False)
@@ -218,19 +219,24 @@ def operands(node: Node) -> list[Operand]:
 
 
 def tensors_in(operand: Operand) -> list[Tensor]:
-    return [value for value in values_in(operand) if isinstance(value, Tensor)]
+    return [value for value in values_in(operand) if type(value) is Tensor]
 
 
 def map_operand(operand: Operand, change: Callable[[Value], Operand]) -> Operand:
     if isinstance(operand, list):
-        mapped = copy.copy(operand)
-        mapped[:] = [map_operand(item, change) for item in operand]
-        return mapped
-    return change(operand) if isinstance(operand, Tensor | Symbol) else operand
+        mapped = [item if type(item) is int else map_operand(item, change) for item in operand]
+        if type(operand) is list:
+            return mapped
+        alike = copy.copy(operand)  # the reader's lists know their kind
+        alike[:] = mapped
+        return alike
+    return change(operand) if isinstance(operand, (Tensor, Symbol)) else operand
 
 
 def map_node(node: Node, change: Callable[[Value], Operand]) -> Node:
     """A copy of the node with each of its values changed. A label stays itself, since jumps point at it."""
+    if type(node) is Call:
+        return Call(node.op, map_operand(node.args, change), node.trace)
     fields = {name: map_operand(getattr(node, name), change) for name in _OPERAND_FIELDS[type(node)]}
     return replace(node, **fields) if fields else node
 
@@ -249,9 +255,9 @@ def is_rebinding(node: Node) -> bool:
 
 def reads(node: Node) -> list[Value]:
     """The values that a node uses, those that it updates in place included."""
-    if isinstance(node, Call) and node.op in OPERATORS:
-        return values_in(node.inputs)
-    if isinstance(node, View | Move):
+    if isinstance(node, Call) and (operator := OPERATORS.get(node.op)):
+        return values_in(node.args[: len(operator.inputs)])
+    if isinstance(node, (View, Move)):
         return values_in(node.source)
     if isinstance(node, Call | DelegateCall):
         results = set(writes(node))
@@ -261,18 +267,19 @@ def reads(node: Node) -> list[Value]:
 
 def writes(node: Node) -> list[Value]:
     """The values that a node sets or updates. Of an opaque node, only the last argument is known to be one."""
-    if isinstance(node, Call) and node.op in OPERATORS:
-        operator = OPERATORS[node.op]
+    if isinstance(node, Call) and (operator := OPERATORS.get(node.op)):
         results = node.args[len(operator.inputs) :]
         if operator.masks:
             results = [
                 x for x, is_wanted in zip_longest(results, operator.wanted(node.args), fillvalue=True) if is_wanted
             ]
-        return values_in([node.args[position] for position in operator.updated] + results)
-    if isinstance(node, Call | DelegateCall):
-        return values_in(node.args[-1:])
+        if operator.updated:
+            results = [node.args[position] for position in operator.updated] + results
+        return values_in(results)
     if isinstance(node, View):
         return [node.result]
+    if isinstance(node, Call | DelegateCall):
+        return values_in(node.args[-1:])
     return [node.target] if isinstance(node, Move) else []
 
 
@@ -287,7 +294,8 @@ class Method:
 
     def tensors(self) -> list[Tensor]:
         """Every tensor that the method names, once."""
-        return list(dict.fromkeys(tensors_in([self.inputs, *map(operands, self.nodes), self.outputs])))
+        named = [node.args if type(node) is Call else operands(node) for node in self.nodes]
+        return [x for x in dict.fromkeys(values_in([self.inputs, *named, self.outputs])) if type(x) is Tensor]
 
     def map_values(self, change: Callable[[Value], Operand]) -> "Method":
         """A copy of the method with each of its values changed."""
@@ -298,16 +306,17 @@ class Method:
 
 def is_straight(method: Method) -> bool:
     """Whether its calls are known and run once each, on tensors that never move."""
-    return all(isinstance(node, Call | View) and not (is_opaque(node) or is_rebinding(node)) for node in method.nodes)
+    return all(isinstance(node, (Call, View)) and not (is_opaque(node) or is_rebinding(node)) for node in method.nodes)
 
 
 def is_tiled(method: Method) -> bool:
     """Whether it is straight, and has a tensor that gets its value only a part at a time, through views."""
+    if not is_straight(method):
+        return False
     written = {value for node in method.nodes if isinstance(node, Call) for value in writes(node)}
     views = [node for node in method.nodes if isinstance(node, View)]
     given = {*written, *values_in(method.inputs), *(view.result for view in views)}
-    has_parts = any(view.result in written and view.source not in given and not view.source.state for view in views)
-    return has_parts and is_straight(method)
+    return any(view.result in written and view.source not in given and not view.source.state for view in views)
 
 
 @dataclass(eq=False)

@@ -61,11 +61,17 @@ class Rewriter(Flow):
     def walk(self) -> Iterator[Node]:
         """The nodes in order, as they are when the walk reaches their position."""
         for slot in self._slots:
-            yield from (node for node in list(slot) if node in self.position)
+            for node in slot.copy():
+                if node in self.position:
+                    yield node
 
     def calls(self, *ops: str) -> Iterator[Call]:
-        """The calls of these operators, or of any."""
-        return (node for node in self.walk() if isinstance(node, Call) and (not ops or node.op in ops))
+        """The calls of these operators, or of any, as `walk` gives them."""
+        wanted = frozenset(ops)
+        for slot in self._slots:
+            for node in slot.copy():
+                if type(node) is Call and (node.op in wanted or not wanted) and node in self.position:
+                    yield node
 
     def producer(self, operand: Operand, *ops: str) -> Call | None:
         """The call, of one of these operators or of any, that alone sets a temporary."""
@@ -129,9 +135,8 @@ class Rewriter(Flow):
         if old in self.outputs:
             self.method.outputs = map_operand(self.method.outputs, change)
             self.outputs.remove(old)
-            for value in values_in(new):
-                self.outputs.add(value)
-                self._touch(value, self.end, True)
+            self.outputs.update(values_in(new))
+            self._touch(values_in(new), self.end, True)
 
     def can_substitute(self, old: Value, new: Value) -> bool:
         """Like `can_stand_for`, and any static views of `old` can be views of `new`."""

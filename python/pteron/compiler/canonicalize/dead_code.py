@@ -11,7 +11,10 @@ complex to real, which warn.
 from ...ir.flow import Storage, casts_complex_to_real
 from ...ir.graph import Call, JumpIfFalse, Label, Node, Value, is_rebinding, reads, writes
 from ...ir.rewriter import Rewriter, with_arguments
+from ...manifest import OPERATORS
 from ..options import Options
+
+_MASKED = [name for name, operator in OPERATORS.items() if operator.masks]
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -19,7 +22,7 @@ def run(graph: Rewriter, options: Options) -> None:
     for node in graph.walk():
         if node not in needed:
             graph.replace(node)
-    for call in graph.calls():
+    for call in graph.calls(*_MASKED):
         _mask_unused(graph, call)
 
 
@@ -32,13 +35,15 @@ def _needed(graph: Rewriter) -> set[Node]:
         value = pending.pop()
         if value in seen:
             continue
-        storage = graph.storage(value)
-        aliases = [] if storage in seen else storage.members
-        seen |= {value, storage}
-        updates = [node for alias in aliases for node in graph.writers[alias] if _writes_bytes(node)]
-        for node in {*graph.writers[value], *updates} - needed:
-            needed.add(node)
-            pending += [*reads(node), *writes(node)]
+        seen.add(value)
+        storage, writers = graph.storage(value), list(graph.writers[value])
+        if len(storage.members) > 1 and storage not in seen:
+            seen.add(storage)
+            writers += [node for alias in storage.members for node in graph.writers[alias] if _writes_bytes(node)]
+        for node in writers:
+            if node not in needed:
+                needed.add(node)
+                pending += reads(node) + writes(node)
     return needed
 
 
@@ -55,9 +60,7 @@ def _has_effect(graph: Rewriter, node: Node, visible: set[Storage]) -> bool:
 
 
 def _mask_unused(graph: Rewriter, call: Call) -> None:
-    mask = next((argument.name for argument in call.operator.arguments if argument.code == "M"), None)
-    if mask is None:
-        return
+    mask = call.operator.arguments[call.operator.masks[0]].name
     outputs = {}
     for argument, is_wanted in zip(call.operator.outputs, call[mask], strict=True):
         result = call[argument.name]

@@ -31,7 +31,25 @@ def peak(buffers: Sequence[Buffer], alignment: int = ALIGNMENT) -> int:
 
 
 def pack(buffers: Sequence[Buffer], large_alignment: int) -> tuple[list[int], int]:
-    """The offsets and the total size of the best of a few packings."""
+    """The offsets and the total size. Buffers that are always live, as state is, go side by side below the rest."""
+    first, last = min((x.first for x in buffers), default=0), max((x.last for x in buffers), default=0)
+    lasting = [x for x in buffers if x.size and not x.parts and (x.first, x.last) == (first, last)]
+    offsets, floor = {}, 0
+    for buffer in sorted(lasting, key=lambda each: each.size < _LARGE):
+        offsets[buffer] = round_up(floor, _alignment(buffer, large_alignment))
+        floor = offsets[buffer] + round_up(buffer.size)
+    rest = [buffer for buffer in buffers if buffer not in offsets]
+    floor = round_up(floor, max((_alignment(buffer, large_alignment) for buffer in rest), default=ALIGNMENT))
+    above, height = _best_packing(rest, large_alignment)
+    offsets |= {buffer: floor + offset for buffer, offset in zip(rest, above, strict=True)}
+    return [offsets[buffer] for buffer in buffers], floor + height
+
+
+def _alignment(buffer: Buffer, large_alignment: int) -> int:
+    return large_alignment if round_up(buffer.size) >= _LARGE else ALIGNMENT
+
+
+def _best_packing(buffers: Sequence[Buffer], large_alignment: int) -> tuple[list[int], int]:
     packer = _Packer(buffers, large_alignment)
     best = packer.sweep()
     for offsets in packer.attempts() if packer.height(best) > packer.bound else ():
@@ -45,7 +63,7 @@ class _Packer:
     def __init__(self, buffers: Sequence[Buffer], large_alignment: int) -> None:
         self.buffers, self.bound = buffers, peak(buffers)
         self.sizes = [round_up(buffer.size) for buffer in buffers]
-        self.alignments = [large_alignment if size >= _LARGE else ALIGNMENT for size in self.sizes]
+        self.alignments = [_alignment(buffer, large_alignment) for buffer in buffers]
         occupying = [index for index, size in enumerate(self.sizes) if size]
         self.by_birth = sorted(occupying, key=lambda index: (buffers[index].first, -buffers[index].last))
 

@@ -17,7 +17,7 @@ class Shapes:
     """What is known when it is made. A dynamic tensor that a pass adds later equals nothing, not even itself."""
 
     def __init__(self, flow: Flow) -> None:
-        self._flow, self.known = flow, Known()
+        self.known = Known()
         if flow.has_loops:  # one value would stand for many
             return
         if not any(isinstance(value, Tensor) and value.dynamic for value in (*flow.inputs, *flow.writers)):
@@ -28,14 +28,14 @@ class Shapes:
                 self.known.shapes[value] = tuple(1 if most == 1 else unknown(most) for most in value.shape)
         for call in flow.method.nodes:
             if isinstance(call, Call) and not is_opaque(call):
-                self._learn_outputs(call)
+                self._learn_outputs(flow, call)
 
     def __call__(self, tensor: Tensor) -> Shape:
         return tuple(map(as_size, self.known.shape(tensor)))
 
-    def _learn_outputs(self, call: Call) -> None:
+    def _learn_outputs(self, flow: Flow, call: Call) -> None:
         outputs = call.args[len(OPERATORS[call.op].inputs) :]
-        learnable = [value for value in values_in(outputs) if self._is_learnable(value)]
+        learnable = [value for value in values_in(outputs) if _is_learnable(flow, value)]
         results = self._results(call, outputs) if learnable else {}
         for value in learnable:
             result = results.get(value)
@@ -43,13 +43,6 @@ class Shapes:
                 self.known.shapes[value] = _declared(value, result)
             elif isinstance(result, Scalar) and result.size is not None:
                 self.known.sizes[value] = result.size
-
-    def _is_learnable(self, value: Value) -> bool:
-        """Whether it varies between runs, and one call alone sets it."""
-        if isinstance(value, Symbol):
-            return self._flow.is_temporary(value)
-        is_local = value.dynamic and not value.state and value not in self._flow.inputs
-        return is_local and len(self._flow.writers[value]) == 1
 
     def _results(self, call: Call, outputs: list[Operand]) -> dict[Value, Type | Scalar]:
         """The type of each output, as far as the rule can tell."""
@@ -61,6 +54,13 @@ class Shapes:
                 elif output and len(output) == len(result):
                     results.update(zip(output, result, strict=True))
         return results
+
+
+def _is_learnable(flow: Flow, value: Value) -> bool:
+    """Whether it varies between runs, and one call alone sets it."""
+    if isinstance(value, Symbol):
+        return flow.is_temporary(value)
+    return value.dynamic and not value.state and value not in flow.inputs and len(flow.writers[value]) == 1
 
 
 def _declared(tensor: Tensor, result: Type | Scalar | None) -> Dims:
