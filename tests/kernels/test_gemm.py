@@ -15,6 +15,7 @@ SOURCES = [
     "kernels/micro/tables.c",
     "kernels/micro/*/*.c",
     "kernels/portable/window/convolution.c",
+    "kernels/portable/window/drivers/tap_gradients.c",
     "kernels/portable/matmul/matmul.c",
     "kernels/portable/drivers/*.c",
 ]

@@ -1,17 +1,18 @@
 /* Convolution and its gradients. Three sums tie together an image, a weight and the features that
  * the weight finds in the image. With x = y * stride + t * dilation - padding:
  *
- *     convolve               features[n, o, y] = sum over c, t of weight[o, c, t] * image[n, c, x]
- *     convolve_transposed    image[n, c, x]    = sum over o, t of weight[o, c, t] * features[n, o,
- * y] weight_gradient        weight[o, c, t]   = sum over n, y of features[n, o, y] * image[n, c, x]
+ *     convolve             features[n, o, y] = sum over c, t of weight[o, c, t] * image[n, c, x]
+ *     convolve_transposed  image[n, c, x]    = sum over o, t of weight[o, c, t] * features[n, o, y]
+ *     weight_gradient      weight[o, c, t]   = sum over n, y of features[n, o, y] * image[n, c, x]
  *
  * Each of the first two is the gradient of the other's input. All are the GEMM driver on other
- * views.
+ * views, but a gradient with few channels in each group is summed tap by tap.
  */
 #include "../drivers/checks.h"
 #include "../drivers/gemm.h"
 #include "../drivers/reduce.h"
 #include "../drivers/views.h"
+#include "drivers/tap_gradients.h"
 
 /* On a microcontroller, that is 8 columns of 16 channels of a 3 x 3 window. */
 enum { SCRATCH_FLOATS = 1152 };
@@ -137,7 +138,7 @@ static void swap_taps_and_outputs(pt_window_axis *axes) {
 static void weight_gradient(pt_context *ctx, layer *l, const pt_tensor *weight,
                             const pt_tensor *features, const pt_tensor *image) {
     pt_gemm *g = view_convolution(l, features, weight, image);
-    if (pt_unfolded_weight_gradient(ctx, g)) return;
+    if (pt_weight_gradient_by_taps(ctx, g) || pt_unfolded_weight_gradient(ctx, g)) return;
     view(&g->c, weight, g->groups, 0, true);
     view(&g->a, features, g->groups, 1, true);
     view(&g->b, image, g->groups, 1, true);
@@ -243,12 +244,13 @@ static PT_NOINLINE void convolve_gradients(pt_context *ctx, const pt_convolution
 
     const pt_tensor *image = a->transposed ? a->grad_output : a->input;
     const pt_tensor *features = a->transposed ? a->input : a->grad_output;
-    if (wanted[1])
-        weight_gradient(ctx, &l, a->out1, features,
-                        image); /* first, since out0 may lie over the input */
-    if (wanted[0])
-        (a->transposed ? convolve : convolve_transposed)(ctx, &l, a->out0, a->weight,
-                                                         a->grad_output);
+    /* The weight's comes first, since out0 may lie over the input. */
+    if (wanted[1]) weight_gradient(ctx, &l, a->out1, features, image);
+    if (!wanted[0]) return;
+    if (a->transposed)
+        convolve(ctx, &l, a->out0, a->weight, a->grad_output);
+    else if (!pt_image_gradient_by_taps(ctx, view_convolution(&l, features, a->weight, a->out0)))
+        convolve_transposed(ctx, &l, a->out0, a->weight, features);
 }
 
 static PT_NOINLINE void sum_channels(pt_context *ctx, const pt_tensor *sums, const pt_tensor *x) {
