@@ -18,10 +18,11 @@ from . import differentiate
 from .canonicalize import dead_code
 from .memory import ram_bytes
 from .options import Options
+from .pack.shared_weights import share_weights
 from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method, schedule
 from .plan.recompute import recomputed
 from .quantize import is_quantized
-from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, for_bands, pass_name
+from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, for_bands, for_training, pass_name
 from .tile.budget import fitted, refusal, with_free_savings
 
 _DEFAULTS = Options()
@@ -65,6 +66,9 @@ def optimize(
     for name, original in originals.items():
         if original.nodes:
             model.methods[name] = _fit(model, original, options, report)
+    if not options.exact:
+        share_weights([method for name, method in model.methods.items() if name in differentiate.method_names(model)])
+    for name in originals:
         report.record("plan", model.methods[name])
     return model
 
@@ -166,7 +170,7 @@ def _in_best_order(compiled: Method, options: Options) -> Method:
 def _stages_for(model: Model, method: Method) -> list[Stage]:
     trains = method.name in differentiate.method_names(model)
     kinds = {"", "training" if trains else "", "quantized" if is_quantized(method) else ""}
-    return [stage for stage in STAGES if stage.only_for in kinds]
+    return [for_training(stage) if trains else stage for stage in STAGES if stage.only_for in kinds]
 
 
 def _run_stages(

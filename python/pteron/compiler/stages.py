@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from ..ir.rewriter import Rewriter
 from .canonicalize import dead_code, fold_constants, rearrangements, repeated_work, views
-from .differentiate import activations, batch_slices, cross_entropy, norm_gradients, products, shape_only, winners
+from .differentiate import (
+    activations,
+    batch_slices,
+    cross_entropy,
+    frozen_norms,
+    norm_gradients,
+    products,
+    shape_only,
+    winners,
+)
 from .fuse import (
     attention,
     epilogue,
@@ -65,9 +74,12 @@ DIFFERENTIATE = Stage(
     "differentiate",
     [
         shape_only.fills,
+        frozen_norms.gradients,
         fold_constants.run,
         products.transposes,
         views.run,
+        frozen_norms.fold,
+        fold_constants.run,
         repeated_work.run,  # the formulas of gradients expect no repeated call
         winners.run,
         activations.run,
@@ -181,13 +193,28 @@ COPYING: tuple[Pass, ...] = (float_layers.convolutions, quantized_windows.phases
 # cut an image by themselves.
 _FOR_BANDS: dict[Pass, list[Pass]] = {
     channels_last.run: [channel_slices.run, channels_last.run],
+    channels_last.keeping_weights: [channel_slices.run, channels_last.keeping_weights],
     winograd.run: [],
     bands.run: [],
 }
 
+# And in a training method and its twin, so that a frozen weight can be stored once.
+_FOR_TRAINING: dict[Pass, list[Pass]] = {
+    float_layers.products: [float_layers.forward_products],
+    channels_last.run: [channels_last.keeping_weights],
+}
+
 
 def for_bands(stage: Stage) -> Stage:
-    return stage._replace(passes=[each for run in stage.passes for each in _FOR_BANDS.get(run, [run])])
+    return _with(stage, _FOR_BANDS)
+
+
+def for_training(stage: Stage) -> Stage:
+    return _with(stage, _FOR_TRAINING)
+
+
+def _with(stage: Stage, others: dict[Pass, list[Pass]]) -> Stage:
+    return stage._replace(passes=[each for run in stage.passes for each in others.get(run, [run])])
 
 
 def pass_name(run: Pass) -> str:

@@ -94,11 +94,16 @@ class Pool:
         self.size = 0
         self._known: dict[bytes, int] = {}
 
-    def add(self, content: Buffer) -> int:
-        """The number of the block that holds `content`."""
-        digest = hashlib.sha256(content).digest()
+    def add(self, content: Buffer, slack: int = 0) -> int:
+        """The number of the block that holds `content`. It later serves for the same less `slack` bytes too."""
+        end = max(len(content) - slack, 0)
+        hashed = hashlib.sha256(content[:end])
+        shorter = hashed.digest()
+        hashed.update(content[end:])
+        digest = hashed.digest()
         if digest not in self._known:
             self._known[digest] = self.append([content])
+        self._known.setdefault(shorter, self._known[digest])
         return self._known[digest]
 
     def append(self, parts: Sequence[Buffer]) -> int:

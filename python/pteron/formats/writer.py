@@ -24,10 +24,12 @@ from ..ir.graph import (
 from ..manifest import OPERATORS
 from .container import BORROWED, CODES, OPTIMIZED, PROGRAM, VERSION, Pool, assemble
 from .operands import list_kind, parse_type
+from .panels import SLACK
 from .tables import Buffer, Builder
 
 _SCALAR_KINDS = {bool: "Bool", int: "Int", float: "Double", str: "String"}
 _LEAST_LOAN = 4096
+_SLACK_BYTES = 4 * SLACK  # by which a packed weight is longer than the same one plain
 _PLACEHOLDER = Tensor(np.dtype(np.uint8), (0,))
 
 
@@ -204,7 +206,7 @@ class _MethodWriter:
             if root.constant and (offset := self.pools.lent(content)):
                 extra = self.builder.table("TensorExtra", initial_state=offset, external=BORROWED)
             else:
-                index = (self.pools.states if root.state else self.pools.constants).add(content) + 1
+                index = (self.pools.states if root.state else self.pools.constants).add(content, _SLACK_BYTES) + 1
         if tensor.state or (root.constant and root.name and not extra):  # a name, even an empty one, marks state
             extra = self.builder.table("TensorExtra", name=root.name, external=root.external)
         return self._content(

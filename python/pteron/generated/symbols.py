@@ -508,7 +508,11 @@ SYMBOLS = {
     ),
     'kernels/portable/window/convolution.c': (
         'pt_op_convolution pt_op_convolution_backward',
-        'pt_expect_dtype pt_expect_kind pt_expect_rank pt_expect_size pt_expect_tensor pt_fit_transposed_windows pt_fit_windows pt_gemm_init pt_gemm_run pt_insert_dim pt_output_like pt_read_window_axis pt_size pt_sum_to pt_unfolded_convolution pt_unfolded_weight_gradient pt_window_item',
+        'pt_expect_dtype pt_expect_kind pt_expect_rank pt_expect_size pt_expect_tensor pt_fit_transposed_windows pt_fit_windows pt_gemm_init pt_gemm_run pt_image_gradient_by_taps pt_insert_dim pt_output_like pt_read_window_axis pt_size pt_sum_to pt_unfolded_convolution pt_unfolded_weight_gradient pt_weight_gradient_by_taps pt_window_item',
+    ),
+    'kernels/portable/window/drivers/tap_gradients.c': (
+        'pt_image_gradient_by_taps pt_weight_gradient_by_taps',
+        'pt_window_run_at',
     ),
     'kernels/portable/window/drivers/winograd.c': (
         'pt_winograd_run pt_winograd_scratch',

@@ -10,6 +10,7 @@ import math
 from functools import partial
 
 from ...ir.builder import Builder
+from ...ir.graph import Call, Tensor
 from ...ir.matcher import Match, Name, Op, Pattern, rewrite
 from ...ir.operands import is_plain
 from ...ir.rewriter import Rewriter
@@ -55,5 +56,13 @@ def _smooth(match: Match, b: Builder, op: str) -> None:
 def _masked(match: Match, b: Builder) -> None:
     bounds = [match["low"], match.names.get("high", math.nan)]
     if _is_alike(match) and all(type(bound) in (int, float) for bound in bounds):
-        mask = b.call("pteron::saturation_mask.out", match["x"], *map(float, bounds))
+        mask = b.call("pteron::saturation_mask.out", _clamped(match, bounds), *map(float, bounds))
         b.call("pteron::masked_gradient.out", match["grad"], mask, out=match.result)
+
+
+def _clamped(match: Match, bounds: list[float]) -> Tensor:
+    """A clamp's result reaches a bound where its input does. With the mask made of that, the clamp can join a layer."""
+    x: Tensor = match["x"]
+    clamps = (user for user in match.graph.users[x] if isinstance(user, Call) and user.op == "aten::hardtanh.out")
+    fitting = (call.result for call in clamps if call.inputs[1:] == bounds and bounds[0] < bounds[1])
+    return next((y for y in fitting if match.producer(y)), x)

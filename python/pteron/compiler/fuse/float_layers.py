@@ -29,12 +29,28 @@ from ..layers import (
 )
 from ..options import Options
 from ..targets import Target
+from .fold_scale import memory_of
 
 _LONG_PLANE = 64  # pixels, from which the plain kernel's vectors are well filled
 
 
 def products(graph: Rewriter, options: Options) -> None:
     rewrite(graph, (PRODUCT, _linear))
+
+
+def forward_products(graph: Rewriter, options: Options) -> None:
+    """A gradient's product with the transpose of a layer's weight stays plain, so that the two can share it."""
+    packed = {memory_of(call["weight"]) for call in graph.calls("pteron::fused_linear.out")}
+    seen: set[tuple[object, ...]] = set()
+
+    def linear(match: Match, b: Builder) -> None:
+        if (matrix := constant_data(match["weight"])) is not None and memory_of(match["weight"]) not in packed:
+            rows = matrix.T if channels_of(match.root).in_weight else matrix
+            if (rows.ctypes.data, rows.T.shape, rows.T.strides) not in seen:
+                seen.add((rows.ctypes.data, rows.shape, rows.strides))
+                _linear(match, b)
+
+    rewrite(graph, (PRODUCT, linear))
 
 
 def convolutions(graph: Rewriter, options: Options) -> None:

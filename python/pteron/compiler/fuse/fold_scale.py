@@ -22,7 +22,7 @@ from ..layers import PLAIN_CONVOLUTION, PRODUCT, channels_of, per_channel
 from ..options import Options
 
 _LAYER, _CONSTANT = Only(Name("y", PLAIN_CONVOLUTION | PRODUCT)), Name("constant")
-_BATCH_NORM = Op("_native_batch_norm_legit_no_training", _LAYER, ...)
+BATCH_NORM = Op("_native_batch_norm_legit_no_training", _LAYER, ...)
 _ARITHMETIC = _LAYER + _CONSTANT | _LAYER - _CONSTANT | _LAYER * _CONSTANT | _LAYER / _CONSTANT
 
 _LARGEST_SHIFT = 2.0**8  # beside the sums that inputs of size 1 can give
@@ -30,12 +30,12 @@ _LARGEST_SCALING = 2.0**60  # up or down, so that no product of the weights over
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    products = graph.calls(*PRODUCT.ops)
-    uses = Counter(_memory_of(tensor) for call in products for tensor in tensors_in(call.inputs))
-    rewrite(graph, (_BATCH_NORM | _ARITHMETIC, partial(_fold, uses=uses)))
+    products = graph.calls(*PRODUCT.ops, "aten::convolution_backward.out")
+    uses = Counter(memory_of(tensor) for call in products for tensor in tensors_in(call.inputs))
+    rewrite(graph, (BATCH_NORM | _ARITHMETIC, partial(_fold, uses=uses)))
 
 
-def _memory_of(weight: Operand) -> int | None:
+def memory_of(weight: Operand) -> int | None:
     """An unrolled loop has a transpose of one weight for each step, and they share its data."""
     data = constant_data(weight)
     return None if data is None else int(data.ctypes.data)
@@ -54,17 +54,17 @@ def _fold(match: Match, b: Builder, uses: Counter[int | None]) -> None:
             return
         scale, shift = mapping
         is_scaled = bool((scale != 1).any())
-        if is_scaled and uses[_memory_of(match["weight"])] > 1:  # another copy would cost more than it saves
+        if is_scaled and uses[memory_of(match["weight"])] > 1:  # another copy would cost more than it saves
             return
         rows = np.moveaxis(weight, channels.in_weight, -1)
-        if not _is_moderate(rows, scale, np.abs(bias * scale) + np.abs(shift)):
+        if not is_moderate(rows, scale, np.abs(bias * scale) + np.abs(shift)):
             return
         scaled = np.moveaxis(rows * scale.astype(np.float32), -1, channels.in_weight) if is_scaled else weight
     new_weight = b.constant(scaled, order=match["weight"].order) if is_scaled else match["weight"]
-    _write_layer(b, layer, match["input"], new_weight, b.constant(bias * scale + shift, np.float32), match.result)
+    write_layer(b, layer, match["input"], new_weight, b.constant(bias * scale + shift, np.float32), match.result)
 
 
-def _write_layer(b: Builder, layer: Call, x: Operand, weight: Operand, bias: Operand, out: Operand) -> None:
+def write_layer(b: Builder, layer: Call, x: Operand, weight: Operand, bias: Operand, out: Operand) -> None:
     if "bias" in layer.named:
         b.call_like(layer, weight=weight, bias=bias, out=out)
     else:
@@ -103,7 +103,7 @@ def _batch_norm(match: Match) -> tuple[Array, Array] | None:
     return scale, offset - norm["running_mean"].data * scale
 
 
-def _is_moderate(rows: Array, scale: Array, shifts: Array) -> bool:
+def is_moderate(rows: Array, scale: Array, shifts: Array) -> bool:
     """The last dimension of the rows has the channels. A channel that is all but dead does not count by itself."""
     sums = np.abs(rows).sum(axis=tuple(range(rows.ndim - 1)))
     before, after = sums.max(), (sums * np.abs(scale)).max()

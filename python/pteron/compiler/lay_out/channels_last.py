@@ -18,21 +18,31 @@ _COMPUTING_FAMILIES = ("activation", "arithmetic", "convolution", "normalization
 _PLANAR = "aten::convolution.out"  # it is slow on channels-last images
 _FEW_CHANNELS = 4  # a dense convolution reads so many planes as fast as they lie
 
+_Linears = tuple[str, ...]  # the operators whose weights may have their terms permuted
+
 
 def run(graph: Rewriter, options: Options) -> None:
-    has_caches = options.processor.has_caches
+    _lay_out(graph, options.processor.has_caches, (LINEAR, QUANTIZED_LINEAR))
+
+
+def keeping_weights(graph: Rewriter, options: Options) -> None:
+    """For training, where a gradient reads the weight of a float layer in the order that it came in."""
+    _lay_out(graph, options.processor.has_caches, (QUANTIZED_LINEAR,))
+
+
+def _lay_out(graph: Rewriter, has_caches: bool, linears: _Linears) -> None:
     for call in list(graph.calls()):
         if call not in graph.position:
             continue
         if call.has("channels_last"):
-            _serve(graph, call, has_caches)
+            _serve(graph, call, has_caches, linears)
         elif call.op == _PLANAR and has_caches:
             _restore_planes(graph, call)
         elif call.has("elementwise") or call.has("keeps_order"):
             images = [x for x in tensors_in(reads(call)) if x.order == _order(x) and not _is_either_order(x)]
             for result in tensors_in(writes(call)):
                 if any(len(x.shape) == len(result.shape) for x in images):
-                    _reorder(graph, result)
+                    _reorder(graph, result, linears)
 
 
 def _order(image: Tensor, channels: int = 1) -> tuple[int, ...]:
@@ -55,13 +65,14 @@ def _reads_any_order(call: Call, has_caches: bool) -> bool:
     return is_dense and (call["input"].shape[1] <= _FEW_CHANNELS or not has_caches)
 
 
-def _serve(graph: Rewriter, call: Call, has_caches: bool) -> None:
+def _serve(graph: Rewriter, call: Call, has_caches: bool, linears: _Linears) -> None:
     before, after, copies = [], [], {}
     for name in call.operator.flags["channels_last"].split(","):
         image = call[name]
         if image is None or (name == "input" and _reads_any_order(call, has_caches)):
             continue
-        if (image in writes(call) or not _is_slow_to_reorder(graph, image, has_caches)) and _reorder(graph, image):
+        is_cheap = image in writes(call) or not _is_slow_to_reorder(graph, image, has_caches)
+        if is_cheap and _reorder(graph, image, linears):
             continue
         copies[name] = copy = Tensor(image.dtype, image.shape, _order(image), image.dynamic)
         copy.quantization = image.quantization
@@ -87,7 +98,7 @@ def _restore_planes(graph: Rewriter, call: Call) -> None:
         graph.replace(call, new_call("aten::clone.out", image, out=planes), with_arguments(call, input=planes))
 
 
-def _reorder(graph: Rewriter, image: Tensor) -> bool:
+def _reorder(graph: Rewriter, image: Tensor, linears: _Linears) -> bool:
     """Make the image channels-last, with every view of its memory, if that can be done."""
     if _lies_channels_last(image):
         return True
@@ -98,7 +109,7 @@ def _reorder(graph: Rewriter, image: Tensor) -> bool:
     if len(aliases) > 1 and not all(alias.is_row_major for alias in aliases):
         return False
     flattened = [alias for alias, dim in dims.items() if dim is None]
-    if not all(_feeds_only_linears(graph, alias, image) for alias in flattened):
+    if not all(_feeds_only_linears(graph, alias, image, linears) for alias in flattened):
         return False
     for alias, dim in dims.items():
         if dim is not None:
@@ -121,9 +132,9 @@ def _channels_of(alias: Tensor, image: Tensor) -> int | None:
     return next(found, None)
 
 
-def _feeds_only_linears(graph: Rewriter, rows: Tensor, image: Tensor) -> bool:
+def _feeds_only_linears(graph: Rewriter, rows: Tensor, image: Tensor, linears: _Linears) -> bool:
     def is_linear(user: object) -> bool:
-        if not isinstance(user, Call) or user.op not in (LINEAR, QUANTIZED_LINEAR):
+        if not isinstance(user, Call) or user.op not in linears:
             return False
         return reads(user).count(rows) == 1 and user["input"] is rows
 
