@@ -71,7 +71,7 @@ def operators_module(operators: list[Operator], sources: dict[str, str]) -> str:
 
 def generated() -> dict[str, str]:
     device_formats = [ROOT / "schema/data.fbs", ROOT / "schema/program.fbs"]
-    host_formats = [ROOT / "schema/bundle.fbs", ROOT / "schema/xnnpack.fbs"]
+    host_formats = [ROOT / "schema/bundle.fbs", ROOT / "schema/tflite.fbs", ROOT / "schema/xnnpack.fbs"]
     operators, sources = manifest.parse(MANIFEST), kernel_sources()
     runnable = [op for op in operators if "internal" not in op.flags]
     if len({op.symbol for op in runnable}) != len(runnable):

@@ -45,6 +45,27 @@ static int32_t divided(int32_t x, uint32_t divisor) {
     return (int32_t)(x < 0 ? 0 - size : size);
 }
 
+static void take_sums(pt_context *ctx, const pt_strip *s, size_t pixel, size_t first, size_t count,
+                      int32_t *sums) {
+    const pt_i8_pooling *w = &s->windows;
+    const int8_t *bytes = s->layer->input->data;
+    if (s->layer->reads_int16)
+        pt_micro_of(ctx)->window_sums_i16(count, sums, input_of(s, pixel) + first, &w->taps);
+    else
+        pt_micro_of(ctx)->window_sums(count, sums, bytes + s->in + pixel * w->pixel_step + first,
+                                      &w->taps);
+}
+
+static void store_levels(const pt_strip *s, size_t pixel, size_t first, size_t count,
+                         const int32_t *levels) {
+    const size_t start = (size_t)s->out + pixel * s->windows.out_pixel + first;
+    void *const out = s->layer->out->data;
+    if (s->layer->writes_int16)
+        for (size_t i = 0; i < count; i++) ((int16_t *)out)[start + i] = (int16_t)levels[i];
+    else
+        for (size_t i = 0; i < count; i++) ((int8_t *)out)[start + i] = (int8_t)levels[i];
+}
+
 static void take_averages(pt_context *ctx, const pt_strip *s, const void *data) {
     const averaging a = *(const averaging *)data;
     const pt_i8_pooling *w = &s->windows;
@@ -56,25 +77,27 @@ static void take_averages(pt_context *ctx, const pt_strip *s, const void *data) 
     for (size_t pixel = 0; pixel < w->pixels; pixel++) {
         for (size_t first = 0; first < w->channels; first += PT_MOST_TOTALS) {
             const size_t count = pt_min(w->channels - first, PT_MOST_TOTALS);
-            int16_t *out = output_of(s, pixel) + first;
-            pt_micro_of(ctx)->window_sums_i16(count, sums, input_of(s, pixel) + first, &w->taps);
+            take_sums(ctx, s, pixel, first, count, sums);
             for (size_t i = 0; i < count; i++) {
                 const int32_t scaled = pt_rescale((int32_t)((uint32_t)sums[i] - zeros), a.scale);
-                out[i] = (int16_t)pt_fit(divisor > 1 ? divided(scaled, (uint32_t)divisor) : scaled,
-                                         &range);
+                sums[i] = pt_fit(divisor > 1 ? divided(scaled, (uint32_t)divisor) : scaled, &range);
             }
+            store_levels(s, pixel, first, count, sums);
         }
     }
 }
 
-/* Each sum is rescaled, and then divided. An empty `kernel_size` is the whole image. */
+/* Each sum is rescaled, and then divided. An empty `kernel_size` is the whole image. Both
+ * images may be int8 instead. */
 void pt_op_int16_avg_pool2d(pt_context *ctx, const pt_int16_avg_pool2d_args *a) {
     const pt_scalar *divisor = &a->divisor_override;
     pt_int8_layer l = layer_of(a->input, a->out);
+    l.reads_int16 = pt_expect_levels(ctx, a->input);
+    l.writes_int16 = l.reads_int16;
     averaging average = {.zero_point = pt_int16_value(ctx, &a->zero_point),
                          .counts_padding = a->count_include_pad};
     average.scale = pt_read_scale(ctx, &a->multiplier, &a->shift);
-    pt_listed_range(ctx, &l.scaling.range, &a->output, true);
+    pt_listed_range(ctx, &l.scaling.range, &a->output, l.writes_int16);
     if (divisor->kind != PT_NONE)
         average.divisor = pt_bounded(ctx, divisor, &divisor->i, 1, INT32_MAX);
     const int32_t *plane = a->input->sizes + pt_row_dim(&l);

@@ -90,40 +90,70 @@ static int32_t weight(const exponents *e, int32_t difference) {
                : exponential(times(difference * e->unit, e->multiplier));
 }
 
-static void fixed_point_softmax(const exponents *e, const pt_loop *lane) {
+/* The result counts 256ths from INT8_MIN, or if it is wide, 65536ths from INT16_MIN. */
+PT_ALWAYS_INLINE void fixed_point_softmax(const exponents *e, const pt_loop *lane, bool is_wide) {
     const int8_t *x = lane->at[0];
-    const size_t step = (size_t)lane->step[0];
+    const size_t step = (size_t)lane->step[0], out_step = (size_t)lane->step[1];
     const int32_t most = largest(x, lane->count, step);
     uint64_t sum = 0; /* with 19 fraction bits, and at least 1 */
     for (size_t i = 0; i < lane->count; i++)
         sum += (uint32_t)halved(weight(e, x[i * step] - most), 12);
+    const unsigned too_many = is_wide ? 36 : 32;
     unsigned surplus = 23; /* the bits that the products have beyond a result in 256ths */
-    while (surplus < 32 && sum >> (surplus - 3)) surplus++;
-    const int32_t share = surplus < 32 ? reciprocal((uint32_t)sum << (35 - surplus) | 1u << 31) : 0;
+    while (surplus < too_many && sum >> (surplus - 3)) surplus++;
+    const int32_t share =
+        surplus < too_many ? reciprocal((uint32_t)sum << (35 - surplus) | 1u << 31) : 0;
     for (size_t i = 0; i < lane->count; i++) {
-        const int32_t level =
-            share ? halved(times(share, weight(e, x[i * step] - most)), surplus) : 0;
-        ((int8_t *)lane->at[1])[i * (size_t)lane->step[1]] =
-            (int8_t)((level < 255 ? level : 255) + INT8_MIN);
+        const int32_t level = share ? halved(times(share, weight(e, x[i * step] - most)),
+                                             is_wide ? surplus - 8 : surplus)
+                                    : 0;
+        if (is_wide)
+            ((int16_t *)lane->at[1])[i * out_step] =
+                (int16_t)((level < 65535 ? level : 65535) + INT16_MIN);
+        else
+            ((int8_t *)lane->at[1])[i * out_step] =
+                (int8_t)((level < 255 ? level : 255) + INT8_MIN);
     }
+}
+
+PT_ALWAYS_INLINE void check_exponents(pt_context *ctx, const int64_t *multiplier,
+                                      const int64_t *shift, const int64_t *diff_min) {
+    pt_size(ctx, multiplier, *multiplier);
+    pt_require(ctx, *shift >= 0 && *shift <= 31, shift, "must be from 0 to 31");
+    pt_require(ctx, *diff_min <= 0, diff_min, "must not be positive");
+}
+
+PT_ALWAYS_INLINE exponents exponents_of(int64_t multiplier, int64_t shift, int64_t diff_min) {
+    const int32_t least = -(INT32_MAX >> shift); /* that the shift does not overflow */
+    return (exponents){(int32_t)multiplier, (int32_t)(1u << shift),
+                       diff_min > least ? (int32_t)diff_min : least};
 }
 
 void pt_op_cortex_m_softmax(pt_context *ctx, const pt_cortex_m_softmax_args *a) {
     pt_expect_dtype(ctx, a->input, PT_I8);
     const int dim = pt_dim(ctx, &a->dim, a->input->rank);
     pt_require(ctx, a->output_zero_point == INT8_MIN, &a->output_zero_point, "must be -128");
-    pt_size(ctx, &a->input_multiplier, a->input_multiplier);
-    pt_require(ctx, a->input_shift >= 0 && a->input_shift <= 31, &a->input_shift,
-               "must be from 0 to 31");
-    pt_require(ctx, a->diff_min <= 0, &a->diff_min, "must not be positive");
+    check_exponents(ctx, &a->input_multiplier, &a->input_shift, &a->diff_min);
     pt_output_like(ctx, a->out, a->input);
     if (!pt_ready(ctx)) return;
 
-    const int32_t least = -(INT32_MAX >> a->input_shift); /* that the shift does not overflow */
-    const exponents e = {(int32_t)a->input_multiplier, (int32_t)(1u << a->input_shift),
-                         a->diff_min > least ? (int32_t)a->diff_min : least};
+    const exponents e = exponents_of(a->input_multiplier, a->input_shift, a->diff_min);
     pt_loop loop;
     for (bool more = pt_loop_lanes(&loop, dim, 2, (const pt_tensor *[]){a->input, a->out}); more;
          more = pt_loop_next(&loop))
-        fixed_point_softmax(&e, &loop);
+        fixed_point_softmax(&e, &loop, false);
+}
+
+void pt_op_widening_softmax(pt_context *ctx, const pt_widening_softmax_args *a) {
+    pt_expect_dtype(ctx, a->input, PT_I8);
+    const int dim = pt_dim(ctx, &a->dim, a->input->rank);
+    check_exponents(ctx, &a->input_multiplier, &a->input_shift, &a->diff_min);
+    pt_output(ctx, a->out, PT_I16, a->input->rank, a->input->sizes);
+    if (!pt_ready(ctx)) return;
+
+    const exponents e = exponents_of(a->input_multiplier, a->input_shift, a->diff_min);
+    pt_loop loop;
+    for (bool more = pt_loop_lanes(&loop, dim, 2, (const pt_tensor *[]){a->input, a->out}); more;
+         more = pt_loop_next(&loop))
+        fixed_point_softmax(&e, &loop, true);
 }

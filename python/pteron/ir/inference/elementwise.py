@@ -82,6 +82,22 @@ def _on_int16(a: Arguments) -> Type:
     return Type(INT16, broadcast_of(a, *_tensors(a)))
 
 
+@rule("pteron::int16_logistic")
+def _logistic(a: Arguments) -> Type:
+    a.expect("table", INT16, [256])
+    return a.tensor("input", dtype=INT16)
+
+
+@rule("pteron::int32_requantize")
+def _requantize(a: Arguments) -> Type:
+    return Type(INT32, a["input"].shape)
+
+
+@rule("pteron::quantize_by_division")
+def _quantize_by_division(a: Arguments) -> Type:
+    return Type(INT16, a.tensor("input", dtype=FLOAT32).shape)
+
+
 @rule("aten::native_dropout")
 def _dropout(a: Arguments) -> tuple[Type, Type]:
     return a["input"], Type(BOOL, a["input"].shape)

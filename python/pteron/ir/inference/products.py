@@ -35,6 +35,14 @@ rule("pteron::int8_matmul")(lambda a: _multiply(a, "self", "other", (3, 3), a["t
 rule("cortex_m::quantized_batch_matmul")(lambda a: _multiply(a, "lhs", "rhs_transposed", (3, 3), True))
 
 
+@rule("pteron::int16_matmul")
+def _int16_matmul(a: Arguments) -> Type:
+    x, y = a.tensor("self", 3), a.tensor("other", 3)
+    a.expect("other", shape=(x.shape[0], y.shape[1], x.shape[2]))
+    a.expect("bias", INT32, y.shape[:2])
+    return Type(INT16, (*x.shape[:2], y.shape[1]))
+
+
 def _by_rows(x: Type, weight: Dims, name: str) -> Type:
     """The weight has a row for each feature."""
     require(may_equal(x.shape[-1], weight[-1]), name, f"has rows of {weight[-1]}, but the input has {x.shape[-1]}")

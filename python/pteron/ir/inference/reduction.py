@@ -49,6 +49,12 @@ def _int8_softmax(a: Arguments) -> Type:
     return Type(FLOAT32 if a.operands["output"] is None else INT8, _scan(a)[0].shape)
 
 
+@rule("pteron::widening_softmax")
+def _widening_softmax(a: Arguments) -> Type:
+    a.expect("input", INT8)
+    return Type(INT16, _scan(a)[0].shape)
+
+
 @rule("pteron::int16_softmax")
 def _int16_softmax(a: Arguments) -> Type:
     a.expect("input", INT16)

@@ -199,8 +199,12 @@ def _exponential(x: Array) -> Array:
 
 @reference("cortex_m::softmax.out")
 def softmax(x: Array, dim: int, x_zero: int, zero: int, multiplier: int, shift: int, least: int) -> Array:
-    values, dim = np.atleast_1d(int8(x, "input")), wrap_dim(dim, x.ndim)
     require(zero == -128, "output_zero_point", "must be -128")
+    return clamped(softmax_shares(x, dim, multiplier, shift, least, 8) - 128)
+
+
+def softmax_shares(x: Array, dim: int, multiplier: int, shift: int, least: int, fraction_bits: int) -> Array:
+    values, dim = np.atleast_1d(int8(x, "input")), wrap_dim(dim, x.ndim)
     require(0 <= multiplier < 2**31, "input_multiplier", "is out of range")
     require(0 <= shift <= 31, "input_shift", "must be from 0 to 31")
     require(least <= 0, "diff_min", "must not be positive")
@@ -212,5 +216,5 @@ def softmax(x: Array, dim: int, x_zero: int, zero: int, multiplier: int, shift: 
     guess = _fixed(48 / 17, 29) + _times(half, _fixed(-32 / 17, 29))
     for _ in range(3):
         guess = guess + 4 * _times(guess, 2**29 - _times(half, guess))
-    levels = _halved(_times(np.minimum(2 * guess, 2**31 - 1), weights), bits.astype(np.int64) + 3)
-    return clamped(levels - 128).reshape(x.shape)
+    levels = _halved(_times(np.minimum(2 * guess, 2**31 - 1), weights), bits.astype(np.int64) + 11 - fraction_bits)
+    return levels.reshape(x.shape)

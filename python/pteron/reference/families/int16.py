@@ -36,7 +36,7 @@ def _centered(x: Array, zero_point: int, argument: str) -> Array:
     return values - zero_point
 
 
-def _rescaled(values: Array, multiplier: int, shift: int, prefix: str = "") -> Array:
+def rescaled(values: Array, multiplier: int, shift: int, prefix: str = "") -> Array:
     require(0 <= multiplier < 2**31, f"{prefix}multiplier", "must be an int32 that is not negative")
     require(abs(shift) <= 31, f"{prefix}shift", "must be from -31 to 31")
     return rescale(values, multiplier, shift)
@@ -52,12 +52,12 @@ def add(
     x: Array, x_zero: int, x_multiplier: int, x_shift: int, y: Array, y_zero: int, y_multiplier: int, y_shift: int,
     zero: int, multiplier: int, shift: int, low: int, high: int, dtype: DType | None,
 ) -> Array:  # fmt: skip
-    first = _rescaled(_centered(x, x_zero, "self") * 2**15, x_multiplier, x_shift, "self_")
-    second = _rescaled(_centered(y, y_zero, "other") * 2**15, abs(y_multiplier), y_shift, "other_")
+    first = rescaled(_centered(x, x_zero, "self") * 2**15, x_multiplier, x_shift, "self_")
+    second = rescaled(_centered(y, y_zero, "other") * 2**15, abs(y_multiplier), y_shift, "other_")
     _require_broadcast(x, y)
     require_levels([zero], "output_zero_point", width_of(dtype))
     require_levels([low], "activation_min", width_of(dtype))
-    total = _rescaled(first + np.sign(y_multiplier) * second, multiplier, shift, "output_")
+    total = rescaled(first + np.sign(y_multiplier) * second, multiplier, shift, "output_")
     return fit(total, [zero, low, high], "activation_max", width_of(dtype))
 
 
@@ -68,12 +68,12 @@ def mul(
 ) -> Array:  # fmt: skip
     _require_broadcast(x, y)
     product = _centered(x, x_zero, "self") * _centered(y, y_zero, "other") // (4 if quartered else 1)
-    return fit(_rescaled(product, multiplier, shift), output, dtype=width_of(dtype))
+    return fit(rescaled(product, multiplier, shift), output, dtype=width_of(dtype))
 
 
 @reference("pteron::int16_requantize.out")
 def requantize(x: Array, zero: int, multiplier: int, shift: int, output: Ints, dtype: DType | None) -> Array:
-    return fit(_rescaled(_centered(x, zero, "input"), multiplier, shift), output, dtype=width_of(dtype))
+    return fit(rescaled(_centered(x, zero, "input"), multiplier, shift), output, dtype=width_of(dtype))
 
 
 def _interpolated(table: Array, places: Array, count: int) -> Array:
@@ -98,7 +98,7 @@ def softmax(x: Array, dim: int, multiplier: int, shift: int, powers: Array, reci
     for name, table in ("powers", powers), ("reciprocals", reciprocals):
         require_shape(_int16(table, name), name, [513])
     require(values.shape[dim] <= 2**16, "input", "has more than 65536 elements along dim")
-    exponents = _rescaled(values - values.max(dim, keepdims=True, initial=-(2**15)), multiplier, shift)
+    exponents = rescaled(values - values.max(dim, keepdims=True, initial=-(2**15)), multiplier, shift)
     places = fit(exponents, [2**15 - 1, -(2**15), 2**15 - 1], dtype=np.int16).astype(np.int64) + 2**15
     weights = _interpolated(powers, places, 2**16)
     halves, bits = np.frexp(np.maximum(weights.sum(dim, keepdims=True), 1))
@@ -125,6 +125,6 @@ def avg_pool(
     require_levels([zero], "zero_point", np.int16)
     require(override is None or 0 < override < 2**31, "divisor_override", "must be a positive int32")
     windows = kernel or x.shape[-2:], stride, padding, ceil
-    sums, ones = _rescaled(window_sums(_int16(x, "input") - zero, *windows), multiplier, shift), np.ones(x.shape)
+    sums, ones = rescaled(window_sums(levels(x, "input") - zero, *windows), multiplier, shift), np.ones(x.shape)
     divisors = np.rint(window_sums(ones, *windows) / pooling.avg_pool2d(ones, *windows, include_pad, override))
-    return fit(np.sign(sums) * ((np.abs(sums) + divisors // 2) // divisors), output, dtype=np.int16)
+    return fit(np.sign(sums) * ((np.abs(sums) + divisors // 2) // divisors), output, dtype=x.dtype)
