@@ -20,10 +20,10 @@ from pteron import formats
 from pteron.compiler.layers import QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR, window_arguments
 from pteron.compiler.pack.quantized_weights import packed_call
 from pteron.compiler.plan import plan
-from pteron.compiler.quantize.fixed_point import scaling_rows
 from pteron.compiler.targets import TARGETS
 from pteron.firmware import BOARDS, Image, Invocation, Library
 from pteron.ir.builder import Builder
+from pteron.ir.fixed_point import scaling_rows
 from pteron.ir.graph import Method, Model, Tensor
 from pteron.ir.windows import Window
 

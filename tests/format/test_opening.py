@@ -83,7 +83,6 @@ FOREIGN = {
     "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n",
     "safetensors": safetensors.numpy.save({"x": X}),
     "GGUF": b"GGUF\3\0\0\0" + bytes(16),
-    "TensorFlow Lite": b"\x1c\0\0\0TFL3" + bytes(24),
     "HTML page": b"\n<!DOCTYPE html><title>404</title>",
     "text that starts with 'Entry not found'": b"Entry not found",
     "version of ExecuTorch's format": b"\x1c\0\0\0ET13" + bytes(24),

@@ -7,10 +7,10 @@ import pteron
 from pteron import formats
 from pteron.compiler.pack.quantized_weights import packed_call
 from pteron.compiler.plan import plan
-from pteron.compiler.quantize.fixed_point import scaling_rows
 from pteron.compiler.targets import TARGETS
 from pteron.formats.int8_layouts import LAYOUTS, pack_depthwise
 from pteron.ir.builder import Builder
+from pteron.ir.fixed_point import scaling_rows
 from pteron.ir.graph import Method, Model, Tensor
 from pteron.native.library import micro_tables
 from pteron.reference.families.int8_layers import rescale

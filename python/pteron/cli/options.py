@@ -21,7 +21,7 @@ from .report import tell
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL.pte")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .pte, .bpte or .tflite file")
     parser.add_argument(
         "--data", type=Path, action="append", metavar="WEIGHTS.ptd", help="the program's external weights (repeatable)"
     )

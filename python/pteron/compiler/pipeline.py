@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..errors import Error, UnsupportedError
-from ..formats.int8_ends import note_names, notes
+from ..formats.int8_ends import notes, scale_notes
 from ..ir.graph import Method, Model, Operand, Tensor, Value, is_tiled
 from ..ir.printer import method_text
 from ..ir.rewriter import Rewriter
@@ -60,7 +60,7 @@ def optimize(
     for name, original in originals.items():
         model.methods[name] = _compile(original, _stages_for(model, original), options, within_plan, report)
         ends += notes(original, model.methods[name])
-    if options.int8_io and not ends and not note_names(model):
+    if options.int8_io and not ends and not scale_notes(model):
         raise Error("no input is quantized and no output dequantized, so there are no int8 ends: see `pteron quantize`")
     model.methods |= {note.name: note for note in ends}
     for name, original in originals.items():

@@ -167,7 +167,7 @@ STAGES = [
     FUSE,
     LAY_OUT,
     Stage("tile", [winograd.run, bands.run]),
-    Stage("pack", [float_weights.run, quantized_weights.run, recurrent_weights.run]),
+    Stage("pack", [float_weights.run, quantized_weights.run, recurrent_weights.floats, recurrent_weights.integers]),
     Stage("plan", [shape_only.gradients, schedule.run], only_for="training"),
 ]
 
@@ -180,7 +180,9 @@ EXACT: set[Pass] = {
     repeated_work.run,
     state_in_place.run,
     int8_ends.run,
+    quantized_windows.spreads,
     quantized_weights.run,
+    recurrent_weights.integers,
     schedule.run,
 }
 

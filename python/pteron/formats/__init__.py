@@ -1,7 +1,7 @@
 """Read and write programs (.pte) and their external data (.ptd). docs/format.md describes both."""
 
 from ..ir.graph import Label, Method, Node, View
-from .container import VERSION
+from .container import VERSION, is_tflite
 from .data import read_data, write_data
 from .opening import DataSources, open_data, open_program
 from .outline import MethodSummary, needs_upgrade, summary, trace
@@ -13,6 +13,7 @@ __all__ = [
     "DataSources",
     "MethodSummary",
     "instructions",
+    "is_tflite",
     "needs_upgrade",
     "open_data",
     "open_program",

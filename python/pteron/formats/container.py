@@ -36,6 +36,10 @@ def _check_version(field: int) -> None:
         raise UnsupportedError(f"the file has format version {version}, but the newest known is {known}: update Pteron")
 
 
+def is_tflite(content: Buffer) -> bool:
+    return bytes(content[4:8]) == b"TFL3"
+
+
 def check_identifier(content: memoryview, identifier: bytes) -> None:
     if content[4:8] != identifier:
         what = "program (.pte)" if identifier == PROGRAM else "data file (.ptd)"

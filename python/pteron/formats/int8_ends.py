@@ -1,10 +1,12 @@
-"""What the int8 and int16 inputs and outputs of a method stand for.
+"""What the quantized inputs and outputs of a method stand for, and what all are called.
 
 A program records it as ExecuTorch does, in constant methods: `input0_scale`, `input0_zp`, `output0_scale` and so on,
-after the method's name and an underscore unless that is `forward`.
+after the method's name and an underscore unless that is `forward`. Pteron adds `input0_name` and the like, where the
+model had names.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -35,12 +37,33 @@ class Int16End(End):
         return Quantization(self.scale, self.zero_point, -(2**15), 2**15 - 1).levels(values).astype(np.int16)
 
 
+class Uint8End(End):
+    __slots__ = ()
+
+    def quantize(self, values: ArrayLike) -> Array:
+        return Quantization(self.scale, self.zero_point, 0, 255).levels(values).astype(np.uint8)
+
+
 Ends = Sequence[End | None]  # None for an input or output that is not quantized
 
+_KINDS = {"int16": (Int16End, range(-(2**15), 2**15)), "uint8": (Uint8End, range(256))}
 
-def _names(method: str, end: str, index: int) -> tuple[str, str]:
-    stem = f"{end}{index}" if method == "forward" else f"{method}_{end}{index}"
-    return f"{stem}_scale", f"{stem}_zp"
+
+def _stem(method: str, end: str, index: int) -> str:
+    return f"{end}{index}" if method == "forward" else f"{method}_{end}{index}"
+
+
+def _stems(method: Method) -> tuple[list[str], list[str]]:
+    """How the notes on each input begin, and those on each output."""
+    inputs = [_stem(method.name, "input", index) for index in range(len(method.inputs))]
+    return inputs, [_stem(method.name, "output", index) for index in range(len(method.outputs))]
+
+
+def end_notes(method: str, end: str, index: int, quantization: Quantization | None, name: str = "") -> list[Method]:
+    """The methods that record one input or output."""
+    facts: dict[str, Operand] = {"scale": quantization.scale, "zp": quantization.zero_point} if quantization else {}
+    facts |= {"name": name} if name else {}
+    return [Method(f"{_stem(method, end, index)}_{key}", [], [fact], []) for key, fact in facts.items()]
 
 
 def notes(original: Method, compiled: Method) -> list[Method]:
@@ -49,39 +72,56 @@ def notes(original: Method, compiled: Method) -> list[Method]:
     sides = ("input", original.inputs, compiled.inputs), ("output", original.outputs, compiled.outputs)
     for end, before, after in sides:
         for index, (real, stored) in enumerate(zip(before, after, strict=True)):
-            if isinstance(stored, Tensor) and stored.quantization and stored.dtype != real.dtype:
-                scale, zero_point = _names(original.name, end, index)
-                found.append(Method(scale, [], [stored.quantization.scale], []))
-                found.append(Method(zero_point, [], [stored.quantization.zero_point], []))
+            if isinstance(stored, Tensor) and stored.dtype != real.dtype:
+                found += end_notes(original.name, end, index, stored.quantization)
     return found
+
+
+def _fact(model: Model, name: str) -> Operand:
+    note = model.methods.get(name)
+    value = note.outputs[0] if note and note.outputs and not note.nodes else None
+    return value.initial if isinstance(value, Symbol) else value
 
 
 def recorded(model: Model, method: str) -> tuple[Ends, Ends]:
     """The mappings of the method's inputs, and those of its outputs."""
 
-    def constant(name: str) -> Operand:
-        note = model.methods.get(name)
-        value = note.outputs[0] if note and note.outputs and not note.nodes else None
-        return value.initial if isinstance(value, Symbol) else value
-
-    def mapping(end: str, index: int, stored: Operand) -> End | None:
-        kind, half = (Int16End, 2**15) if isinstance(stored, Tensor) and stored.dtype == np.int16 else (End, 2**7)
-        scale, zero_point = map(constant, _names(method, end, index))
-        is_valid = isinstance(scale, float) and 0 < scale < np.inf and zero_point in range(-half, half)
+    def mapping(stem: str, stored: Operand) -> End | None:
+        kind, levels = _KINDS.get(stored.dtype.name if isinstance(stored, Tensor) else "", (End, range(-128, 128)))
+        scale, zero_point = _fact(model, f"{stem}_scale"), _fact(model, f"{stem}_zp")
+        is_valid = isinstance(scale, float) and 0 < scale < np.inf and zero_point in levels
         return kind(scale, int(zero_point)) if is_valid else None
 
     ends = model.methods[method]
-    inputs = [mapping("input", index, stored) for index, stored in enumerate(ends.inputs)]
-    return inputs, [mapping("output", index, stored) for index, stored in enumerate(ends.outputs)]
+    inputs, outputs = _stems(ends)
+    return list(map(mapping, inputs, ends.inputs)), list(map(mapping, outputs, ends.outputs))
+
+
+def end_names(model: Model, method: str) -> tuple[list[str | None], list[str | None]]:
+    """The names of the method's inputs, and those of its outputs."""
+
+    def name(stem: str) -> str | None:
+        return fact if isinstance(fact := _fact(model, f"{stem}_name"), str) else None
+
+    inputs, outputs = _stems(model.methods[method])
+    return list(map(name, inputs)), list(map(name, outputs))
+
+
+def _noted(model: Model, facts: Callable[[Model, str], Sequence[Sequence[object]]]) -> list[str]:
+    """The stems of the ends that have such a fact."""
+    return [
+        stem
+        for name, method in model.methods.items()
+        for stem, fact in zip(chain(*_stems(method)), chain(*facts(model, name)), strict=True)
+        if fact
+    ]
+
+
+def scale_notes(model: Model) -> set[str]:
+    """The methods that only record a mapping."""
+    return {f"{stem}_{key}" for stem in _noted(model, recorded) for key in ("scale", "zp")}
 
 
 def note_names(model: Model) -> set[str]:
-    """The methods that only record a mapping."""
-    return {
-        name
-        for method in model.methods
-        for end, mappings in zip(("input", "output"), recorded(model, method), strict=True)
-        for index, mapping in enumerate(mappings)
-        if mapping
-        for name in _names(method, end, index)
-    }
+    """The methods that only record a mapping or a name."""
+    return scale_notes(model) | {f"{stem}_name" for stem in _noted(model, end_names)}

@@ -7,15 +7,17 @@ from typing import Any
 from ..errors import FormatError
 from ..files import Source, contents
 from .bundle import bundled_program, is_bundle
-from .container import PROGRAM, check_identifier
+from .container import PROGRAM, check_identifier, is_tflite
 from .data import DataFile, merged
 
 DataSources = Source | Sequence[Source] | None
 
 
 def open_program(source: Source) -> bytes | memoryview:
-    """The bytes of a .pte, or of the one in a .bpte."""
+    """The bytes of a .pte, of the one in a .bpte, or of a .tflite. Only `compiler.importing` takes the last."""
     content = contents(source)
+    if is_tflite(content):
+        return content
     with _blaming(_name(source, "")):
         program = bundled_program(content) if is_bundle(content) else content
         check_identifier(memoryview(program), PROGRAM)

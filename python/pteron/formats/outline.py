@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..ir.graph import SHARED_MEMORY, Frame
 from ..manifest import OPERATORS
 from .aliases import may_share_state
-from .container import BITS16, MAX_RANK
+from .container import BITS16, MAX_RANK, is_tflite
 from .reader import ProgramFile, operator_name, planned_memory
 from .tables import Buffer, Table, check, pick
 from .upgrades import OPERATORS_WITH_OLD_FORMS, quantizes
@@ -33,7 +33,12 @@ def _check_used(methods: list[Table], memories: list[dict[int, int]]) -> None:
 
 
 def summary(program: Buffer) -> dict[str, MethodSummary]:
-    """Each method, by name. Instructions are decoded only if the memory sizes hint at shared state."""
+    """Each method, by name. Instructions are decoded only if the memory sizes hint at shared state.
+
+    A .tflite has no methods until it is imported.
+    """
+    if is_tflite(program):
+        return {}
     file = ProgramFile(program)
     tables = file.root.methods
     memories = [planned_memory(table) for table in tables]
@@ -53,7 +58,9 @@ def summary(program: Buffer) -> dict[str, MethodSummary]:
 
 
 def needs_upgrade(program: Buffer) -> bool:
-    """Whether the C runtime would refuse a form that the reader takes. Instructions are decoded only on a hint."""
+    """Whether the C runtime would refuse a form that can be imported. Instructions are decoded only on a hint."""
+    if is_tflite(program):
+        return True
     file = ProgramFile(program)
     if any(map(_may_need_upgrade, file.root.methods)):
         file.methods()

@@ -1,14 +1,15 @@
 """Flatbuffer tables by field name, driven by the generated layout. Reading checks every offset."""
 
+import contextlib
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import flatbuffers
 import numpy as np
 
-from ..errors import FormatError
+from ..errors import ArgumentError, FormatError, UnsupportedError
 from ..generated.wire import TABLES, UNIONS
 
 Item = TypeVar("Item")
@@ -40,6 +41,17 @@ def pick(items: Sequence[Item], index: int, what: str) -> Item:
     if not 0 <= index < len(items):
         raise FormatError(f"the file is damaged: it refers to {what} {index}, but has {len(items)}")
     return items[index]
+
+
+@contextlib.contextmanager
+def within(where: str) -> Iterator[None]:
+    """Say in which part of a file an error arose."""
+    try:
+        yield
+    except ArgumentError as error:
+        raise FormatError(f"{where}: {error}") from None
+    except (FormatError, UnsupportedError) as error:
+        raise type(error)(f"{where}: {error}") from None
 
 
 class Source:
@@ -104,6 +116,13 @@ class Table:
 
     def __new__(cls, source: Source, kind: str, position: int) -> "Table":
         return _table(source, kind, position)
+
+    def read_as(self, kind: str) -> "Table":
+        """For a table whose kind another field gives."""
+        return Table(self._file, kind, self.position)
+
+    def has_unknown_fields(self) -> bool:
+        return any(self._offsets[len(_FIELDS[self.kind]) :])
 
     if TYPE_CHECKING:
 

@@ -26,7 +26,7 @@ LARGEST_TENSORS = 25
 
 def page(title: str, program: Buffer, data: Buffer | None, options: dict[str, Any]) -> bytes:
     """`options` are the optimizer's."""
-    versions = {"as exported": program}
+    versions = {"as exported": importing.converted(program) if formats.is_tflite(program) else program}
     try:
         versions["as exported"] = importing.converted(program, data)
         versions["optimized"] = optimize(program, data, **options)

@@ -6,19 +6,20 @@ import re
 import threading
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import compiler, formats, native
 from ..compiler import importing
 from ..compiler.differentiate import add_predictions
+from ..dtypes import DType
 from ..errors import ArgumentError, Error, UnsupportedError, reporting_lack_of_memory
 from ..files import Source
 from ..formats import xnnpack
-from ..formats.int8_ends import Ends, recorded
+from ..formats.int8_ends import Ends, end_names, note_names, recorded
 from ..formats.training_layout import PREFIX, layouts, record_origin
-from ..ir.graph import Model
+from ..ir.graph import Model, Operand, Tensor
 from ..manifest import RUNNABLE
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
 from ..reference.interpreter import Interpreter
@@ -40,7 +41,7 @@ def load(
     int8_io: bool = False,
     exact: bool = False,
 ) -> "Program":
-    """Load a .pte or a .bpte from a path or from bytes. `data` is its .ptd or a list of them, for external weights.
+    """Load a .pte, .bpte or .tflite from a path or bytes. `data` is its .ptd or a list of them, for external weights.
 
     `optimize` first rewrites the program to be faster and smaller. `kernels` is "auto" (the best micro-kernels
     for this CPU), "portable" (scalar ones), an instruction set such as "avx2", or "reference" (NumPy).
@@ -93,6 +94,18 @@ def refuse_unsupported(methods: dict[str, formats.MethodSummary]) -> None:
         raise UnsupportedError(f"the program needs operators that Pteron lacks: {', '.join(map(repr, missing))}")
 
 
+class Port(NamedTuple):
+    """An input or an output of a method."""
+
+    name: str | None  # None if the file has none
+    dtype: DType | None  # None for a number or a string
+    shape: tuple[int, ...]  # the largest, if it is dynamic
+
+
+def _port(name: str | None, operand: Operand) -> Port:
+    return Port(name, operand.dtype, operand.shape) if isinstance(operand, Tensor) else Port(name, None, ())
+
+
 class Program:
     """What `pteron.load` returns. State persists between calls. Threads that share one program take turns."""
 
@@ -138,11 +151,23 @@ class Program:
 
     @property
     def methods(self) -> list[str]:
-        """The names that `run` takes, less the exporter's own notes on training."""
-        return [name for name in self._engines if not name.startswith(PREFIX)]
+        """The names that `run` takes, less the notes that the exporter adds on training, or an importer on ends."""
+        is_imported = any(name.endswith("put0_name") for name in self._engines)
+        notes = note_names(self._model) if is_imported else ()
+        return [name for name in self._engines if not name.startswith(PREFIX) and name not in notes]
+
+    def inputs(self, method: str = "forward") -> list[Port]:
+        """The `name`, `dtype` and `shape` of each input."""
+        self._engine(method)
+        return list(map(_port, end_names(self._model, method)[0], self._model.methods[method].inputs))
+
+    def outputs(self, method: str = "forward") -> list[Port]:
+        """The `name`, `dtype` and `shape` of each output."""
+        self._engine(method)
+        return list(map(_port, end_names(self._model, method)[1], self._model.methods[method].outputs))
 
     def quantization(self, method: str = "forward") -> tuple[Ends, Ends]:
-        """The scale and zero point of each input, and of each output, that `int8_io` made int8. Others have None."""
+        """The scale and zero point of each quantized input, and of each quantized output. Others have None."""
         self._engine(method)
         return recorded(self._model, method)
 

@@ -2,7 +2,7 @@
 
     pteron inspect model.pte --html model.html
 
-XNNPACK delegates are shown as the operators that they are imported as.
+XNNPACK delegates and .tflite files are shown as the operators that they are imported as.
 The page shows the graph, the memory plan and the boards that fit, before and after optimizing with the given options.
 """
 
@@ -16,7 +16,7 @@ from ...compiler import importing
 from ...compiler.differentiate.reverse import find_parameters, forward_of
 from ...errors import Error
 from ...files import write_atomically
-from ...formats.int8_ends import note_names, recorded
+from ...formats.int8_ends import end_names, note_names, recorded
 from ...formats.training_layout import PREFIX, TrainingLayout
 from ...ir.graph import Call, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
 from ...manifest import OPERATORS
@@ -74,6 +74,12 @@ def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: b
         "outputs": list(map(declared_text, method.outputs[: training.gradients if training else None])),
         "parameters": {each.name: declared_text(each.weight) for each in training.split(method)} if training else {},
         "trainable": _trainable(model, method),
+        "names": {
+            f"{end} {at}": name
+            for end, names in zip(("input", "output"), end_names(model, method.name), strict=True)
+            for at, name in enumerate(names)
+            if name
+        },
         "quantization": {
             f"{end} {at}": mapping._asdict()
             for end, mappings in zip(("input", "output"), recorded(model, method.name), strict=True)
@@ -95,6 +101,8 @@ def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: b
 def _print(name: str, facts: dict[str, Any]) -> None:
     say()
     say(f"{name}({', '.join(facts['inputs'])}) -> {', '.join(facts['outputs'])}")
+    for end, end_name in facts["names"].items():
+        say(f"  {end} is named {end_name!r}")
     for end, mapping in facts["quantization"].items():
         say(f"  {end} has the scale {mapping['scale']:.9g} and the zero point {mapping['zero_point']}")
     if facts["instructions"]:
@@ -117,11 +125,12 @@ def _print(name: str, facts: dict[str, Any]) -> None:
 
 def run(args: argparse.Namespace) -> int:
     program, data = formats.open_program(args.model), formats.open_data(args.data)
-    summaries, problem = formats.summary(program), None
+    pte = importing.converted(program) if formats.is_tflite(program) else program
+    summaries, problem = formats.summary(pte), None
     try:
-        model = importing.read(program, data)
+        model = importing.read(pte, data)
     except Error as error:  # all but the blobs can still be described
-        model, problem = formats.read(program, data), str(error)
+        model, problem = formats.read(pte, data), str(error)
     if args.html:
         write_atomically(args.html, page(args.model.name, program, data, options.optimizer_options(args)))
     notes = note_names(model)

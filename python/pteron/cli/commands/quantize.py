@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import formats
+from ...compiler import importing
 from ...errors import Error
 from ...files import write_atomically
 from ...ir.graph import Method
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.input:
         raise Error("quantizing needs typical inputs, to learn the range of each tensor: give them with --input")
     program = formats.open_program(args.model)
-    method = formats.read(program).methods.get(args.method)
+    method = (importing.read if formats.is_tflite(program) else formats.read)(program).methods.get(args.method)
     samples = _samples(args, method) if method else []
     choices = {"activations": args.activations, "keep_float": args.keep_float, "int16": args.int16}
     with warnings.catch_warnings(record=True) as caught:

@@ -11,7 +11,7 @@ This follows the choice of dim orders, so the caller's images lie as the kernels
 from ...ir.graph import Call, Operand, Tensor
 from ...ir.rewriter import Rewriter
 from ..options import Options
-from ..quantize.conversions import DEQUANTIZE, QUANTIZE, is_activation, limits_of, type_of
+from ..quantize.conversions import DEQUANTIZE, DIVIDING_QUANTIZER, QUANTIZE, is_activation, limits_of, type_of
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -24,7 +24,9 @@ def run(graph: Rewriter, options: Options) -> None:
 
 def _stored_input(graph: Rewriter, real: Operand) -> Operand:
     call = graph.sole_user(real) if isinstance(real, Tensor) and not graph.writers[real] else None
-    if not isinstance(call, Call) or call.op != QUANTIZE or not graph.is_temporary(call.result):
+    if not isinstance(call, Call) or call.op not in (QUANTIZE, DIVIDING_QUANTIZER):
+        return real
+    if not (graph.is_temporary(call.result) and call.result.quantization):
         return real
     _, most = limits_of(call.result.dtype)
     holds_a_clamp = type_of(call.result).low > -most or type_of(call.result).high < most

@@ -5,8 +5,9 @@
     y = transposed convolution(x, stride 2)     ->      t = convolution(x), with 4 channels for each of y
                                                         y = pixel_shuffle(t, 2)
 
-The bytes are the same. The second takes memory for another copy of the result. Int16 has no transposed kernel, so where
-the second does not apply, zeros go between the input's pixels, and an ordinary convolution reads that.
+The bytes are the same. The second takes memory for another copy of the result. No transposed kernel takes int16 or
+uneven padding. So where the second does not apply to those, zeros go between the input's pixels, and an ordinary
+convolution reads that.
 """
 
 import numpy as np
@@ -39,7 +40,8 @@ def spreads(graph: Rewriter, options: Options) -> None:
 
 def _spread_input(match: Match, b: Builder) -> None:
     layer, x, y = match.root, match.root["input"], match.result
-    if layer["output_padding"] is None or x.dtype == y.dtype == np.int8:
+    has_kernel = x.dtype == y.dtype == np.int8 and layer["padding"][::2] == layer["padding"][1::2]
+    if layer["output_padding"] is None or has_kernel:
         return
     windows, zero = windows_of(layer), layer["zero_point"]
     gaps = [0, windows[1].stride - 1, 0, 0, 0, windows[0].stride - 1]

@@ -22,11 +22,14 @@ _KERNELS = {QUANTIZED_LSTM: "pteron::int8_lstm.out", QUANTIZED_GRU: "pteron::int
 _BLOCK_ROWS, _BLOCK_ROWS_WITH_CACHES = 4, 96
 
 
-def run(graph: Rewriter, options: Options) -> None:
+def floats(graph: Rewriter, options: Options) -> None:
     for call in graph.calls(LSTM, GRU):
         weights = [constant_data(call[name]) for name in _WEIGHTS]
         if not call["packing"] and all(data is not None and np.isfinite(data).all() for data in weights):
             graph.replace(call, _float_layer(call, options.processor))
+
+
+def integers(graph: Rewriter, options: Options) -> None:
     for call in graph.calls(*_KERNELS):
         graph.replace(call, _integer_layer(call, options.processor))
 

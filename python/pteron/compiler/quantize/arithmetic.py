@@ -7,12 +7,12 @@ y = quantize(bmm(dequantize(a), dequantize(b)))     ->      y = int8_matmul(a, p
 import numpy as np
 
 from ...ir.builder import Builder
+from ...ir.fixed_point import fits_32_bits, fixed_point
 from ...ir.graph import Tensor
 from ...ir.matcher import Match, Name, Number, Only, Op, Pattern, rewrite
 from ...ir.rewriter import Rewriter
 from ..options import Options
 from .conversions import dequantized, is_activation, is_int8, limits_of, output_levels, reach, type_of
-from .fixed_point import fits_32_bits, fixed_point
 from .tables import LEVELS, TABLE
 
 _INT8_HEADROOM, _INT16_HEADROOM = 2**20, 2**15  # by which each term of a sum is scaled up

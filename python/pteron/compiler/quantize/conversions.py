@@ -26,6 +26,7 @@ INT16: DType = np.dtype(np.int16)
 # The stock operators. Those of the Cortex-M back end are far smaller, but take the scale as a float32.
 QUANTIZERS = "quantized_decomposed::quantize_per_tensor.out", "cortex_m::quantize_per_tensor.out"
 DEQUANTIZERS = "quantized_decomposed::dequantize_per_tensor.out", "cortex_m::dequantize_per_tensor.out"
+DIVIDING_QUANTIZER = "pteron::quantize_by_division.out"  # that of a .tflite, which stays as it is
 PER_CHANNEL = "quantized_decomposed::dequantize_per_channel.out"
 
 _ACTIVATIONS = INT8, INT16

@@ -9,6 +9,7 @@ The results keep every byte. A scratch tensor would count as state and so take m
 import numpy as np
 
 from ...ir.builder import Builder
+from ...ir.fixed_point import scaling_rows
 from ...ir.graph import Call, Operand, Tensor, reads
 from ...ir.inference import windows_of
 from ...ir.matcher import Match, Name, Op, Pattern, rewrite
@@ -19,7 +20,6 @@ from ...reference.families.cortex_m import logical_padding
 from ..layers import QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR, window_arguments
 from ..options import Options
 from .conversions import INT8
-from .fixed_point import scaling_rows
 from .layers import are_modest
 
 _TO_NHWC, _TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)

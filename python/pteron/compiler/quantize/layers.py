@@ -12,6 +12,7 @@ import numpy as np
 
 from ...dtypes import Array
 from ...ir.builder import Builder
+from ...ir.fixed_point import fits_32_bits, fixed_point, scaling_rows
 from ...ir.graph import Operand, Tensor
 from ...ir.inference import windows_of
 from ...ir.matcher import Match, Name, Only, Op, rewrite
@@ -21,7 +22,6 @@ from ...ir.windows import Window, per_axis
 from ..layers import PLAIN_CONVOLUTION, QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR, window_arguments
 from ..options import Options
 from .conversions import INT16, dequantized, is_activation, is_int8, output_levels, reach, type_of
-from .fixed_point import fits_32_bits, fixed_point, scaling_rows
 from .requantize import widened
 from .weights import BIASED_PRODUCT, bias_of, weight_of
 

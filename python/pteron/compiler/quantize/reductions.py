@@ -11,13 +11,13 @@ import math
 import numpy as np
 
 from ...ir.builder import Builder
+from ...ir.fixed_point import fits_32_bits, fixed_point
 from ...ir.graph import Call, Operand, Tensor
 from ...ir.matcher import Match, Name, Only, Op, rewrite
 from ...ir.quantization import Quantization
 from ...ir.rewriter import Rewriter
 from ..options import Options
 from .conversions import INT16, dequantized, is_activation, is_int8, output_levels, quantized_like, reach, type_of
-from .fixed_point import fits_32_bits, fixed_point
 from .interpolation import fitted
 from .requantize import requantize, widened
 

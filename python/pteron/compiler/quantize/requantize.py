@@ -5,12 +5,12 @@ y = quantize(dequantize(x) * 0.125)     ->      y = int16_requantize(x)
 """
 
 from ...ir.builder import Builder
+from ...ir.fixed_point import fits_32_bits, fixed_point
 from ...ir.graph import Tensor
 from ...ir.matcher import Match, Number, Op, rewrite
 from ...ir.rewriter import Rewriter
 from ..options import Options
 from .conversions import INT16, dequantized, is_activation, is_int8, output_levels, quantized_like, reach, type_of
-from .fixed_point import fits_32_bits, fixed_point
 
 _X = dequantized("x")
 

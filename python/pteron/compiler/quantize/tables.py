@@ -19,7 +19,17 @@ from ...ir.quantization import Quantization
 from ...ir.rewriter import Rewriter, constant_data, new_call, new_constant
 from ...reference.interpreter import results_of
 from ..options import Options
-from .conversions import DEQUANTIZE, INT8, INT16, QUANTIZE, limits_of, output_levels, stock_call, type_of
+from .conversions import (
+    DEQUANTIZE,
+    DIVIDING_QUANTIZER,
+    INT8,
+    INT16,
+    QUANTIZE,
+    limits_of,
+    output_levels,
+    stock_call,
+    type_of,
+)
 from .interpolation import fitted, smallest_table
 
 TABLE = "cortex_m::quantized_activation.out"
@@ -35,7 +45,7 @@ class _NotATable(Exception):
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    for call in graph.calls(QUANTIZE, *_ON_INT8):
+    for call in graph.calls(QUANTIZE, DIVIDING_QUANTIZER, *_ON_INT8):
         function = _Function(graph, call)
         try:
             table = function.result_of(call)

@@ -53,7 +53,19 @@ CASES = [
     case(_MAX_POOL, shorts(3, 4, 9), [2, 2], [], [0, 0], [1, 1], False, 9000, 25000),
     rejects(_MAX_POOL, T(1, 2, 2), [2, 2], [], [0, 0], [1, 1], False, 1, 0, blame="high", only="int16"),
     *(
-        case(_AVG_POOL, shorts(2, 21, 6, 7), *_WINDOWS, True, include_pad, override, -900, 1_700_000_000, 1, CLAMPED, only="int16")
+        case(
+            _AVG_POOL,
+            shorts(2, 21, 6, 7),
+            *_WINDOWS,
+            True,
+            include_pad,
+            override,
+            -900,
+            1_700_000_000,
+            1,
+            CLAMPED,
+            only="int16",
+        )
         for include_pad, override in [(True, None), (False, None), (True, 5)]
     ),
     case(_AVG_POOL, any_width(2, 21, 6, 7), *_WINDOWS, False, False, None, -9, 1_700_000_000, -1, NARROW),

@@ -17,10 +17,12 @@ _TIES = np.array([-0.75, -0.25, 0.24999999, 0.25, 0.75, 1.25, 1e9, -1e9], np.flo
 CASES = [
     *(case(_LOGISTIC, shorts(3, 71), _TABLE, 20_000, 12, is_tanh) for is_tanh in (False, True)),
     *(case(_LOGISTIC, shorts(40), shorts(256), 3, 0, is_tanh) for is_tanh in (False, True)),
-    rejects(_LOGISTIC, T(3), _TABLE[1:], 3, 0, False, blame="table"),
-    rejects(_LOGISTIC, T(3), _TABLE, 2**15, 0, False, blame="multiplier"),
+    rejects(_LOGISTIC, T(3), _TABLE[1:], 3, 0, False, blame="table", only="int16"),
+    rejects(_LOGISTIC, T(3), _TABLE, 2**15, 0, False, blame="multiplier", only="int16"),
     case(_MATMUL, any_width(2, 3, 19), _BYTES, _BIAS, 5, -3, 1_500_000_000, -8, False, CLAMPED, out_dtype=np.int16),
-    case(_MATMUL, any_width(2, 3, 19), shorts(2, 4, 19), None, 0, 0, 1_300_000_000, -17, True, FULL, out_dtype=np.int16),
+    case(
+        _MATMUL, any_width(2, 3, 19), shorts(2, 4, 19), None, 0, 0, 1_300_000_000, -17, True, FULL, out_dtype=np.int16
+    ),
     case(_MATMUL, any_width(2, 1, 19), shorts(2, 4, 19), _BIAS, 0, 9, 1 << 30, -20, False, NARROW, out_dtype=np.int8),
     rejects(_MATMUL, T(2, 3, 5), T(2, 3, 4), None, 0, 0, 1, 0, False, NARROW, blame="other", only="int16"),
     *(
@@ -30,8 +32,8 @@ CASES = [
     rejects(_REQUANTIZE, T(3), 0, 1, 32, 0, blame="shift", only="int32"),
     *(case(_QUANTIZE, T(3, 21), 0.013, -9, out_dtype=dtype) for dtype in (np.int8, np.int16)),
     case(_QUANTIZE, _TIES, 0.5, 3, out_dtype=np.int8),
-    rejects(_QUANTIZE, T(3), 0.5, 2**15, blame="zero_point"),
+    rejects(_QUANTIZE, T(3), 0.5, 2**15, blame="zero_point", out_dtype=np.int8),
     *(case(_SOFTMAX, _BYTES, dim, 1_500_000_000, 22, -496) for dim in (1, -1)),
     case(_SOFTMAX, T(2, 700, low=100, high=127), 1, 1 << 30, 15, -255),
-    rejects(_SOFTMAX, T(3), 0, 1 << 30, 32, 0, blame="input_shift"),
+    rejects(_SOFTMAX, T(3), 0, 1 << 30, 32, 0, blame="input_shift", only="int8"),
 ]

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 from ...ir.graph import Operand, Tensor
+from ..frames import NHWC, Held, frame_of, plain
 from ..tables import Table
-from .emitter import NHWC, Emitter, Held, Rule, frame_of, plain
+from .emitter import Emitter, Rule
 
 Formula = Callable[..., Tensor]
 

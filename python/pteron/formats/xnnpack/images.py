@@ -4,9 +4,9 @@ import math
 
 from ...ir.graph import Tensor
 from ...ir.windows import Window
+from ..frames import NHWC, Held, image, padded, plain
 from ..tables import Table, check
-from .emitter import NHWC, Emitter, Held, Rule, image, plain
-from .moves import padded
+from .emitter import Emitter, Rule
 from .products import FLOAT32_WEIGHTS, bias_of
 
 _ALIGN_CORNERS, _KEEP_DIMS = 8, 64

@@ -1,18 +1,17 @@
 """Put a blob's calls where its delegate call was, joined to that call's arguments."""
 
-import contextlib
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
-from ...errors import ArgumentError, FormatError, UnsupportedError
+from ...errors import UnsupportedError
 from ...ir.graph import Call, DelegateCall, Method, Node, Operand, Tensor, Value, map_operand, writes
 from .. import instructions
+from ..frames import NHWC, Axes, Held
 from ..reader import NamedData
-from ..tables import check, pick
+from ..tables import check, pick, within
 from . import blob, elementwise, images, moves, products
 from .blob import INPUT, OUTPUT, Blob, node_kind
-from .emitter import NHWC, Axes, Emitter, Held
+from .emitter import Emitter
 
 BACKEND = "XnnpackBackend"
 
@@ -25,23 +24,13 @@ def expand_delegates(method: Method, named: NamedData) -> bool:
     numbers = {node: number for number, node in enumerate(instructions(method))}
     for node in method.nodes:
         if isinstance(node, DelegateCall) and node.backend == BACKEND:
-            with _within(f"{method.name}: instruction {numbers[node]}, an XNNPACK delegate"):
+            with within(f"{method.name}: instruction {numbers[node]}, an XNNPACK delegate"):
                 nodes += _calls(node, Blob(node.blob, named))
         else:
             nodes.append(node)
     is_changed = nodes != method.nodes
     method.nodes = nodes
     return is_changed
-
-
-@contextlib.contextmanager
-def _within(where: str) -> Iterator[None]:
-    try:
-        yield
-    except ArgumentError as error:
-        raise FormatError(f"{where}: {error}") from None
-    except (FormatError, UnsupportedError) as error:
-        raise type(error)(f"{where}: {error}") from None
 
 
 def _calls(call: DelegateCall, source: Blob) -> list[Call]:
@@ -55,9 +44,9 @@ def _calls(call: DelegateCall, source: Blob) -> list[Call]:
         if value.role == INPUT:
             emit.store(id_, _input(pick(inputs, value.argument, "input"), value))
     for number, node in enumerate(source.nodes):
-        with _within(f"node {number}"):
+        with within(f"node {number}"):
             kind = node_kind(node)
-        with _within(f"node {number} ({kind})"):
+        with within(f"node {number} ({kind})"):
             rule, content, bounds = _RULES[kind], node.content, node.bounds
             if unknown := content.flags & ~rule.flags:
                 raise UnsupportedError(f"it has the flags {unknown:#x}, which are not supported")
@@ -66,7 +55,7 @@ def _calls(call: DelegateCall, source: Blob) -> list[Call]:
 
     renamed: dict[Value, Operand] = {}
     for position, id_ in outputs.items():
-        with _within(f"argument {position}"):
+        with within(f"argument {position}"):
             _write_output(emit, id_, call.args[position], renamed)
     calls = [node for node in emit.nodes if isinstance(node, Call)]
     return [replace(x, args=map_operand(x.args, lambda v: renamed.get(v, v)), trace=call.trace) for x in calls]

@@ -2,18 +2,9 @@
 
 from functools import partial
 
-from ...ir.graph import Tensor
+from ..frames import Held, frame_of, inverse, padded, plain
 from ..tables import Table, check, pick
-from .emitter import Emitter, Held, Rule, frame_of, inverse, plain
-
-
-def padded(emit: Emitter, x: Tensor, sides: list[tuple[int, int]], value: float = 0.0) -> Tensor:
-    """`sides` has the amounts before and after each of the last dimensions. A negative one cuts."""
-    while sides and not any(sides[0]):
-        sides = sides[1:]
-    if not sides:
-        return x
-    return emit.apply("constant_pad_nd.out", x, [amount for pair in sides[::-1] for amount in pair], value)
+from .emitter import Emitter, Rule
 
 
 def _transpose(emit: Emitter, node: Table) -> Held:

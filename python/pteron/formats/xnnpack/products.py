@@ -6,11 +6,11 @@ import numpy as np
 
 from ...dtypes import DType
 from ...errors import UnsupportedError
-from ...ir.graph import Symbol, Tensor
+from ...ir.graph import Tensor
+from ..frames import Held, matmul, padded, plain, swapped
 from ..tables import Table, check
 from .blob import Value
-from .emitter import NO_VALUE, Emitter, Held, Rule, plain
-from .moves import padded
+from .emitter import NO_VALUE, Emitter, Rule
 
 FLOAT32_WEIGHTS = 8  # a flag that the datatypes repeat
 
@@ -61,48 +61,22 @@ def _packed_linear(emit: Emitter, node: Table, x: Tensor, stored: Value) -> Tens
     return emit.reshape(y, [*leading, features])
 
 
-def _swapped(x: Held) -> Held:
-    return x._replace(axes=(*x.axes[:-2], *x.axes[:-3:-1]))
-
-
-def _matmul(emit: Emitter, x: Tensor, y: Tensor) -> Tensor:
-    """With the dimensions before the last two broadcast."""
-    check(min(len(x.shape), len(y.shape)) >= 2, "its operands must be matrices")
-    y = emit.cast(y, x.dtype)
-    if len(x.shape) == len(y.shape) == 3 and (x.shape[0] == 1) == (y.shape[0] == 1):
-        return emit.apply("bmm.out", x, y)
-    batch = [emit.size(_longer(x, y, dim), dim) for dim in range(-max(len(x.shape), len(y.shape)), -2)]
-    stacked = emit.apply("bmm.out", _stack(emit, x, batch), _stack(emit, y, batch))
-    return emit.reshape(stacked, [*batch, emit.size(x, -2), emit.size(y, -1)])
-
-
-def _longer(x: Tensor, y: Tensor, dim: int) -> Tensor:
-    """The operand whose size the other is stretched to, in a dimension that counts from the end."""
-    having = [each for each in (x, y) if -dim <= len(each.shape)]
-    return max(having, key=lambda each: (each.shape[dim] != 1, each.shape[dim]))
-
-
-def _stack(emit: Emitter, x: Tensor, batch: list[int | Symbol]) -> Tensor:
-    whole = emit.apply("expand_copy.out", x, [*batch, -1, -1])
-    return emit.reshape(whole, [-1, emit.size(x, -2), emit.size(x, -1)])
-
-
 def _batch_product(emit: Emitter, node: Table) -> Held:
-    right = _swapped(emit[node.right]) if node.flags & _TRANSPOSED else emit[node.right]
-    return plain(_matmul(emit, emit.floats(emit[node.left]), emit.floats(right)))
+    right = swapped(emit[node.right]) if node.flags & _TRANSPOSED else emit[node.right]
+    return plain(matmul(emit, emit.floats(emit[node.left]), emit.floats(right)))
 
 
 def _attention(emit: Emitter, node: Table) -> Held:
     """Keys and values may lack the dimension of the heads, which then share them."""
-    query, keys, values = map(emit.floats, (emit[node.query], _swapped(emit[node.key]), emit[node.value]))
+    query, keys, values = map(emit.floats, (emit[node.query], swapped(emit[node.key]), emit[node.value]))
     check(min(len(x.shape) for x in (query, keys, values)) >= 2, "its operands must be matrices")
 
     def per_head(x: Tensor) -> Tensor:
         return emit.apply("unsqueeze_copy.out", x, -3) if len(x.shape) < len(query.shape) else x
 
     scale, mask = (emit.cast(emit.floats(emit[id_]), query.dtype) for id_ in (node.scale, node.mask))
-    scores = emit.apply("add.out", _matmul(emit, emit.apply("mul.out", query, scale), per_head(keys)), mask)
-    return plain(_matmul(emit, emit.apply("_softmax.out", scores, -1, False), per_head(values)))
+    scores = emit.apply("add.out", matmul(emit, emit.apply("mul.out", query, scale), per_head(keys)), mask)
+    return plain(matmul(emit, emit.apply("_softmax.out", scores, -1, False), per_head(values)))
 
 
 RULES: dict[str, Rule] = {

@@ -216,5 +216,7 @@ def softmax_shares(x: Array, dim: int, multiplier: int, shift: int, least: int, 
     guess = _fixed(48 / 17, 29) + _times(half, _fixed(-32 / 17, 29))
     for _ in range(3):
         guess = guess + 4 * _times(guess, 2**29 - _times(half, guess))
-    levels = _halved(_times(np.minimum(2 * guess, 2**31 - 1), weights), bits.astype(np.int64) + 11 - fraction_bits)
+    levels = _halved(
+        _times(np.minimum(2 * guess, 2**31 - 1), weights), np.maximum(bits.astype(np.int64) + 11 - fraction_bits, 0)
+    )
     return levels.reshape(x.shape)

@@ -1,0 +1,5 @@
+"""Import a TensorFlow Lite model (.tflite), with TensorFlow Lite Micro's rounding. docs/tflite.md describes it."""
+
+from .importer import read
+
+__all__ = ["read"]
