@@ -388,6 +388,11 @@ PT_OPERATOR(int16_mul, "pteron::int16_mul.out", "TITIBIINO", "self\0self_zero_po
 PT_OPERATOR(int16_requantize, "pteron::int16_requantize.out", "TIIINO", "input\0zero_point\0multiplier\0shift\0output\0out", 0);
 PT_OPERATOR(int16_softmax, "pteron::int16_softmax.out", "TIIITTO", "input\0dim\0multiplier\0shift\0powers\0reciprocals\0out", 0);
 PT_OPERATOR(int16_table, "pteron::int16_table.out", "TTO", "input\0table\0out", 0);
+PT_OPERATOR(int16_logistic, "pteron::int16_logistic.out", "TTIIBO", "input\0table\0multiplier\0shift\0is_tanh\0out", 0);
+PT_OPERATOR(int16_matmul, "pteron::int16_matmul.out", "TTtIIIIBNO", "self\0other\0bias\0self_zero_point\0other_zero_point\0multiplier\0shift\0rounds_once\0output\0out", 0);
+PT_OPERATOR(int32_requantize, "pteron::int32_requantize.out", "TIIIIO", "input\0zero_point\0multiplier\0shift\0output_zero_point\0out", 0);
+PT_OPERATOR(quantize_by_division, "pteron::quantize_by_division.out", "TFIO", "input\0scale\0zero_point\0out", 0);
+PT_OPERATOR(widening_softmax, "pteron::widening_softmax.out", "TIIIIO", "input\0dim\0input_multiplier\0input_shift\0diff_min\0out", 0);
 PT_OPERATOR(int16_convolution, "pteron::int16_convolution.out", "TTTNINNNNIItNO", "input\0weight\0scaling\0output\0layout\0kernel_size\0stride\0padding\0dilation\0fill\0groups\0residual\0addition\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int16_depthwise, "pteron::int16_depthwise.out", "TTTNNNNNIO", "input\0weight\0scaling\0output\0kernel_size\0stride\0padding\0dilation\0fill\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int16_linear, "pteron::int16_linear.out", "TTTNIItNO", "input\0weight\0scaling\0output\0layout\0dim\0residual\0addition\0out", PT_OP_SCRATCH);
@@ -795,6 +800,11 @@ static const pt_operator *const entries[] = {
     &pt_operator_int16_requantize,
     &pt_operator_int16_softmax,
     &pt_operator_int16_table,
+    &pt_operator_int16_logistic,
+    &pt_operator_int16_matmul,
+    &pt_operator_int32_requantize,
+    &pt_operator_quantize_by_division,
+    &pt_operator_widening_softmax,
     &pt_operator_int16_convolution,
     &pt_operator_int16_depthwise,
     &pt_operator_int16_linear,

@@ -4212,6 +4212,68 @@ typedef struct pt_int16_table_args {
 void pt_op_int16_table(pt_context *ctx, const pt_int16_table_args *a);
 extern const pt_operator pt_operator_int16_table;
 
+/* pteron::int16_logistic.out */
+typedef struct pt_int16_logistic_args {
+    const pt_tensor *input;
+    const pt_tensor *table;
+    int64_t multiplier;
+    int64_t shift;
+    bool is_tanh;
+    pt_tensor *out;
+} pt_int16_logistic_args;
+void pt_op_int16_logistic(pt_context *ctx, const pt_int16_logistic_args *a);
+extern const pt_operator pt_operator_int16_logistic;
+
+/* pteron::int16_matmul.out */
+typedef struct pt_int16_matmul_args {
+    const pt_tensor *self;
+    const pt_tensor *other;
+    const pt_tensor *bias;
+    int64_t self_zero_point;
+    int64_t other_zero_point;
+    int64_t multiplier;
+    int64_t shift;
+    bool rounds_once;
+    pt_ints output;
+    pt_tensor *out;
+} pt_int16_matmul_args;
+void pt_op_int16_matmul(pt_context *ctx, const pt_int16_matmul_args *a);
+extern const pt_operator pt_operator_int16_matmul;
+
+/* pteron::int32_requantize.out */
+typedef struct pt_int32_requantize_args {
+    const pt_tensor *input;
+    int64_t zero_point;
+    int64_t multiplier;
+    int64_t shift;
+    int64_t output_zero_point;
+    pt_tensor *out;
+} pt_int32_requantize_args;
+void pt_op_int32_requantize(pt_context *ctx, const pt_int32_requantize_args *a);
+extern const pt_operator pt_operator_int32_requantize;
+
+/* pteron::quantize_by_division.out */
+typedef struct pt_quantize_by_division_args {
+    const pt_tensor *input;
+    double scale;
+    int64_t zero_point;
+    pt_tensor *out;
+} pt_quantize_by_division_args;
+void pt_op_quantize_by_division(pt_context *ctx, const pt_quantize_by_division_args *a);
+extern const pt_operator pt_operator_quantize_by_division;
+
+/* pteron::widening_softmax.out */
+typedef struct pt_widening_softmax_args {
+    const pt_tensor *input;
+    int64_t dim;
+    int64_t input_multiplier;
+    int64_t input_shift;
+    int64_t diff_min;
+    pt_tensor *out;
+} pt_widening_softmax_args;
+void pt_op_widening_softmax(pt_context *ctx, const pt_widening_softmax_args *a);
+extern const pt_operator pt_operator_widening_softmax;
+
 /* pteron::int16_convolution.out */
 typedef struct pt_int16_convolution_args {
     const pt_tensor *input;

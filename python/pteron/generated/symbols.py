@@ -311,8 +311,12 @@ SYMBOLS = {
         'pt_pooling_run_at pt_window_run_at',
     ),
     'kernels/portable/quantized/int16_elementwise.c': (
-        'pt_op_int16_add pt_op_int16_mul pt_op_int16_requantize pt_op_int16_table',
-        'pt_bounded pt_broadcast pt_expect_levels pt_int16_range pt_int16_value pt_int8_range pt_int8_value pt_listed_range pt_loop_next pt_loop_rows pt_read_scale',
+        'pt_op_int16_add pt_op_int16_logistic pt_op_int16_mul pt_op_int16_requantize pt_op_int16_table',
+        'pt_bounded pt_broadcast pt_expect_dtype pt_expect_levels pt_expect_tensor pt_int16_range pt_int16_value pt_int8_range pt_int8_value pt_listed_range pt_loop_next pt_loop_rows pt_read_scale',
+    ),
+    'kernels/portable/quantized/int16_matmul.c': (
+        'pt_op_int16_matmul',
+        'pt_expect_levels pt_expect_rank pt_expect_tensor pt_int16_value pt_listed_range pt_read_scale',
     ),
     'kernels/portable/quantized/int16_packed.c': (
         'pt_op_int16_convolution pt_op_int16_depthwise pt_op_int16_linear',
@@ -320,7 +324,7 @@ SYMBOLS = {
     ),
     'kernels/portable/quantized/int16_pool.c': (
         'pt_op_int16_avg_pool2d pt_op_int16_max_pool2d',
-        'pt_bounded pt_int16_range pt_int16_value pt_int8_pooling pt_listed_range pt_read_scale pt_visit_strips',
+        'pt_bounded pt_expect_levels pt_int16_range pt_int16_value pt_int8_pooling pt_listed_range pt_read_scale pt_visit_strips',
     ),
     'kernels/portable/quantized/int16_softmax.c': (
         'pt_op_int16_softmax',
@@ -359,7 +363,7 @@ SYMBOLS = {
         'pt_bounded pt_expect_image pt_expect_tensor pt_int8_listed_range pt_int8_value',
     ),
     'kernels/portable/quantized/int8_softmax.c': (
-        'pt_op_cortex_m_softmax pt_op_int8_softmax',
+        'pt_op_cortex_m_softmax pt_op_int8_softmax pt_op_widening_softmax',
         'pt_dim pt_expect_dtype pt_expect_tensor pt_int8_listed_range pt_loop_lanes pt_loop_next pt_output_like pt_size',
     ),
     'kernels/portable/quantized/packed_weights.c': (
@@ -373,6 +377,10 @@ SYMBOLS = {
     'kernels/portable/quantized/quantized_add.c': (
         'pt_op_quantized_add',
         'pt_broadcast pt_expect_dtype pt_expect_kind pt_map_run pt_quantized_dtype',
+    ),
+    'kernels/portable/quantized/tflite_conversions.c': (
+        'pt_op_int32_requantize pt_op_quantize_by_division',
+        'pt_bounded pt_expect_dtype pt_expect_levels pt_loop_next pt_loop_rows pt_read_scale',
     ),
     'kernels/portable/reduction/distance.c': (
         'pt_op_cdist_forward pt_op_dist pt_op_pdist_forward',
