@@ -59,7 +59,7 @@ class Builder:
         written = call.args[len(inputs) :] or [inputs[position] for position in operator.updated]
         return written[0] if len(written) == 1 else written
 
-    def call_like(self, call: Call, **changes: Operand) -> Any:
+    def call_like(self, call: Call, /, **changes: Operand) -> Any:
         """Append a call of the same operator, with these arguments changed. An output of None is new."""
         return self.call(call.op, **call.named | changes)
 

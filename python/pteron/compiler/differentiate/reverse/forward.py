@@ -14,7 +14,7 @@ from .head import replace_head
 from .parameters import find_parameters
 from .precision import convert_floats
 from .recurrences import rolled
-from .ties import tie_equal_weights
+from .ties import tie_equal_weights, tie_views
 
 
 def forward_of(model: Model, name: str, classes: int | None = None) -> Method:
@@ -24,6 +24,8 @@ def forward_of(model: Model, name: str, classes: int | None = None) -> Method:
     run_passes(method, [dead_code.run], Options())
     if model.was_delegated:
         tie_equal_weights(method)
+    else:
+        tie_views(method)
     if others := _other_floats(method):
         convert_floats(method, others, FLOAT32)
         verify(method)

@@ -20,6 +20,8 @@ from ..freezing import matching
 
 _MODULE_NAME = re.compile(r"[A-Za-z]\w*(\.\w+)*")
 _LARGEST_VALUE = 1e4  # a constant with more stands for infinity, as in a mask
+_MAY_ADD_BIAS = ("linear", "convolution", "norm")
+_MOST_STEPS = 16  # from a constant to the weight that a layer reads
 
 Attach = Callable[[Rewriter], None]
 
@@ -56,20 +58,34 @@ def layer(layer_kind: str, *stems: str) -> Callable[[Function], Function]:
     return register
 
 
+def _is_fixed(graph: Rewriter, tensor: Tensor, depth: int = _MOST_STEPS) -> bool:
+    """Whether a few calls make its elements from constants alone."""
+    if tensor.constant:
+        return True
+    writers = list(graph.writers[tensor])
+    if not depth or len(writers) != 1 or tensor.state or tensor in graph.inputs:
+        return False
+    return all(_is_fixed(graph, source, depth - 1) for source in tensors_in(reads(writers[0])))
+
+
 def constants_behind(graph: Rewriter, operand: Operand) -> list[Tensor]:
-    """The constants that an operand is a rearrangement of, as a weight's transpose is. Empty if it is anything else."""
-    if not isinstance(operand, Tensor):
+    """The constants that an operand is made of, as a weight's transpose is. Empty if it depends on anything else.
+
+    Of those that it is computed from, as by weight normalization, the first of its own shape counts.
+    """
+    if not isinstance(operand, Tensor) or not _is_fixed(graph, operand):
         return []
     if operand.constant:
         return [operand]
-    node = next(iter(graph.writers[operand]), None)
+    (node,) = graph.writers[operand]
     if isinstance(node, View):
         return constants_behind(graph, node.source)
-    if not isinstance(node, Call) or not (node.has("moves") or node.has("copy")) or operand.state:
+    if not isinstance(node, Call) or not _is_arithmetic_or_move(node):
         return []
-    is_chosen_by_data = not all(constants_behind(graph, x) for x in tensors_in(node.inputs[1:]))
-    found = [constants_behind(graph, x) for x in tensors_in(node.args[0])]
-    return [tensor for each in found for tensor in each] if all(found) and not is_chosen_by_data else []
+    if node.has("moves"):
+        return [tensor for x in tensors_in(node.args[0]) for tensor in constants_behind(graph, x)]
+    alike = [x for x in tensors_in(node.inputs) if x.shape == operand.shape]
+    return next(filter(None, (constants_behind(graph, x) for x in alike)), [])
 
 
 def slots(graph: Rewriter, role: str, *operands: Operand) -> list[Slot]:
@@ -97,7 +113,8 @@ def _weight_and_bias(graph: Rewriter, call: Call) -> list[Slot]:
 @layer("linear", "aten::mm", "aten::bmm", "aten::addmm", "aten::addmv")
 def _product(graph: Rewriter, call: Call) -> list[Slot]:
     *addend, left, right = tensors_in(call.inputs)
-    weights = slots(graph, "weight", left, right)
+    is_outer = left.shape[-1] == 1  # as of frequencies and positions
+    weights = slots(graph, "weight", None if is_outer else left, right)
     return weights + slots(graph, "bias", *addend) if weights else []
 
 
@@ -141,20 +158,32 @@ def _added_bias(graph: Rewriter, call: Call) -> list[Slot]:
 def _layers(graph: Rewriter) -> Iterator[tuple[str, Call, list[Slot]]]:
     for call in graph.calls():
         for layer_kind, find in _FINDERS.get(call.operator.stem, ()):
-            if found := list(find(graph, call)):
-                lacks_bias = layer_kind in ("linear", "convolution", "norm") and "bias" not in [x.role for x in found]
-                yield layer_kind, call, found + (_added_bias(graph, call) if lacks_bias else [])
+            found = list(find(graph, call))
+            if found and layer_kind in _MAY_ADD_BIAS and "bias" not in [slot.role for slot in found]:
+                found += _added_bias(graph, call)
+            if found and not _is_filter_bank(layer_kind, found):
+                yield layer_kind, call, found
+
+
+def _is_filter_bank(layer_kind: str, found: list[Slot]) -> bool:
+    """Such as mel filters, which a logarithm follows. Weights that were learnt have both signs."""
+    data = found[0].tensor.data
+    return layer_kind == "linear" and len(found) == 1 and data is not None and bool(data.min() == 0 < data.max())
 
 
 def _loose_constants(graph: Rewriter) -> list[Tensor]:
     """A position embedding is one, but so is the mean that is taken from an image."""
-    users = (node for node in graph.walk() if isinstance(node, View) or _is_arithmetic_or_move(node))
+    users = (
+        node
+        for node in graph.walk()
+        if isinstance(node, View) or (isinstance(node, Call) and _is_arithmetic_or_move(node, "matmul"))
+    )
     tensors = dict.fromkeys(tensor for node in users for tensor in tensors_in(reads(node)) if _is_trainable(tensor))
     return [x for x in tensors if x.data is None or (np.abs(x.data.astype(np.float32)) < _LARGEST_VALUE).all()]
 
 
-def _is_arithmetic_or_move(node: object) -> bool:
-    return isinstance(node, Call) and (node.operator.family in ("arithmetic", "cast") or node.has("moves"))
+def _is_arithmetic_or_move(call: Call, *further_families: str) -> bool:
+    return call.operator.family in ("arithmetic", "cast", *further_families) or call.has("moves")
 
 
 def find_parameters(method: Method) -> list[Parameter]:

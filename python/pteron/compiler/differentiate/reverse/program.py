@@ -11,12 +11,13 @@ from ....dtypes import kind
 from ....errors import Error, UnsupportedError
 from ....formats import training_layout
 from ....formats.training_layout import TrainingLayout, prediction_name
-from ....ir.graph import Method, Model, Tensor, reads
+from ....ir.graph import Call, Method, Model, Tensor, reads
 from ....ir.rewriter import Rewriter
 from ...canonicalize import dead_code, fold_constants
-from ...fuse import gelu
+from ...fuse import attention, gelu, linears
 from ...options import Options
 from ...pipeline import run_passes
+from ...stages import CANONICALIZE
 from .backward import Backward
 from .copies import unplanned_copy
 from .losses import LOSSES, Loss
@@ -38,7 +39,7 @@ def training_model(method: Method, parameters: Sequence[Parameter], losses: Sequ
     _make_state(method, parameters)
     twin = unplanned_copy(method, frozenset(parameter.tensor for parameter in parameters))
     method.name, twin.name, method.containers = _NAME, prediction_name(_NAME), ("", "")
-    run_passes(method, [fold_constants.run, gelu.run], Options())
+    _fuse_formulas(method)
     updates = postpone_writes(method)
     loss, gradients = _append_backward(method, parameters, losses)
     method.nodes += updates
@@ -63,6 +64,13 @@ def _make_state(method: Method, parameters: Sequence[Parameter]) -> None:
             parameter.attach(graph)
         parameter.tensor.state, parameter.tensor.name = True, parameter.name
     method.nodes = graph.nodes()
+
+
+def _fuse_formulas(method: Method) -> None:
+    """As one call each, GELU and attention keep only their inputs, and a linear layer does not repeat its weight."""
+    has_bmm = any(isinstance(node, Call) and node.op == "aten::bmm.out" for node in method.nodes)
+    passes = [*CANONICALIZE.passes, attention.run, linears.run] if has_bmm else [fold_constants.run]
+    run_passes(method, [*passes, gelu.run], Options())
 
 
 def _append_backward(
