@@ -75,5 +75,6 @@ pt_status pt_checkpoint_save(const pt_trainer *, const pt_flash *);
 pt_status pt_checkpoint_load(pt_trainer *, const pt_flash *);
 pt_flash flash_in_memory(void *, size_t, void *, size_t);
 
+void return_free_memory(void);
 pt_threads *pool_start(unsigned);
 void pool_stop(pt_threads *);

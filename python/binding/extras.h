@@ -7,6 +7,9 @@
 
 #include <string.h>
 #include <time.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static inline const pt_operator_table *all_operators(void) { return &pt_all_operators; }
 
@@ -16,6 +19,13 @@ static inline pt_status run_a_while(pt_method *method) {
     pt_status status = pt_step(method);
     while (status == PT_MORE && time(NULL) == start) status = pt_step(method);
     return status;
+}
+
+/* glibc keeps freed blocks that lie between live ones, unless it is asked to give their pages to the system. */
+static inline void return_free_memory(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 static inline bool read_memory(void *memory, size_t offset, void *data, size_t size) {

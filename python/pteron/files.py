@@ -4,7 +4,6 @@ import contextlib
 import io
 import mmap
 import os
-import secrets
 import stat
 from pathlib import Path
 
@@ -32,6 +31,12 @@ def contents(source: Source) -> bytes | memoryview:
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     except OSError as error:
         raise Error(f"cannot read {source}: {error.strerror}") from None
+
+
+def drop_pages(content: bytes | memoryview) -> None:
+    """Let go of what has been read of a mapped file. Whatever is needed again comes back from the file."""
+    if isinstance(content, memoryview) and isinstance(content.obj, mmap.mmap):
+        content.obj.madvise(mmap.MADV_DONTNEED)
 
 
 def read_numpy(path: Path) -> dict[str, Array]:
@@ -81,7 +86,7 @@ def _status(path: str | os.PathLike[str]) -> os.stat_result | None:
 
 
 def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
-    draft = target.with_name(f".pteron-{secrets.token_hex(8)}")
+    draft = target.with_name(f".pteron-{os.urandom(8).hex()}")
     first_mode = 0o600 if old else 0o666  # nobody may open the draft of a private file
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, first_mode)) as file:

@@ -5,7 +5,6 @@ import importlib
 import pkgutil
 import sys
 from collections.abc import Sequence
-from importlib import metadata
 
 from ..errors import Error, reporting_lack_of_memory
 from . import commands
@@ -14,19 +13,23 @@ from .report import printable
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib import metadata
+
         print(metadata.version("pteron"))
         parser.exit()
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(wanted: str = "") -> argparse.ArgumentParser:
+    """If `wanted` is a command, the others are left out, since importing them all takes long."""
     parser = argparse.ArgumentParser(prog="pteron", description="Run, check and train ExecuTorch programs (.pte).")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for entry in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{entry.name}")
+    names = [entry.name for entry in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        module = importlib.import_module(f"{commands.__name__}.{name}")
         text = module.__doc__ or ""
         command = subparsers.add_parser(
-            entry.name,
+            name,
             help=text.partition("\n")[0],
             description=text,
             formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -37,7 +40,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    args = _parser(*words[:1]).parse_args(words)
     try:
         return int(reporting_lack_of_memory(args.command)(args))
     except BrokenPipeError:

@@ -13,19 +13,14 @@ from ..compiler.options import Options
 from ..errors import Error
 from ..formats.int8_ends import Ends
 from ..ir.graph import Operand
-from ..runner.program import Program, load
+from ..runner.program import Program
 from .arrays import made_up
 from .data import reading
 from .data.inputs import arrays_in, holds_arrays, read_input, scaled_if_pixels
+from .loading import add_exact, add_loading
+from .loading import add_model as add_model
+from .loading import loaded as loaded
 from .report import tell
-
-
-def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a .pte, .bpte or .tflite file")
-    parser.add_argument(
-        "--data", type=Path, action="append", metavar="WEIGHTS.ptd", help="the program's external weights (repeatable)"
-    )
-    parser.add_argument("--json", action="store_true", help="report as JSON")
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
@@ -42,24 +37,6 @@ def add_call(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
     add_inputs(parser)
     parser.add_argument("--method", default="forward", help="the method to call (default: forward)")
     add_loading(parser, optimize)
-
-
-def add_loading(parser: argparse.ArgumentParser, optimize: bool = True) -> None:
-    """The options of `loaded`."""
-    parser.add_argument("--kernels", default="auto", help="auto, portable, reference, or an instruction set")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument(
-        "--optimize", action=argparse.BooleanOptionalAction, default=optimize,
-        help=f"rewrite the program first (default: {'yes' if optimize else 'no'})",
-    )  # fmt: skip
-    _add_exact(parser)
-
-
-def _add_exact(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--exact", action="store_true", default=None,
-        help="never reorder float arithmetic: slower, but each result keeps every bit",
-    )  # fmt: skip
 
 
 def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
@@ -89,16 +66,12 @@ def add_optimizer_options(parser: argparse.ArgumentParser) -> None:
         "--ram", type=int, metavar="BYTES",
         help="the most RAM that the firmware may take, all but the stack: layers then run in bands of rows",
     )  # fmt: skip
-    _add_exact(parser)
+    add_exact(parser)
 
 
 def optimizer_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as keywords for `pteron.optimize`."""
     return {field.name: value for field in fields(Options) if (value := getattr(args, field.name)) is not None}
-
-
-def loaded(args: argparse.Namespace) -> Program:
-    return load(args.model, args.data, args.optimize, args.kernels, threads=args.threads, exact=bool(args.exact))
 
 
 def given_inputs(args: argparse.Namespace, declared: Sequence[Operand], mappings: Ends = ()) -> list[Any]:

@@ -5,10 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-
 
 def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
@@ -29,6 +25,10 @@ def print_json(report: Any) -> None:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """A header that starts with `>` is of a column of numbers."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
     columns = (Column(h.lstrip(">"), justify="right" if h[0] == ">" else "left", overflow="fold") for h in headers)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
     for row in rows:

@@ -5,7 +5,7 @@ from ..formats import tflite, xnnpack
 from ..formats.reader import NamedData
 from ..formats.tables import Buffer
 from ..formats.upgrades import is_unplanned_state
-from ..ir.graph import Method, Model
+from ..ir.graph import Method, Model, is_tiled
 from ..reference.interpreter import results_of
 from .canonicalize import dead_code
 from .lay_out import quantized_windows
@@ -18,11 +18,11 @@ from .plan import place_shared_state, plan, plan_method
 _LOWERING = dead_code.run, quantized_windows.spreads, quantized_weights.run, recurrent_weights.integers
 
 
-def read(program: Buffer, data: Buffer | None = None) -> Model:
+def read(program: Buffer, data: Buffer | None = None, planned: bool = True) -> Model:
     """Like `formats.read`, with ordinary operators for each XNNPACK delegate, and a place for all state.
 
-    A method that lacked either gets a new plan. The methods of a .tflite have no plan, and their integer layers are
-    internal operators with plain weights.
+    A method that lacked either gets a new plan. Unless `planned`, it may be left with none, for the optimizer to make.
+    The methods of a .tflite have no plan, and their integer layers are internal operators with plain weights.
     """
     if formats.is_tflite(program):
         return tflite.read(program, results_of)
@@ -39,8 +39,13 @@ def read(program: Buffer, data: Buffer | None = None) -> Model:
     model.was_delegated = bool(delegated)
     if changed:
         place_shared_state(list(model.methods.values()))
-    for name in changed:
-        plan_method(model.methods[name])
+    for method in map(model.methods.__getitem__, changed):
+        if planned or len(method.memory) > 1 or is_tiled(method):
+            plan_method(method)
+        else:
+            method.memory = {}
+            for tensor in method.tensors():
+                tensor.place = None
     return model
 
 

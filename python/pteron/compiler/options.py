@@ -7,6 +7,7 @@ from numbers import Integral
 
 from ..errors import Error
 from .targets import Target, find_target
+from .weights import Weights
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Options:
     @cached_property
     def processor(self) -> Target:
         return find_target(self.target)
+
+    @cached_property
+    def weights(self) -> Weights:
+        """What the passes have packed under these options. Each run of the optimizer has a copy of its own."""
+        return Weights()
 
     @property
     def keeps_meaning(self) -> bool:

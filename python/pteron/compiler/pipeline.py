@@ -1,9 +1,11 @@
 """Take each method through the stages, and plan its memory."""
 
+import contextlib
 import copy
+import gc
 import math
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -46,6 +48,18 @@ class Report:
             self.graphs.setdefault(stage, {})[method.name] = method_text(method)
 
 
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """A large graph is a million objects with hardly a cycle, and searching them would take a fifth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def optimize(
     model: Model, options: Options = _DEFAULTS, *, within_plan: bool = True, report: Report | None = None
 ) -> Model:
@@ -53,12 +67,18 @@ def optimize(
 
     With `within_plan`, a method gives up passes rather than need more memory than it came with.
     """
-    model = replace(model, methods={each.name: each for each in _copies(model.methods.values())}, optimized=True)
+    methods = {each.name: each for each in _copies(model.methods.values())}
+    model, options = replace(model, methods=methods, optimized=True, final=False), replace(options)
     differentiate.convert(model, options)
     place_shared_state(list(model.methods.values()))
     originals, report, ends = dict(model.methods), report or Report(), []
+    has_several = sum(bool(method.nodes) for method in originals.values()) > 1
+    if has_several:
+        options.weights.find_common(originals.values())
     for name, original in originals.items():
         model.methods[name] = _compile(original, _stages_for(model, original), options, within_plan, report)
+        if has_several:
+            options.weights.merge_equal(model.methods[name])
         ends += notes(original, model.methods[name])
     if options.int8_io and not ends and not scale_notes(model):
         raise Error("no input is quantized and no output dequantized, so there are no int8 ends: see `pteron quantize`")

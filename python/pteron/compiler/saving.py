@@ -6,10 +6,11 @@ from .. import formats
 from ..errors import reporting_lack_of_memory
 from ..files import Source
 from ..formats.tables import Buffer
-from ..formats.training_layout import record_origin
+from ..formats.training_layout import layouts, record_origin
+from ..ir.graph import Model
 from . import importing, pipeline
 from .options import Options
-from .pipeline import Report
+from .pipeline import Report, collector_paused
 
 
 @reporting_lack_of_memory
@@ -22,8 +23,18 @@ def optimize(source: Source, data: formats.DataSources = None, **options: Any) -
     return optimized(formats.open_program(source), formats.open_data(data), Options(**options))
 
 
+@collector_paused()
 def optimized(program: Buffer, data: Buffer | None, options: Options, report: Report | None = None) -> bytes:
-    model = importing.read(program, data)
+    model, report = importing.read(program, data), report or Report()
     record_origin(model, program)
     model.embed_external_data()
-    return formats.write(pipeline.optimize(model, options, report=report))
+    model = pipeline.optimize(model, options, report=report)
+    model.final = not report.given_up and _suits_a_host(model, options)
+    return formats.write(model)
+
+
+def _suits_a_host(model: Model, options: Options) -> bool:
+    """Whether `pteron.load` has nothing to add: no pass, no weights from a .ptd to pack, and no prediction."""
+    has_every_pass = options.processor.has_caches and not options.exact and options.ram is None
+    is_external = (tensor.external for method in model.methods.values() for tensor in method.tensors())
+    return has_every_pass and not layouts(model) and not any(is_external)

@@ -4,15 +4,17 @@ from ..ir.graph import Label, Method, Node, View
 from .container import VERSION, is_tflite
 from .data import read_data, write_data
 from .opening import DataSources, open_data, open_program
-from .outline import MethodSummary, needs_upgrade, summary, trace
+from .outline import XNNPACK, MethodSummary, is_final, needs_upgrade, summary, trace
 from .reader import read
 from .writer import write, write_parts
 
 __all__ = [
     "VERSION",
+    "XNNPACK",
     "DataSources",
     "MethodSummary",
     "instructions",
+    "is_final",
     "is_tflite",
     "needs_upgrade",
     "open_data",

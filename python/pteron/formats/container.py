@@ -1,6 +1,6 @@
 """What surrounds the flatbuffer in a .pte or a .ptd: an identifier, a header, and segments of raw bytes."""
 
-import hashlib
+import enum
 import math
 import struct
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from ..errors import FormatError, UnsupportedError
 from ..ir.graph import Tensor
 from .foreign import identify
 from .tables import Buffer, Builder, Source, Table, check, pick
+from .twins import Twins
 
 ALIGNMENT = 64
 PROGRAM, DATA = b"ET12", b"FT01"
@@ -28,6 +29,17 @@ CODES = {dtype: code for code, dtype in _DTYPES.items()}
 BITS16 = 22  # the element type that ExecuTorch 0.4 wrote for uint16
 _DTYPES[BITS16] = np.dtype(np.uint16)
 _SEGMENT_BASE_AT = {b"eh00": 24, b"FH01": 32}
+
+
+class Flags(enum.IntFlag):
+    """What an optimized program says of itself at the end of its header, so that loading need not read its graph."""
+
+    FINAL = 1  # optimizing it again on a host would gain nothing
+    SHARES_STATE = 2  # stated only with FINAL
+
+
+NO_FLAGS = Flags(0)
+_HEADER_LENGTH_AT, _FLAGS_AT = 12, 40
 
 
 def _check_version(field: int) -> None:
@@ -59,6 +71,12 @@ class Container:
         spans = [(segment.offset, segment.size) for segment in self.root.segments]
         check(base or not any(size for _, size in spans), "the file is damaged: it has segments but no header")
         self._segments = [self.source.span(base + offset if size else 0, size) for offset, size in spans]
+
+    @property
+    def flags(self) -> Flags:
+        is_ours = self.root.version > OPTIMIZED + 1 and self.source.bytes[8:12] == b"eh00"
+        has_flags = is_ours and self.source.scalar("I", _HEADER_LENGTH_AT) >= _FLAGS_AT
+        return Flags(self.source.scalar("B", _FLAGS_AT)) if has_flags else NO_FLAGS
 
     def segment(self, index: int) -> memoryview:
         return pick(self._segments, index, "segment")
@@ -96,19 +114,19 @@ class Pool:
         self.parts: list[Buffer] = []
         self.spans: list[tuple[int, int]] = []  # offset and size
         self.size = 0
-        self._known: dict[bytes, int] = {}
+        self._twins = Twins()
+        self._numbers: dict[int, int] = {}  # by the id of each distinct content
 
     def add(self, content: Buffer, slack: int = 0) -> int:
         """The number of the block that holds `content`. It later serves for the same less `slack` bytes too."""
-        end = max(len(content) - slack, 0)
-        hashed = hashlib.sha256(content[:end])
-        shorter = hashed.digest()
-        hashed.update(content[end:])
-        digest = hashed.digest()
-        if digest not in self._known:
-            self._known[digest] = self.append([content])
-        self._known.setdefault(shorter, self._known[digest])
-        return self._known[digest]
+        array = np.frombuffer(content, np.uint8) if isinstance(content, bytes) else content
+        first = self._twins.first(array)
+        if id(first) not in self._numbers:
+            self._numbers[id(first)] = self.append([first])
+        if slack:
+            shorter = self._twins.first(first[: max(first.size - slack, 0)])
+            self._numbers.setdefault(id(shorter), self._numbers[id(first)])
+        return self._numbers[id(first)]
 
     def append(self, parts: Sequence[Buffer]) -> int:
         padding, size = -self.size % ALIGNMENT, sum(map(len, parts))
@@ -121,14 +139,15 @@ class Pool:
         return [builder.table(kind, offset=offset, size=size) for offset, size in self.spans]
 
 
-def assemble(flatbuffer: bytes, segments: Pool) -> list[Buffer]:
+def assemble(flatbuffer: bytes, segments: Pool, flags: Flags = NO_FLAGS) -> list[Buffer]:
     """The parts of a whole file. The header goes after the identifier, which moves the root table by its length."""
     root, identifier = struct.unpack_from("<I4s", flatbuffer)
-    length = 32 if identifier == PROGRAM else 40
+    length = 32 if identifier == PROGRAM and not flags else 40
     end = len(flatbuffer) + length
     base = end + -end % ALIGNMENT
     if identifier == PROGRAM:
         header = struct.pack("<4sIQQQ", b"eh00", length, end, base, segments.size)
+        header += struct.pack("<Q", flags) if flags else b""
     else:
         header = struct.pack("<4sIQQQQ", b"FH01", length, 8 + length, len(flatbuffer) - 8, base, segments.size)
     start = struct.pack("<I4s", root + length, identifier)

@@ -1,15 +1,18 @@
 """Facts about a program that cost little to learn: no graph is built, and no constant is touched."""
 
 import math
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..ir.graph import SHARED_MEMORY, Frame
 from ..manifest import OPERATORS
 from .aliases import may_share_state
-from .container import BITS16, MAX_RANK, is_tflite
+from .container import BITS16, MAX_RANK, PROGRAM, Container, Flags, is_tflite
 from .reader import ProgramFile, operator_name, planned_memory
 from .tables import Buffer, Table, check, pick
 from .upgrades import OPERATORS_WITH_OLD_FORMS, quantizes
+
+XNNPACK = "XnnpackBackend"  # the one delegate that can be imported
 
 _FREE_BYTES, _LARGEST_ELEMENT = 1 << 28, 16
 
@@ -26,10 +29,11 @@ def _check_used(methods: list[Table], memories: list[dict[int, int]]) -> None:
     """Loading clears all planned memory, so a damaged size must not be taken at its word."""
     planned = sum(size for memory in memories for size in memory.values())
     if planned > _FREE_BYTES:
-        values = [value.content for method in methods for value in method.values]
-        sizes = [x.sizes for x in values if x.kind == "Tensor" and x.allocation]
-        most = _FREE_BYTES + _LARGEST_ELEMENT * len(methods) * sum(math.prod(each[:MAX_RANK]) for each in sizes)
-        check(planned <= most, f"the file is damaged: it plans {planned:,} bytes of memory, far more than it uses")
+        values = (value.content for method in methods for value in method.values)
+        sizes = (x.sizes for x in values if x.kind == "Tensor" and x.allocation)
+        elements = accumulate(math.prod(each[:MAX_RANK]) for each in sizes)
+        is_used = any(planned <= _FREE_BYTES + _LARGEST_ELEMENT * len(methods) * count for count in elements)
+        check(is_used, f"the file is damaged: it plans {planned:,} bytes of memory, far more than it uses")
 
 
 def summary(program: Buffer) -> dict[str, MethodSummary]:
@@ -55,6 +59,11 @@ def summary(program: Buffer) -> dict[str, MethodSummary]:
         for table, memory in zip(tables, memories, strict=True)
     ]
     return {method.name: method for method in methods}
+
+
+def is_final(program: Buffer) -> bool:
+    """Whether the optimizer saved it with all that a host can use."""
+    return not is_tflite(program) and Flags.FINAL in Container(program, PROGRAM).flags
 
 
 def needs_upgrade(program: Buffer) -> bool:

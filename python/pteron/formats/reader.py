@@ -23,7 +23,7 @@ from ..ir.graph import (
 from ..manifest import OPERATORS, Argument
 from . import upgrades
 from .aliases import find_aliases, shared_tensors
-from .container import BORROWED, PROGRAM, Container, described_tensor, tensor_data
+from .container import BORROWED, PROGRAM, Container, Flags, described_tensor, tensor_data
 from .data import DataFile
 from .operands import FileList, fits
 from .tables import Buffer, Table, check, pick
@@ -96,6 +96,8 @@ class ProgramFile(Container):
         return methods
 
     def shares_state(self) -> bool:
+        if Flags.FINAL in self.flags:
+            return Flags.SHARES_STATE in self.flags
         return bool(shared_tensors(self.methods()))
 
     def constant(self, index: int) -> memoryview:

@@ -7,6 +7,7 @@ import numpy as np
 from ..dtypes import Array
 from ..errors import Error
 from ..ir.graph import (
+    SHARED_MEMORY,
     Call,
     DelegateCall,
     Free,
@@ -22,7 +23,7 @@ from ..ir.graph import (
     View,
 )
 from ..manifest import OPERATORS
-from .container import BORROWED, CODES, OPTIMIZED, PROGRAM, VERSION, Pool, assemble
+from .container import BORROWED, CODES, NO_FLAGS, OPTIMIZED, PROGRAM, VERSION, Flags, Pool, assemble
 from .operands import list_kind, parse_type
 from .panels import SLACK
 from .tables import Buffer, Builder
@@ -70,7 +71,15 @@ def write_parts(model: Model, lender: Buffer = b"") -> list[Buffer]:
         named_data=named or None,
         segments=segments.tables(builder, "Segment"),
     )
-    return assemble(builder.finish(root, PROGRAM), segments)
+    return assemble(builder.finish(root, PROGRAM), segments, _flags(model))
+
+
+def _flags(model: Model) -> Flags:
+    if not model.final:
+        return NO_FLAGS
+    sharers = (method for method in model.methods.values() if SHARED_MEMORY in method.memory)
+    shares_state = any(tensor.shared for method in sharers for tensor in method.tensors())
+    return Flags.FINAL | Flags.SHARES_STATE if shares_state else Flags.FINAL
 
 
 class _MethodWriter:

@@ -68,6 +68,11 @@ class Method:
                 room = self._room("output", index, value.tensor)
                 self.check(lib.pt_bind_output(self.handle, index, pointer(room), room.size))
 
+    def use_scratch(self, scratch: Array) -> None:
+        """In place of its own, and no smaller. Methods that take turns can share it."""
+        self._scratch = scratch
+        self.handle.context.scratch, self.handle.context.scratch_size = pointer(scratch), scratch.size
+
     def _get(self, getter: Any, *where: int) -> Any:
         value = ffi.new("pt_value *")
         self.check(getter(self.handle, *where, value))

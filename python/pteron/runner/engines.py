@@ -1,7 +1,7 @@
 """The two ways to run a method: in C, and in NumPy."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from ..dtypes import BY_CODE
 from ..ir.flow import casts_complex_to_real
 from ..ir.graph import Call, Operand, Symbol, Tensor, reads, values_in
 from ..native import lib, values
-from ..reference.interpreter import Interpreter
 from .inputs import checked
+
+if TYPE_CHECKING:
+    from ..reference.interpreter import Interpreter
 
 _ARRAY = np.ndarray
 
@@ -80,7 +82,7 @@ class NativeEngine:
 
 
 class ReferenceEngine:
-    def __init__(self, interpreter: Interpreter, name: str) -> None:
+    def __init__(self, interpreter: "Interpreter", name: str) -> None:
         self.interpreter, self.name = interpreter, name
         method = interpreter.model.methods[name]
         used = {*values_in(method.outputs), *(value for node in method.nodes for value in reads(node))}

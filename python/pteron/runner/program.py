@@ -1,6 +1,5 @@
 """A loaded program."""
 
-import contextlib
 import functools
 import re
 import threading
@@ -10,19 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import compiler, formats, native
-from ..compiler import importing
-from ..compiler.differentiate import add_predictions
+from .. import formats, native
 from ..dtypes import DType
 from ..errors import ArgumentError, Error, UnsupportedError, reporting_lack_of_memory
 from ..files import Source
-from ..formats import xnnpack
 from ..formats.int8_ends import Ends, end_names, note_names, recorded
-from ..formats.training_layout import PREFIX, layouts, record_origin
+from ..formats.training_layout import PREFIX
 from ..ir.graph import Model, Operand, Tensor
 from ..manifest import RUNNABLE
-from ..native.library import SPARE_SCRATCH, aligned, micro_table, micro_tables
-from ..reference.interpreter import Interpreter
+from ..native.library import SPARE_SCRATCH, aligned, micro_table
 from . import forks
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
@@ -43,8 +38,9 @@ def load(
 ) -> "Program":
     """Load a .pte, .bpte or .tflite from a path or bytes. `data` is its .ptd or a list of them, for external weights.
 
-    `optimize` first rewrites the program to be faster and smaller. `kernels` is "auto" (the best micro-kernels
-    for this CPU), "portable" (scalar ones), an instruction set such as "avx2", or "reference" (NumPy).
+    `optimize` first rewrites the program to be faster and smaller, unless `pteron.optimize` has done so for a host.
+    `kernels` is "auto" (the best micro-kernels for this CPU), "portable" (scalar ones), an instruction set such as
+    "avx2", or "reference" (NumPy).
     `seed` starts the random operators' generator. `train` has shell patterns for the parameters to train, and
     freezes the rest. `int8_io` makes an int8 model take and give int8: see `Program.quantization`.
     `exact` keeps to the rewrites that change no bit of any result.
@@ -55,35 +51,23 @@ def load(
         raise Error("it is the optimizer that freezes parameters, so `train` needs optimize=True")
     if int8_io and not optimize:
         raise Error("it is the optimizer that drops the conversions, so `int8_io` needs optimize=True")
-    if not optimize:
-        program = importing.converted(program, weights)
+    if formats.is_final(program) and not (train or int8_io):
         return Program(program, program, weights, kernels, threads, seed)
-    model = importing.read(program, weights)
-    record_origin(model, program)
-    with contextlib.suppress(Error):  # Trainer.predict says why
-        add_predictions(model)
-    trains = bool(layouts(model))
-    lender = program if isinstance(program, memoryview) and weights is None and not trains else b""  # it is mapped
-    options = _options_for(kernels, train=train, int8_io=int8_io, exact=exact)
-    parts = formats.write_parts(compiler.optimize(model, options, within_plan=False), lender)
-    optimized = _joined(parts)
-    return Program(optimized, program if trains else optimized, lender or weights, kernels, threads, seed)
+    # Importing the compiler takes longer than loading a saved program.
+    if not optimize:
+        from ..compiler.importing import converted
 
+        program = converted(program, weights)
+        return Program(program, program, weights, kernels, threads, seed)
+    from .optimizing import optimized
 
-def _joined(parts: list[Any]) -> memoryview:
-    """In memory that starts on a cache line, as packed weights then do."""
-    arrays = [np.frombuffer(part, np.uint8) for part in parts]
-    return np.concatenate(arrays, out=native.aligned_bytes(sum(map(len, arrays)))).data.toreadonly()
-
-
-def _options_for(kernels: str, **options: Any) -> compiler.Options:
-    target = "scalar" if kernels == "portable" else kernels
-    return compiler.Options(target if target in micro_tables() else "host", **options)
+    versions = optimized(program, weights, kernels, train=train, int8_io=int8_io, exact=exact)
+    return Program(*versions, kernels, threads, seed)
 
 
 def refuse_delegates(methods: dict[str, formats.MethodSummary]) -> None:
     """All but XNNPACK's, which can be imported."""
-    if backends := sorted({backend for method in methods.values() for backend in method.backends} - {xnnpack.BACKEND}):
+    if backends := sorted({backend for method in methods.values() for backend in method.backends} - {formats.XNNPACK}):
         names = ", ".join(map(repr, backends))
         raise UnsupportedError(f"the program is lowered to the delegate {names}: export it again with no partitioner")
 
@@ -125,6 +109,8 @@ class Program:
         self._harmless_casts: set[tuple[str, int]] = set()
         self._engines: dict[str, Engine]
         if kernels == "reference":
+            from ..reference.interpreter import Interpreter
+
             interpreter = Interpreter(self._model, seed)
             self._engines = {name: ReferenceEngine(interpreter, name) for name in self._model.methods}
         else:
@@ -137,13 +123,18 @@ class Program:
         self._shared = {id_: native.aligned_bytes(size) for id_, size in sizes.items()}
         options = {"micro": micro_table(kernels), "threads": native.thread_pool(threads), "keep_arguments": True}
         program, data = aligned(self._program), aligned(self._data or b"")
-        engines: dict[str, Engine] = {}
+        methods, spare = [], SPARE_SCRATCH * threads
+        trains = any(summary.name.startswith(PREFIX) for summary in summaries)  # a trainer keeps data in the scratch
         for index, summary in enumerate(summaries):
             buffers = {id_: self._shared[id_] for id_ in summary.shared}
             method = native.Method(program, summary.name, data, buffers, seed=(seed + (index << 48)) % 2**64, **options)
-            method.load(spare=SPARE_SCRATCH * threads if summary.operators else 0)
-            engines[summary.name] = NativeEngine(method)
-        return engines
+            method.load(spare=spare if trains and summary.operators else 0)
+            methods.append(method)
+        if methods and not trains:
+            scratch = native.aligned_bytes(max(method.need.scratch for method in methods) + spare)
+            for method in methods:
+                method.use_scratch(scratch)
+        return {method.name: NativeEngine(method) for method in methods}
 
     @functools.cached_property
     def _model(self) -> Model:

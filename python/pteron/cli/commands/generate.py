@@ -12,14 +12,14 @@ import warnings
 from pathlib import Path
 
 from ...generation import ContextFullWarning, Generation, generate
-from .. import options
+from .. import loading
 from ..report import print_json, printable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but tabs and new lines, since a terminal obeys them
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_model(parser)
+    loading.add_model(parser)
     parser.add_argument("--tokenizer", type=Path, required=True, metavar="PATH", help="a tokenizer.json or its folder")
     parser.add_argument("--prompt", required=True, metavar="TEXT")
     chat = parser.add_mutually_exclusive_group()
@@ -29,13 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--temperature", type=float, default=0.0, help="default: 0, which takes the likeliest token")
     parser.add_argument("--top-p", type=float, default=1.0, help="draw from the likeliest tokens with this probability")
     parser.add_argument("--seed", type=int, default=0, help="starts the draws")
-    options.add_loading(parser)
+    loading.add_loading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     messages = [{"role": "system", "content": args.system}, {"role": "user", "content": args.prompt}]
     generation = generate(
-        options.loaded(args),
+        loading.loaded(args),
         args.prompt if args.system is None else messages,
         args.tokenizer,
         max_tokens=args.max_tokens,

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...dtypes import Array
 from ...formats.panels import LAYOUT, pack, winograd_panels
-from ...ir.graph import Call, Operand, Tensor
+from ...ir.graph import Call, Method, Operand, Tensor
 from ...ir.rewriter import Rewriter, new_constant
 from ...manifest import OPERATORS
 from ..layers import CONVOLUTION, LINEAR, is_depthwise
@@ -19,6 +19,7 @@ from ..options import Options
 from ..targets import Target
 from ..tile.bands import IN_PLACE, STREAMED, WHOLE
 from ..tile.winograd import WINOGRAD
+from ..weights import release
 
 _ONE_ROW_PANEL = 64  # where there are caches, a single row streams its weights fastest in panels so wide
 _KERNELS = {
@@ -30,7 +31,7 @@ _KERNELS = {
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    packer = _Packer(options.processor)
+    packer = _Packer(graph.method, options)
     for call in graph.calls(LINEAR, CONVOLUTION):
         old, arguments = [call], call.named | packer.arguments(call)
         if call.op == CONVOLUTION and call["schedule"] == STREAMED:
@@ -41,28 +42,40 @@ def run(graph: Rewriter, options: Options) -> None:
             old.append(second)
         op = "pteron::fused_linear.out" if call.op == LINEAR else _KERNELS[call["schedule"]]
         graph.replace(old, Call(op, [arguments.get(argument.name) for argument in OPERATORS[op].arguments]))
+        for layer in old:
+            if layer.op in (LINEAR, CONVOLUTION):
+                release(graph, layer["weight"])
 
 
 class _Packer:
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._packed: dict[object, tuple[Array, Tensor]] = {}  # an unrolled loop uses one weight many times
+    def __init__(self, method: Method, options: Options) -> None:
+        self._method, self._target, self._weights = method, options.processor, options.weights
+        self._tensors: dict[int, Tensor] = {}  # by the id of their data; an unrolled loop uses one weight many times
 
     def arguments(self, layer: Call) -> dict[str, Operand]:
         weight, features = layer["weight"].data, layer["weight"].shape[0]
         is_channelwise = layer.op == CONVOLUTION and is_depthwise(layer)
         groups = 1 if is_channelwise or layer.op == LINEAR else layer["groups"]
-        panel = features if is_channelwise else panel_width(self._target, math.prod(layer.result.shape) // features)
-        key = weight.ctypes.data, weight.shape, weight.strides, groups, panel
-        if key not in self._packed:
-            matrices = np.moveaxis(weight, 1, -1).reshape(groups, features // groups, -1)
-            self._packed[key] = weight, new_constant(pack(matrices.swapaxes(1, 2), panel))
-        packed = self._packed[key][1]
-        arguments: dict[str, Any] = {"weight": packed, "features": features, "layout": LAYOUT, "panel": panel}
+        if is_channelwise:
+            panel = features
+        elif self._weights.is_common(self._method, weight):
+            panel = self._target.panel
+        else:
+            panel = panel_width(self._target, math.prod(layer.result.shape) // features)
+        packed = self._weights.packed(_in_panels, weight, groups, panel)
+        arguments: dict[str, Any] = {"weight": self._tensor(packed), "features": features}
         if layer.op == CONVOLUTION and layer["schedule"] == WINOGRAD:
-            transformed = winograd_panels(np.asarray(packed.data), weight.shape[1], panel, layer["tile"])
-            arguments["transformed"] = new_constant(transformed)
-        return arguments
+            transformed = self._weights.packed(winograd_panels, packed, weight.shape[1], panel, layer["tile"])
+            arguments["transformed"] = self._tensor(transformed)
+        return arguments | {"layout": LAYOUT, "panel": panel}
+
+    def _tensor(self, data: Array) -> Tensor:
+        return self._tensors.setdefault(id(data), new_constant(data))
+
+
+def _in_panels(weight: Array, groups: int, panel: int) -> Array:
+    matrices = np.moveaxis(weight, 1, -1).reshape(groups, len(weight) // groups, -1)
+    return pack(matrices.swapaxes(1, 2), panel)
 
 
 def panel_width(target: Target, rows: int) -> int:

@@ -10,6 +10,7 @@ from .lifetimes import Buffer
 ALIGNMENT, CACHE_LINE = 16, 64
 _LARGE = 4096  # from this size on, a buffer gets the large alignment
 _RETRIES = 6
+_MANY_BUFFERS = 256
 _PAIRS_PER_BUFFER, _FREE_PAIRS = 32, 100_000  # beyond this many conflicts, only the sweep is quick enough
 
 
@@ -51,10 +52,12 @@ def _alignment(buffer: Buffer, large_alignment: int) -> int:
 
 def _best_packing(buffers: Sequence[Buffer], large_alignment: int) -> tuple[list[int], int]:
     packer = _Packer(buffers, large_alignment)
-    best = packer.sweep()
-    for offsets in packer.attempts() if packer.height(best) > packer.bound else ():
+    best, enough = packer.sweep(), packer.bound
+    if large_alignment > ALIGNMENT and len(buffers) > _MANY_BUFFERS:
+        enough += packer.bound // 64  # padding to cache lines seldom lets any attempt reach the bound
+    for offsets in packer.attempts() if packer.height(best) > enough else ():
         best = min(best, offsets, key=packer.height)
-        if packer.height(best) <= packer.bound:
+        if packer.height(best) <= enough:
             break
     return best, packer.height(best)
 

@@ -5,15 +5,13 @@ from dataclasses import replace
 
 from ...errors import UnsupportedError
 from ...ir.graph import Call, DelegateCall, Method, Node, Operand, Tensor, Value, map_operand, writes
-from .. import instructions
+from .. import XNNPACK, instructions
 from ..frames import NHWC, Axes, Held
 from ..reader import NamedData
 from ..tables import check, pick, within
 from . import blob, elementwise, images, moves, products
 from .blob import INPUT, OUTPUT, Blob, node_kind
 from .emitter import Emitter
-
-BACKEND = "XnnpackBackend"
 
 _RULES = elementwise.RULES | images.RULES | moves.RULES | products.RULES
 
@@ -23,7 +21,7 @@ def expand_delegates(method: Method, named: NamedData) -> bool:
     nodes: list[Node] = []
     numbers = {node: number for number, node in enumerate(instructions(method))}
     for node in method.nodes:
-        if isinstance(node, DelegateCall) and node.backend == BACKEND:
+        if isinstance(node, DelegateCall) and node.backend == XNNPACK:
             with within(f"{method.name}: instruction {numbers[node]}, an XNNPACK delegate"):
                 nodes += _calls(node, Blob(node.blob, named))
         else:
