@@ -60,6 +60,34 @@ void pt_op_saturation_mask(pt_context *ctx, const pt_saturation_mask_args *a) {
         }
 }
 
+static inline int32_t level_at(const void *levels, ptrdiff_t at, bool is_int16) {
+    return is_int16 ? ((const int16_t *)levels)[at] : ((const int8_t *)levels)[at];
+}
+
+/* The same for the result of an integer layer, whose clamp is its activation. */
+void pt_op_int8_saturation_mask(pt_context *ctx, const pt_int8_saturation_mask_args *a) {
+    const int32_t size = mask_size(a->self);
+    const bool is_int16 = a->self->dtype == PT_I16;
+    pt_require(ctx, is_int16 || a->self->dtype == PT_I8, a->self, "must be int8 or int16");
+    const int32_t low = pt_bounded(ctx, &a->low, &a->low, INT32_MIN, INT32_MAX);
+    const int32_t high = pt_bounded(ctx, &a->high, &a->high, INT32_MIN, INT32_MAX);
+    pt_output(ctx, a->out, PT_U8, 1, &size);
+    if (!pt_ready(ctx) || size == 0) return;
+
+    cursor c = {memset(a->out->data, 0, (size_t)size), (size_t)size, 0, 1};
+    pt_loop loop;
+    for (bool more = pt_loop_in_order(&loop, 1, &a->self); more; more = pt_loop_next(&loop))
+        for (size_t done = 0, count; done < loop.count; done += count, advance(&c, count)) {
+            const void *levels = loop.at[0];
+            const ptrdiff_t step = loop.step[0];
+            count = in_plane(&c, loop.count - done);
+            for (size_t i = 0; i < count; i++) {
+                const int32_t level = level_at(levels, (ptrdiff_t)(done + i) * step, is_int16);
+                if (level <= low || level >= high) c.bytes[c.at + i] |= (uint8_t)c.bit;
+            }
+        }
+}
+
 static inline void pass(size_t count, const uint8_t *restrict bytes, uint8_t bit, float *to,
                         ptrdiff_t to_step, const float *from, ptrdiff_t from_step) {
     for (ptrdiff_t i = 0; (size_t)i < count; i++) {

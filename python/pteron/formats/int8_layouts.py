@@ -34,12 +34,33 @@ class Layout(NamedTuple):
 
 
 LAYOUTS = {1: Layout(4, 4, 0), 2: Layout(4, 16, 0), 3: Layout(16, 4, 128)}
+DEPTHWISE = 0  # the number that stands for the depthwise order, where an operator takes any
+_SLICES = Layout(SLICE, 1, 0)
+
+
+def pack(matrix: Array, layout: int, groups: int = 1) -> Array:
+    """[channels, terms] in any of the orders."""
+    order = _SLICES if layout == DEPTHWISE else LAYOUTS[layout]
+    packed = order.pack(matrix.reshape(groups, -1, matrix.shape[1]))
+    return np.pad(packed, (0, SLICE)) if layout == DEPTHWISE else packed
+
+
+def unpack(packed: Array, layout: int, groups: int, channels: int, terms: int) -> Array:
+    """[channels, terms], with no padding."""
+    order, rows = (_SLICES, packed[:-SLICE]) if layout == DEPTHWISE else (LAYOUTS[layout], packed)
+    return order.unpack(rows, groups, channels // groups, terms)[..., :terms].reshape(channels, terms)
+
+
+def packed_size(layout: int, groups: int, channels: int, terms: int) -> int:
+    order, spare = (_SLICES, SLICE) if layout == DEPTHWISE else (LAYOUTS[layout], 0)
+    width, depth = order.padded(channels // groups, terms)
+    return groups * width * depth + spare
 
 
 def pack_depthwise(matrix: Array) -> Array:
     """[channels, taps] as a row of bytes."""
-    return np.pad(Layout(SLICE, 1, 0).pack(matrix[None]), (0, SLICE))
+    return pack(matrix, DEPTHWISE)
 
 
 def unpack_depthwise(packed: Array, channels: int, taps: int) -> Array:
-    return Layout(SLICE, 1, 0).unpack(packed[:-SLICE], 1, channels, taps).squeeze(0)
+    return unpack(packed, DEPTHWISE, 1, channels, taps)

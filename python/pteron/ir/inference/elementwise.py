@@ -156,7 +156,7 @@ def _alike(a: Arguments) -> Type:
     return x
 
 
-@rule("pteron::saturation_mask")
+@rule("pteron::saturation_mask", "pteron::int8_saturation_mask")
 def _saturation_mask(a: Arguments) -> Type:
     return Type(UINT8, ((a["self"].count + 7) // 8,))
 

@@ -135,6 +135,27 @@ def _int8_linear(a: Arguments) -> Type:
     return check_widths(a, x.resized(a.dim(x.rank), int8_channels(a)))
 
 
+@rule("pteron::int8_linear_backward", "pteron::int8_convolution_backward", "pteron::int8_depthwise_backward")
+def _int8_layer_backward(a: Arguments) -> Type:
+    shape = a.shape("input_size")
+    a.tensor("grad_output", len(shape), dtype=FLOAT32)
+    a.tensor("weight", 1, dtype=INT8)
+    return Type(FLOAT32, shape)
+
+
+@rule("pteron::int8_add_bias")
+def _int8_add_bias(a: Arguments) -> Type:
+    scaling = a.tensor("scaling", 1)
+    a.expect("bias", FLOAT32, [divided(scaling.count, 3, "scaling")])
+    return scaling
+
+
+@rule("pteron::int8_pack_weights")
+def _int8_pack_weights(a: Arguments) -> tuple[Type, Type]:
+    a.tensor("trained", 2, 3, 4, dtype=FLOAT32)
+    return a.tensor("weight", 1, dtype=INT8), a.tensor("scaling", 1)
+
+
 def _unpacked(a: Arguments, bits: int) -> Dims:
     """The shape of a weight that has so many bits for each number, and scales for each row."""
     require(bits in (2, 4, 8), "bits", "must be 2, 4 or 8")
