@@ -400,6 +400,12 @@ PT_OPERATOR(int8_convolution, "pteron::int8_convolution.out", "TTTNINNNNIItNO", 
 PT_OPERATOR(int8_depthwise, "pteron::int8_depthwise.out", "TTTNNNNNIO", "input\0weight\0scaling\0output\0kernel_size\0stride\0padding\0dilation\0fill\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_linear, "pteron::int8_linear.out", "TTTNIItNO", "input\0weight\0scaling\0output\0layout\0dim\0residual\0addition\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_matmul, "pteron::int8_matmul.out", "TTBIIIINO", "self\0other\0transposed\0self_zero_point\0other_zero_point\0multiplier\0shift\0output\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_add_bias, "pteron::int8_add_bias.out", "TTFIO", "scaling\0bias\0output_scale\0most\0out", 0);
+PT_OPERATOR(int8_convolution_backward, "pteron::int8_convolution_backward.out", "TTTFNINNNNIO", "grad_output\0weight\0scaling\0scale\0input_size\0layout\0kernel_size\0stride\0padding\0dilation\0groups\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_depthwise_backward, "pteron::int8_depthwise_backward.out", "TTTFNNNNNO", "grad_output\0weight\0scaling\0scale\0input_size\0kernel_size\0stride\0padding\0dilation\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_linear_backward, "pteron::int8_linear_backward.out", "TTTFNIIO", "grad_output\0weight\0scaling\0scale\0input_size\0layout\0dim\0out", PT_OP_SCRATCH);
+PT_OPERATOR(int8_pack_weights, "pteron::int8_pack_weights.out", "TTTFIIIOO", "trained\0weight\0scaling\0scale\0layout\0groups\0offset\0new_weight\0new_scaling", 0);
+PT_OPERATOR(int8_saturation_mask, "pteron::int8_saturation_mask.out", "TIIO", "self\0low\0high\0out", 0);
 PT_OPERATOR(apply_gradient_inplace, "pteron::apply_gradient_", "OTII", "weight\0gradient\0index\0offset", 0);
 PT_OPERATOR(cross_entropy_backward, "pteron::cross_entropy_backward.out", "TTTIBO", "grad_output\0probabilities\0target\0ignore_index\0mean\0out", 0);
 PT_OPERATOR(gelu_backward, "pteron::gelu_backward.out", "TTO", "grad_output\0self\0out", 0);
@@ -812,6 +818,12 @@ static const pt_operator *const entries[] = {
     &pt_operator_int8_depthwise,
     &pt_operator_int8_linear,
     &pt_operator_int8_matmul,
+    &pt_operator_int8_add_bias,
+    &pt_operator_int8_convolution_backward,
+    &pt_operator_int8_depthwise_backward,
+    &pt_operator_int8_linear_backward,
+    &pt_operator_int8_pack_weights,
+    &pt_operator_int8_saturation_mask,
     &pt_operator_apply_gradient_inplace,
     &pt_operator_cross_entropy_backward,
     &pt_operator_gelu_backward,

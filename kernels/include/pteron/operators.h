@@ -4391,6 +4391,90 @@ typedef struct pt_int8_matmul_args {
 void pt_op_int8_matmul(pt_context *ctx, const pt_int8_matmul_args *a);
 extern const pt_operator pt_operator_int8_matmul;
 
+/* pteron::int8_add_bias.out */
+typedef struct pt_int8_add_bias_args {
+    const pt_tensor *scaling;
+    const pt_tensor *bias;
+    double output_scale;
+    int64_t most;
+    pt_tensor *out;
+} pt_int8_add_bias_args;
+void pt_op_int8_add_bias(pt_context *ctx, const pt_int8_add_bias_args *a);
+extern const pt_operator pt_operator_int8_add_bias;
+
+/* pteron::int8_convolution_backward.out */
+typedef struct pt_int8_convolution_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    double scale;
+    pt_ints input_size;
+    int64_t layout;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t groups;
+    pt_tensor *out;
+} pt_int8_convolution_backward_args;
+void pt_op_int8_convolution_backward(pt_context *ctx, const pt_int8_convolution_backward_args *a);
+extern const pt_operator pt_operator_int8_convolution_backward;
+
+/* pteron::int8_depthwise_backward.out */
+typedef struct pt_int8_depthwise_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    double scale;
+    pt_ints input_size;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    pt_tensor *out;
+} pt_int8_depthwise_backward_args;
+void pt_op_int8_depthwise_backward(pt_context *ctx, const pt_int8_depthwise_backward_args *a);
+extern const pt_operator pt_operator_int8_depthwise_backward;
+
+/* pteron::int8_linear_backward.out */
+typedef struct pt_int8_linear_backward_args {
+    const pt_tensor *grad_output;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    double scale;
+    pt_ints input_size;
+    int64_t layout;
+    int64_t dim;
+    pt_tensor *out;
+} pt_int8_linear_backward_args;
+void pt_op_int8_linear_backward(pt_context *ctx, const pt_int8_linear_backward_args *a);
+extern const pt_operator pt_operator_int8_linear_backward;
+
+/* pteron::int8_pack_weights.out */
+typedef struct pt_int8_pack_weights_args {
+    const pt_tensor *trained;
+    const pt_tensor *weight;
+    const pt_tensor *scaling;
+    double scale;
+    int64_t layout;
+    int64_t groups;
+    int64_t offset;
+    pt_tensor *new_weight;
+    pt_tensor *new_scaling;
+} pt_int8_pack_weights_args;
+void pt_op_int8_pack_weights(pt_context *ctx, const pt_int8_pack_weights_args *a);
+extern const pt_operator pt_operator_int8_pack_weights;
+
+/* pteron::int8_saturation_mask.out */
+typedef struct pt_int8_saturation_mask_args {
+    const pt_tensor *self;
+    int64_t low;
+    int64_t high;
+    pt_tensor *out;
+} pt_int8_saturation_mask_args;
+void pt_op_int8_saturation_mask(pt_context *ctx, const pt_int8_saturation_mask_args *a);
+extern const pt_operator pt_operator_int8_saturation_mask;
+
 /* pteron::apply_gradient_ */
 typedef struct pt_apply_gradient_inplace_args {
     pt_tensor *weight;

@@ -24,11 +24,13 @@ static float weight_step(const layer *l, size_t channel) {
 }
 
 /* Shape the output, and check the gradient against it. Returns the number of output channels. */
-static size_t read_shapes(pt_context *ctx, layer *l, const pt_ints *input_size,
+static size_t read_shapes(pt_context *ctx, layer *l, const double *scale, const pt_ints *input_size,
                           const pt_window_arguments *windows) {
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_sizes(ctx, input_size, sizes);
     const size_t channels = pt_scaling_channels(ctx, l->scaling);
+    pt_require(ctx, *scale >= 0x1p-64 && *scale <= 0x1p64, scale, "must lie in [2^-64, 2^64]");
+    l->scale = (float)*scale;
     pt_expect_dtype(ctx, l->grad, PT_F32);
     pt_require(ctx, rank > 0 && rank == l->grad->rank && (!windows || rank == 4), input_size,
                "has the wrong number of items");
@@ -160,17 +162,17 @@ static void run_dense(pt_context *ctx, layer *l, const int64_t *layout, size_t g
 }
 
 void pt_op_int8_linear_backward(pt_context *ctx, const pt_int8_linear_backward_args *a) {
-    layer l = {a->grad_output, a->weight, a->scaling, a->out, .scale = (float)a->scale};
+    layer l = {a->grad_output, a->weight, a->scaling, a->out, .dim = 0};
     l.dim = pt_dim(ctx, &a->dim, a->grad_output->rank);
-    const size_t channels = read_shapes(ctx, &l, &a->input_size, NULL);
+    const size_t channels = read_shapes(ctx, &l, &a->scale, &a->input_size, NULL);
     if (!pt_failed(ctx)) run_dense(ctx, &l, &a->layout, 1, channels);
 }
 
 void pt_op_int8_convolution_backward(pt_context *ctx, const pt_int8_convolution_backward_args *a) {
     const pt_window_arguments windows = {PT_INT8_WINDOWS, &a->kernel_size, &a->stride,
                                          &a->padding,     &a->dilation,    false};
-    layer l = {a->grad_output, a->weight, a->scaling, a->out, .scale = (float)a->scale, .dim = 1};
-    const size_t channels = read_shapes(ctx, &l, &a->input_size, &windows);
+    layer l = {a->grad_output, a->weight, a->scaling, a->out, .dim = 1};
+    const size_t channels = read_shapes(ctx, &l, &a->scale, &a->input_size, &windows);
     const size_t groups = (size_t)pt_bounded(ctx, &a->groups, &a->groups, 1, INT32_MAX);
     if (pt_failed(ctx)) return;
     pt_require(ctx, (size_t)a->out->sizes[1] % groups == 0 && channels % groups == 0, &a->groups,
@@ -227,8 +229,8 @@ static float *plane_of(const pt_tensor *images, ptrdiff_t image, size_t channel)
 void pt_op_int8_depthwise_backward(pt_context *ctx, const pt_int8_depthwise_backward_args *a) {
     const pt_window_arguments windows = {PT_INT8_WINDOWS, &a->kernel_size, &a->stride,
                                          &a->padding,     &a->dilation,    false};
-    layer l = {a->grad_output, a->weight, a->scaling, a->out, .scale = (float)a->scale, .dim = 1};
-    const size_t channels = read_shapes(ctx, &l, &a->input_size, &windows);
+    layer l = {a->grad_output, a->weight, a->scaling, a->out, .dim = 1};
+    const size_t channels = read_shapes(ctx, &l, &a->scale, &a->input_size, &windows);
     if (!pt_read_packing(ctx, &l.packing, a->weight, PT_LAYOUT_DEPTHWISE, 1, channels,
                          count_taps(&l)))
         return;

@@ -310,6 +310,10 @@ SYMBOLS = {
         'pt_int8_run_avg_pool pt_int8_run_max_pool pt_visit_strips',
         'pt_pooling_run_at pt_window_run_at',
     ),
+    'kernels/portable/quantized/drivers/int8_weights.c': (
+        'pt_channel_ratio pt_read_packing pt_scaling_channels pt_scaling_item pt_set_scaling_item',
+        '',
+    ),
     'kernels/portable/quantized/int16_elementwise.c': (
         'pt_op_int16_add pt_op_int16_logistic pt_op_int16_mul pt_op_int16_requantize pt_op_int16_table',
         'pt_bounded pt_broadcast pt_expect_dtype pt_expect_levels pt_expect_tensor pt_int16_range pt_int16_value pt_int8_range pt_int8_value pt_listed_range pt_loop_next pt_loop_rows pt_read_scale',
@@ -338,6 +342,10 @@ SYMBOLS = {
         'pt_op_int8_avg_pool2d',
         'pt_bounded pt_int8_listed_range pt_int8_pooling pt_int8_run_avg_pool pt_int8_value',
     ),
+    'kernels/portable/quantized/int8_backward.c': (
+        'pt_op_int8_convolution_backward pt_op_int8_depthwise_backward pt_op_int8_linear_backward',
+        'pt_bounded pt_channel_ratio pt_dim pt_expect_dtype pt_expect_shape pt_fit_windows pt_read_packing pt_read_window_axis pt_scaling_channels pt_size pt_sizes',
+    ),
     'kernels/portable/quantized/int8_elementwise.c': (
         'pt_op_cortex_m_maximum pt_op_cortex_m_minimum pt_op_cortex_m_quantized_activation pt_op_cortex_m_quantized_add pt_op_cortex_m_quantized_div pt_op_cortex_m_quantized_mul',
         'pt_bounded pt_broadcast pt_expect_dtype pt_expect_tensor pt_int8_range pt_int8_value pt_loop_next pt_loop_rows pt_map_run',
@@ -353,6 +361,10 @@ SYMBOLS = {
     'kernels/portable/quantized/int8_packed.c': (
         'pt_op_int8_convolution pt_op_int8_depthwise pt_op_int8_linear',
         'pt_bounded pt_dim pt_expect_dtype pt_expect_size pt_expect_tensor pt_int16_range pt_int16_value pt_int8_listed_range pt_int8_multiply_any pt_int8_output pt_int8_range pt_int8_run_gemm pt_int8_value pt_int8_windows pt_run_depthwise_bands',
+    ),
+    'kernels/portable/quantized/int8_parameters.c': (
+        'pt_op_int8_add_bias pt_op_int8_pack_weights',
+        'pt_bounded pt_channel_ratio pt_expect_dtype pt_expect_tensor pt_output_like pt_read_packing pt_scaling_channels pt_scaling_item pt_set_scaling_item',
     ),
     'kernels/portable/quantized/int8_recurrent.c': (
         'pt_op_int8_gru pt_op_int8_lstm',
@@ -503,8 +515,8 @@ SYMBOLS = {
         'pt_each_window pt_expect_dtype pt_expect_tensor pt_fixed_windows pt_pool_into pt_sizes',
     ),
     'kernels/portable/training/saturation_mask.c': (
-        'pt_op_masked_gradient pt_op_saturation_mask',
-        'pt_expect_dtype pt_expect_tensor pt_loop_in_order pt_loop_next pt_output_like',
+        'pt_op_int8_saturation_mask pt_op_masked_gradient pt_op_saturation_mask',
+        'pt_bounded pt_expect_dtype pt_expect_tensor pt_loop_in_order pt_loop_next pt_output_like',
     ),
     'kernels/portable/window/avg_pool.c': (
         'pt_op_adaptive_avg_pool2d pt_op_adaptive_avg_pool3d pt_op_avg_pool2d pt_op_avg_pool3d',

@@ -90,6 +90,7 @@ def int8_pack_weights(
 
 
 def _real_weights(weight: Array, scaling: Array, scale: float, layout: int, groups: int, terms: int) -> Array:
+    require(2**-64 <= scale <= 2**64, "scale", "must lie in [2^-64, 2^64]")
     ratios = ratios_of(scaling).astype(np.float64)
     return np.asarray(_levels(weight, layout, groups, len(ratios), terms) * ratios[:, None] * scale)
 
