@@ -338,8 +338,10 @@ PT_OPERATOR(fused_max_pool, "pteron::fused_max_pool.out", "TNNNNO", "input\0kern
 PT_OPERATOR(sparse_linear, "pteron::sparse_linear.out", "TTTTtO", "input\0weight\0columns\0ends\0bias\0out", 0);
 PT_OPERATOR(winograd_convolution, "pteron::winograd_convolution.out", "TTttIIINTIffO", "input\0weight\0bias\0residual\0features\0layout\0panel\0padding\0transformed\0tile\0min\0max\0out", PT_OP_SCRATCH);
 PT_OPERATOR(attention, "pteron::attention.out", "TTTtFFBO", "query\0key\0value\0mask\0scale\0fill\0safe\0out", PT_OP_SCRATCH);
+PT_OPERATOR(cached_attention, "pteron::cached_attention.out", "TttOOtNtFFBBO", "query\0key\0value\0key_cache\0value_cache\0positions\0dims\0mask\0scale\0fill\0safe\0keep\0out", PT_OP_SCRATCH);
 PT_OPERATOR(layer_norm, "pteron::layer_norm.out", "TtttFO", "input\0residual\0weight\0bias\0eps\0out", PT_OP_SCRATCH);
 PT_OPERATOR(rms_norm, "pteron::rms_norm.out", "TtFO", "input\0weight\0eps\0out", PT_OP_SCRATCH);
+PT_OPERATOR(rotary, "pteron::rotary.out", "TTTBO", "input\0cos\0sin\0interleaved\0out", 0);
 PT_OPERATOR(custom_quantized_sdpa, "llama::custom_quantized_sdpa.out", "TTTItFBfttttttBO", "query\0key\0value\0start_pos\0attn_mask\0drpout_p\0is_causal\0scale\0q_zero_points\0q_scales\0k_zero_points\0k_scales\0v_zero_points\0v_scales\0is_seq_at_dim_2\0out", PT_OP_SCRATCH);
 PT_OPERATOR(custom_sdpa, "llama::custom_sdpa.out", "TTTItFBfO", "query\0key\0value\0start_pos\0attn_mask\0drpout_p\0is_causal\0scale\0out", PT_OP_SCRATCH);
 PT_OPERATOR(fast_hadamard_transform, "llama::fast_hadamard_transform.out", "TO", "mat\0out", PT_OP_SCRATCH);
@@ -756,8 +758,10 @@ static const pt_operator *const entries[] = {
     &pt_operator_sparse_linear,
     &pt_operator_winograd_convolution,
     &pt_operator_attention,
+    &pt_operator_cached_attention,
     &pt_operator_layer_norm,
     &pt_operator_rms_norm,
+    &pt_operator_rotary,
     &pt_operator_custom_quantized_sdpa,
     &pt_operator_custom_sdpa,
     &pt_operator_fast_hadamard_transform,

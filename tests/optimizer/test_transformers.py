@@ -119,7 +119,7 @@ def test_attention_reads_a_cache_in_place():
     for cache, each in zip(caches, updated, strict=True):
         b.copy_inplace(cache, each)
     model = check_optimized(b, y, calls=[[b.array(q.shape), b.array(new.shape), np.array([at])] for at in range(4)])
-    assert operators(model) == ["cos", "index_put_inplace", "index_put_inplace", "gt_tensor", "attention"]
+    assert operators(model) == ["cos", "gt_tensor", "cached_attention"]
 
 
 def test_a_layer_of_any_length_is_fused():

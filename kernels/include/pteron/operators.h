@@ -3450,6 +3450,25 @@ typedef struct pt_attention_args {
 void pt_op_attention(pt_context *ctx, const pt_attention_args *a);
 extern const pt_operator pt_operator_attention;
 
+/* pteron::cached_attention.out */
+typedef struct pt_cached_attention_args {
+    const pt_tensor *query;
+    const pt_tensor *key;
+    const pt_tensor *value;
+    pt_tensor *key_cache;
+    pt_tensor *value_cache;
+    const pt_tensor *positions;
+    pt_ints dims;
+    const pt_tensor *mask;
+    double scale;
+    double fill;
+    bool safe;
+    bool keep;
+    pt_tensor *out;
+} pt_cached_attention_args;
+void pt_op_cached_attention(pt_context *ctx, const pt_cached_attention_args *a);
+extern const pt_operator pt_operator_cached_attention;
+
 /* pteron::layer_norm.out */
 typedef struct pt_layer_norm_args {
     const pt_tensor *input;
@@ -3471,6 +3490,17 @@ typedef struct pt_rms_norm_args {
 } pt_rms_norm_args;
 void pt_op_rms_norm(pt_context *ctx, const pt_rms_norm_args *a);
 extern const pt_operator pt_operator_rms_norm;
+
+/* pteron::rotary.out */
+typedef struct pt_rotary_args {
+    const pt_tensor *input;
+    const pt_tensor *cos;
+    const pt_tensor *sin;
+    bool interleaved;
+    pt_tensor *out;
+} pt_rotary_args;
+void pt_op_rotary(pt_context *ctx, const pt_rotary_args *a);
+extern const pt_operator pt_operator_rotary;
 
 /* llama::custom_quantized_sdpa.out */
 typedef struct pt_custom_quantized_sdpa_args {

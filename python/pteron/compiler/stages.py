@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..ir.rewriter import Rewriter
-from .canonicalize import dead_code, fold_constants, rearrangements, repeated_work, views
+from .canonicalize import dead_code, fold_constants, known_sizes, rearrangements, repeated_work, views
 from .differentiate import (
     activations,
     batch_slices,
@@ -27,9 +27,11 @@ from .fuse import (
     pooling,
     recurrent,
     residual,
+    rotary,
     sparse,
 )
 from .lay_out import (
+    caches,
     channels_last,
     dim_orders,
     int8_ends,
@@ -69,7 +71,9 @@ class Stage(NamedTuple):
     only_for: str = ""  # "training" or "quantized", if other methods skip it
 
 
-CANONICALIZE = Stage("canonicalize", [dead_code.run, fold_constants.run, views.run, rearrangements.run])
+CANONICALIZE = Stage(
+    "canonicalize", [dead_code.run, known_sizes.run, fold_constants.run, views.run, rearrangements.run]
+)
 DIFFERENTIATE = Stage(
     "differentiate",
     [
@@ -141,6 +145,8 @@ FUSE = Stage(
         pooling.run,
         norms.run,
         norms.sums,  # a sum is better off in the layer before it than in the norm after it
+        rotary.run,
+        rearrangements.run,
     ],
 )
 LAY_OUT = Stage(
@@ -156,7 +162,9 @@ LAY_OUT = Stage(
         repeated_work.run,
         last_steps.run,
         windows_in_place.run,
+        caches.updates,
         state_in_place.run,
+        caches.lookups,
         int8_ends.run,
     ],
 )

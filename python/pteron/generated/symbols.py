@@ -454,6 +454,10 @@ SYMBOLS = {
         'pt_op_attention',
         'pt_attention_run pt_attention_scratch pt_expect_broadcasts pt_expect_dtype pt_expect_rank pt_expect_size',
     ),
+    'kernels/portable/sequence/cached_attention.c': (
+        'pt_op_cached_attention',
+        'pt_attention_run pt_attention_scratch pt_convert pt_expect_broadcasts pt_expect_dtype pt_expect_shape pt_expect_tensor',
+    ),
     'kernels/portable/sequence/drivers/attention.c': (
         'pt_attention_row pt_attention_run pt_attention_scratch',
         'pt_convert pt_mask_scores pt_sight_of',
@@ -481,6 +485,10 @@ SYMBOLS = {
     'kernels/portable/sequence/recurrent.c': (
         'pt_op_gru pt_op_lstm',
         'pt_bounded pt_expect_tensor pt_fused_run pt_fused_weights pt_prepare_recurrence pt_size',
+    ),
+    'kernels/portable/sequence/rotary.c': (
+        'pt_op_rotary',
+        'pt_broadcast pt_expect_dtype pt_expect_room',
     ),
     'kernels/portable/sequence/shift.c': (
         'pt_op_shift_in_inplace',

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 
 from ..dtypes import kind
 from ..errors import ArgumentError
@@ -19,15 +19,15 @@ _UNRELATED = (1009, 1013, 1019, 1021)  # sizes that are equal, or divide each ot
 _Limits = list[tuple[Tensor, range]]  # each index of a call, and the values that it may hold
 
 
-def uncertain_positions(graph: Rewriter) -> list[int]:
-    """In order. What an earlier call of the same block accepted, a later one accepts too."""
+def uncertain_positions(graph: Rewriter, nonzero: Collection[Unknown] = ()) -> list[int]:
+    """In order, for runs in which these sizes are not 0. What an earlier call of its block accepted, a call accepts."""
     seen: set[Hashable] = set()
     passed: dict[Hashable, list[tuple[int, range]]] = defaultdict(list)
     positions = []
     for call in filter(may_fail, graph.calls()):
         at, limits = graph.position[call], _index_limits(call)
         signature = graph.block(at), call.op, _signature(graph, call.args)
-        fits = signature in seen or _takes_any_sizes(call, graph.shapes.known)
+        fits = signature in seen or _takes_any_sizes(call, graph.shapes.known, nonzero)
         in_range = limits and all(_holds(graph, passed[_key(graph, x)], x, allowed, at) for x, allowed in limits)
         takes_any_values = not (call.has("may_fail") or call.has("data_dependent")) or _is_safe_division(graph, call)
         if not (fits and (takes_any_values or in_range)):
@@ -49,7 +49,7 @@ def _signature(graph: Rewriter, operand: Operand) -> Hashable:
     return repr(operand)
 
 
-def _takes_any_sizes(call: Call, known: Known) -> bool:
+def _takes_any_sizes(call: Call, known: Known, nonzero: Collection[Unknown]) -> bool:
     """Try the rule with each unknown size at both its limits, and with sizes that have nothing in common."""
     if call.operator.is_primitive and not call.has("view") and not call.operator.updated:
         return call.is_fixed or not tensors_in(call.inputs)
@@ -61,7 +61,7 @@ def _takes_any_sizes(call: Call, known: Known) -> bool:
     unknowns = list(dict.fromkeys(each for size in sizes for each in as_size(size).unknowns))
     if len(unknowns) > len(_UNRELATED):
         return False
-    corners = itertools.product(*((0, each.bound) for each in unknowns))
+    corners = itertools.product(*((int(each in nonzero), each.bound) for each in unknowns))
     has_room = all(_fits(call, used, dict(zip(unknowns, corner, strict=True)), True) for corner in corners)
     return has_room and _fits(call, used, dict(zip(unknowns, _UNRELATED, strict=False)), False)
 
@@ -107,6 +107,9 @@ def _holds(graph: Rewriter, passed: list[tuple[int, range]], index: Tensor, allo
 
 def _index_limits(call: Call) -> _Limits:
     """There are none for a call that may fail for its values in some other way."""
+    if call.op == "pteron::cached_attention.out" and call["positions"]:
+        length = call["key_cache"].shape[call["dims"][3]]
+        return [(call["positions"], range(-length, length))]
     table, indices = call.args[0], call.named.get("indices")
     if not isinstance(table, Tensor) or table.dynamic or not table.shape or not call.is_fixed:
         return []

@@ -173,6 +173,17 @@ class Op(Pattern):
                 yield from _match_all(match.through(call), self.parts, [inputs[1], inputs[0], *inputs[2:]])
 
 
+class Items(Pattern):
+    """A list whose items match, in order."""
+
+    def __init__(self, *parts: Pattern) -> None:
+        self.parts = parts
+
+    def match(self, match: Match, operand: Operand) -> Iterator[Match]:
+        if isinstance(operand, list) and len(operand) == len(self.parts):
+            yield from _match_all(match, self.parts, operand)
+
+
 class Only(Pattern):
     """The result of a call that matches, if nothing but the call that reads it here needs any of its results."""
 

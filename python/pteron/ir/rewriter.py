@@ -88,13 +88,16 @@ class Rewriter(Flow):
         users = self.users[value]
         return next(iter(users)) if len(users) == 1 and value not in self.outputs else None
 
-    def can_delay(self, call: Call, until: Node) -> bool:
+    def is_unchanged(self, call: Call, until: Node) -> bool:
         """Whether the call would read the same values as a part of `until`, which must not overwrite them either."""
         start, end = self.position[call], self.position[until]
         is_straight = start <= end and self.block(start) == self.block(end)
-        if not is_straight or any(self.changes(value, start, end) for value in reads(call)):
-            return False
-        return not (self.writes_state(start, end) and may_fail(call))  # a call that fails must leave that state alone
+        return is_straight and not any(self.changes(value, start, end) for value in reads(call))
+
+    def can_delay(self, call: Call, until: Node) -> bool:
+        """Whether the call could as well run at `until`. One that fails must leave the state alone until there."""
+        passes_update = self.writes_state(self.position[call], self.position[until])
+        return self.is_unchanged(call, until) and not (passes_update and may_fail(call))
 
     def feeder(self, user: Node, operand: Operand, *ops: str, until: Node | None = None) -> Call | None:
         """The producer of `operand`, if `user` alone needs it and it can be fused into `until` (or `user`)."""

@@ -21,6 +21,7 @@ Dim: TypeAlias = "int | Size"
 class Unknown:
     bound: int
     derived: dict[Any, "Size"] = field(default_factory=dict, repr=False)  # by function and operands
+    stretches: tuple["Size", ...] = field(default=(), repr=False)  # the two sizes that broadcast to it, if any do
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,24 @@ def derive(function: Callable[..., int], *operands: Any, most: int | None = None
     if source is None or most is None:
         most = function(*map(bound, operands))
     return most if source is None else source.unknowns[0].derived.setdefault((function, operands), unknown(most))
+
+
+def stretched(size: Size, partner: Size) -> Dim:
+    """What two sizes broadcast to."""
+    result = derive(_stretch, size, partner, most=max(size.bound, partner.bound))
+    for each in as_size(result).unknowns:
+        each.stretches = size, partner
+    return result
+
+
+def _stretch(size: int, partner: int) -> int:
+    return partner if size == 1 else size
+
+
+def is_stretch_of(size: Size, base: Size) -> bool:
+    """Whether the size is `base` in every run, except perhaps in one where that is 1."""
+    is_plain = size.factor == 1 and len(size.unknowns) == 1
+    return size == base or (is_plain and base in size.unknowns[0].stretches)
 
 
 def may_equal(one: Dim, other: Dim) -> bool:

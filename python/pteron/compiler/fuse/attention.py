@@ -17,6 +17,7 @@ from ...ir.inference import ONE, Shape, Size
 from ...ir.matcher import Match, Name, Number, Op, Pattern, Reshaped, matches_at, reshapes
 from ...ir.operands import is_float32, is_last_dim, permutation
 from ...ir.rewriter import Rewriter, constant_data
+from ...ir.sizes import is_stretch_of
 from ..options import Options
 from .linears import following_reshape
 
@@ -44,7 +45,8 @@ _MASKED = (
 _LOGITS = Name("logits", Reshaped(Name("masked", _MASKED)) | _SCORES)
 _SOFTMAX = Op("_softmax", _LOGITS, Name("dim"), False)
 _IS_EMPTY = Op("logical_not", Op("any", Op("logical_not", Op("eq", _LOGITS, -math.inf)), Name("row"), True))
-_ATTENTION = Op("bmm", Reshaped(_SOFTMAX | Name("guarded", Op("where", _IS_EMPTY, 0, _SOFTMAX))), Name("value"))
+_WEIGHTS = _SOFTMAX | Name("guarded", Op("where", _IS_EMPTY, 0, _SOFTMAX))
+_ATTENTION = Op("bmm", Reshaped(_WEIGHTS | Name("expanded", Op("expand_copy", _WEIGHTS, ...))), Name("value"))
 
 
 def run(graph: Rewriter, options: Options) -> None:
@@ -64,7 +66,10 @@ def _is_attention(match: Match) -> bool:
     if not is_last_dim(match["dim"], logits) or (match["guarded"] and not is_last_dim(match["row"], logits)):
         return False
     keeps_shapes = shape(match["guarded"] or logits) == shape(logits)
-    keeps_shapes &= shape(match["masked"] or logits) == shape(match["scores"])
+    # A mask that stretches the scores would make the weights too large for the second product, so the run would fail.
+    masked, scores = shape(match["masked"] or logits), shape(match["scores"])
+    keeps_shapes &= len(masked) == len(scores) and all(map(is_stretch_of, masked, scores))
+    keeps_shapes &= not match["expanded"] or (shape(match["expanded"]), shape(logits)) == (scores, masked)
     keeps_rows = shape(match["scores"])[-2:] == shape(product)[-2:] and shape(logits)[-1:] == shape(product)[-1:]
     return keeps_shapes and keeps_rows and shape(match.root["self"]) == shape(product) and match.is_private()
 

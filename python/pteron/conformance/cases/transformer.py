@@ -4,15 +4,34 @@ from math import inf
 
 import numpy as np
 
+from ...dtypes import Array
 from ..case import Mask, T, Values, case, rejects
 
 ATTENTION, LAYER_NORM, RMS_NORM = "pteron::attention.out", "pteron::layer_norm.out", "pteron::rms_norm.out"
+CACHED, ROTARY = "pteron::cached_attention.out", "pteron::rotary.out"
 
 
 def _small(*shape: int) -> T:
     return T(*shape, low=-2, high=2)
 
 
+def _cached(dims: list[int], positions: list[int], length: int = 6, entries: int | None = None) -> list[object]:
+    """The first arguments, for 2 sequences with 4 heads that share 2."""
+    count = len(positions)
+    rows = count if entries is None else entries
+    sizes = [(4, count, 5), (2, rows, 5), (2, rows, 3), (2, length, 5), (2, length, 3)]
+    tensors = [
+        _small(2, *((heads, number) if dim == 2 else (number, heads)), depth)
+        for dim, (heads, number, depth) in zip([*dims[:4], dims[3]], sizes, strict=True)
+    ]
+    return [*tensors, np.array(positions, np.int64), dims]
+
+
+def _future(count: int, length: int, start: int) -> Array:
+    return ~np.tri(count, length, start, bool)
+
+
+USUAL = [1, 1, 1, 2, 1]
 HEADS = _small(2, 4, 3, 5), _small(2, 4, 6, 5), _small(2, 4, 6, 7)
 HIDDEN_ROW = Values([[0, -inf, 1, 0, 0, -inf], [-inf] * 6, [-inf, 0, 0, 0, 0, -inf]])
 ROWS = [(7,), (3, 16), (2, 5, 33), (6, 1), (0, 4), (3, 0), (2, 700), (70, 130)]
@@ -39,6 +58,32 @@ CASES = [
     rejects(ATTENTION, T(3, 4), T(5, 4), T(5, 2), T(2, 3, 5), blame="mask"),
     rejects(ATTENTION, T(3, 4), T(5, 4), T(5, 2), T(3, 5, dtype=np.int32), blame="mask"),
     rejects(ATTENTION, T(3, 4), T(5, 4), T(5, 2), None, 0.0, blame="scale"),
+    *(
+        case(CACHED, *_cached(dims, [4, -1, 0]), _small(3, 6), 0.4, keep=keep)
+        for dims in (USUAL, [2, 2, 1, 1, 2], [2, 1, 2, 2, 1])
+        for keep in (False, True)
+    ),
+    *(case(CACHED, *_cached(USUAL, [2, 3, 2]), Mask(2, 4, 3, 6), 0.4, -1e9, keep=keep) for keep in (False, True)),
+    case(CACHED, *_cached(USUAL, [1, 2, 3], entries=1), HIDDEN_ROW, 0.4, safe=True),
+    case(CACHED, *_cached(USUAL, [0, 1]), Values([[-3e38] * 6, [0] + [-3e38] * 5]), 0.4),
+    case(CACHED, *_cached(USUAL, [300], 420), _future(1, 420, 300), 0.4, -inf, keep=False),
+    case(CACHED, *_cached(USUAL, list(range(90, 130)), 200), _future(40, 200, 90), 0.4, -inf),
+    case(CACHED, *_cached(USUAL, []), keep=False),
+    case(CACHED, HEADS[0], None, None, *HEADS[1:], None, [2] * 5, _future(3, 6, 1), 0.4, -inf),
+    rejects(CACHED, *_cached(USUAL, [5, 6]), blame="positions"),
+    rejects(CACHED, *_cached(USUAL, [0, 1, 2], entries=2), blame="key"),
+    rejects(CACHED, *_cached(USUAL, [0, 1, 2]), T(2, 6), blame="mask"),
+    rejects(CACHED, *_cached([1, 1, 1, 2, 3], [0]), blame="dims"),
+    rejects(CACHED, HEADS[0], HEADS[0], None, *HEADS[1:], None, [2] * 5, blame="positions"),
+    *(case(ROTARY, T(2, 5, 3, 22), T(5, 1, width), T(1, 5, 1, width)) for width in (11, 22)),
+    case(ROTARY, T(2, 5, 3, 11, 2), T(5, 1, 11), T(2, 5, 1, 11), True),
+    case(ROTARY, T(1, 3, 4), T(5, 1, 4), T(2, 1, 1, 2)),
+    *(case(ROTARY, T(*shape), T(shape[-1]), T(shape[-1])) for shape in [(2,), (0, 4), (3, 0)]),
+    case(ROTARY, T(1, 2), T(1), T(1), True),
+    rejects(ROTARY, T(2, 3), T(3), T(3), blame="input"),
+    rejects(ROTARY, T(2, 4), T(2), T(2), True, blame="input"),
+    rejects(ROTARY, T(2, 8), T(3), T(4), blame="cos"),
+    rejects(ROTARY, T(2, 8), T(4), T(3, 4), blame="sin"),
     *(case(LAYER_NORM, T(*shape), T(*shape), T(shape[-1]), T(shape[-1]), 1e-5) for shape in ROWS),
     case(LAYER_NORM, T(5, 19), None, None, None, 1e-12),
     case(LAYER_NORM, T(2, 40, low=1000, high=1010), None, T(40), None, 1e-5),

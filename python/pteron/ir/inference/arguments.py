@@ -10,7 +10,7 @@ from ...dtypes import BY_CODE, DType
 from ...errors import ArgumentError
 from ...manifest import OPERATORS
 from ..graph import Call, Operand, Symbol, Tensor, values_in
-from ..sizes import Dim, Size, bound, derive, may_equal, unknown
+from ..sizes import Dim, Size, bound, may_equal, stretched, unknown
 
 Dims = tuple[Dim, ...]
 
@@ -189,9 +189,5 @@ def broadcast(one: Dims, other: Dims, argument: str) -> Dims:
         elif isinstance(size, int) or isinstance(partner, int):
             sizes.append(size if isinstance(size, int) else partner)
         else:
-            sizes.append(derive(_stretched, size, partner, most=max(size.bound, partner.bound)))
+            sizes.append(stretched(size, partner))
     return tuple(reversed(sizes))
-
-
-def _stretched(size: int, partner: int) -> int:
-    return partner if size == 1 else size

@@ -1,8 +1,8 @@
-"""Recurrent layers, and windows over a stream."""
+"""Recurrent layers, the positions and caches of transformers, and windows over a stream."""
 
 import numpy as np
 
-from .arguments import Arguments, Type
+from .arguments import Arguments, Dims, Type, broadcast, require
 from .promotion import FLOAT32, INT8
 from .rules import rule
 
@@ -31,3 +31,34 @@ def _shift_in(a: Arguments) -> Type:
     dim = a.dim(window.rank)
     a.expect("src", window.dtype, window.resized(dim, a.tensor("src", window.rank).shape[dim]).shape)
     return window
+
+
+@rule("pteron::rotary")
+def _rotary(a: Arguments) -> Type:
+    """The tables broadcast with the input in all but their rows."""
+    inner = 2 if a["interleaved"] else 1
+    x = a.tensor("input", least=inner, dtype=FLOAT32)
+    leading = x.shape[:-inner]
+    for name in "cos", "sin":
+        leading = broadcast(leading, a.tensor(name, least=1, dtype=FLOAT32).shape[:-1], name)
+    return Type(FLOAT32, (*leading, *x.shape[-inner:]))
+
+
+@rule("pteron::cached_attention")
+def _cached_attention(a: Arguments) -> Type:
+    dims = a["dims"]
+    require(len(dims) == 5 and set(dims) <= {1, 2}, "dims", "must have 5 items, each 1 or 2")
+    of_query, of_key, of_value, of_caches, of_out = dims
+    batch, heads, count, depth = _heads_first(a.tensor("query", 4, dtype=FLOAT32).shape, of_query)
+    _, shared, length, width = _heads_first(a.tensor("value_cache", 4, dtype=FLOAT32).shape, of_caches)
+    for name, dim, size in ("key", of_key, depth), ("value", of_value, width):
+        a.expect(f"{name}_cache", FLOAT32, _heads_first((batch, shared, length, size), of_caches))
+        if a.get(name):
+            a.expect(name, FLOAT32, _heads_first((batch, shared, a.tensor(name, 4).shape[dim], size), dim))
+    a.expect_broadcast("mask", (batch, heads, count, length))
+    return Type(FLOAT32, _heads_first((batch, heads, count, width), of_out))
+
+
+def _heads_first(shape: Dims, dim: int) -> Dims:
+    """Swap the middle sizes if the positions are in dimension 1."""
+    return shape[0], shape[3 - dim], shape[dim], shape[3]
