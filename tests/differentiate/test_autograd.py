@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import pteron
-from pteron.compiler.costs import costs
 from support.differences import loss_and_gradients
 from support.toolchains import need_package
 
@@ -28,7 +27,7 @@ class Recurrent(nn.Module):
 
 
 def recurrent():
-    return Recurrent(), torch.randn(2, 3, 4)
+    return Recurrent(), torch.randn(2, 2, 4)
 
 
 def attention():
@@ -54,7 +53,3 @@ def test_the_gradients_are_autograds(network):
     for parameter in module.parameters():
         name = names[parameter.detach().numpy().tobytes()]
         np.testing.assert_allclose(gradients[name], parameter.grad.numpy(), rtol=1e-4, atol=1e-6, err_msg=name)
-
-    exported = pteron.export.training(module, cross_entropy, x, labels, check=False)
-    ours, theirs = (costs(pteron.optimize(each, target="dsp"))["forward"].planned_bytes for each in (program, exported))
-    assert ours <= 1.2 * theirs

@@ -208,6 +208,16 @@ def test_an_obstacle_is_named_only_if_a_wanted_gradient_meets_it(obstacle, named
     assert check(b, output, train=["linear_1.*"]) == ["linear_1.weight", "linear_1.bias"]
 
 
+def test_the_gradient_passes_straight_through_dynamic_quantization():
+    b = Builder()
+    hidden, target = linear(b, b.input((2, 4))), b.array((2, 3))
+    mapping = *b.call("quantized_decomposed::choose_qparams_per_token_asymmetric.out", hidden, np.int8), -128, 127
+    integers = b.call("quantized_decomposed::quantize_per_token.out", hidden, *mapping, np.int8)
+    output = b.call("quantized_decomposed::dequantize_per_token.out", integers, *mapping, np.int8, np.float32)
+    _, gradients = loss_and_gradients(pteron.differentiate(b.pte(output), "squared_error"), *b.sample_inputs(), target)
+    assert_same([gradients["linear_0.bias"]], [(b.samples[output] - target).sum(0) * 2 / target.size])
+
+
 def test_an_unwanted_gradient_costs_nothing():
     program = pteron.optimize(pteron.differentiate(demo.CLASSIFIER, train=["convolution_1.weight"]))
     calls = [node for node in formats.read(program).methods["forward"].nodes if isinstance(node, Call)]

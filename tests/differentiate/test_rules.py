@@ -56,6 +56,14 @@ def convolution(x, weight, *, stride=1, padding=0, dilation=1, transposed=False,
     )
 
 
+def packed_linear(dtype, bits):
+    def case(b, p):
+        weight = b.constant(b.rng.integers(0, 256, (5, bits)).astype(dtype))
+        return b.packed_linear(p((3, 8)), weight, b.constant(b.array((5, 2)) / 20), None, p((5,)), bits)
+
+    return case
+
+
 def attention(query, key, mask=None, **named):
     """A mask that is a shape is a parameter too."""
 
@@ -129,6 +137,8 @@ CASES = {
     "addmv": lambda b, p: b.addmv(p((3,)), p(M), p((4,)), beta=2, alpha=3),
     "linear": lambda b, p: b.call("aten::linear.out", p((2, 3, 4)), p((5, 4)), p((5,))),
     "linear of a vector": lambda b, p: b.call("aten::linear.out", p((4,)), p((5, 4))),
+    "packed_linear of bytes": packed_linear(np.int8, 8),
+    "packed_linear of 4 bits": packed_linear(np.uint8, 4),
     "convolution": convolution(IMAGE, (3, 4, 3, 2), stride=2, padding=1),
     "convolution 1-D": convolution((2, 3, 9), (4, 3, 3), dilation=2),
     "convolution 3-D": convolution(VOLUME, (3, 2, 2, 2, 2), padding=1),
@@ -251,7 +261,7 @@ class Case(Builder):
 def test_a_rule_matches_finite_differences(name):
     case = Case(CASES[name])
     program, target = case.training_program(), case.array(case.output.shape)
-    loss, gradients = loss_and_gradients(program, target)
+    loss, gradients = loss_and_gradients(program, target, optimize=False)
     assert len(gradients) == len(case.parameters)
     check_gradients(Prediction(program, []), squared_error(target), loss, gradients)
 

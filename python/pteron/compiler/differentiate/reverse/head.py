@@ -17,7 +17,14 @@ from .backward import FLOAT32, Backward
 from .outputs import is_conversion, is_reshape, writer_of
 
 _CONVOLUTION = "aten::convolution.out"
-_PRODUCTS = {"aten::linear.out": "input", "aten::addmm.out": "mat1", "aten::mm.out": "self", "aten::bmm.out": "self"}
+# The argument that has the features, for each kind of linear layer.
+_PRODUCTS = {
+    "aten::linear.out": "input",
+    "aten::addmm.out": "mat1",
+    "aten::mm.out": "self",
+    "aten::bmm.out": "self",
+    "pteron::packed_linear.out": "input",
+}
 
 
 def replace_head(method: Method, classes: int) -> None:
