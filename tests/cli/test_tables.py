@@ -69,6 +69,10 @@ def test_columns_are_chosen_by_name_or_number():
     assert read(each_line(numeric, "{2},{1},{0}"), like=examples(numeric)) == expected
 
 
+def test_an_accent_is_the_same_in_both_its_forms():
+    assert read(BARE.replace("cat", "e\u0301t", 1).replace("cat", "\u00e9t") * 2)[1] == ["\u00e9t", "dog"] * 4
+
+
 def test_a_first_row_in_doubt_is_what_the_option_says():
     assert read("0,1,kind\n" + BARE, header=True) == (NUMBERS, KINDS)
     assert read("0,1,cat\n" + BARE, header=False) == ([[0, 1], *NUMBERS], ["cat", *KINDS])
@@ -81,11 +85,11 @@ def test_a_first_row_in_doubt_is_what_the_option_says():
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
         (CLEAN.replace("cat", "chât").encode("cp1252"), "not UTF-8"),
         (",,\n", "t.csv is empty"),
-        ("a,b,c\n", "line 1 of t.csv: column . is"),
-        ("Pets\n" + CLEAN, "line 1 of t.csv has 1 cells, but most lines have 3"),
-        ("Pets,,\n" + CLEAN, "line 2 of t.csv: column 'Pets' is 'width'"),
-        (CLEAN.replace("-2.25", "-2,25"), "line 3 of t.csv has 4 cells"),
-        (CLEAN.replace("-2.25,", ""), "line 3 of t.csv has 2 cells"),
+        ("a,b,c\n", "a header, but no rows"),
+        ("Pets\n" + CLEAN, "line 1 of t.csv ends after cell 1, but most lines have 3"),
+        ("Pets,,\n" + CLEAN, "line 2 of t.csv has no numbers: delete titles"),
+        (CLEAN.replace("-2.25", "-2,25"), "line 3 of t.csv ends after cell 4"),
+        (CLEAN.replace("-2.25,", ""), "line 3 of t.csv ends after cell 2"),
         (CLEAN.replace("-2.25", ""), "line 3 of t.csv: column 'width' is empty"),
         (CLEAN.replace("-2.25", "nan"), "line 3 of t.csv: column 'width' is 'nan', but must be a number"),
         (CLEAN.replace("-2.25", '"-2.25'), "line 3 of t.csv has a quotation mark"),

@@ -116,7 +116,7 @@ def photos(names=("2 dogs", "cat", "été")):
 
 
 def test_a_folder_for_each_class_trains_as_its_pixels_do_and_gets_a_new_head(train):
-    linear(7, (4, 3, 12, 10))
+    linear(7, (4, 3, 12, 10), lambda b, x: b.call("aten::_softmax.out", x, 1, False))
     photos()
     np.savez("same.npz", PIXELS, np.arange(12) // 4)
     flags = "--mean", 0.5, "--std", 0.5, "--hold-out", 0.25

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from .. import formats
@@ -131,5 +132,7 @@ def _classes(examples: Examples, count: int | None, reading: Reading) -> list[st
     if len(classes) < 2 or len(classes) > (count or math.inf):
         wanted = f"the model has {count}" if len(classes) > 1 else "it takes two to tell apart"
         raise Error(f"{path} has {len(classes)} classes ({listed(classes)}), but {wanted}")
-    reading.notes.append(f"classes: {listed([f'{number} {name}' for number, name in enumerate(classes)], 20)}")
+    counts = Counter(examples.labels.values.ravel().tolist())
+    entries = [f"{number} {name} ({counts[name]:,})" for number, name in enumerate(classes)]
+    reading.notes.append(f"classes, with their examples: {listed(entries, 40)}")
     return classes

@@ -137,7 +137,8 @@ def _split(table: Table, needs: Needs, chosen: Sequence[str], reading: Reading, 
             f"{table.path}: {len(table.cells):,} rows {'below a' if table.names else 'and no'} header; "
             f"the inputs are the columns {features.column_list()}{of_labels}"
         )
-        if columns and not chosen and len(table.cells) > 1 and (labels.cells == labels.cells[0]).all():
+        is_constant = len(table.cells) > 1 and labels.cells.any() and (labels.cells == labels.cells[0]).all()
+        if is_constant and not chosen:
             raise Error(f"column {labels.column_list()} of {table.path} never changes: name the labels with --label")
     ends = itertools.pairwise([0, *itertools.accumulate(needs.inputs)])
     return [*(features.only(range(*each)) for each in ends), *([labels] if columns else [])]

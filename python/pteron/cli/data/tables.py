@@ -124,6 +124,7 @@ def read_table(path: Path, reading: Reading) -> Table:
         table = replace(table, cells=table.cells[1:], lines=table.lines[1:], names=names)
     if not len(table.cells):
         raise Error(f"{path} has a header, but no rows")
+    _refuse_remarks(table)
     skipped = [table.find(name) for name in reading.skipped]
     if table.names and not table.names[0] and _counts_rows(table):
         reading.notes.append(f"{path}: the first column only numbers the rows, and is left out")
@@ -166,19 +167,27 @@ def _delimiter(path: Path, text: str) -> str:
     return next(filter(parts_most, _DELIMITERS + " "), ",")
 
 
+def _indices() -> dict[str, int]:
+    """It numbers each text that it is asked for. The empty one is 0."""
+    return defaultdict(itertools.count(1).__next__, {"": 0})
+
+
 def _parsed(path: Path, text: str) -> Table:
     if declared := re.match(r"sep=([\t;|,])(?=[\r\n])", text):  # which Excel reads and some programs write
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = _delimiter(path, text)
-    indices: dict[str, int] = defaultdict(itertools.count(1).__next__, {"": 0})
+    indices = _indices()
     rows = {
         line: np.array([indices[cell.strip()] for cell in row], np.int32) for line, row in _rows(path, text, delimiter)
     }
     if not rows:
         raise Error(f"{path} is empty")
-    cells = _rectangle(path, rows)
-    texts = [unicodedata.normalize("NFC", text) for text in indices]
+    composed = _indices()  # an accent may be a character of its own
+    cells = np.array([composed[unicodedata.normalize("NFC", text)] for text in indices], np.int32)[
+        _rectangle(path, rows)
+    ]
+    texts = list(composed)
     values, lines, places = np.array(list(map(_number, texts))), np.array(list(rows)), np.arange(cells.shape[1]) + 1
     table = Table(path, cells, texts, values, lines, places, None, delimiter)
     return table.only(np.flatnonzero(cells.any(0)).tolist())
@@ -192,7 +201,7 @@ def _rectangle(path: Path, rows: dict[int, Array]) -> Array:
     cells = np.zeros((len(rows), usual), np.int32)
     for at, (line, row) in enumerate(rows.items()):
         if filled[line] > usual or len(row) < usually_filled:
-            raise Error(f"line {line} of {path} has {filled[line]} cells, but most lines have {usually_filled}")
+            raise Error(f"line {line} of {path} ends after cell {filled[line]}, but most lines have {usually_filled}")
         cells[at, : filled[line]] = row[: filled[line]]
     return cells
 
@@ -200,7 +209,9 @@ def _rectangle(path: Path, rows: dict[int, Array]) -> Array:
 def _has_header(table: Table) -> bool:
     """A header has names where the rows below it have numbers."""
     first, texts = table.values[table.cells[0]], [table.texts[cell] for cell in table.cells[0]]
-    below = replace(table, cells=table.cells[1:] if len(table.cells) > 1 else table.cells)
+    if len(table.cells) == 1:
+        return bool(np.isnan(first).all()) and table.width > 1
+    below = replace(table, cells=table.cells[1:])
     worded = below.text_columns()
     numeric = [column for column in range(table.width) if column not in worded]
     names = [texts[x] for x in numeric if np.isnan(first[x]) and _is_name(texts[x])]
@@ -229,7 +240,7 @@ def _is_unique(table: Table, column: int) -> bool:
 def _is_the_only_unique(table: Table, column: int) -> bool:
     """As the name of a column of labels is. Among a few rows, a label may well be."""
     counts = np.unique(table.cells[1:, column], return_counts=True)[1]
-    return len(counts) > 0 and _is_unique(table, column) and bool(np.median(counts) > 2)
+    return _is_unique(table, column) and bool(np.median(counts) > 2)
 
 
 def _rises_like_names(first: Array, below: Table) -> bool:
@@ -240,6 +251,13 @@ def _rises_like_names(first: Array, below: Table) -> bool:
     if first[0] in (0, 1) and len(first) > 2 and (np.diff(first) == 1).all():
         return not (np.diff(rows) == 1).all(1).any()
     return len(rows) > 2 and not (rows == np.round(rows)).all(1).any()
+
+
+def _refuse_remarks(table: Table) -> None:
+    counts = np.isfinite(table.values)[table.cells].sum(1)
+    if np.median(counts) > 1 and not counts.all():
+        advice = "delete titles, units and remarks, and keep one row of names at most"
+        raise Error(f"{table.row_name(int(counts.argmin()))} has no numbers: {advice}")
 
 
 def _counts_rows(table: Table) -> bool:
