@@ -80,7 +80,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, monkeypatch, capsys
         ([IMAGES[:20], spoilt(LABELS[:20], -1)], "row 13 of few.npz: the label is -1"),
         ([IMAGES[:20], spoilt(LABELS[:20] * 1.0, 2.5)], "row 13 of few.npz: the label 2.5 does not fit int64"),
         ([IMAGES[:20], spoilt(np.eye(10)[LABELS[:20]], 0.1)], "row 13 of few.npz: the label [0.1, 0.1,"),
-        ([spoilt(IMAGES[:20], np.nan), LABELS[:20]], "row 13 of few.npz has a NaN, which is not finite"),
+        ([spoilt(IMAGES[:20], np.nan), LABELS[:20]], "row 13 of few.npz has a number that is not finite"),
+        ([IMAGES[:0], LABELS[:0]], "has no rows"),
     ],
 )
 def test_data_that_does_not_fit_gets_one_line(cli, arrays, message):
@@ -113,6 +114,19 @@ def test_integers_that_are_no_labels_get_an_error_and_no_accuracy(cli):
     report = cli("train", "counts.pte", "counts.npz", "-o", "out.ptd", "--json")
     assert (report["steps"], report["accuracies"]) == (18, [])
     assert report["mean_absolute_error_before"] == pytest.approx(np.abs(weight.data - 5).mean())
+
+
+def test_a_model_that_masks_nan_trains_on_it(cli):
+    b = Builder()
+    weight, x, targets = b.state((3,), name="weight"), b.input((2, 3)), b.input((2, 3))
+    guess = b.mul(x, weight)
+    miss = b.call("aten::where.self_out", b.isnan(targets), b.constant(np.float32(0)), b.sub(guess, targets))
+    loss, gradient = (b.call("aten::sum.IntList_out", b.mul(miss, y), dims) for y, dims in ((miss, None), (x, [0])))
+    Path("gaps.pte").write_bytes(b.pte(loss, guess, gradients={weight: gradient}))
+    np.savez("gaps.npz", np.ones((20, 3), np.float32), np.tile(np.float32([2, np.nan, 2]), (20, 1)))
+    report = cli("train", "gaps.pte", "gaps.npz", "-o", "out.ptd", "--json")
+    assert report["validation_losses"][0] < report["validation_loss_before"]
+    assert "row 0 of gaps.npz has a number that is not finite, but the loss is finite all the same" in report["notes"]
 
 
 def test_a_run_that_held_no_rows_out_resumes_without_any(cli):

@@ -54,20 +54,20 @@ def prepare(args: argparse.Namespace, reading: Reading) -> Setup:
     class_count = validator.graph.class_count() if validator and validator.graph else None
     declared = batched_inputs(trainer._engine.declared)
     fitter = Fitter(declared, _mappings(declared, recorded(model, "forward")[0]), reading)
-    if not examples:
+    if examples is None:
         needs = _needs_of_training(fitter, class_count)
         examples = read_examples(args.examples, needs, args.label, reading)
-    examples = _less_unused_classes(examples, fitter)
+    examples = _less_unused_labels(args, examples, fitter)
     classes = _classes(examples, class_count, reading)
     data, validation = fitter.dataset(examples, classes, class_count), None
     if args.validation:
         others = read_examples(args.validation, needs, args.label, reading, like=examples)
-        validation = fitter.dataset(_less_unused_classes(others, fitter), classes, class_count)
+        validation = fitter.dataset(_less_unused_labels(args, others, fitter), classes, class_count)
     if reading.scales and not reading.has_scaled:
         raise Error("--mean and --std scale images and tables for a float input, but the data has neither")
     if validator:
         validator.choose_metric(data)
-        validator.check_labels(data)
+        reading.notes += filter(None, (validator.check_rows(rows) for rows in (data, validation) if rows))
     return Setup(trainer, validator, data, validation, classes)
 
 
@@ -119,9 +119,9 @@ def _mappings(declared: list[Tensor], ends: Ends) -> dict[int, End]:
     return {at: end for at, end in enumerate(ends) if end and declared[at].dtype.kind == "i"}
 
 
-def _less_unused_classes(examples: Examples, fitter: Fitter) -> Examples:
+def _less_unused_labels(args: argparse.Namespace, examples: Examples, fitter: Fitter) -> Examples:
     """An autoencoder takes images that are sorted into folders too."""
-    is_unused = isinstance(examples.inputs[0], Folder) and fitter.reconstructs()
+    is_unused = args.loss == "reconstruction" or (isinstance(examples.inputs[0], Folder) and fitter.reconstructs())
     return replace(examples, labels=None) if is_unused else examples
 
 

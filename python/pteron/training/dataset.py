@@ -1,12 +1,12 @@
 """Examples to train or to validate on."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..dtypes import Array
+from ..dtypes import Array, kind
 
 _ROWS_AT_A_TIME = 256
 
@@ -40,18 +40,24 @@ class Dataset:
     def inputs(self) -> list[Array]:
         return [column.convert(column.stored[self.rows]) for column in self.columns]
 
-    def pieces(self, batch: int = 1) -> Iterator["Dataset"]:
-        """Of whole batches but for the last, and small enough to convert at once."""
-        size = max(_ROWS_AT_A_TIME // batch, 1) * batch
-        return (self[start : start + size] for start in range(0, len(self), size))
+    def batch_from(self, start: int, size: int) -> "Dataset":
+        """It goes on with the first rows after the last."""
+        return self[np.arange(start, start + size) % len(self)]
 
     def checksums(self) -> list[int]:
         """The CRC-32 of each column, as it is stored."""
         sums = [0] * len(self.columns)
-        for piece in self.pieces():
-            stored = (column.stored[piece.rows].tobytes() for column in self.columns)
+        for start in range(0, len(self), _ROWS_AT_A_TIME):
+            stored = (column.stored[self.rows[start : start + _ROWS_AT_A_TIME]].tobytes() for column in self.columns)
             sums = list(map(zlib.crc32, stored, sums))
         return sums
 
-    def row_names(self) -> list[str]:
-        return [self.name_row(int(row)) for row in self.rows]
+    def first_not_finite(self) -> int | None:
+        """The first row with a NaN or an infinity."""
+        is_bad = np.zeros(len(self), bool)
+        for stored in (column.stored for column in self.columns if kind(column.stored.dtype) == "floating"):
+            is_bad |= ~np.isfinite(stored).all(tuple(range(1, stored.ndim)))[self.rows]
+        return int(is_bad.argmax()) if is_bad.any() else None
+
+    def name(self, row: int) -> str:
+        return self.name_row(int(self.rows[row]))

@@ -39,6 +39,7 @@ from ..report import print_json, printable, say, tell
 
 SECONDS_BETWEEN_SAVES = 30
 _HELD_OUT = 0.1
+_UNMEASURED = Scores()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -108,12 +109,14 @@ def _start(args: argparse.Namespace, setup: Setup, checkpoint: Path) -> tuple[Se
 
 
 def _validate(setup: Setup, validation: Dataset) -> Scores:
-    return setup.validator.measure(validation) if setup.validator and len(validation) else Scores()
+    return setup.validator.measure(validation) if setup.validator and len(validation) else _UNMEASURED
 
 
 def _scores_text(scores: Scores) -> list[str]:
-    forms = "validation loss {:.4f}", "validation accuracy {:.1%}", "mean absolute error {:.4g}"
-    return [form.format(value) for form, value in zip(forms, scores, strict=True) if not math.isnan(value)]
+    if scores is _UNMEASURED:
+        return []
+    metrics = {"validation accuracy {:.1%}": scores.accuracy, "mean absolute error {:.4g}": scores.mean_absolute_error}
+    return [f"validation loss {scores.loss:.4f}", *(form.format(x) for form, x in metrics.items() if not math.isnan(x))]
 
 
 @contextlib.contextmanager

@@ -87,6 +87,8 @@ def read_examples(
     if len(parts) not in (count, count + 1):
         raise Error(f"the data has {len(parts)} arrays, but the model takes {count}, and then one of labels")
     for at, part in enumerate(parts):
+        if not row_count(part):
+            raise Error(f"array {at} of the data, from {part.path}, has no rows")
         if row_count(part) != row_count(parts[0]):
             found = f"array {at} of the data, from {part.path}, has {row_count(part)} rows"
             raise Error(f"{found}, but array 0 has {row_count(parts[0])} rows")

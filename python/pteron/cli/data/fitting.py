@@ -79,7 +79,7 @@ class Fitter:
             return Column(as_rows(self._table(part, one)))
         if convert := images.array_scaler(str(part.path), part.values, one, self.reading):
             return Column(part.values, convert).then(as_rows)
-        return Column(_without_nan(as_rows(_array(part, one)), part))
+        return Column(as_rows(_array(part, one)))
 
     def _table(self, table: Table, one: Tensor) -> Array:
         if table.width != row_size(one):
@@ -93,10 +93,10 @@ class Fitter:
         source, target, values = labels.source, self.declared[-1], labels.values
         if isinstance(source, Rows) and (not _is_real(values) or _are_pictures(values, target, self.declared[0])):
             return self._input(source, len(self.declared) - 1)
-        if (fitted := as_target(labels._replace(values=_without_nan(values, source)), target, class_count)) is None:
+        if (fitted := as_target(labels, target, class_count)) is None:
             found = f"the labels of {source.path} are {type_text(values.dtype, values.shape)}"
             raise Error(f"{found}, but each row must have the shape {list(target.shape[1:])}")
-        return Column(_without_nan(fitted, source))
+        return Column(fitted)
 
 
 def _array(part: Rows, declared: Tensor) -> Array:
@@ -123,12 +123,3 @@ def _are_pictures(labels: Array, target: Tensor, first: Tensor) -> bool:
 
 def _is_real(array: Array) -> bool:
     return array.dtype.kind in "biuf" or array.dtype == BFLOAT16
-
-
-def _without_nan(values: Array, part: Part) -> Array:
-    """Infinities are left to the model, since a mask may have them."""
-    if kind(values.dtype) in ("floating", "complex"):
-        is_bad = np.isnan(values).any(tuple(range(1, values.ndim)))
-        if is_bad.any():
-            raise Error(f"{part.row_name(int(is_bad.argmax()))} has a NaN, which is not finite")
-    return values
