@@ -132,3 +132,13 @@ def test_a_model_that_masks_nan_trains_on_it(cli):
 def test_a_run_that_held_no_rows_out_resumes_without_any(cli):
     cli(*TRAIN, "out.ptd", "--train", "net.7.*", "--hold-out", 0)
     assert cli(*TRAIN, "out.ptd", "--train", "net.7.*", "--epochs", 2, "--resume", "--json")["steps"] == 50
+
+
+def test_a_run_of_the_first_release_resumes(cli):
+    """That release stored the file after one epoch, and gave these figures for the second."""
+    Path("out.ptd.checkpoint").write_bytes(Path(__file__).with_name("version1.checkpoint").read_bytes())
+    flags = "--train", "net.7.bias", "--lr-decay", 0.5, "--lr", 0.01, "--weight-decay", 0.1, "--epochs", 2
+    report = cli(*TRAIN, "out.ptd", *flags, "--resume", "--json")
+    assert report["losses"] == pytest.approx([2.3016099, 2.2871383], rel=1e-6)
+    assert report["accuracies"] == [0.1, 0.15]
+    assert [loss is None for loss in report["validation_losses"]] == [True, False]

@@ -165,11 +165,23 @@ def test_a_row_that_spoils_a_step_is_named(train):
     assert "line 22 of t.csv has the label 'Yes', but others have 'yes'" in train("t.csv", status=1)
 
 
-def test_validating_leaves_the_run_as_it_was_and_has_no_dropout(train):
-    linear(3, last=lambda b, x: b.call("aten::native_dropout.out", x, 0.5, True)[0])
+def test_validating_leaves_the_run_as_it_was_and_draws_alike_each_time(train):
+    def noisy(b, x):
+        return b.add(b.call("aten::native_dropout.out", x, 0.5, True)[0], b.call("aten::rand.out", [4, 3]))
+
+    linear(3, last=noisy)
     np.savez("data.npz", X, CLASSES)
     np.savez("few.npz", X[:5], CLASSES[:5])
     few = train("data.npz", "--validation", "few.npz", "--epochs", 2)
     report = train("data.npz", "--validation", "data.npz", "--epochs", 2, "--lr", 0)
     assert report["validation_losses"] == [report["validation_loss_before"]] * 2
     assert few["losses"] == train("data.npz", "--validation", "data.npz", "--epochs", 2)["losses"]
+
+
+def test_validation_has_no_dropout(train):
+    np.savez("data.npz", X, CLASSES)
+    losses = []
+    for last in lambda b, x: x, lambda b, x: b.call("aten::native_dropout.out", x, 0.5, True)[0]:
+        linear(3, last=last)
+        losses.append(train("data.npz")["validation_loss_before"])
+    assert losses[0] == losses[1]

@@ -1,6 +1,7 @@
 """The loss and the metric on rows that are not trained on, and the search for a row that a model refuses."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -66,7 +67,9 @@ class Validator:
         method = evaluation(method, [results[0], *measured], may_draw=True)
         self._state = _make_inputs(method, trainer._live_state())
         whole = Model({"forward": replace(method, name="forward", memory={})}, optimized=model.optimized)
-        self._program = load(formats.write(plan(whole)), threads=threads)
+        optimized = load(formats.write(plan(whole)))._program
+        self._load = functools.partial(load, optimized, optimize=False, threads=threads)
+        self._program = self._load()
 
     def choose_metric(self, data: Dataset) -> None:
         """It is the accuracy, if the last input holds labels that the model predicts."""
@@ -78,7 +81,7 @@ class Validator:
 
     def measure(self, data: Dataset) -> Scores:
         """Each row counts once, however the rows fill the batches."""
-        self._program.reset()
+        self._program = self._load()  # so that it draws the same random numbers each time
         losses, errors, sizes, right, counted = [], [], [], 0, 0
         for rows in self._groups(data):
             try:
