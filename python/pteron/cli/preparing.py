@@ -53,7 +53,7 @@ def prepare(args: argparse.Namespace, reading: Reading) -> Setup:
     validator = _validator(args, trainer, reading)
     class_count = validator.graph.class_count() if validator and validator.graph else None
     declared = batched_inputs(trainer._engine.declared)
-    fitter = Fitter(declared, _mappings(declared, recorded(model, "forward")[0]), reading)
+    fitter = Fitter(declared, _mappings(declared, recorded(model, "forward")[0], program.quantization()[0]), reading)
     if examples is None:
         needs = _needs_of_training(fitter, class_count)
         examples = read_examples(args.examples, needs, args.label, reading)
@@ -115,8 +115,10 @@ def _validator(args: argparse.Namespace, trainer: Trainer, reading: Reading) -> 
         return None
 
 
-def _mappings(declared: list[Tensor], ends: Ends) -> dict[int, End]:
-    return {at: end for at, end in enumerate(ends) if end and declared[at].dtype.kind == "i"}
+def _mappings(declared: list[Tensor], of_model: Ends, of_training: Ends) -> dict[int, End]:
+    """Differentiating may make a float input an integer one, or the reverse."""
+    ends = [*enumerate(of_model), *enumerate(of_training)]
+    return {at: end for at, end in ends if end and declared[at].dtype.kind == "i"}
 
 
 def _less_unused_labels(args: argparse.Namespace, examples: Examples, fitter: Fitter) -> Examples:
