@@ -15,7 +15,7 @@ TRAINING = "training_step"
 def exported(name: str, kind: str) -> Path:
     """`kind` is "pte", "xnnpack.pte", "onnx", or "npz" for the inputs and then PyTorch's answer.
 
-    With "int8." before it, the network is quantized first.
+    With "int8." before it, the network is quantized first, and with "dynamic." its linear layers are, dynamically.
     """
     path = FOLDER / f"{name}.{kind}"
     if not path.exists():
@@ -29,13 +29,14 @@ def example(name: str) -> tuple[list[np.ndarray], np.ndarray]:
     return inputs, answer
 
 
-def _quantized(network: Any, inputs: tuple[Any, ...]) -> Any:
+def _quantized(network: Any, inputs: tuple[Any, ...], is_dynamic: bool) -> Any:
     import executorch.kernels.quantized  # noqa: F401  (registers the operators' out variants)
     import torch
     from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
     from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
-    quantizer = xnnpack.XNNPACKQuantizer().set_global(xnnpack.get_symmetric_quantization_config(is_per_channel=True))
+    config = xnnpack.get_symmetric_quantization_config(is_per_channel=True, is_dynamic=is_dynamic)
+    quantizer = xnnpack.XNNPACKQuantizer().set_global(config)
     observed = prepare_pt2e(torch.export.export(network, inputs).module(), quantizer)
     observed(*inputs)
     return convert_pt2e(observed)
@@ -52,8 +53,9 @@ def _export(name: str, kind: str) -> bytes:
     from torch.export.experimental import _export_forward_backward
 
     network, inputs = networks.build(name, networks.NETWORKS | device_networks.NETWORKS)
-    if kind.startswith("int8."):
-        network, kind = _quantized(network, inputs), kind.removeprefix("int8.")
+    if kind.startswith(("int8.", "dynamic.")):
+        scheme, _, kind = kind.partition(".")
+        network = _quantized(network, inputs, scheme == "dynamic")
     if kind == "npz":
         np.savez(file := io.BytesIO(), *(x.numpy() for x in inputs), network(*inputs).detach().numpy())
         return file.getvalue()

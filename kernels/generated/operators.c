@@ -320,6 +320,7 @@ PT_OPERATOR(quantized_quantize_per_channel, "quantized_decomposed::quantize_per_
 PT_OPERATOR(quantized_quantize_per_tensor_tensor, "quantized_decomposed::quantize_per_tensor.Tensor_out", "TTTIIIO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out", 0);
 PT_OPERATOR(quantized_quantize_per_tensor, "quantized_decomposed::quantize_per_tensor.out", "TFIIIIO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out", 0);
 PT_OPERATOR(quantized_quantize_per_token, "quantized_decomposed::quantize_per_token.out", "TTTIIIO", "input\0scales\0zero_points\0quant_min\0quant_max\0dtype\0out", 0);
+PT_OPERATOR(dynamic_linear, "pteron::dynamic_linear.out", "TTTtTtIIIIBFtffIO", "input\0weight\0scales\0zero_points\0sums\0bias\0depth\0bits\0block\0panel\0per_token\0eps\0residual\0min\0max\0activation\0out", PT_OP_SCRATCH);
 PT_OPERATOR(packed_linear, "pteron::packed_linear.out", "TTTttIO", "input\0weight\0weight_scales\0weight_zero_points\0bias\0bits\0out", 0);
 PT_OPERATOR(quantized_embedding_2bit_dtype, "quantized_decomposed::embedding_2bit.dtype_out", "TTtIITiO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0dtype\0out", 0);
 PT_OPERATOR(quantized_embedding_2bit, "quantized_decomposed::embedding_2bit.out", "TTtIITO", "weight\0weight_scales\0weight_zero_points\0weight_quant_min\0weight_quant_max\0indices\0out", 0);
@@ -740,6 +741,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_quantized_quantize_per_tensor_tensor,
     &pt_operator_quantized_quantize_per_tensor,
     &pt_operator_quantized_quantize_per_token,
+    &pt_operator_dynamic_linear,
     &pt_operator_packed_linear,
     &pt_operator_quantized_embedding_2bit_dtype,
     &pt_operator_quantized_embedding_2bit,

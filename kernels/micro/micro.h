@@ -83,12 +83,15 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
 #define PT_MICRO_PROTOTYPE(isa, type, name) type pt_##isa##_##name;
 #define PT_MICRO_ENTRY(isa, type, name) .name = pt_##isa##_##name,
 
+typedef struct pt_dynamic_kernels pt_dynamic_kernels; /* in dynamic.h */
+
 struct pt_micro {
     const char *name;
     pt_multiply_i8 *multiply_i8;
     uint8_t int8_layout; /* the one that `multiply_i8` takes */
     pt_convolve_i8
         *convolve_i8; /* NULL where gathering the windows costs little beside the product */
+    const pt_dynamic_kernels *dynamic;
     PT_MICRO_KERNELS(PT_MICRO_FIELD, ) PT_INT8_KERNELS(PT_MICRO_FIELD, )
 };
 
@@ -102,10 +105,10 @@ enum {
     pt_vnni_int8_layout = PT_LAYOUT_16X4
 };
 
-/* A table may borrow its float kernels and its int8 product from another instruction set. */
+/* A table may borrow its float kernels and its int8 products from another instruction set. */
 #define PT_MICRO_ENTRIES(isa, floats, product)                                                     \
     .name = #isa, .multiply_i8 = pt_##product##_multiply_i8,                                       \
-    .int8_layout = pt_##product##_int8_layout,                                                     \
+    .int8_layout = pt_##product##_int8_layout, .dynamic = &pt_##product##_dynamic,                 \
     PT_MICRO_KERNELS(PT_MICRO_ENTRY, floats) PT_INT8_KERNELS(PT_MICRO_ENTRY, isa)
 #define PT_MIXED_TABLE(isa, floats, product) {PT_MICRO_ENTRIES(isa, floats, product)}
 #define PT_MICRO_TABLE(isa) PT_MIXED_TABLE(isa, isa, isa)
@@ -136,6 +139,8 @@ PT_INT8_KERNELS(PT_MICRO_PROTOTYPE, dsp)
 pt_multiply_i8 pt_scalar_multiply_i8, pt_avx2_multiply_i8, pt_vnni_multiply_i8, pt_neon_multiply_i8,
     pt_sdot_multiply_i8, pt_helium_multiply_i8, pt_dsp_multiply_i8;
 pt_convolve_i8 pt_vnni_convolve_i8;
+extern const pt_dynamic_kernels pt_scalar_dynamic, pt_avx2_dynamic, pt_vnni_dynamic,
+    pt_neon_dynamic, pt_sdot_dynamic, pt_helium_dynamic, pt_dsp_dynamic;
 
 #if PT_HAS_DISPATCH
 static inline const pt_micro *pt_micro_of(pt_context *ctx) {

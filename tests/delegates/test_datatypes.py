@@ -89,7 +89,7 @@ def test_dynamic_int8_has_a_scale_for_each_token_of_any_number(rng):
     y = b.node("FullyConnected", (2, 3, 5), input=dynamic(b, inputs[0], bounds=(2, 6, 8)), weight=weight, bias=NO_VALUE)
     pte = b.pte(y, results=[Tensor(np.dtype(np.float32), (2, 6, 5), dynamic=True)])
     model = check_engines(pte, [([x], [(by_token(x) @ levels.T * scales).astype(np.float32)]) for x in inputs])
-    assert "packed_linear" in operators(model)
+    assert operators(model) == ["dynamic_linear"]
 
 
 def test_dynamic_int8_has_a_scale_for_each_image(rng):

@@ -197,14 +197,6 @@ def test_the_weights_of_float_layers_stay_packed(largest, bits):
     assert sum(x.nbytes for x in model.methods["forward"].tensors() if x.constant) == 74 * 64 * bits // 8 + 98 * 4
 
 
-def test_dynamic_quantization_keeps_its_weights_packed():
-    b = QuantizedBuilder()
-    x = b.input((3, 40))
-    mapping = *b.quantized_choose_qparams_per_token_asymmetric(x, 1), -128, 127, 1
-    rounded = b.quantized_dequantize_per_token(b.quantized_quantize_per_token(x, *mapping), *mapping, 6)
-    assert b.check(b.dense(rounded, 9))[0][-1] == "packed_linear"
-
-
 @pytest.mark.parametrize("seed", range(25))
 def test_random_graphs(seed):
     b = QuantizedBuilder(seed)

@@ -65,7 +65,7 @@ def test_each_channel_has_its_own_scale():
 @pytest.mark.parametrize(
     ("samples", "message"),
     [
-        ((), "got samples of 0 inputs"),
+        (([0], [0]), "got samples of 2 inputs"),
         (([],), "at least one"),
         ((np.zeros((3, 1, 28, 27), np.float32),), "dimension 3 must be 28"),
         ((np.zeros((3, 1, 28, 28)),), "must be float32"),

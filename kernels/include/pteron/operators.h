@@ -3175,6 +3175,29 @@ typedef struct pt_quantized_quantize_per_token_args {
 void pt_op_quantized_quantize_per_token(pt_context *ctx, const pt_quantized_quantize_per_token_args *a);
 extern const pt_operator pt_operator_quantized_quantize_per_token;
 
+/* pteron::dynamic_linear.out */
+typedef struct pt_dynamic_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scales;
+    const pt_tensor *zero_points;
+    const pt_tensor *sums;
+    const pt_tensor *bias;
+    int64_t depth;
+    int64_t bits;
+    int64_t block;
+    int64_t panel;
+    bool per_token;
+    double eps;
+    const pt_tensor *residual;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    pt_tensor *out;
+} pt_dynamic_linear_args;
+void pt_op_dynamic_linear(pt_context *ctx, const pt_dynamic_linear_args *a);
+extern const pt_operator pt_operator_dynamic_linear;
+
 /* pteron::packed_linear.out */
 typedef struct pt_packed_linear_args {
     const pt_tensor *input;

@@ -5,6 +5,5 @@
 #define VEC_REGISTERS 32
 
 VEC_INLINE vec vec_exp(vec x) { return expf(x); }
-VEC_INLINE float vec_largest(vec x) { return x; }
 
 #include "../vector/attention.inc"

@@ -22,6 +22,7 @@ VEC_INLINE vec vec_at_least(vec x, vec low) { return x < low ? low : x; }
 VEC_INLINE vec vec_at_most(vec x, vec high) { return x > high ? high : x; }
 VEC_INLINE vec vec_mul(vec a, vec b) { return a * b; }
 VEC_INLINE float vec_sum(vec x) { return x; }
+VEC_INLINE float vec_largest(vec x) { return x; }
 
 #if defined(__FP_FAST_FMAF) || defined(__ARM_FEATURE_FMA)
 VEC_INLINE vec vec_fma(vec a, vec b, vec c) { return PT_FMAF(a, b, c); }

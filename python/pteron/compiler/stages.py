@@ -41,13 +41,14 @@ from .lay_out import (
     windows_in_place,
 )
 from .options import Options
-from .pack import float_weights, quantized_weights, recurrent_weights
+from .pack import dynamic_weights, float_weights, quantized_weights, recurrent_weights
 from .plan import schedule
 from .quantize import (
     addends,
     arithmetic,
     conversions,
     cortex_m,
+    dynamic,
     hoist,
     layers,
     recurrences,
@@ -116,6 +117,7 @@ QUANTIZE = Stage(
         resize.run,
         layers.run,
         weight_only.run,
+        dynamic.run,
         views.run,
         rearrangements.run,
     ],
@@ -175,7 +177,16 @@ STAGES = [
     FUSE,
     LAY_OUT,
     Stage("tile", [winograd.run, bands.run]),
-    Stage("pack", [float_weights.run, quantized_weights.run, recurrent_weights.floats, recurrent_weights.integers]),
+    Stage(
+        "pack",
+        [
+            float_weights.run,
+            quantized_weights.run,
+            dynamic_weights.run,
+            recurrent_weights.floats,
+            recurrent_weights.integers,
+        ],
+    ),
     Stage("plan", [shape_only.gradients, schedule.run], only_for="training"),
 ]
 
@@ -190,6 +201,7 @@ EXACT: set[Pass] = {
     int8_ends.run,
     quantized_windows.spreads,
     quantized_weights.run,
+    dynamic_weights.run,
     recurrent_weights.integers,
     schedule.run,
 }

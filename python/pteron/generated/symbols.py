@@ -278,6 +278,10 @@ SYMBOLS = {
         'pt_dequantize pt_quantize pt_quantized_dtype',
         'pt_loop_next pt_loop_rows',
     ),
+    'kernels/portable/quantized/drivers/dynamic_layer.c': (
+        'pt_dynamic_run pt_dynamic_scratch',
+        '',
+    ),
     'kernels/portable/quantized/drivers/int8_any_layout.c': (
         'pt_int8_multiply_any',
         '',
@@ -313,6 +317,10 @@ SYMBOLS = {
     'kernels/portable/quantized/drivers/int8_weights.c': (
         'pt_channel_ratio pt_read_packing pt_scaling_channels pt_scaling_item pt_set_scaling_item',
         '',
+    ),
+    'kernels/portable/quantized/dynamic_linear.c': (
+        'pt_op_dynamic_linear',
+        'pt_dynamic_run pt_dynamic_scratch pt_expect_dtype pt_expect_size pt_expect_tensor pt_is_contiguous pt_offset_of pt_prepare_epilogue',
     ),
     'kernels/portable/quantized/int16_elementwise.c': (
         'pt_op_int16_add pt_op_int16_logistic pt_op_int16_mul pt_op_int16_requantize pt_op_int16_table',

@@ -1,4 +1,4 @@
-"""From a float program and some typical inputs to an integer program: `pteron.quantize`. See docs/quantizing.md."""
+"""From a float program to an integer one: `pteron.quantize`. See docs/quantizing.md."""
 
 import warnings
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ from ..runner.program import load, refuse_unsupported
 from .accuracy import LayerError, int8_share, layer_errors
 from .calibration import Calls, calls_from
 from .conversions import with_conversions
+from .dynamic import quantize_dynamically
 from .names import layer_names, matching
 from .outputs import Agreement, agreement
 from .precision import raise_precision
@@ -29,6 +30,7 @@ from .scheme import Scheme
 from .streaming import with_stored_state
 
 ACTIVATIONS = ("auto", "int8", "int16")
+WEIGHTS = {"int8": 8, "int4": 4}
 
 
 class _ResultFields(NamedTuple):
@@ -52,6 +54,7 @@ def quantize(
     activations: str = "auto",
     keep_float: Sequence[str] = (),
     int16: Sequence[str] = (),
+    weights: str = "int8",
 ) -> Result:
     """Quantize one method: integer activations, with ranges from `samples`, and int8 weights with a scale per channel.
 
@@ -60,11 +63,22 @@ def quantize(
 
     `activations` is "int8", "int16" or "auto", which is int8 but for the few layers that cost the outputs too much.
     `keep_float` and `int16` have shell patterns for the names of layers. It warns if an output agrees poorly.
+
+    With no samples, only linear layers and embeddings are quantized, and a layer finds its input's range as it runs.
+    `weights` may then be "int4", for 4 bits with a scale for each block of 32.
     """
     if activations not in ACTIVATIONS:
         raise Error(f"activations must be 'auto', 'int8' or 'int16', not {activations!r}")
+    if not isinstance(weights, str) or weights not in WEIGHTS:
+        raise Error(f"weights must be 'int8' or 'int4', not {weights!r}")
+    if samples and weights != "int8":
+        raise Error("4-bit weights are for layers that quantize their input as they run: give no samples")
+    if not samples and (activations != "auto" or int16):
+        raise Error("int8 and int16 activations need samples of the inputs, to learn the range of each tensor")
     model = _float_model(source, data, method)
     original = _prepared(model.methods[method])
+    if not samples:
+        return _without_samples(model, original, WEIGHTS[weights], keep_float)
     calls, names = calls_from(original, samples), layer_names(original)
     floats, wide = matching(names, keep_float), matching(names, int16)
 
@@ -83,9 +97,7 @@ def quantize(
 
     quantized = with_conversions(scheme)
     layers = layer_errors(scheme, quantized, names, calls)
-    program = formats.write(
-        plan(replace(model, methods=model.methods | {method: with_stored_state(quantized)}, optimized=False))
-    )
+    program = _written(model, with_stored_state(quantized))
     result = Result(program, list(layers.values()))
     result.outputs, result.int8_share = _agreements(program, scheme, calls), int8_share(layers)
     for output in result.outputs:
@@ -93,6 +105,24 @@ def quantize(
             advice = "See where the layers' SNR drops, and raise those layers to int16 or keep them float"
             warnings.warn(f"the quantized model agrees poorly with the float one: {output}. {advice}", stacklevel=3)
     return result
+
+
+def _without_samples(model: Model, method: Method, bits: int, keep_float: Sequence[str]) -> Result:
+    layers = quantize_dynamically(method, bits, keep_float)
+    if all(layer.form == "float" for layer in layers.values()):
+        raise Error(
+            f"{method.name} has no linear layer or embedding with constant weights to quantize. "
+            "Other layers need samples of the inputs, to learn the range of each tensor"
+        )
+    result = Result(_written(model, method), list(layers.values()))
+    result.int8_share = int8_share(layers, ("int8 weights", "int4 weights"))
+    if any(call.has("window") for call in layers):
+        warnings.warn("the convolutions stay float, since they need samples of the inputs", stacklevel=4)
+    return result
+
+
+def _written(model: Model, method: Method) -> bytes:
+    return formats.write(plan(replace(model, methods=model.methods | {method.name: method}, optimized=False)))
 
 
 def _float_model(source: Source, data: formats.DataSources, method: str) -> Model:

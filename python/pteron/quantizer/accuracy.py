@@ -25,13 +25,16 @@ _MOST_COMPARED_CALLS = 32
 class _LayerFields(NamedTuple):
     operator: str  # with the bias and the clamps that it takes in
     shape: tuple[int, ...]
-    form: str  # "int8", "int16", "int8 weights" or "float"
+    form: str  # "int8", "int16", "int8 weights", "int4 weights" or "float"
     snr_db: float  # signal to noise ratio; infinite if there is no error
     largest_error: float
 
 
 class LayerError(_LayerFields):
-    """The errors are those of the layer's output, so they include what the layers before it passed on."""
+    """The errors are those of the layer's output, so they include what the layers before it passed on.
+
+    With no samples, they are those of its weights.
+    """
 
     name = ""  # what patterns match. It is no item of the tuple.
 
@@ -56,9 +59,9 @@ def layer_errors(scheme: Scheme, quantized: Method, names: dict[Call, str], call
     return rows
 
 
-def int8_share(layers: dict[Call, LayerError]) -> float:
-    """Of the multiply-accumulates."""
-    narrow = sum(multiply_accumulates(call) for call, row in layers.items() if row.form == "int8")
+def int8_share(layers: dict[Call, LayerError], forms: Sequence[str] = ("int8",)) -> float:
+    """Of the multiply-accumulates, which are int8 in the layers of these forms."""
+    narrow = sum(multiply_accumulates(call) for call, row in layers.items() if row.form in forms)
     return narrow / max(sum(map(multiply_accumulates, layers)), 1)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..compiler.quantize.moves import MAX_POOL, moved
 from ..errors import Error
@@ -18,14 +19,14 @@ def operator_name(call: Call) -> str:
     return call.op.partition("::")[2].partition(".")[0].strip("_").removesuffix("_with_indices")
 
 
-def layer_names(method: Method) -> dict[Call, str]:
-    """Each call that computes float32 is numbered among those of its kind, so no option changes a name."""
+def layer_names(method: Method, dtypes: Sequence[DTypeLike] = (np.float32,)) -> dict[Call, str]:
+    """Each call that computes one of these dtypes is numbered among those of its kind, so no option changes a name."""
     graph, names = Rewriter(method), {}
     counts: Counter[str] = Counter()
     for call in graph.calls():
         results = tensors_in(writes(call))
         is_move = call.op == "aten::copy_" or (call.op != MAX_POOL and moved(graph, call)[0])
-        if results and results[0].dtype == np.float32 and not is_move:
+        if results and results[0].dtype in dtypes and not is_move:
             kind = "linear" if operator_name(call) in _LINEAR else operator_name(call)
             names[call] = f"{kind}_{counts[kind]}"
             counts[kind] += 1

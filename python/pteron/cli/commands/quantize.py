@@ -1,11 +1,14 @@
-"""Make an integer program from a float one and some typical inputs.
+"""Make an integer program from a float one, with some typical inputs or with none.
 
     pteron quantize model.pte -o model_int8.pte --input samples.npy
     pteron quantize model.pte -o model_int8.pte --input photos/*.jpg --mean 0.5 --std 0.5
     pteron quantize model.pte -o model_int8.pte --input samples.npy --keep-float linear_0 --int16 "convolution_[01]"
+    pteron quantize language_model.pte -o language_model_int4.pte --weights int4
 
 Give one array for each input, with its samples along the first dimension. If the method has one input, each file
 adds samples. A hundred or so are enough. A pattern matches the names in the first column of the report.
+
+With no --input, only linear layers and embeddings are quantized, which suits transformers.
 """
 
 import argparse
@@ -17,10 +20,9 @@ from typing import Any
 
 from ... import formats
 from ...compiler import importing
-from ...errors import Error
 from ...files import write_atomically
 from ...ir.graph import Method
-from ...quantizer import ACTIVATIONS, Result, quantize
+from ...quantizer import ACTIVATIONS, WEIGHTS, Result, quantize
 from ...quantizer.calibration import calls_from
 from .. import options
 from ..report import print_json, print_table, printable, say
@@ -35,6 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--activations", choices=ACTIVATIONS, default="auto",
         help="auto, the default, is int8 but for the few layers that cost the outputs too much",
     )  # fmt: skip
+    parser.add_argument(
+        "--weights", choices=WEIGHTS, default="int8",
+        help="int4 has a scale for each block of 32 weights, and takes no --input (default: int8)",
+    )  # fmt: skip
     for flag, effect in ("--keep-float", "stay float"), ("--int16", "get int16 activations"):
         text = f"the layers whose names match this shell pattern {effect} (repeatable)"
         parser.add_argument(flag, action="extend", nargs="+", default=[], metavar="PATTERN", help=text)
@@ -48,12 +54,16 @@ def _samples(args: argparse.Namespace, method: Method) -> list[Any]:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.input:
-        raise Error("quantizing needs typical inputs, to learn the range of each tensor: give them with --input")
     program = formats.open_program(args.model)
-    method = (importing.read if formats.is_tflite(program) else formats.read)(program).methods.get(args.method)
+    read = importing.read if formats.is_tflite(program) else formats.read
+    method = read(program).methods.get(args.method) if args.input else None
     samples = _samples(args, method) if method else []
-    choices = {"activations": args.activations, "keep_float": args.keep_float, "int16": args.int16}
+    choices = {
+        "activations": args.activations,
+        "keep_float": args.keep_float,
+        "int16": args.int16,
+        "weights": args.weights,
+    }
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         result = quantize(program, *samples, data=args.data, method=args.method, **choices)

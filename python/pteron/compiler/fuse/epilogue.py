@@ -27,7 +27,7 @@ def hardswish(x: Pattern) -> Pattern:
     return x * (_clamp(shifted, 0, 6) | Op("clamp", Op("clamp", shifted, 0) | Op("relu", shifted), None, 6)) / 6
 
 
-_Y = Name("y", Op("ir::linear", ...) | Op("ir::convolution", ...))
+_Y = Name("y", Op("ir::linear", ...) | Op("ir::convolution", ...) | Op("pteron::dynamic_linear", ...))
 _ACTIVATIONS = {
     Activation.GELU: Op("gelu", _Y),
     Activation.GELU_TANH: Op("gelu", _Y, "tanh"),

@@ -2,7 +2,7 @@
 
 from ...ir.graph import Call, Method, is_opaque
 
-_FAMILIES = ("quantization", "packed_weights", "cortex_m", "tflite")
+_FAMILIES = ("quantization", "dynamic_linear", "packed_weights", "cortex_m", "tflite")
 
 
 def is_quantized(method: Method) -> bool:

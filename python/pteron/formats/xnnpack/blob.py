@@ -127,7 +127,7 @@ class Blob:
         if table.kind == "XnnPerChannel":
             return self._array(table.constant, FLOAT32, (table.count,)) if table.constant else _floats(table.scales)
         if table.constant:
-            return self._array(table.constant, BFLOAT16, (table.count,)).astype(FLOAT32)
+            return self._array(table.constant, BFLOAT16, (table.count,))
         return _floats(table.scales or np.array(table.bfloat16_scales, np.uint16).view(BFLOAT16))
 
     def _array(self, index: int, dtype: DType, shape: tuple[int, ...]) -> Array:

@@ -30,6 +30,7 @@ class Emitter(FrameBuilder):
         super().__init__()
         self.values = values
         self.held: dict[int, Held] = {}
+        self.unrounded: dict[int, Held] = {}  # what is quantized at run time, as it was before
 
     def declared(self, id_: int) -> Value:
         check(id_ in self.values, f"value {id_} is not declared")
@@ -39,6 +40,8 @@ class Emitter(FrameBuilder):
         value = self.declared(id_)
         if value.is_packed:
             raise UnsupportedError(f"value {id_} has 4 bits, which only the weight of a FullyConnected may have")
+        if id_ not in self.held and id_ in self.unrounded:
+            self.held[id_] = self._quantized_at_run_time(self.unrounded[id_], value.token_rank)
         if id_ not in self.held and value.data is not None:
             self.held[id_] = plain(self.constant(value.data))._replace(quantization=value.quantization)
         check(id_ in self.held, f"value {id_} is read before it is set")
@@ -47,12 +50,13 @@ class Emitter(FrameBuilder):
     def store(self, id_: int, x: Held) -> None:
         """Set a value, converted to its datatype."""
         value = self.declared(id_)
-        check(id_ not in self.held and value.data is None, f"value {id_} is set twice")
+        check(id_ not in self.held and id_ not in self.unrounded and value.data is None, f"value {id_} is set twice")
         fits = x.tensor.dynamic or math.prod(x.shape) == math.prod(value.shape)
         check(fits, f"value {id_} is declared as {list(value.shape)}, but comes out as {list(x.shape)}")
         if value.token_rank:
-            x = self._quantized_at_run_time(x, value.token_rank)
-        elif x.tensor.dtype != value.dtype or x.quantization != value.quantization:
+            self.unrounded[id_] = x  # a linear layer quantizes it by itself
+            return
+        if x.tensor.dtype != value.dtype or x.quantization != value.quantization:
             tensor = self.real(x, x.axes)
             if quantization := value.quantization:
                 tensor = self.apply(

@@ -7,9 +7,11 @@ import numpy as np
 from ...dtypes import DType
 from ...errors import UnsupportedError
 from ...ir.graph import Tensor
+from .. import dynamic_weights
+from ..dynamic_weights import DYNAMIC_LINEAR, LEAST_EPS, QuantizedRows
 from ..frames import Held, matmul, padded, plain, swapped
 from ..tables import Table, check
-from .blob import Value
+from .blob import FLOAT32, Value
 from .emitter import NO_VALUE, Emitter, Rule
 
 FLOAT32_WEIGHTS = 8  # a flag that the datatypes repeat
@@ -30,8 +32,11 @@ def bias_of(emit: Emitter, node: Table, channels: int, dtype: DType) -> Tensor |
 
 
 def _linear(emit: Emitter, node: Table) -> Held:
-    source, stored = emit[node.input], emit.declared(node.weight)
-    x, is_transposed = emit.floats(source), node.flags & _TRANSPOSED
+    stored, is_transposed = emit.declared(node.weight), node.flags & _TRANSPOSED
+    if not is_transposed and (y := _dynamic_linear(emit, node, stored)):
+        return plain(y)
+    source = emit[node.input]
+    x = emit.floats(source)
     check(len(stored.shape) == 2 and x.shape, "its weight must be a matrix, and its input must have rows")
     if stored.is_packed and is_transposed:
         raise UnsupportedError("its 4-bit weight is transposed")
@@ -43,6 +48,26 @@ def _linear(emit: Emitter, node: Table) -> Held:
     return plain(emit.apply("linear.out", x, weight, bias))
 
 
+def _dynamic_linear(emit: Emitter, node: Table, stored: Value) -> Tensor | None:
+    """The layer, if its input is quantized at run time with a scale for each row, or one for all."""
+    source, mapping, token_rank = (
+        emit.unrounded.get(node.input),
+        stored.quantization,
+        emit.declared(node.input).token_rank,
+    )
+    if source is None or mapping is None or stored.data is None or len(stored.shape) != 2 or mapping.axis == 1:
+        return None
+    (features, depth), is_int8 = stored.shape, stored.dtype == np.int8 and not np.any(mapping.zero_point)
+    scales = np.full(features, mapping.scale, FLOAT32) if mapping.axis is None else mapping.scale
+    if not (stored.is_packed or is_int8) or token_rank not in (1, len(source.shape)):
+        return None
+    weight = dynamic_weights.arguments(QuantizedRows(stored.data, 4 if stored.is_packed else 8, scales), depth)
+    if weight is None:
+        return None
+    x, bias = emit.cast(emit.floats(source), FLOAT32), bias_of(emit, node, features, FLOAT32)
+    return emit.apply(DYNAMIC_LINEAR, x, **weight, bias=bias, per_token=token_rank == 1, eps=LEAST_EPS)
+
+
 def _packed_linear(emit: Emitter, node: Table, x: Tensor, stored: Value) -> Tensor:
     """Pteron has the first of two 4-bit numbers in the high half of their byte."""
     assert stored.data is not None
@@ -52,7 +77,7 @@ def _packed_linear(emit: Emitter, node: Table, x: Tensor, stored: Value) -> Tens
     rows = x if len(x.shape) == 2 else emit.reshape(x, [-1, depth])
     if stored.is_packed:
         rows, data = padded(emit, rows, [(0, depth % 2)]), data << 4 | data >> 4
-    weight = emit.constant(data), emit.constant(stored.quantization.scale), None
+    weight = emit.constant(data), emit.constant(stored.quantization.scale, FLOAT32), None
     bias, bits = bias_of(emit, node, features, x.dtype), 4 if stored.is_packed else 8
     y = emit.apply("pteron::packed_linear.out", rows, *weight, bias, bits)
     if len(x.shape) == 2:

@@ -6,7 +6,7 @@ from .arguments import Arguments, Dims, Type, may_match, require
 from .indexing import indices
 from .making import count_of
 from .movement import divided
-from .promotion import FLOAT32, INT8, INT16, INT32, INT64
+from .promotion import FLOAT32, INT8, INT16, INT32, INT64, UINT8
 from .rules import rule
 
 
@@ -180,6 +180,23 @@ def _packed_linear(a: Arguments) -> Type:
     y = _by_rows(a.tensor("input", 2), _unpacked(a, a.get("bits", 8)), "weight")
     a.expect("bias", y.dtype, y.shape[1:])
     return Type(a.dtype(y.dtype), y.shape)
+
+
+@rule("pteron::dynamic_linear")
+def _dynamic_linear(a: Arguments) -> Type:
+    channels, bits, block, panel = a.tensor("sums", 1, dtype=FLOAT32).shape[0], a["bits"], a["block"], a["panel"]
+    require(bits in (4, 8), "bits", "must be 4 or 8")
+    require(block > 0 and block % 32 == 0, "block", "must be a multiple of 32")
+    require(panel in (1, 16), "panel", "must be 1 or 16")
+    y = _by_rows(a.tensor("input", least=1, dtype=FLOAT32), (channels, a["depth"]), "input")
+    require(a["depth"] > 0, "input", "must have rows that are not empty")
+    blocks = (channels + panel - 1) // panel * panel * -(-a["depth"] // block)
+    a.expect("weight", UINT8, [blocks * (block * bits // 8)])
+    a.expect("scales", shape=[blocks])
+    a.expect("zero_points", FLOAT32, [blocks])
+    a.expect("bias", FLOAT32, [channels])
+    a.expect("residual", FLOAT32, y.shape)
+    return y
 
 
 @rule("pteron::int8_attention")

@@ -32,7 +32,7 @@ def _require_float32(input: Array) -> None:
     require(input.dtype in (np.float32, np.float64), "input", f"is {input.dtype}, but must be float32")
 
 
-def _require_alike(input: Array, **others: Array | None) -> None:
+def require_alike(input: Array, **others: Array | None) -> None:
     _require_float32(input)
     for name, other in others.items():
         if other is not None:
@@ -48,7 +48,7 @@ def _matrices(
     return widen(unpack(weight, groups, terms, channels, panel))
 
 
-def _epilogue(
+def epilogue(
     sums: Array, dim: int, bias: Array | None, residual: Array | None, low: float | None, high: float | None, kind: int
 ) -> Array:
     if bias is not None:
@@ -114,7 +114,7 @@ class _Windows:
 
 @reference("pteron::sparse_linear.out")
 def sparse_linear(input: Array, weight: Array, columns: Array, ends: Array, bias: Array | None) -> Array:
-    _require_alike(input, weight=weight, bias=bias)
+    require_alike(input, weight=weight, bias=bias)
     require(input.ndim > 0 and input.shape[-1] > 0, "input", "must have rows that are not empty")
     require(weight.ndim == 1, "weight", "must be a vector")
     require(columns.dtype == np.int32 and columns.shape == weight.shape, "columns", "must be an int32 for each weight")
@@ -125,7 +125,7 @@ def sparse_linear(input: Array, weight: Array, columns: Array, ends: Array, bias
     matrix, rows = np.zeros((input.shape[-1], ends.size)), np.repeat(np.arange(ends.size), counts)
     np.add.at(matrix, (columns[: rows.size], rows), weight[: rows.size])
     sums = widen(input) @ matrix
-    return _epilogue(sums, sums.ndim - 1, bias, None, None, None, Activation.NONE).astype(input.dtype)
+    return epilogue(sums, sums.ndim - 1, bias, None, None, None, Activation.NONE).astype(input.dtype)
 
 
 @reference("pteron::fused_linear.out")
@@ -141,11 +141,11 @@ def fused_linear(
     max: float | None,
     activation: int,
 ) -> Array:
-    _require_alike(input, weight=weight, bias=bias, residual=residual)
+    require_alike(input, weight=weight, bias=bias, residual=residual)
     require(input.ndim > 0, "input", "must have at least 1 dimension")
     require(0 <= features < _LIMIT, "features", "must lie in [0, 2^31)")
     sums = widen(input) @ _matrices(weight, layout, panel, 1, input.shape[-1], features)[0]
-    return _epilogue(sums, sums.ndim - 1, bias, residual, min, max, activation).astype(input.dtype)
+    return epilogue(sums, sums.ndim - 1, bias, residual, min, max, activation).astype(input.dtype)
 
 
 @reference("pteron::fused_convolution.out")
@@ -167,7 +167,7 @@ def fused_convolution(
     activation: int,
 ) -> Array:
     require(0 <= features < _LIMIT, "features", "must lie in [0, 2^31)")
-    _require_alike(input, weight=weight, bias=bias, residual=residual)
+    require_alike(input, weight=weight, bias=bias, residual=residual)
     windows = _Windows(input, kernel_size, stride, padding, dilation)
     windows.outputs()
     divides = 0 < groups < _LIMIT and input.shape[1] % groups == features % groups == 0
@@ -182,7 +182,7 @@ def fused_convolution(
     for tap, inside, seen in windows.taps():
         term = matrices[:, tap].swapaxes(1, 2) @ seen.reshape(len(seen), groups, depth, prod(seen.shape[2:]))
         sums[inside] += term.reshape(len(seen), features, *seen.shape[2:])
-    return _epilogue(sums, 1, bias, residual, min, max, activation).astype(input.dtype)
+    return epilogue(sums, 1, bias, residual, min, max, activation).astype(input.dtype)
 
 
 @reference("pteron::banded_convolution.out")
@@ -234,7 +234,7 @@ def winograd_convolution(
     """
     require(input.ndim == 4, "input", "must have 4 dimensions")
     require(tile in WINOGRAD_POINTS, "tile", "must be 2 or 4")
-    _require_alike(input, transformed=transformed)
+    require_alike(input, transformed=transformed)
     windows = [3, 3], [1, 1], padding, [1, 1]
     plain = fused_convolution(input, weight, bias, residual, features, layout, panel, *windows, 1, min, max, 0)
     span, (height, width) = tile + 2, plain.shape[2:]
@@ -252,7 +252,7 @@ def winograd_convolution(
     products = values.reshape(span, span, -1, input.shape[1]) @ matrices.reshape(span, span, -1, features)
     tiles = from_points @ products.reshape(*values.shape[:5], features).transpose(2, 5, 3, 4, 1, 0) @ from_points.T
     sums = tiles.swapaxes(3, 4).reshape(len(input), features, tiles.shape[2] * tile, -1)[:, :, :height, :width]
-    return _epilogue(sums, 1, bias, residual, min, max, 0).astype(input.dtype)
+    return epilogue(sums, 1, bias, residual, min, max, 0).astype(input.dtype)
 
 
 @reference("pteron::fused_max_pool.out")

@@ -139,7 +139,7 @@ def add(
     return quantize_per_tensor(np.asarray(x + y), scale, zero, low, high, CODES[a.dtype])
 
 
-def _range(x: Array, axis: int | None) -> tuple[Array, Array]:
+def range_of(x: Array, axis: int | None) -> tuple[Array, Array]:
     """It holds zero, and passes over NaN."""
     values = single_precision(x, "input")
     return np.fmin.reduce(values, axis, initial=0, keepdims=True), np.fmax.reduce(
@@ -151,7 +151,7 @@ def _range(x: Array, axis: int | None) -> tuple[Array, Array]:
 def choose_qparams(x: Array, low: int, high: int, eps: float, code: int) -> tuple[Array, Array]:
     quantized_dtype(code, low, high)
     require(high > low, "quant_max", "must be above quant_min")
-    least, most = _range(x.reshape(-1), None)
+    least, most = range_of(x.reshape(-1), None)
     scale = np.maximum((most - least) / np.float32(high - low), np.float32(eps))
     zero = low - np.rint(least / scale).astype(np.float64)
     return scale.astype(np.float64), _saturate(zero, low, high, np.dtype(np.int64))
@@ -160,7 +160,7 @@ def choose_qparams(x: Array, low: int, high: int, eps: float, code: int) -> tupl
 @reference("quantized_decomposed::choose_qparams_per_token_asymmetric.out")
 def choose_qparams_per_token(x: Array, code: int) -> tuple[Array, Array]:
     require(x.ndim, "input", "must have a dimension")
-    least, most = _range(x, -1)
+    least, most = range_of(x, -1)
     scale = np.maximum((most - least) / 255, np.finfo(np.float32).eps)
     below, above = least / scale, most / scale
     zero = np.where((below - 128) + (above + 127) > 0, -128 - below, 127 - above)
