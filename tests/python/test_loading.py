@@ -43,6 +43,7 @@ def test_a_saved_program_is_loaded_with_no_graph_and_still_shares_its_state(monk
     program = pteron.load(saved)
     program.run(np.float32([1, 2, 3]), method="add")
     assert program.run(method="negated")[0].tolist() == [-1, -2, -3]
+    assert (program.inputs("add")[0].shape, program.quantization("add")) == ((3,), ([None], []))
 
 
 def test_only_a_file_that_has_all_that_a_host_can_use_is_final():

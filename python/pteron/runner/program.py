@@ -15,7 +15,7 @@ from ..errors import ArgumentError, Error, UnsupportedError, reporting_lack_of_m
 from ..files import Source
 from ..formats.int8_ends import Ends, end_names, note_names, recorded
 from ..formats.training_layout import PREFIX
-from ..ir.graph import Model, Operand, Tensor
+from ..ir.graph import Method, Model, Operand, Tensor
 from ..manifest import RUNNABLE
 from ..native.library import SPARE_SCRATCH, aligned, micro_table
 from . import forks
@@ -140,27 +140,32 @@ class Program:
     def _model(self) -> Model:
         return formats.read(self._program, self._data)
 
+    @functools.cached_property
+    def _ends(self) -> Model:
+        """The methods with just their inputs and outputs, which takes no reading of the graph."""
+        return Model({name: Method(name, each.declared, each.returned, []) for name, each in self._engines.items()})
+
     @property
     def methods(self) -> list[str]:
         """The names that `run` takes, less the notes that the exporter adds on training, or an importer on ends."""
         is_imported = any(name.endswith("put0_name") for name in self._engines)
-        notes = note_names(self._model) if is_imported else ()
+        notes = note_names(self._ends) if is_imported else ()
         return [name for name in self._engines if not name.startswith(PREFIX) and name not in notes]
 
     def inputs(self, method: str = "forward") -> list[Port]:
         """The `name`, `dtype` and `shape` of each input."""
         self._engine(method)
-        return list(map(_port, end_names(self._model, method)[0], self._model.methods[method].inputs))
+        return list(map(_port, end_names(self._ends, method)[0], self._ends.methods[method].inputs))
 
     def outputs(self, method: str = "forward") -> list[Port]:
         """The `name`, `dtype` and `shape` of each output."""
         self._engine(method)
-        return list(map(_port, end_names(self._model, method)[1], self._model.methods[method].outputs))
+        return list(map(_port, end_names(self._ends, method)[1], self._ends.methods[method].outputs))
 
     def quantization(self, method: str = "forward") -> tuple[Ends, Ends]:
         """The scale and zero point of each quantized input, and of each quantized output. Others have None."""
         self._engine(method)
-        return recorded(self._model, method)
+        return recorded(self._ends, method)
 
     def _engine(self, method: str) -> Engine:
         if method not in self._engines:
