@@ -5,6 +5,7 @@ import pytest
 
 import pteron
 from pteron import formats
+from pteron.compiler import Options
 from pteron.compiler.pack.quantized_weights import packed_call
 from pteron.compiler.plan import plan
 from pteron.compiler.targets import TARGETS
@@ -53,12 +54,12 @@ def test_every_packing_gives_the_formula_on_every_table(name):
     weights = rng.integers(-128, 128, weight, np.int8)
     x = rng.integers(-128, 128, shape, np.int8)
     geometry = {"stride": [1, 1], "padding": [0] * 4, "dilation": [1, 1], "groups": 1} | geometry
-    for isa, target in TARGETS.items():
+    for isa in TARGETS:
         b, input = Builder(), Tensor(x.dtype, shape, CHANNELS_LAST)
         arguments = input, b.constant(weights), b.constant(scaling), -21, [4, -100, 120], weight[2:]
         out = b.call("ir::quantized_convolution.out", *arguments, **geometry, order=CHANNELS_LAST)
         expected = formula(b.nodes[0], x)
-        method = Method("forward", [input], [out], [packed_call(b.nodes[0], target)])
+        method = Method("forward", [input], [out], [packed_call(b.nodes[0], Options(isa))])
         program = formats.write(plan(Model({"forward": method}), in_place=True))
         assert (input.place == out.place) == name.endswith("in place")
         for table, threads in [*((table, 1) for table in micro_tables()), ("auto", 2)]:

@@ -119,7 +119,7 @@ class Pool:
 
     def add(self, content: Buffer, slack: int = 0) -> int:
         """The number of the block that holds `content`. It later serves for the same less `slack` bytes too."""
-        array = np.frombuffer(content, np.uint8) if isinstance(content, bytes) else content
+        array = content if isinstance(content, np.ndarray) else np.frombuffer(content, np.uint8)
         first = self._twins.first(array)
         if id(first) not in self._numbers:
             self._numbers[id(first)] = self.append([first])

@@ -83,7 +83,7 @@ class ProgramFile(Container):
         self._constants: tuple[int, tuple[int, ...]] = (constants.segment, constants.offsets) if constants else (0, ())
         self._inline_constants = self.root.inline_constants
         self._states = [(items.segment, items.offsets) for items in self.root.initial_states]
-        self._blobs: dict[tuple[bool, int], bytes] = {}
+        self._blobs: dict[tuple[bool, int], memoryview] = {}
         self._frames: dict[int, Frame] = {}
         self._traces: dict[int, tuple[Frame, ...]] = {}
         self.is_upgraded = False  # whether `methods` met a form that the C runtime does not take
@@ -112,10 +112,12 @@ class ProgramFile(Container):
     def _item(self, segment: int, offsets: tuple[int, ...], index: int) -> memoryview:
         return self.segment(segment)[pick(offsets, index, "constant") :]
 
-    def blob(self, in_segment: bool, index: int) -> bytes:
+    def blob(self, in_segment: bool, index: int) -> memoryview:
+        """It is not copied, since an older one has its weights in it."""
         if (in_segment, index) not in self._blobs:
             content = self.segment(index) if in_segment else pick(self.root.inline_blobs, index, "blob").data
-            self._blobs[in_segment, index] = self.copy(content)
+            self.source.spend(len(content))
+            self._blobs[in_segment, index] = content
         return self._blobs[in_segment, index]
 
     def trace(self, table: Table) -> tuple[Frame, ...]:

@@ -188,7 +188,7 @@ class DelegateCall:
     """A subgraph that another back end compiled. `args` has its inputs, then its outputs."""
 
     backend: str
-    blob: bytes
+    blob: bytes | memoryview
     options: dict[str, bytes]
     args: list[Operand]
     trace: tuple[Frame, ...] = ()
@@ -322,7 +322,7 @@ def is_tiled(method: Method) -> bool:
 @dataclass(eq=False)
 class Model:
     methods: dict[str, Method]
-    named_data: dict[str, bytes] = field(default_factory=dict)
+    named_data: dict[str, bytes | memoryview] = field(default_factory=dict)
     optimized: bool = False  # its file then carries Pteron's format version
     final: bool = False  # and this, that a host can run it as it is. The reader leaves it unset, since graphs change.
     was_delegated: bool = False  # some calls come from a delegate's blob, which does not say what weights they share

@@ -56,7 +56,8 @@ def _changes_nothing(graph: Rewriter, call: Call) -> bool:
     if call.op == _PERMUTE:
         return permutation(call) == list(range(len(call["dims"])))
     may_keep_shape = call.has("reshape") or call.op == "aten::expand_copy.out"
-    return may_keep_shape and graph.shapes(call.args[0]) == graph.shapes(call.result)
+    source, result = call.args[0], call.result
+    return may_keep_shape and source.layout == result.layout and graph.shapes(source) == graph.shapes(result)
 
 
 def _drop(graph: Rewriter, call: Call) -> None:

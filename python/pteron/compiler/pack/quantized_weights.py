@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ...dtypes import Array
-from ...formats.int8_layouts import LAYOUTS, pack_depthwise
+from ...formats.int8_layouts import LAYOUTS, Layout, pack_depthwise
 from ...ir.graph import Call, Operand, Tensor
 from ...ir.inference import windows_of
 from ...ir.rewriter import Rewriter, new_call, new_constant
@@ -19,14 +19,13 @@ from ..layers import QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR, is_depthwise, wind
 from ..options import Options
 from ..quantize.conversions import DEQUANTIZE, QUANTIZE, stock_call
 from ..quantize.cortex_m import no_scratch
-from ..targets import Target
 
 
 def run(graph: Rewriter, options: Options) -> None:
     for call in graph.calls(QUANTIZE, DEQUANTIZE):
         graph.replace(call, stock_call(call))
     for call in graph.calls(QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR):
-        graph.replace(call, packed_call(call, options.processor))
+        graph.replace(call, packed_call(call, options))
 
 
 def _kernel(layer: Call, kind: str) -> str:
@@ -34,9 +33,9 @@ def _kernel(layer: Call, kind: str) -> str:
     return f"pteron::{width}_{kind}.out"
 
 
-def packed_call(layer: Call, target: Target) -> Call:
+def packed_call(layer: Call, options: Options) -> Call:
     if layer.op == QUANTIZED_LINEAR:
-        return _dense(layer, layer["weight"].data, target, _kernel(layer, "linear"), dim=-1)
+        return _dense(layer, layer["weight"].data, options, _kernel(layer, "linear"), dim=-1)
     weight, windows = layer["weight"].data, windows_of(layer)
     if layer["output_padding"] is not None:
         return _transposed(layer)
@@ -45,20 +44,25 @@ def packed_call(layer: Call, target: Target) -> Call:
         geometry = _geometry(layer, windows)
         return new_call(_kernel(layer, "depthwise"), layer["input"], *arguments, **geometry, out=layer.result)
     if layer["groups"] == 1 and all(window._replace(dilation=1) == Window(1) for window in windows):
-        return _dense(layer, weight, target, _kernel(layer, "linear"), dim=1)
-    if target.reads_windows_in_place and layer["input"].dtype == np.int8:
-        weight, windows[1] = _with_whole_groups(weight, windows[1], LAYOUTS[target.int8_layout].group)
+        return _dense(layer, weight, options, _kernel(layer, "linear"), dim=1)
+    if options.processor.reads_windows_in_place and layer["input"].dtype == np.int8:
+        weight, windows[1] = _with_whole_groups(weight, windows[1], LAYOUTS[options.processor.int8_layout].group)
     geometry = _geometry(layer, windows) | {"groups": layer["groups"]}
-    return _dense(layer, weight, target, _kernel(layer, "convolution"), **geometry)
+    return _dense(layer, weight, options, _kernel(layer, "convolution"), **geometry)
 
 
-def _dense(layer: Call, weight: Array, target: Target, op: str, **geometry: Operand) -> Call:
-    layout, groups = LAYOUTS[target.int8_layout], geometry.get("groups", 1)
-    matrices = np.moveaxis(weight, 1, -1).reshape(groups, len(weight) // groups, -1)
+def _dense(layer: Call, weight: Array, options: Options, op: str, **geometry: Operand) -> Call:
+    number = options.processor.int8_layout
+    layout = LAYOUTS[number]
+    packed = options.weights.packed(_in_layout, weight, layout, geometry.get("groups", 1))
     offset = layout.lift if layer["input"].dtype == np.int8 else 0
-    arguments = new_constant(layout.pack(matrices)), _scaling(layer, offset), layer["output"], target.int8_layout
+    arguments = new_constant(packed), _scaling(layer, offset), layer["output"], number
     epilogue = {name: layer[name] for name in ("residual", "addition", "out")}
     return new_call(op, layer["input"], *arguments, **geometry, **epilogue)
+
+
+def _in_layout(weight: Array, layout: Layout, groups: int) -> Array:
+    return layout.pack(np.moveaxis(weight, 1, -1).reshape(groups, len(weight) // groups, -1))
 
 
 def _geometry(layer: Call, windows: list[Window]) -> dict[str, Operand]:

@@ -65,7 +65,7 @@ def _operands(b: Builder, x: Tensor, weight: Tensor, bias: Array, y: Tensor, gro
     if type_of(weight).block or levels.min() < -128 or levels.max() > 127:
         return None
     steps = source.scale * type_of(weight).scale.astype(np.float64)  # what one unit of each channel's sum stands for
-    totals = np.abs(levels).reshape(len(levels), -1).sum(axis=1)
+    totals = np.abs(levels, dtype=np.int16).reshape(len(levels), -1).sum(axis=1)
     if is_int8(x, y):
         scaling = _int8_scaling(bias / steps, steps / result.scale, totals, result)
     else:

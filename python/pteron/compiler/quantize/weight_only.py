@@ -66,7 +66,7 @@ def _product(match: Match, b: Builder, known: _Known) -> None:
 
 def _stored(weight: Tensor, known: _Known) -> _Stored | None:
     """Each block gets the zero point that brings its levels within the bits. Equal matrices share one copy."""
-    levels, (count, width) = np.asarray(weight.data), weight.shape
+    levels, (count, width) = np.asarray(weight.data, np.promote_types(weight.dtype, np.int16)), weight.shape
     block = type_of(weight).block or width
     blocks = levels.reshape(count, -1, block)
     least, most = blocks.min(axis=2), blocks.max(axis=2)

@@ -92,6 +92,9 @@ def _stored(tensor: Tensor) -> _Elements | None:
         return None
     shape = [size if dim == mapping.axis else 1 for dim, size in enumerate(data.shape)]
     wide = np.int16 if data.itemsize == 1 else np.int64
-    levels = np.subtract(data.astype(wide), np.asarray(mapping.zero_point, wide).reshape(shape))
+    if data.dtype == np.int8 and not np.any(mapping.zero_point):
+        levels = data  # most are so, and then stay in the file until they are packed
+    else:
+        levels = np.subtract(data.astype(wide), np.asarray(mapping.zero_point, wide).reshape(shape))
     scales = np.asarray(mapping.scale, np.float32).reshape(shape)
     return _Elements(np.asarray(levels), np.broadcast_to(scales, data.shape))

@@ -58,11 +58,11 @@ def node_kind(node: Table) -> str:
 
 
 class Blob:
-    def __init__(self, content: bytes, named: NamedData) -> None:
+    def __init__(self, content: bytes | memoryview, named: NamedData) -> None:
         self._named, self._constant_bytes = named, Source(b"")
         source = Source(content)
         if content[4:6] == b"XH":
-            _check_version(content[4:8], b"XH00")
+            _check_version(bytes(content[4:8]), b"XH00")
             _, _, start, size, constants_start, constants_size = _HEADER.unpack(source.span(0, _HEADER.size))
             self._constant_bytes = Source(source.span(constants_start if constants_size else 0, constants_size))
             source = Source(source.span(start, size))
