@@ -67,6 +67,7 @@ def test_columns_are_chosen_by_name_or_number():
     assert read(each_line(numeric, "n{at},{line}"), skipped=["n0"]) == expected
     assert read(each_line(numeric, "{at},{line}")[1:]) == expected  # the index of pandas
     assert read(each_line(numeric, "{2},{1},{0}"), like=examples(numeric)) == expected
+    assert read(first.partition("\n")[2], labels=["kind"], like=examples(first, labels=["kind"])) == expected
 
 
 def test_an_accent_is_the_same_in_both_its_forms():
@@ -104,6 +105,7 @@ def test_a_first_row_in_doubt_is_what_the_option_says():
         ("400.5,410.5,kind\n" + BARE * 2, "no other row has 'kind'"),
         (each_line(CLEAN, "id{at},{line}"), "has 4 columns .* leave a column out with --skip-column"),
         ("5,2,0\n3,1,0\n", "column 3 of t.csv never changes: name the labels with --label"),
+        ("id,a,b\nx1,5,2\nx2,3,1\nx3,3,0\n", "column 'id' of t.csv has another text in each row"),
         ("class,a,target\n5,2,0\n3,1,1\n", "could be in any of the columns 'class', 'target'"),
     ],
 )

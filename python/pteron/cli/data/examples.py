@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ...dtypes import Array
 from ...errors import Error
 from ..arrays import read_arrays
@@ -129,9 +131,7 @@ def _split(table: Table, needs: Needs, chosen: Sequence[str], reading: Reading, 
             f"{table.path} has {table.width} columns ({table.column_list()}), but the model takes "
             f"{sum(needs.inputs)} for its inputs and {' or '.join(map(str, counts))} for the labels{hint}"
         )
-    if like and like.labels and table.names:
-        chosen = _names(like.labels.source) or chosen
-    columns = [table.find(name) for name in chosen] or _label_columns(table, spare)
+    columns = _columns_like(table, like) or [table.find(name) for name in chosen] or _label_columns(table, spare)
     features, labels = table.without(columns), table.only(columns)
     if not like:
         of_labels = f", and the labels are in {labels.column_list()}" if columns else ""
@@ -139,11 +139,31 @@ def _split(table: Table, needs: Needs, chosen: Sequence[str], reading: Reading, 
             f"{table.path}: {len(table.cells):,} rows {'below a' if table.names else 'and no'} header; "
             f"the inputs are the columns {features.column_list()}{of_labels}"
         )
-        is_constant = len(table.cells) > 1 and labels.cells.any() and (labels.cells == labels.cells[0]).all()
-        if is_constant and not chosen:
-            raise Error(f"column {labels.column_list()} of {table.path} never changes: name the labels with --label")
+        if columns and not chosen:
+            _require_likely(labels)
     ends = itertools.pairwise([0, *itertools.accumulate(needs.inputs)])
     return [*(features.only(range(*each)) for each in ends), *([labels] if columns else [])]
+
+
+def _columns_like(table: Table, like: Examples | None) -> list[int]:
+    """Those that had the labels in the table to train on: by name if both have a header, and else by place."""
+    if not like or not like.labels or not isinstance(labels := like.labels.source, Table):
+        return []
+    if table.names and labels.names:
+        return [table.find(name) for name in labels.names]
+    parts = [part for part in (*like.inputs, labels) if isinstance(part, Table) and part.path == labels.path]
+    places = sorted(place for part in parts for place in part.places)
+    return [places.index(place) for place in labels.places] if len(places) == table.width else []
+
+
+def _require_likely(labels: Table) -> None:
+    """Of columns that were only taken to be the labels."""
+    count, distinct = len(labels.cells), len(np.unique(labels.cells, axis=0))
+    found = f"column {labels.column_list()} of {labels.path}"
+    if count > 1 and distinct == 1 and labels.cells.any():
+        raise Error(f"{found} never changes: name the labels with --label")
+    if count > 2 and distinct == count and labels.text_columns():
+        raise Error(f"{found} has another text in each row: name the labels with --label")
 
 
 def _label_columns(table: Table, count: int) -> list[int]:

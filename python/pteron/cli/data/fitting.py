@@ -95,7 +95,8 @@ class Fitter:
             return self._input(source, len(self.declared) - 1)
         if (fitted := as_target(labels, target, class_count)) is None:
             found = f"the labels of {source.path} are {type_text(values.dtype, values.shape)}"
-            raise Error(f"{found}, but each row must have the shape {list(target.shape[1:])}")
+            one_hot = f", or be one-hot for {class_count} classes" if class_count and target.dtype.kind == "i" else ""
+            raise Error(f"{found}, but each row must have the shape {list(target.shape[1:])}{one_hot}")
         return Column(fitted)
 
 
