@@ -50,6 +50,10 @@ def cross_entropy(labels, dim=-1):
     return loss
 
 
+def binary_entropy(target):
+    return lambda p: -np.mean(target * np.log(p) + (1 - target) * np.log(1 - p))
+
+
 def linear(b, x, features=3):
     weight = b.constant((features, x.shape[-1]))
     return b.addmm(b.constant((features,)), x, b.permute_copy(weight, [1, 0]))
@@ -84,6 +88,15 @@ def test_cross_entropy_drops_a_final_softmax_and_the_prediction_keeps_it(softmax
     check(b, output, labels, loss_of, loss="cross_entropy")
 
 
+def test_probabilities_that_were_moved_or_reshaped_are_not_taken_for_logits():
+    b = Builder()
+    logits, labels = linear(b, b.input((4, 5))), np.array([[2, 1], [0, 1]])
+    softmax, target = b.softmax(logits, 1, False), b.rng.random((3, 4), np.float32)
+    for output in b.view(softmax, (2, 2, 3)), b.permute_copy(b.view(softmax, (2, 2, 3)), [1, 0, 2]):
+        check(b, output, labels, lambda p: cross_entropy(labels)(np.log(p)), loss="cross_entropy")
+    check(b, b.permute_copy(b.sigmoid(logits), [1, 0]), target, binary_entropy(target), loss="binary_cross_entropy")
+
+
 def test_classes_lie_along_the_channels_of_the_last_layer():
     b = Builder()
     image, labels = convolution(b, b.input((2, 4, 3, 3))), b.rng.integers(0, 3, (2, 3, 3))
@@ -95,10 +108,7 @@ def test_classes_lie_along_the_channels_of_the_last_layer():
 def test_the_other_losses():
     b = Builder()
     logits, target = linear(b, b.input((4, 3))), b.rng.random((4, 3), np.float32)
-
-    def entropy(p):
-        return -np.mean(target * np.log(p) + (1 - target) * np.log(1 - p))
-
+    entropy = binary_entropy(target)
     check(b, logits, target, lambda x: entropy(1 / (1 + np.exp(-x))), loss="binary_cross_entropy")
     check(b, b.sigmoid(logits), target, entropy, loss="binary_cross_entropy")
     check(b, logits, target, lambda x: np.abs(x - target).mean(), loss="absolute_error")

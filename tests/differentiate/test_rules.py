@@ -214,6 +214,7 @@ CASES = {
     "reflection_pad": of(IMAGE, "reflection_pad2d.out", [1, 2, 3, 0]),
     "replication_pad": of((2, 3, 4), "replication_pad1d.out", [2, 3]),
     "repeat": of(M, "repeat.out", [2, 1, 3]),
+    "as_strided": lambda b, p: b.as_strided_copy(b.neg(p(IMAGE), order=LAST), [3, 4], [2, 1], 5),
     "unfold": of(IMAGE, "unfold_copy.out", 3, 3, 2),
     "embedding": of(M, "embedding.out", INDEX),
     "embedding_bag": embedding_bag(0, np.linspace(-1, 2, 8, dtype=np.float32), padding=1),

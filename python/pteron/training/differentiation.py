@@ -37,7 +37,7 @@ def differentiate(
         raise UnsupportedError("parameters cannot be chosen for a budget of RAM: name them with `train`")
     forward = forward_of(_inference_model(source, data), method, classes)
     parameters = chosen(find_parameters(forward), options.train)
-    return formats.write(plan(training_model(forward, parameters, [loss] if isinstance(loss, str) else loss)))
+    return formats.write(plan(training_model(forward, parameters, loss if isinstance(loss, list | tuple) else [loss])))
 
 
 def _inference_model(source: Source, data: formats.DataSources) -> Model:

@@ -25,6 +25,7 @@ from ...runner.inputs import declared_text
 from .. import options
 from ..report import print_json, print_table, say
 
+_MOST_SEARCHED_BYTES = 2**29  # finding parameters reads every weight
 _TABLES = {
     "parameters": ["parameter", "type"],
     "trainable": ["can be trained", "type"],
@@ -58,6 +59,8 @@ def _listing(method: Method) -> list[str]:
 
 def _trainable(model: Model, method: Method) -> dict[str, str]:
     """What `pteron differentiate` can train."""
+    if sum(tensor.nbytes for tensor in method.tensors() if tensor.constant) > _MOST_SEARCHED_BYTES:
+        return {}
     try:
         parameters = find_parameters(forward_of(model, method.name))
     except Error:

@@ -10,10 +10,13 @@ from ....ir.graph import Tensor, tensors_in
 from ....ir.inference.arguments import Dims
 from ....ir.sizes import Size, bound
 from .backward import FLOAT32, Backward
-from .outputs import SOFTMAXES, class_dim, last_activation
+from .outputs import SOFTMAXES, class_dim, has_probabilities, last_activation
 from .terms import Term
 
-IGNORED_LABEL = -100
+_IGNORED_LABEL = -100
+_LEAST_PROBABILITY = 1e-30
+_MARGIN = 1e-7  # by which a float32 probability is kept from 0 and 1
+_SIGMOID = "aten::sigmoid.out"
 
 
 class Loss(NamedTuple):
@@ -37,38 +40,52 @@ def _mean(terms: Term) -> Tensor:
 def cross_entropy(b: Backward, output: Tensor) -> Loss:
     """The target has the number of the right class, for each index of the other dimensions."""
     softmax = last_activation(b.graph, output, *SOFTMAXES)
-    scores = softmax["self"] if softmax else output
-    dim = class_dim(b.graph, softmax.result if softmax else scores)
-    if not scores.shape or scores.shape[dim] < 2:
+    scores, labels = softmax["self"] if softmax else output, _labels_for(b, output)
+    dim, logits = class_dim(b.graph, softmax.result if softmax else output), Term(b, b.cast(scores, FLOAT32))
+    if not softmax and has_probabilities(b.graph, output, "aten::_softmax.out"):
+        probabilities = logits + _LEAST_PROBABILITY
+        value, g = _entropy_of_logits(b, probabilities.apply("log").tensor, dim, labels)
+        return Loss(value, labels, scores, (Term(b, g) / probabilities).tensor)
+    value, g = _entropy_of_logits(b, logits.tensor, dim, labels)
+    return Loss(value, labels, scores, g)
+
+
+def _labels_for(b: Backward, output: Tensor) -> Tensor:
+    dim = class_dim(b.graph, output)
+    if not output.shape or output.shape[dim] < 2:
         raise Error(
             f"cross_entropy needs a score for each of two or more classes, but the output has the shape "
             f"{list(output.shape)}: use binary_cross_entropy or squared_error"
         )
-    others = [each for each in range(len(scores.shape)) if each != dim]
-    shape = [b.known.shape(scores)[each] for each in others]
-    labels = _new_input(b, np.int64, tuple(shape[:1] if set(shape[1:]) <= {1} else shape))
+    shape = tuple(size for each, size in enumerate(b.known.shape(output)) if each != dim)
+    return _new_input(b, np.int64, shape[:1] if set(shape[1:]) <= {1} else shape)
 
-    classes_last = b.permute(b.cast(scores, FLOAT32), [*others, dim])
-    count = b.count(scores, others)
-    rows, flat = b.reshape(classes_last, [count, b.size(scores, dim)]), b.reshape(labels, [count])
+
+def _entropy_of_logits(b: Backward, logits: Tensor, dim: int, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """And its gradient. The kernels take a row for each label."""
+    others = [each for each in range(len(logits.shape)) if each != dim]
+    classes_last, count = b.permute(logits, [*others, dim]), b.count(logits, others)
+    rows, flat = b.reshape(classes_last, [count, b.size(logits, dim)]), b.reshape(labels, [count])
     logs = b.call("aten::_log_softmax.out", rows, 1, False)
-    value = b.call("pteron::nll_loss.out", logs, flat, IGNORED_LABEL, True)
+    value = b.call("pteron::nll_loss.out", logs, flat, _IGNORED_LABEL, True)
     one, probabilities = b.constant(1, FLOAT32), b.call("aten::exp.out", logs)
-    g = b.call("pteron::cross_entropy_backward.out", one, probabilities, flat, IGNORED_LABEL, True)
-    g = b.permute(b.reshape(g, b.shape(classes_last)), np.argsort([*others, dim]).tolist())
-    return Loss(value, labels, scores, g)
+    g = b.call("pteron::cross_entropy_backward.out", one, probabilities, flat, _IGNORED_LABEL, True)
+    return value, b.permute(b.reshape(g, b.shape(classes_last)), np.argsort([*others, dim]).tolist())
 
 
 def binary_cross_entropy(b: Backward, output: Tensor) -> Loss:
     """The output is a logit, or the sigmoid of one. The target has the probability of each element."""
-    sigmoid = last_activation(b.graph, output, "aten::sigmoid.out")
-    scores = sigmoid["self"] if sigmoid else output
     if last_activation(b.graph, output, *SOFTMAXES):
         raise Error("binary_cross_entropy needs logits or a sigmoid, but the model ends in a softmax")
-    target = _new_input(b, np.float32, b.known.shape(output))
-    x, wanted = Term(b, b.cast(scores, FLOAT32)), b.reshape(target, b.shape(scores))
+    sigmoid = last_activation(b.graph, output, _SIGMOID)
+    scores, target = sigmoid["self"] if sigmoid else output, _new_input(b, np.float32, b.known.shape(output))
+    x, wanted, slope = Term(b, b.cast(scores, FLOAT32)), b.reshape(target, b.shape(scores)), None
+    if not sigmoid and has_probabilities(b.graph, output, _SIGMOID):
+        inside = x.call("aten::clamp.out", _MARGIN, 1 - _MARGIN)
+        x, slope = inside.apply("logit"), inside * (1 - inside)
     softplus = x.apply("relu") + (-x.apply("abs")).apply("exp").apply("log1p")
-    return Loss(_mean(softplus - x * wanted), target, scores, ((x.apply("sigmoid") - wanted) / b.count(scores)).tensor)
+    g = (x.apply("sigmoid") - wanted) / b.count(scores)
+    return Loss(_mean(softplus - x * wanted), target, scores, (g / slope if slope else g).tensor)
 
 
 def squared_error(b: Backward, output: Tensor) -> Loss:

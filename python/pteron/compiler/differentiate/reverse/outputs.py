@@ -49,6 +49,18 @@ def last_activation(graph: Rewriter, output: Tensor, *ops: str) -> Call | None:
     return node if isinstance(node, Call) and node.op in ops else None
 
 
+def has_probabilities(graph: Rewriter, output: Tensor, op: str) -> bool:
+    """Whether the results of this operator give the output, however they were picked, resized or averaged."""
+    node = writer_of(graph, output)
+    while isinstance(node, View) or is_conversion(node) or (isinstance(node, Call) and _keeps_range(node)):
+        node = writer_of(graph, source_of(node))
+    return isinstance(node, Call) and node.op == op
+
+
+def _keeps_range(call: Call) -> bool:
+    return call.has("moves") or call.has("enlarges") or call.operator.stem == "aten::mean"
+
+
 def class_dim(graph: Rewriter, scores: Tensor) -> int:
     """That of the last layer's channels, as far as they can be followed, or else the last one."""
     node, rank = writer_of(graph, scores), len(scores.shape)

@@ -98,7 +98,7 @@ def _append_backward(
 
 def _losses(b: Backward, names: Sequence[str]) -> list[Loss]:
     outputs = b.graph.method.outputs
-    if unknown := [name for name in names if name not in LOSSES]:
+    if unknown := [name for name in names if not isinstance(name, str) or name not in LOSSES]:
         raise Error(f"there is no loss {unknown[0]!r}: choose from {', '.join(LOSSES)}")
     if len(names) > len(outputs):
         raise Error(f"there are {len(names)} losses, one for each output, but the model has {len(outputs)} outputs")

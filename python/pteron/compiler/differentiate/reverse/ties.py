@@ -7,6 +7,7 @@ The exporter keeps most ties, so equal constants are as a rule left apart: layer
 equal too. But it writes a view of a constant as one more constant, and a delegate's blob has one for each use.
 """
 
+import hashlib
 from collections.abc import Hashable
 
 from ....ir.graph import Call, Method, Tensor, View
@@ -35,7 +36,7 @@ def tie_equal_weights(method: Method) -> None:
     for _, tensor, layer, attach in find_parameters(method):
         if layer is None or attach or not (layer in weights or (len(tensor.shape) >= 2 and _is_varied(tensor))):
             continue
-        key = weights.get(layer), tensor.layout, tensor.to_bytes().tobytes()
+        key = weights.get(layer), tensor.layout, hashlib.sha256(tensor.to_bytes().data).digest()
         first = firsts.setdefault(key, tensor)
         weights.setdefault(layer, first)
         if first is not tensor:

@@ -24,7 +24,6 @@ from ....ir.graph import (
     map_operand,
     reads,
     tensors_in,
-    values_in,
     writes,
 )
 from ....ir.matcher import matches_at
@@ -62,13 +61,14 @@ def active_values(flow: Flow, parameters: Iterable[Tensor]) -> set[Value]:
 
 
 def _smooth_results(flow: Flow, node: Node) -> list[Value]:
-    """Short integers may be quantized numbers. Indices, bools and the results of a cast to integers are steps."""
+    """Short integers may be quantized numbers. Indices, bools and the results of a cast to integers are steps.
+
+    As in PyTorch, no gradient passes through a number that is taken out of a tensor.
+    """
     is_cast = isinstance(node, Call) and node.operator.family == "cast" and not node.has("moves")
     results: list[Value] = []
-    for value in writes(node):
-        if not isinstance(value, Tensor):
-            is_smooth = isinstance(value.initial, float)
-        elif kind(value.dtype) == "integer":
+    for value in tensors_in(writes(node)):
+        if kind(value.dtype) == "integer":
             is_smooth = value.dtype.itemsize <= 2 and (not is_cast or value.dtype == tensors_in(reads(node))[-1].dtype)
         else:
             is_smooth = kind(value.dtype) != "bool"
@@ -153,14 +153,11 @@ class Walk:
         try:
             gradients = rule.function(self.b, call, *incoming)
             for argument, operand in zip(call.operator.inputs, call.inputs, strict=True):
-                if argument.name not in gradients and self._needs_gradient(operand):
+                if argument.name not in gradients and self.b.wants(operand):
                     raise ArgumentError(argument.name, "has no known gradient")
                 self.add(operand, gradients.get(argument.name))
         except ArgumentError as error:
             raise NoGradientError(call, f"{call.op}, whose rule does not cover this call ({error})") from None
-
-    def _needs_gradient(self, operand: Operand) -> bool:
-        return any(value in self.b.active for value in values_in(operand))
 
     def _require_plain_values(self, call: Call) -> None:
         """A rule reads the forward pass's tensors after it has ended, and its formulas are for real numbers."""

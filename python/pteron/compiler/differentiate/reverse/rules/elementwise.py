@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from .....dtypes import kind
 from .....errors import ArgumentError
 from .....ir.graph import Call, Operand, Tensor
 from .....ir.matcher import Match, Name, Op
@@ -40,7 +41,7 @@ _UNARY: dict[str, Callable[[Term, Term, Term], Term]] = {
     "sigmoid": lambda g, x, y: g.call("pteron::sigmoid_backward.out", y),
     "sin": lambda g, x, y: g * x.apply("cos"),
     "sinh": lambda g, x, y: g * x.apply("cosh"),
-    "sqrt": lambda g, x, y: g / y * 0.5,
+    "sqrt": lambda g, x, y: y.compare("eq", 0).where(0, g / y * 0.5),  # as the length of a vector of zeros has it
     "tan": lambda g, x, y: g * (y * y + 1),
     "tanh": lambda g, x, y: g.call("pteron::tanh_backward.out", y),
 }
@@ -60,6 +61,8 @@ def _flat(b: Backward, call: Call, g: Tensor) -> Gradients:
 
 @gradient("copy")
 def _copy(b: Backward, call: Call, g: Tensor) -> Gradients:
+    if kind(call["self"].dtype) != kind(call.result.dtype):
+        raise ArgumentError("self", "has quantized integers, which are read as plain numbers")
     return {"self": g}
 
 
@@ -110,7 +113,9 @@ def _remainder(b: Backward, call: Call, g: Tensor) -> Gradients:
 @gradient("aten::pow.Tensor_Scalar_out")
 def _power(b: Backward, call: Call, g: Tensor) -> Gradients:
     exponent = _number(call, "exponent")
-    return {"self": Term(b, g) * Term(b, call["self"]) ** (exponent - 1) * exponent if exponent else None}
+    x = Term(b, call["self"])
+    slope = Term(b, g) * x ** (exponent - 1) * exponent
+    return {"self": x.compare("eq", 0).where(0, slope) if 0 <= exponent < 1 else slope}
 
 
 @gradient("aten::pow.Scalar_out")

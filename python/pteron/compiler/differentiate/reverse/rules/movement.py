@@ -39,11 +39,13 @@ def _reshape(b: Backward, call: Call, g: Tensor) -> Gradients:
     return {"self": b.reshape(g, b.shape(call["self"]))}
 
 
-@gradient("moves")
+@gradient("moves", "aten::as_strided_copy")
 def _any_move(b: Backward, call: Call, g: Tensor) -> Gradients:
     """Given the number of each element, the operator itself tells where each of its results comes from."""
     x, count = call.args[0], b.count(call.args[0])
     numbers = b.reshape(b.call("aten::arange.out", count, dtype=np.int32), b.shape(x))
+    if not x.is_row_major:
+        numbers = b.call("aten::clone.out", numbers, order=x.order)
     origins = b.reshape(b.call(call.op, numbers, *call.inputs[1:]), [b.count(g)])
     zeros = b.call("aten::full.out", [count], 0, dtype=gradient_dtype(x))
     sums = b.call("aten::index_put.out", zeros, [origins], b.reshape(g, [b.count(g)]), True)
