@@ -10,7 +10,8 @@ import pteron
 from pteron import demo, formats
 from pteron.cli import main
 from pteron.compiler.differentiate.reverse import find_parameters, forward_of
-from pteron.ir.graph import Call
+from pteron.formats import dynamic_weights
+from pteron.ir.graph import Call, Tensor
 from support.differences import Prediction, check_gradients, loss_and_gradients, squared_error
 from support.programs import Builder, assert_same
 
@@ -226,6 +227,20 @@ def test_the_gradient_passes_straight_through_dynamic_quantization():
     output = b.call("quantized_decomposed::dequantize_per_token.out", integers, *mapping, np.int8, np.float32)
     _, gradients = loss_and_gradients(pteron.differentiate(b.pte(output), "squared_error"), *b.sample_inputs(), target)
     assert_same([gradients["linear_0.bias"]], [(b.samples[output] - target).sum(0) * 2 / target.size])
+
+
+@pytest.mark.parametrize(("bits", "depth", "blocks"), [(8, 20, 1), (4, 64, 2)])
+def test_the_gradient_passes_through_a_dynamic_layer_as_through_its_float_weights(bits, depth, blocks):
+    b = Builder()
+    levels, scales = b.rng.integers(-8, 8, (3, depth)).astype(np.int8), b.rng.random((3, blocks), np.float32)
+    stored = levels if bits == 8 else (levels[:, ::2] + 8).view(np.uint8) | (levels[:, 1::2] + 8).view(np.uint8) << 4
+    weight = dynamic_weights.arguments(dynamic_weights.QuantizedRows(stored, bits, scales), depth)
+    weight = {name: b.constant(x.data) if isinstance(x, Tensor) else x for name, x in weight.items()}
+    output = b.dynamic_linear(linear(b, b.input((2, 4)), depth), **weight, bias=None, per_token=True, eps=1e-7)
+    target = b.array((2, 3))
+    _, gradients = loss_and_gradients(pteron.differentiate(b.pte(output), "squared_error"), *b.sample_inputs(), target)
+    of_output = (b.samples[output] - target).sum(0) * 2 / target.size
+    assert_same([gradients["linear_0.bias"]], [of_output @ (levels * scales.repeat(depth // blocks, 1))])
 
 
 def test_an_unwanted_gradient_costs_nothing():

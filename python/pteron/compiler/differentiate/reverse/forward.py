@@ -2,6 +2,7 @@
 
 from ....dtypes import DType
 from ....errors import Error, UnsupportedError
+from ....formats.dynamic_weights import DYNAMIC_LINEAR
 from ....formats.training_layout import layouts
 from ....ir.graph import Call, Method, Model, is_opaque, is_tiled
 from ....ir.verifier import verify
@@ -52,6 +53,9 @@ def _require_plain_method(model: Model, name: str) -> None:
 def _has_packed_weights(node: object) -> bool:
     if not isinstance(node, Call) or is_opaque(node):
         return False
+    if node.op == DYNAMIC_LINEAR:
+        has_epilogue = node["activation"] or any(node[name] is not None for name in ("residual", "min", "max"))
+        return bool(node["panel"] != 1 or has_epilogue)
     is_layer = node.operator.family in ("layer", "int8_layers", "int16_layers") and "weight" in node.named
     return (is_layer and not node.has("internal")) or bool(node.named.get("packing") or node.named.get("layout"))
 

@@ -24,6 +24,7 @@ _PRODUCTS = {
     "aten::mm.out": "self",
     "aten::bmm.out": "self",
     "pteron::packed_linear.out": "input",
+    "pteron::dynamic_linear.out": "input",
 }
 
 
@@ -31,7 +32,7 @@ def replace_head(method: Method, classes: int) -> None:
     """For its first output. The old head stays in the graph, unused."""
     graph = Rewriter(method)
     b = Backward(graph)
-    layer, tail = _last_layer(graph, method.outputs[0])
+    layer, tail = _last_layer(graph, next(iter(method.outputs), None))
     try:
         scores = _new_layer(b, layer, classes)
         for node, source in tail:

@@ -99,7 +99,7 @@ def _is_trainable(tensor: Tensor) -> bool:
 
 
 @layer("convolution", "aten::convolution")
-@layer("linear", "aten::linear", "pteron::packed_linear")
+@layer("linear", "aten::linear", "pteron::packed_linear", "pteron::dynamic_linear")
 @layer("embedding", "aten::embedding", "aten::_embedding_bag_forward_only")
 @layer("layer_norm", "aten::native_layer_norm", "pteron::layer_norm")
 @layer("norm", "pteron::rms_norm")
