@@ -9,9 +9,9 @@ from pteron.firmware.settings import settings_for
 from support.programs import Builder
 
 
-def options_on(program):
+def options_on(program, but=("F32",)):
     settings = settings_for(formats.read(program), messages=False)
-    return {name.removeprefix("PT_WITH_") for name, value in settings.items() if "WITH" in name and value}
+    return {name.removeprefix("PT_WITH_") for name, value in settings.items() if "WITH" in name and value} - {*but}
 
 
 @pytest.mark.parametrize("smooth", [(), (0,), (1,)])
@@ -48,3 +48,12 @@ def test_the_rank_covers_what_index_put_selects(index, rank):
     b = Builder()
     y = b.index_put(b.input((2, 2, 2, 2)), [b.input(index)], b.input(()))
     assert settings_for(formats.read(b.pte(y)), messages=False)["PT_MAX_RANK"] == rank
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "options"), [(np.int8, 3, set()), (np.int8, 3.0, {"F32"}), (np.float32, 3, {"F32"})]
+)
+def test_integers_that_only_move_need_no_floats(dtype, value, options):
+    b = Builder()
+    x = b.input((2, 2), dtype)
+    assert options_on(b.pte(b.constant_pad_nd(b.cat([x, x]), [1, 1], value)), but=()) == options

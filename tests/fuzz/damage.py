@@ -106,7 +106,7 @@ def exercise(program, data, method, inputs, reference=False):
 
 def damage_one(program, data, random: Random):
     """The program and its data file or list of them, with one of them damaged."""
-    if random.random() < 0.4:
+    if random.random() < 0.4 and not formats.is_tflite(program):
         with contextlib.suppress(pteron.Error):
             return inconsistent(program, random), data
     if not (data and random.random() < 0.4):

@@ -3684,6 +3684,30 @@ typedef struct pt_lstm_args {
 void pt_op_lstm(pt_context *ctx, const pt_lstm_args *a);
 extern const pt_operator pt_operator_lstm;
 
+/* pteron::tflite_lstm.out */
+typedef struct pt_tflite_lstm_args {
+    const pt_tensor *input;
+    const pt_tensor *hidden;
+    const pt_tensor *cell;
+    const pt_tensor *input_weight;
+    const pt_tensor *hidden_weight;
+    const pt_tensor *scaling;
+    const pt_tensor *table;
+    int64_t layout;
+    int64_t multiplier;
+    int64_t shift;
+    pt_ints output;
+    int64_t cell_bits;
+    int64_t cell_clip;
+    bool reverse;
+    bool all_outputs;
+    bool all_cells;
+    pt_tensor *out;
+    pt_tensor *cells;
+} pt_tflite_lstm_args;
+void pt_op_tflite_lstm(pt_context *ctx, const pt_tflite_lstm_args *a);
+extern const pt_operator pt_operator_tflite_lstm;
+
 /* pteron::shift_in_ */
 typedef struct pt_shift_in_inplace_args {
     pt_tensor *self;

@@ -146,10 +146,10 @@ bool pt_holds(unsigned dtype, const pt_scalar *number) {
         const int64_t most = INT64_MAX >> (64 - 8 * pt_dtype_size(dtype) - is_unsigned);
         const int64_t least = is_unsigned ? 0 : -most - 1;
         if (number->kind == PT_FLOAT)
-            return number->f >= (double)least && number->f <= (double)most;
+            return PT_WITH_F32 && number->f >= (double)least && number->f <= (double)most;
         return number->i >= (is_unsigned ? -most : least) && number->i <= most;
     }
-    if (dtype == PT_BOOL || pt_real_type(dtype) == PT_F64) return true;
+    if (!PT_WITH_F32 || dtype == PT_BOOL || pt_real_type(dtype) == PT_F64) return true;
     const double size = fabs(pt_to_double(number));
     const float most = dtype == PT_F16 ? 65504.0f : dtype == PT_BF16 ? 0x1.FEp127f : FLT_MAX;
     return !(size > (double)most && size <= DBL_MAX);

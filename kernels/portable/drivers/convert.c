@@ -85,6 +85,13 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_I64, PT_U16): EACH(int64_t, uint16_t, x) break;
     case PAIR(PT_I64, PT_I16): EACH(int64_t, int16_t, x) break;
     case PAIR(PT_I64, PT_I32): EACH(int64_t, int32_t, x) break;
+    case PAIR(PT_U8, PT_I64):
+    case PAIR(PT_I8, PT_I64): EACH(uint8_t, int64_t, x) break;
+    case PAIR(PT_U16, PT_I64):
+    case PAIR(PT_I16, PT_I64): EACH(uint16_t, int64_t, x) break;
+    case PAIR(PT_I32, PT_I64): EACH(uint32_t, int64_t, x) break;
+    case PAIR(PT_BOOL, PT_I64): EACH(uint8_t, int64_t, x != 0) break;
+#if PT_WITH_F32
     case PAIR(PT_I64, PT_F32):
         EACH(int64_t, float, x >= -0x1p63f && x < 0x1p63f ? (int64_t)x : INT64_MIN) break;
     case PAIR(PT_I64, PT_F64):
@@ -93,12 +100,6 @@ static bool convert_directly(size_t count, const run *destination, const run *so
         EACH(int32_t, float, x >= -0x1p31f && x < 0x1p31f ? (int32_t)x : INT32_MIN) break;
     case PAIR(PT_I32, PT_F64):
         EACH(int32_t, double, x >= -0x1p31 && x < 0x1p31 ? (int32_t)x : INT32_MIN) break;
-    case PAIR(PT_U8, PT_I64):
-    case PAIR(PT_I8, PT_I64): EACH(uint8_t, int64_t, x) break;
-    case PAIR(PT_U16, PT_I64):
-    case PAIR(PT_I16, PT_I64): EACH(uint16_t, int64_t, x) break;
-    case PAIR(PT_I32, PT_I64): EACH(uint32_t, int64_t, x) break;
-    case PAIR(PT_BOOL, PT_I64): EACH(uint8_t, int64_t, x != 0) break;
     case PAIR(PT_BOOL, PT_F32): EACH(uint8_t, float, x != 0) break;
     case PAIR(PT_BOOL, PT_F64): EACH(uint8_t, double, x != 0) break;
     case PAIR(PT_F32, PT_BOOL): EACH(float, uint8_t, x != 0) break;
@@ -106,6 +107,7 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_F32, PT_F64): EACH(float, double, x) break;
     case PAIR(PT_F64, PT_I64): EACH(double, int64_t, x) break;
     case PAIR(PT_F64, PT_F32): EACH(double, float, x) break;
+#endif
 #if PT_WITH_HALF
     case PAIR(PT_F32, PT_F16): EACH(float, uint16_t, pt_from_f16(x)) break;
     case PAIR(PT_F32, PT_BF16): EACH(float, uint16_t, pt_from_bf16(x)) break;

@@ -3,6 +3,7 @@
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 #include "drivers/int8_driver.h"
+#include "drivers/logistic.h"
 
 enum { CHUNK = PT_HAS_LARGE_STACK ? 1024 : 64 };
 
@@ -144,42 +145,17 @@ void pt_op_int16_table(pt_context *ctx, const pt_int16_table_args *a) {
     map_levels(ctx, a->out, a->input, NULL, table_row, &t);
 }
 
-enum { LOGISTIC_ENTRIES = 256 };
-
-typedef struct logistic {
-    const int16_t *table;
-    int32_t multiplier;
-    unsigned shift;
-    bool is_tanh;
-} logistic;
-
-/* Both functions are odd about their middle, and tanh(x) is 2 * sigmoid(2 * x) - 1. */
 static void logistic_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
                          const void *data) {
-    const logistic f = *(const logistic *)data;
-    const unsigned place_bits = f.is_tanh ? 8 : 9, surplus = f.is_tanh ? 8 : 10;
-    const int32_t middle = f.is_tanh ? 0 : 1 << 14, half = (int32_t)((1u << f.shift) >> 1);
+    const pt_logistic f = *(const pt_logistic *)data;
     (void)ctx;
-    for (size_t i = 0; i < count; i++) {
-        const int32_t place = (in[0][i] * f.multiplier + half) >> f.shift;
-        const int32_t distance = place < 0 ? -place : place, index = distance >> place_bits;
-        int32_t rise = INT16_MAX - middle;
-        if (index < LOGISTIC_ENTRIES - 1) {
-            const int32_t below = f.table[index], slope = f.table[index + 1] - below;
-            const int32_t line =
-                below * (1 << place_bits) + slope * (distance - (index << place_bits));
-            rise = (line + (1 << (surplus - 1))) >> surplus;
-        }
-        out[i] = (int16_t)(place < 0 ? middle - rise : middle + rise);
-    }
+    for (size_t i = 0; i < count; i++) out[i] = pt_logistic_of(&f, in[0][i]);
 }
 
-/* Entry i of the table is about 2^16 * (sigmoid(i / 24) - 1/2). The result has 15 bits of fraction.
- */
 void pt_op_int16_logistic(pt_context *ctx, const pt_int16_logistic_args *a) {
-    logistic f = {.table = a->table->data, .is_tanh = a->is_tanh};
+    pt_logistic f = {.table = a->table->data, .is_tanh = a->is_tanh};
     pt_expect_dtype(ctx, a->input, PT_I16);
-    pt_expect_tensor(ctx, a->table, PT_I16, 1, (const int32_t[]){LOGISTIC_ENTRIES});
+    pt_expect_tensor(ctx, a->table, PT_I16, 1, (const int32_t[]){PT_LOGISTIC_ENTRIES});
     f.multiplier = pt_bounded(ctx, &a->multiplier, &a->multiplier, 0, INT16_MAX);
     f.shift = (unsigned)pt_bounded(ctx, &a->shift, &a->shift, 0, 31);
     pt_require(ctx, a->out->dtype != PT_I8, a->out, "must be int16");

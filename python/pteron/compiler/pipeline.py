@@ -25,7 +25,7 @@ from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method, schedu
 from .plan.recompute import recomputed
 from .quantize import is_quantized
 from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, for_bands, for_training, pass_name
-from .tile.budget import fitted, refusal, with_free_savings
+from .tile.budget import FREE, FRUGAL, fitted, refusal, with_savings
 
 _DEFAULTS = Options()
 
@@ -163,7 +163,8 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
     trains = original.name in differentiate.method_names(model)
     if options.ram is None:
         is_wanted = not (options.processor.has_caches or trains or compiled is original)
-        return with_free_savings(_in_best_order(compiled, options), options) if is_wanted else compiled
+        bargain = FRUGAL if model.is_frugal else FREE
+        return with_savings(_in_best_order(compiled, options), options, bargain) if is_wanted else compiled
     measure = partial(ram_bytes, model)
     if measure(compiled) <= options.ram:
         return compiled

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from ..compiler.memory import max_rank
 from ..dtypes import kind
-from ..ir.graph import Call, Model, tensors_in
+from ..ir.graph import Call, Model, Node, is_opaque, tensors_in
 from ..manifest import OPERATORS
+
+_OWN_KERNELS = "pteron::", "cortex_m::"
 
 
 def settings_for(model: Model, messages: bool) -> dict[str, int]:
@@ -16,12 +18,24 @@ def settings_for(model: Model, messages: bool) -> dict[str, int]:
     return {
         "PT_MAX_RANK": max_rank(model),
         "PT_WITH_MESSAGES": messages,
+        "PT_WITH_F32": any(kind(x.dtype) in ("floating", "complex") for x in tensors)
+        or any(map(_may_use_floats, nodes)),
         "PT_WITH_F64": bool(dtypes & {"float64", "complex128"}),
         "PT_WITH_HALF": bool(dtypes & {"float16", "bfloat16"}),
         "PT_WITH_COMPLEX": bool(dtypes & {"complex64", "complex128"}),
         "PT_WITH_INTEGER_GEMM": any(map(_multiplies_integers, calls)),
         "PT_WITH_FUSED_ACTIVATIONS": any(map(_fuses_activation, calls)),
     }
+
+
+def _may_use_floats(node: Node) -> bool:
+    """Though no tensor has them. Only a call that moves integers, or that is made for them, is known not to."""
+    if not isinstance(node, Call) or is_opaque(node):
+        return is_opaque(node)
+    is_move = node.has("moves") or node.operator.family in ("cast", "padding", "streaming")
+    is_for_integers = all(dtype.kind in "iu" for dtype in node.operator.dtypes) and node.op.startswith(_OWN_KERNELS)
+    has_floats = not node.is_fixed or any(isinstance(operand, float) for operand in node.args)
+    return has_floats or not (is_move or is_for_integers)
 
 
 def _multiplies_integers(call: Call) -> bool:

@@ -402,6 +402,10 @@ SYMBOLS = {
         'pt_op_int32_requantize pt_op_quantize_by_division',
         'pt_bounded pt_expect_dtype pt_expect_levels pt_loop_next pt_loop_rows pt_read_scale',
     ),
+    'kernels/portable/quantized/tflite_lstm.c': (
+        'pt_op_tflite_lstm',
+        'pt_bounded pt_expect_tensor pt_int8_listed_range pt_int8_multiply_any pt_prepare_recurrence pt_read_scale pt_size',
+    ),
     'kernels/portable/reduction/distance.c': (
         'pt_op_cdist_forward pt_op_dist pt_op_pdist_forward',
         'pt_block_store pt_block_sum pt_broadcast_all pt_complex_part pt_compute_type pt_expand pt_expect_dtype pt_expect_kind pt_expect_rank pt_expect_room pt_expect_size pt_f64_max pt_f64_min pt_f64_squares pt_f64_sum pt_first_strip pt_groups_add pt_groups_init pt_groups_run pt_insert_dim pt_narrowed pt_next_strip pt_real_type pt_result_type pt_selected pt_size pt_strip_offset pt_strip_read',

@@ -6,9 +6,6 @@ import numpy as np
 
 from ..dtypes import Array
 
-GATE_BITS, _MULTIPLIER_BITS = 13, 22  # of fraction, in the integer LSTM and GRU
-_FINE_LEVELS_PER_UNIT = 2.0**-8  # their kernel turns 15 bits of fraction into 128ths of a level
-
 
 def fixed_point(ratios: Array | float) -> tuple[Any, Any]:
     """The multipliers and the shifts. A lone ratio gives Python numbers."""
@@ -32,19 +29,3 @@ def scaling_rows(
     """
     rows = [np.broadcast_to(np.ravel(row), channels) for row in (bias, multipliers, shifts)]
     return np.stack(rows).astype(np.int64 if is_wide else np.int32)
-
-
-def gate_scaling(weight: Array, steps: Array, bias: Array) -> Array | None:
-    """For each channel of a recurrent layer, its bias and the multiplier that turns its sum into a gate.
-
-    `steps` are what one unit of each sum stands for. The result is None if a sum could overflow.
-    """
-    multipliers = np.rint(steps * 2 ** (GATE_BITS + _MULTIPLIER_BITS))
-    largest = 255 * np.abs(weight.astype(np.int64)).sum(axis=1) + np.abs(bias)
-    fits = (largest < 2**31) & (multipliers < 2**31) & (largest * steps * 2**GATE_BITS < 2**30)
-    return np.stack([bias, multipliers], axis=1) if fits.all() else None
-
-
-def hidden_multiplier(scale: float) -> int:
-    """The argument `multiplier` of a recurrent layer whose hidden state has this scale."""
-    return round(_FINE_LEVELS_PER_UNIT / scale * 2**_MULTIPLIER_BITS)

@@ -324,6 +324,7 @@ class Model:
     methods: dict[str, Method]
     named_data: dict[str, bytes | memoryview] = field(default_factory=dict)
     optimized: bool = False  # its file then carries Pteron's format version
+    is_frugal: bool = False  # it was made for a small arena, so RAM is worth a few more instructions
     final: bool = False  # and this, that a host can run it as it is. The reader leaves it unset, since graphs change.
     was_delegated: bool = False  # some calls come from a delegate's blob, which does not say what weights they share
 

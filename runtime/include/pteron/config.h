@@ -15,6 +15,9 @@
 #endif
 
 /* 0 drops arithmetic in that type. An operator that is asked for it fails with PT_UNSUPPORTED. */
+#ifndef PT_WITH_F32 /* and so in any float. Integers can then be moved, but some operators on them need floats. */
+#define PT_WITH_F32 1
+#endif
 #ifndef PT_WITH_F64
 #define PT_WITH_F64 1
 #endif

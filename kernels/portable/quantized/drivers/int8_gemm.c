@@ -222,14 +222,15 @@ static void plan_buffers(const pt_context *ctx, const pt_int8_gemm *g, plan *p) 
 }
 
 /* The least scratch is the work and one micro-kernel's tile, and a small layer asks for enough to
- * take larger ones. */
+ * take larger ones, as far as that is little beside its output. */
 static void plan_scratch(const pt_int8_gemm *g, plan *p) {
     const pt_i8_layout *layout = g->layout;
     const size_t work =
         g->work + (p->pixels > 1 || layout->input_offset ? layout->work * g->depth : 0);
     p->work_bytes = pt_round_up(work, layout->input_offset ? PT_CACHE_LINE_BYTES : PT_ALIGNMENT);
+    const size_t small = pt_min(SMALL_SCRATCH, pt_numel(g->layer.out) / 2);
     const size_t wanted =
-        pt_max(layout->rows * p->pixel_bytes, SMALL_SCRATCH - pt_min(p->work_bytes, SMALL_SCRATCH));
+        pt_max(layout->rows * p->pixel_bytes, small - pt_min(p->work_bytes, small));
     p->least_bytes =
         p->work_bytes + pt_min(wanted, pt_min(p->pixels, MOST_PIXELS) * p->pixel_bytes);
 }

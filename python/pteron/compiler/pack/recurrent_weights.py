@@ -2,6 +2,7 @@
 
 y = lstm(x, h, c, w, u)                     ->      y = lstm(x, h, c, panels of w, panels of u, packing)
 y = ir::quantized_lstm(x, h, c, w, u)       ->      y = int8_lstm(x, h, c, packed w, packed u)
+                                                    or tflite_lstm, if it has a table
 """
 
 import numpy as np
@@ -54,4 +55,6 @@ def _integer_layer(call: Call, target: Target) -> Call:
         bias -= (zero_point + layout.lift) * call[name].data.sum(axis=1, dtype=np.int64)
         arguments[name] = new_constant(layout.pack(call[name].data[None]))
     arguments["scaling"] = new_constant(scaling.astype(np.int32).ravel())
-    return new_call(_KERNELS[call.op], **arguments)
+    if arguments.get("table"):
+        return new_call("pteron::tflite_lstm.out", **arguments)
+    return new_call(_KERNELS[call.op], **{name: x for name, x in arguments.items() if name not in ("table", "shift")})

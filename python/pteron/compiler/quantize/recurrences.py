@@ -13,7 +13,6 @@ import numpy as np
 
 from ...dtypes import CODES, Array
 from ...ir.builder import Builder
-from ...ir.fixed_point import GATE_BITS, gate_scaling, hidden_multiplier
 from ...ir.graph import Call, Operand, Tensor
 from ...ir.operands import number_of
 from ...ir.quantization import Quantization
@@ -22,6 +21,9 @@ from ..layers import GRU, LSTM, QUANTIZED_GRU, QUANTIZED_LSTM
 from ..options import Options
 from .conversions import DEQUANTIZE, DEQUANTIZERS, INT8, QUANTIZE, QUANTIZERS, output_levels, quantized_like, type_of
 
+GATE_BITS, MULTIPLIER_BITS = 13, 22  # of fraction
+
+_FINE_LEVELS_PER_UNIT = 2.0**-8  # the kernel turns 15 bits of fraction into 128ths of a level
 _INT16 = np.dtype(np.int16)
 _LARGEST_CELL = 2**15 - 1
 
@@ -51,7 +53,7 @@ def _integer_layer(graph: Rewriter, call: Call, x: Tensor, y: Tensor) -> Builder
     b, hidden_type = Builder(), type_of(y).within(-128, 127)
     of_input = _projection(graph, call, "input", type_of(x))
     of_hidden = _projection(graph, call, "hidden", hidden_type)
-    multiplier = hidden_multiplier(hidden_type.scale)
+    multiplier = round(_FINE_LEVELS_PER_UNIT / hidden_type.scale * 2**MULTIPLIER_BITS)
     has_cell_scale = call.op == GRU or 2**-GATE_BITS <= (call["cell_clip"] or 0) <= 2**15
     if of_input is None or of_hidden is None or multiplier >= 2**31 or not has_cell_scale:
         return b
@@ -84,8 +86,10 @@ def _projection(graph: Rewriter, call: Call, side: str, source: Quantization) ->
     if type_of(weight).axis not in (None, 0) or np.any(type_of(weight).zero_point):
         return None
     steps = source.scale * np.broadcast_to(type_of(weight).scale, len(levels)).astype(np.float64)
-    scaling = gate_scaling(levels, steps, np.rint(offsets / steps))
-    return None if scaling is None else (levels, scaling)
+    units, multipliers = np.rint(offsets / steps), np.rint(steps * 2 ** (GATE_BITS + MULTIPLIER_BITS))
+    largest = 255 * np.abs(levels.astype(np.int64)).sum(axis=1) + np.abs(units)
+    fits = (largest < 2**31) & (multipliers < 2**31) & (largest * steps * 2**GATE_BITS < 2**30)
+    return (levels, np.stack([units, multipliers], axis=1)) if fits.all() else None
 
 
 def _known(graph: Rewriter, state: Tensor) -> Array | None:

@@ -5,6 +5,7 @@ The search only estimates. Each schedule is planned and measured before it is ac
 
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from ...errors import Error
 from ...ir.flow import Flow
@@ -19,13 +20,24 @@ from .search import Schedule, schedules
 _OPTIMISM = 0.97  # a plan is not expected to take less than this share of its estimate
 _SURE_OVERHEAD = 4096  # scratch beyond this may shrink with the bands
 
-# With no budget, bands must save so much, and may add this share to the instructions.
-_LEAST_SAVED_BYTES, _LEAST_SAVED_SHARE, _FREE_SHARE = 32 * 1024, 0.2, 0.01
 _INSTRUCTIONS_PER_PRODUCT = 2
 
 _LISTED_TENSORS = 4
 
 Measure = Callable[[Method], int]  # all the RAM that a planned method takes
+
+
+class Bargain(NamedTuple):
+    """What bands must save of the plan if there is no budget, and the instructions that they may add."""
+
+    saved_bytes: int
+    saved_share: float
+    added_share: float
+    added_instructions: int = 0  # even if that is more than the share
+
+
+FREE = Bargain(32 * 1024, 0.2, 0.01)
+FRUGAL = Bargain(512, 0.1, 0.02, added_instructions=40_000)
 
 
 class RamError(Error):
@@ -74,14 +86,15 @@ def refusal(method: Method, ram: int, measure: Measure, reason: str) -> RamError
     return RamError(method.name, ram, least, f"{_contents(method, least)} {reason}")
 
 
-def with_free_savings(method: Method, options: Options) -> Method:
-    """The planned method, in bands if those save much memory for next to no time."""
+def with_savings(method: Method, options: Options, bargain: Bargain) -> Method:
+    """The planned method, in bands if those save enough memory for little time."""
     planned = sum(method.memory.values())
-    most = planned - max(_LEAST_SAVED_BYTES, _LEAST_SAVED_SHARE * planned)
+    most = planned - max(bargain.saved_bytes, bargain.saved_share * planned)
     if most <= 0 or is_tiled(method) or not is_straight(method):
         return method
     flow, best = Flow(method), None
-    allowance = _FREE_SHARE * _INSTRUCTIONS_PER_PRODUCT * _products(method) / options.processor.lanes
+    instructions = _INSTRUCTIONS_PER_PRODUCT * _products(method) / options.processor.lanes
+    allowance = max(bargain.added_share * instructions, bargain.added_instructions)
     for schedule in _schedules(flow, options):
         if schedule.cost > allowance:
             break

@@ -146,7 +146,10 @@ class _Estimate:
 
     def _read(self, tensor: Tensor, use: _Use) -> None:
         root, other = self.flow.root(tensor)[0], self.uses.get(tensor, use)
-        if root is not tensor or other.dim != use.dim:
+        is_reshaped_input = (
+            root in self.flow.inputs and root.nbytes == tensor.nbytes and len(self.flow.users[root]) == 1
+        )
+        if not (root is tensor or is_reshaped_input) or other.dim != use.dim:
             self.read_whole.add(root)
         self.uses[tensor] = other._replace(newest=max(use.newest, other.newest), oldest=min(use.oldest, other.oldest))
 

@@ -9,16 +9,16 @@ _LOGISTIC, _MATMUL, _REQUANTIZE, _QUANTIZE, _SOFTMAX = (
     f"pteron::{name}.out"
     for name in ("int16_logistic", "int16_matmul", "int32_requantize", "quantize_by_division", "widening_softmax")
 )
-_TABLE = np.rint(32767 * np.tanh(np.arange(256) / 48)).astype(np.int16)
+LOGISTIC_TABLE = np.rint(32767 * np.tanh(np.arange(256) / 48)).astype(np.int16)
 _BYTES = T(2, 4, 19, dtype=np.int8, low=-128, high=127)
 _BIAS = T(2, 4, dtype=np.int32, low=-90_000, high=90_000)
 _TIES = np.array([-0.75, -0.25, 0.24999999, 0.25, 0.75, 1.25, 1e9, -1e9], np.float32)
 
 CASES = [
-    *(case(_LOGISTIC, shorts(3, 71), _TABLE, 20_000, 12, is_tanh) for is_tanh in (False, True)),
+    *(case(_LOGISTIC, shorts(3, 71), LOGISTIC_TABLE, 20_000, 12, is_tanh) for is_tanh in (False, True)),
     *(case(_LOGISTIC, shorts(40), shorts(256), 3, 0, is_tanh) for is_tanh in (False, True)),
-    rejects(_LOGISTIC, T(3), _TABLE[1:], 3, 0, False, blame="table", only="int16"),
-    rejects(_LOGISTIC, T(3), _TABLE, 2**15, 0, False, blame="multiplier", only="int16"),
+    rejects(_LOGISTIC, T(3), LOGISTIC_TABLE[1:], 3, 0, False, blame="table", only="int16"),
+    rejects(_LOGISTIC, T(3), LOGISTIC_TABLE, 2**15, 0, False, blame="multiplier", only="int16"),
     case(_MATMUL, any_width(2, 3, 19), _BYTES, _BIAS, 5, -3, 1_500_000_000, -8, False, CLAMPED, out_dtype=np.int16),
     case(
         _MATMUL, any_width(2, 3, 19), shorts(2, 4, 19), None, 0, 0, 1_300_000_000, -17, True, FULL, out_dtype=np.int16

@@ -12,17 +12,13 @@ from ...ir.quantization import Quantization
 from ..frames import Held, frame_of
 from .arithmetic import rectified
 from .emitter import INT8, INT16, Emitter, IntegerRule, Operation, output_levels, rounded, type_of
-from .rounding import LEVELS, halved, multiplier_of, narrowed, rescaled, scaled_by, single
+from .rounding import LEVELS, halved, logistic_table, multiplier_of, narrowed, rescaled, scaled_by, single
 
 # Of the levels less their zero point, and the types of the input and the result. It gives the same for the result.
 Table = Callable[[Array, Quantization, Quantization, Operation], Array]
 Int16Function = Callable[[Emitter, Tensor, Operation], Tensor | None]
 
 _RELU_BOUNDS = {"RELU": (0, math.inf), "RELU_0_TO_1": (0, 1), "RELU_N1_TO_1": (-1, 1)}
-
-# At these entries, TensorFlow Lite's table of sigmoid(i / 24) is one above the nearest integer.
-_RAISED = [4, 8, 12, 14, 15, 16, 17, 19, 20, 21, 22, 25, 27, 28, 29, 30, 31, 33, 34, 35, 37, 39, 40, 41]
-_RAISED += [43, 44, 45, 46, 49, 50, 54, 62, 63, 64, 66, 82, 86, 93, 100, 103, 112, 116, 135, 255]
 
 
 def _function(table: Table, on_int16: Int16Function | None, emit: Emitter, op: Operation) -> Held | None:
@@ -131,9 +127,7 @@ def _int16_logistic(emit: Emitter, x: Tensor, op: Operation) -> Tensor | None:
     else:
         shift = next((shift for shift in range(31) if factor * 2**shift > (2**15 - 1) / 2), 31)
         multiplier = int(factor * 2**shift)
-    table = np.rint(2**15 * np.tanh(np.arange(256) / 48))
-    table[_RAISED] += 1
-    return emit.apply("pteron::int16_logistic.out", x, emit.constant(table, np.int16), multiplier, shift, is_tanh)
+    return emit.apply("pteron::int16_logistic.out", x, emit.constant(logistic_table()), multiplier, shift, is_tanh)
 
 
 def _reinterpreted(emit: Emitter, x: Tensor, dtype: type) -> Tensor:

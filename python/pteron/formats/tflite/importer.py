@@ -39,7 +39,7 @@ def read(content: Buffer, evaluate: Evaluate) -> Model:
         file.refuse_others([*_RULES, *_CONTROL])
         importer = _Importer(file, evaluate)
         methods = [each for name, subgraph in file.methods.items() for each in importer.methods(name, subgraph)]
-    model = Model({method.name: method for method in methods})
+    model = Model({method.name: method for method in methods}, is_frugal=True)
     check(len(model.methods) == len(methods), "the .tflite model has a signature with the name of a note on another")
     return model
 

@@ -71,7 +71,7 @@ def _named(tensor: Tensor, like: Held) -> Tensor:
     return replace(tensor, name=like.tensor.name) if tensor.constant else tensor
 
 
-def _float_bias(emit: Emitter, x: Held, weight: Held, bias: Held | None, channels: int) -> Tensor | None:
+def float_bias(emit: Emitter, x: Held, weight: Held, bias: Held | None, channels: int) -> Tensor | None:
     """An integer bias counts the units of its layer's sums."""
     if bias is None:
         return None
@@ -116,7 +116,7 @@ def _convolve(emit: Emitter, op: Operation, weight: Held) -> Held:
     _, stride, dilation, before, after = zip(*windows, strict=True)
     if before != after:
         source, before = padded(emit, source, list(zip(before, after, strict=True))), (0, 0)
-    operands = _named(emit.numbers(weight, NHWC), weight), _float_bias(emit, x, weight, bias, weight.shape[0])
+    operands = _named(emit.numbers(weight, NHWC), weight), float_bias(emit, x, weight, bias, weight.shape[0])
     y = emit.apply("convolution.out", source, *operands, stride, before, dilation, False, [0, 0], groups, order=NHWC)
     return emit.clamped(image(y), *op.bounds)
 
@@ -147,7 +147,7 @@ def _transposed(emit: Emitter, op: Operation) -> Held:
     if _has_integer_kernel(op, 2, weight):
         return _integer_convolution(emit, op, x, weight, bias, **_geometry(windows), groups=1, output_padding=extras)
     padding = [min(window.before, window.after) for window in windows]
-    operands = _named(emit.numbers(weight, (1, 2, 3, 0)), weight), _float_bias(emit, x, weight, bias, weight.shape[0])
+    operands = _named(emit.numbers(weight, (1, 2, 3, 0)), weight), float_bias(emit, x, weight, bias, weight.shape[0])
     geometry = [window.stride for window in windows], padding, [1, 1], True, extras, 1
     y = emit.apply("convolution.out", emit.floats(x, NHWC), *operands, *geometry, order=NHWC)
     rest = [(cut - window.before, cut - window.after) for window, cut in zip(windows, padding, strict=True)]
@@ -169,7 +169,7 @@ def _linear(
         arguments = emit.stored(x), framed.tensor, *offsets, *zero_points, *scaling, high, low
         return plain(emit.apply("cortex_m::quantized_linear.out", *arguments))
     matrix = _named(emit.cast(emit.floats(framed), FLOAT32), weight)
-    y = emit.apply("linear.out", emit.floats(x), matrix, _float_bias(emit, x, weight, bias, weight.shape[0]))
+    y = emit.apply("linear.out", emit.floats(x), matrix, float_bias(emit, x, weight, bias, weight.shape[0]))
     return emit.clamped(plain(y), *bounds)
 
 
@@ -203,6 +203,7 @@ def _batch_matmul(emit: Emitter, op: Operation) -> Held:
     x = swapped(op[0]) if op.options.transposes_left else op[0]
     y = swapped(op[1]) if op.options.transposes_right else op[1]
     is_weight = y.tensor.constant and all(y.shape) and math.prod(y.shape[:-2]) == 1 and len(y.axes) <= len(x.axes)
+    is_weight &= y.tensor.dtype != INT16  # no layer has such weights
     if is_weight and (len(y.axes) == 2 or not y.quantization or y.quantization.axis is None):
         return _linear(emit, op, x, swapped(emit.reshaped(y, y.shape[-2:])), None, (-math.inf, math.inf))
     if op.is_integer(0, 1):

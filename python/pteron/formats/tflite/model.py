@@ -13,7 +13,7 @@ from ..container import MAX_RANK
 from ..tables import Buffer, Source, Table, check, pick
 from .builtins import NAMES, NEWER_VERSIONS, NEWEST_VERSION, OPTIONS
 
-_TYPE_NAMES = (
+TYPE_NAMES = (
     *("float32", "float16", "int32", "uint8", "int64", "string", "bool", "int16", "complex64", "int8", "float64"),
     *("complex128", "uint64", "resource", "variant", "uint32", "uint16", "int4", "bfloat16", "int2", "uint4"),
 )
@@ -48,7 +48,7 @@ class _Defaults:
 
 
 def type_name(code: int) -> str:
-    return _TYPE_NAMES[code] if 0 <= code < len(_TYPE_NAMES) else f"number {code}"
+    return TYPE_NAMES[code] if 0 <= code < len(TYPE_NAMES) else f"number {code}"
 
 
 class ModelFile:

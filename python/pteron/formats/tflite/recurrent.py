@@ -6,17 +6,18 @@ import numpy as np
 
 from ...dtypes import Array
 from ...errors import UnsupportedError
-from ...ir.fixed_point import GATE_BITS, gate_scaling, hidden_multiplier
 from ...ir.graph import Operand, Tensor
 from ..frames import Held, plain
 from ..tables import check
 from .emitter import INT8, INT16, Emitter, Operation, Rule, output_levels, type_of
-from .rounding import multiplier_of, single
+from .layers import float_bias
+from .rounding import logistic_table, multiplier_of, single
 
 # The inputs of an LSTM. Each range has one for the input gate, the forget gate, the candidate and the output gate.
 _INPUT_WEIGHTS, _HIDDEN_WEIGHTS, _BIASES = range(1, 5), range(5, 9), range(12, 16)
 _HIDDEN, _CELL = 18, 19
 _LSTM_EXTRAS = {"peepholes": range(9, 12), "a projection": range(16, 18), "layer normalization": range(20, 24)}
+_GATE_BITS, _UNIT_BITS = 12, 15  # of fraction, before an activation of the integer layer and after it
 _TANH = 4  # as a fused activation
 
 
@@ -57,27 +58,33 @@ def _integer_lstm(emit: Emitter, op: Operation) -> dict[str, Operand] | None:
     is_int8 = op.is_integer(0, _HIDDEN, *_INPUT_WEIGHTS, *_HIDDEN_WEIGHTS) and op.result.dtype == INT8
     if not is_int8 or op[_CELL].tensor.dtype != INT16 or any(type_of(x).zero_point for x in weights):
         return None
-    hidden, units = type_of(op[_HIDDEN]), op[1].shape[0]
-    scalings = []
-    for source, positions, bias in (op[0], _INPUT_WEIGHTS, _stacked(op, _BIASES)), (op[_HIDDEN], _HIDDEN_WEIGHTS, 0):
-        steps = type_of(source).scale * np.repeat([type_of(op[at]).scale for at in positions], units)
-        scalings.append(gate_scaling(_stacked(op, positions), steps, np.broadcast_to(bias, 4 * units).astype(float)))
-    cell_scale = type_of(op[_CELL]).scale
-    file_bits = -round(float(np.log2(np.max(cell_scale))))
-    if any(each is None for each in scalings) or file_bits < 0 or hidden_multiplier(hidden.scale) >= 2**31:
+    hidden, cell, units = type_of(op[_HIDDEN]), type_of(op[_CELL]), op[1].shape[0]
+    check(cell.axis is None, "its cell must have one scale")
+    cell_bits = -round(math.log2(cell.scale))
+    if not 0 <= cell_bits <= _UNIT_BITS or not math.isclose(cell.scale, 2**-cell_bits, rel_tol=1e-3):
         return None
-    bits = min(file_bits, GATE_BITS)
-    largest = (2**15 - 1) / 2**file_bits
-    clip = min(op.options.cell_clip, largest) if op.options.cell_clip > 0 else largest
+
+    def ratios(source: Held, positions: range) -> Array:
+        """From each channel's sum to its gate, as the bits of float32s."""
+        products = [single(type_of(source)) * single(type_of(op[at])) * 2**_GATE_BITS for at in positions]
+        return np.repeat(np.array(products, np.float32).view(np.int32), units)
+
+    bias = _stacked(op, _BIASES)
+    check(bias.dtype == np.int32, "its biases must be int32")
+    scaling = [bias, ratios(op[0], _INPUT_WEIGHTS), np.zeros_like(bias), ratios(op[_HIDDEN], _HIDDEN_WEIGHTS)]
+    multiplier, shift = multiplier_of(2 ** (-2 * _UNIT_BITS) / hidden.scale)
+    clip = int(min(op.options.cell_clip / cell.scale, 2**15 - 1)) if op.options.cell_clip > 0 else 2**15
     return {
         "input_weight": emit.constant(_stacked(op, _INPUT_WEIGHTS)),
         "hidden_weight": emit.constant(_stacked(op, _HIDDEN_WEIGHTS)),
-        "scaling": emit.constant(np.hstack(scalings), np.int32),
+        "scaling": emit.constant(np.stack(scaling, axis=1)),
+        "table": emit.constant(logistic_table()),
         "zero_point": type_of(op[0]).zero_point,
-        "multiplier": hidden_multiplier(hidden.scale),
+        "multiplier": multiplier,
+        "shift": shift,
         "output": output_levels(hidden),
-        "cell_bits": bits,
-        "cell_clip": max(int(clip * 2**bits), 1),
+        "cell_bits": cell_bits,
+        "cell_clip": clip,
     }
 
 
@@ -86,8 +93,10 @@ def _float_lstm(emit: Emitter, op: Operation) -> dict[str, Operand]:
         return emit.apply("cat.out", [emit.numbers(op[at]) for at in positions])
 
     weights = {"input_weight": joined(_INPUT_WEIGHTS), "hidden_weight": joined(_HIDDEN_WEIGHTS)}
+    gates = zip(_INPUT_WEIGHTS, _BIASES, strict=True)
+    biases = [float_bias(emit, op[0], op[weight], op[bias], op[bias].shape[0]) for weight, bias in gates]
     clip = op.options.cell_clip if 0 < op.options.cell_clip < 1e30 else None
-    return weights | {"input_bias": joined(_BIASES), "hidden_bias": None, "cell_clip": clip}
+    return weights | {"input_bias": emit.apply("cat.out", biases), "hidden_bias": None, "cell_clip": clip}
 
 
 def _lstm(emit: Emitter, op: Operation) -> Held:

@@ -14,6 +14,17 @@ from ..tables import check
 
 LEVELS = np.arange(-128, 128)
 
+# At these entries, TensorFlow Lite's table of sigmoid(i / 24) is one above the nearest integer.
+_RAISED = [4, 8, 12, 14, 15, 16, 17, 19, 20, 21, 22, 25, 27, 28, 29, 30, 31, 33, 34, 35, 37, 39, 40, 41]
+_RAISED += [43, 44, 45, 46, 49, 50, 54, 62, 63, 64, 66, 82, 86, 93, 100, 103, 112, 116, 135, 255]
+
+
+def logistic_table() -> Array:
+    """For `pteron::int16_logistic`, and for the LSTM."""
+    table = np.rint(2**15 * np.tanh(np.arange(256) / 48)).astype(np.int16)
+    table[_RAISED] += 1
+    return table
+
 
 def single(quantization: Quantization) -> np.float32:
     return np.float32(quantization.scale)

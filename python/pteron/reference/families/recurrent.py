@@ -11,6 +11,9 @@ from ...formats.panels import LAYOUT, SLACK, unpack
 from ..checks import require_dtype, require_shape
 from ..promotion import widen
 from ..registry import reference, require
+from .int8_layers import rescale
+from .int16 import rescaled
+from .tflite import logistic
 
 Ints = Sequence[int]
 State = tuple[Array, ...]
@@ -125,6 +128,10 @@ def _fixed_sigmoid(x: Array) -> Array:
     return np.asarray((_fixed_tanh(x // 2) + _ONE) // 2)
 
 
+def _gate(sums: Array, multipliers: Array) -> Array:
+    return _wrap(sums * multipliers // 2**22)
+
+
 class _Integers:
     """The checks and the arithmetic that the two integer layers share."""
 
@@ -141,7 +148,9 @@ class _Integers:
         self.channels, self.layout, self.multiplier = channels, LAYOUTS[layout], multiplier
         self.zero_point, self.low, self.high = output
 
-    def projection(self, side: str, weight: Array, terms: int) -> Callable[[Array], Array]:
+    def projection(
+        self, side: str, weight: Array, terms: int, scale: Callable[..., Array] = _gate
+    ) -> Callable[[Array], Array]:
         width, depth = self.layout.padded(self.channels, terms)
         require(weight.dtype == np.int8, f"{side}_weight", "must be int8")
         require_shape(weight, f"{side}_weight", [width * depth])
@@ -150,7 +159,7 @@ class _Integers:
 
         def project(rows: Array) -> Array:
             lifted = np.pad(rows, ((0, 0), (0, depth - terms))) + float(self.layout.lift)
-            return _wrap(_wrap((lifted @ matrix).astype(np.int64) + bias) * multipliers // 2**22)
+            return scale(_wrap((lifted @ matrix).astype(np.int64) + bias), multipliers)
 
         return project
 
@@ -183,6 +192,45 @@ def int8_lstm(
         cell = np.clip(_rounded(_fixed_sigmoid(forget) * cell + added, 15), -cell_clip, cell_clip)
         hidden = _rounded(_fixed_sigmoid(output) * _fixed_tanh(cell * 2 ** (13 - cell_bits)), 15)
         return layer.levels(layer.fine(hidden)), cell
+
+    levels, cells = _scan(step, x, (hidden, cell), reverse, all_outputs, all_cells)
+    return layer.output(levels), cells.astype(np.int16)
+
+
+def _saturated(values: Array) -> Array:
+    return np.asarray(np.clip(values, -(2**15), 2**15 - 1))
+
+
+def _narrow_gate(sums: Array, ratios: Array) -> Array:
+    """The ratios are the bits of float32s."""
+    multipliers, shifts = (ratios % 2**23 + 2**23) * 2**7, ratios // 2**23 % 256 - 126
+    return np.where(shifts < -31, 0, _saturated(rescale(sums, multipliers, shifts)))
+
+
+@reference("pteron::tflite_lstm.out")
+def tflite_lstm(
+    x: Array, hidden: Array, cell: Array, input_weight: Array, hidden_weight: Array, scaling: Array, table: Array,
+    layout: int, multiplier: int, shift: int, output: Ints, cell_bits: int, cell_clip: int, reverse: bool,
+    all_outputs: bool, all_cells: bool,
+) -> State:  # fmt: skip
+    require(0 <= cell_bits <= 15, "cell_bits", "must lie in [0, 15]")
+    require(0 <= cell_clip <= 2**15, "cell_clip", "must lie in [0, 32768]")
+    units = _units(x, hidden, cell)
+    layer = _Integers(x, 4 * units, scaling, layout, multiplier, output)
+    of_input = layer.projection("input", input_weight, x.shape[2], _narrow_gate)
+    of_hidden = layer.projection("hidden", hidden_weight, units, _narrow_gate)
+
+    def squashed(values: Array, is_tanh: bool, bits: int = 12) -> Array:
+        scale = 3 * 2 ** max(12 - bits, 0), max(bits - 12, 0)
+        return logistic(values.astype(np.int16), table, *scale, is_tanh).astype(np.int64)
+
+    def step(row: Array, hidden: Array, cell: Array) -> State:
+        admit, forget, candidate, output = np.split(_saturated(of_input(row) + of_hidden(hidden)), 4, axis=1)
+        kept = _saturated(rescale(squashed(forget, False) * cell, 2**30, -14))
+        added = _saturated(rescale(squashed(admit, False) * squashed(candidate, True), 2**30, cell_bits - 29))
+        cell = _saturated(np.clip(kept + added, -cell_clip, cell_clip))
+        hidden = rescaled(squashed(output, False) * squashed(cell, True, cell_bits), multiplier, shift)
+        return np.clip(_wrap(hidden + layer.zero_point), -128, 127), cell
 
     levels, cells = _scan(step, x, (hidden, cell), reverse, all_outputs, all_cells)
     return layer.output(levels), cells.astype(np.int16)
