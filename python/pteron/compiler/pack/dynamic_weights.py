@@ -19,7 +19,7 @@ def run(graph: Rewriter, options: Options) -> None:
     @cache  # an unrolled loop uses one weight many times
     def packed(tensor: Tensor, channels: int, old: int, word: int) -> Tensor:
         assert tensor.data is not None
-        return new_constant(in_panels(tensor.data, channels, old, panel, word))
+        return new_constant(options.weights.packed(in_panels, tensor.data, channels, old, panel, word))
 
     for call in graph.calls(DYNAMIC_LINEAR):
         given, channels = {name: call[name] for name in _WORDS if call[name]}, call["sums"].shape[0]
