@@ -13,10 +13,10 @@ from pteron.compiler.differentiate.reverse.precision import convert_floats
 from pteron.compiler.plan import plan
 from pteron.dtypes import kind
 from pteron.formats.training_layout import PREFIX, layouts
-from pteron.ir.graph import Model, tensors_in
+from pteron.ir.graph import Model
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-STEP = 1e-7
+STEPS = 1e-7, 1e-8, 1e-9  # a shorter one is for where a step crosses the kink of a ReLU
 
 
 def loss_and_gradients(program, *inputs, **options):
@@ -27,6 +27,24 @@ def loss_and_gradients(program, *inputs, **options):
     return float(loss), dict(zip(names, rest, strict=False))
 
 
+def _widen(method):
+    floats = {x.dtype for x in method.tensors() if kind(x.dtype) == "floating"}
+    convert_floats(method, floats - {FLOAT64}, FLOAT64)
+    for tensor in method.tensors():
+        tensor.dtype = np.dtype(np.complex128) if kind(tensor.dtype) == "complex" else tensor.dtype
+
+
+def in_float64(program, *inputs):
+    """Like `loss_and_gradients`, with every call in float64 on the reference."""
+    model = formats.read(program)
+    names, method = layouts(model)["forward"].names, unplanned_copy(model.methods["forward"])
+    _widen(method)
+    method.outputs = [_widest(method, output) for output in method.outputs[: 1 + len(names)]]
+    widened = formats.write(plan(Model({"forward": method})))
+    loss, *gradients = pteron.load(widened, optimize=False, kernels="reference").run(*inputs)
+    return float(loss), dict(zip(names, gradients, strict=True))
+
+
 class Prediction:
     """The first output of a training program's `predict`, in float64, as a function of its parameters."""
 
@@ -35,10 +53,7 @@ class Prediction:
         parameters = layouts(model)["forward"].split(model.methods["forward"])
         self.values = {each.name: each.weight.data.astype(FLOAT64) for each in parameters}
         method = unplanned_copy(model.methods["predict"], frozenset(each.weight for each in parameters))
-        ends = tensors_in([method.inputs, method.outputs])
-        convert_floats(method, {FLOAT32, *(x.dtype for x in ends if kind(x.dtype) == "floating")} - {FLOAT64}, FLOAT64)
-        for tensor in method.tensors():
-            tensor.dtype = np.dtype(np.complex128) if kind(tensor.dtype) == "complex" else tensor.dtype
+        _widen(method)
         has_own_operators = any(getattr(node, "op", "").startswith("pteron::") for node in method.nodes)
         kernels = "reference" if has_own_operators else "auto"  # their kernels take no float64
         for weight in (each.weight for each in parameters):
@@ -71,13 +86,21 @@ def check_gradients(prediction, loss_of, loss, gradients, tolerance=1e-4):
     """Along a random direction for each parameter. It returns the largest error, as a share of the typical slope."""
     rng, worst = np.random.default_rng(0), 0.0
     np.testing.assert_allclose(loss, loss_of(prediction()), rtol=tolerance)
-    floor = 1e-2 * max(np.sqrt(np.mean(np.square(gradient, dtype=FLOAT64))) for gradient in gradients.values())
-    for name, gradient in gradients.items():
-        value, direction = prediction.values[name], rng.standard_normal(gradient.shape)
-        above, below = (loss_of(prediction(**{name: value + step * direction})) for step in (STEP, -STEP))
-        expected, found = (above - below) / (2 * STEP), np.sum(gradient * direction)
-        typical = max(np.linalg.norm(gradient.astype(FLOAT64)), floor, 1e-30)
-        error = max(abs(found - expected) - 1e-15 * abs(loss) / STEP, 0) / typical
+    for name, typical in typical_slopes(gradients).items():
+        value, direction = prediction.values[name], rng.standard_normal(gradients[name].shape)
+        found = np.sum(gradients[name] * direction)
+        for step in STEPS:
+            above, below = (loss_of(prediction(**{name: value + each * direction})) for each in (step, -step))
+            expected, rounding = (above - below) / (2 * step), 1e-15 * abs(loss) / STEPS[0]
+            if (error := max(abs(found - expected) - rounding, 0) / typical) <= tolerance:
+                break
         assert error <= tolerance, f"{name}: the slope is {found}, but finite differences give {expected}"
-        worst = max(worst, error)
+        worst = max(worst, abs(found - expected) / typical)
     return worst
+
+
+def typical_slopes(gradients):
+    """The length of each gradient. One that is zero but for rounding, as that of a key's bias, gets a floor."""
+    wide = {name: gradient.astype(FLOAT64) for name, gradient in gradients.items()}
+    floor = 1e-2 * max(np.sqrt(np.mean(gradient**2)) for gradient in wide.values())
+    return {name: max(np.linalg.norm(gradient), floor, 1e-30) for name, gradient in wide.items()}
