@@ -8,6 +8,8 @@ import soundfile
 from PIL import Image
 
 import pteron
+from pteron import formats
+from pteron.ir.graph import Method
 from support.programs import Builder
 
 RNG = np.random.default_rng(0)
@@ -65,6 +67,18 @@ def test_every_form_of_the_same_classes_trains_alike(train):
     losses = np.log(np.exp(scores).sum(1)) - scores[np.arange(len(X)), CLASSES]
     assert reports[0]["validation_losses"][-1] == pytest.approx(losses.mean(), rel=1e-5)
     assert reports[0]["accuracies"][-1] == np.mean(scores.argmax(1) == CLASSES) > 0.8
+
+
+def test_an_int8_input_gets_its_floats_quantized(train):
+    b = Builder()
+    levels = b.input((4, 4), np.int8)
+    x = b.call("quantized_decomposed::dequantize_per_tensor.out", levels, 0.05, 3, -128, 127, np.dtype(np.int8))
+    model = b.model(b.call("aten::linear.out", x, b.constant((3, 4))))
+    model.methods |= {name: Method(name, [], [value], []) for name, value in (("input0_scale", 0.05), ("input0_zp", 3))}
+    Path("model.pte").write_bytes(formats.write(model))
+    np.savez("floats.npz", X, CLASSES)
+    np.savez("levels.npz", np.rint(X / 0.05 + 3).astype(np.int8), CLASSES)
+    assert train("floats.npz") == train("levels.npz")
 
 
 def test_a_regression_reports_its_loss_and_its_error(train):

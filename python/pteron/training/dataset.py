@@ -56,7 +56,8 @@ class Dataset:
         """The first row with a NaN or an infinity."""
         is_bad = np.zeros(len(self), bool)
         for stored in (column.stored for column in self.columns if kind(column.stored.dtype) == "floating"):
-            is_bad |= ~np.isfinite(stored).all(tuple(range(1, stored.ndim)))[self.rows]
+            is_finite = np.asarray(np.isfinite(stored).all(tuple(range(1, stored.ndim))))
+            is_bad |= ~is_finite[self.rows]
         return int(is_bad.argmax()) if is_bad.any() else None
 
     def name(self, row: int) -> str:
