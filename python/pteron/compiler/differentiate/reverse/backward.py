@@ -80,11 +80,11 @@ class Backward(Builder):
 
     def reshape(self, x: Tensor, shape: Sequence[Extent]) -> Tensor:
         is_same = not x.dynamic and x.shape == tuple(shape)
-        return x if is_same else self.call("aten::view_copy.out", x, list(shape))  # type: ignore[no-any-return]
+        return x if is_same else self.call("aten::view_copy.out", x, list(shape))
 
     def permute(self, x: Tensor, dims: Sequence[int]) -> Tensor:
         is_same = list(dims) == list(range(len(dims)))
-        return x if is_same else self.call("aten::permute_copy.out", x, list(dims))  # type: ignore[no-any-return]
+        return x if is_same else self.call("aten::permute_copy.out", x, list(dims))
 
     def transposed(self, x: Tensor) -> Tensor:
         """With its last two dimensions swapped."""
@@ -92,11 +92,11 @@ class Backward(Builder):
         return self.permute(x, [*outer, columns, rows])
 
     def cast(self, x: Tensor, dtype: DType) -> Tensor:
-        return x if x.dtype == dtype else self.call("aten::_to_copy.out", x, dtype=dtype)  # type: ignore[no-any-return]
+        return x if x.dtype == dtype else self.call("aten::_to_copy.out", x, dtype=dtype)
 
     def sum(self, x: Tensor, dims: Sequence[int], keepdim: bool = False) -> Tensor:
         """Over no dimension, it is `x` itself."""
-        return self.call("aten::sum.IntList_out", x, list(dims), keepdim) if dims else x  # type: ignore[no-any-return]
+        return self.call("aten::sum.IntList_out", x, list(dims), keepdim) if dims else x
 
     def sum_to(self, g: Tensor, like: Tensor) -> Tensor:
         """Undo broadcasting, and give the dtype that the gradient of `like` has."""

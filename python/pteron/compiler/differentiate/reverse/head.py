@@ -80,8 +80,8 @@ def _new_layer(b: Backward, old: Call, classes: int) -> Tensor:
         raise UnsupportedError("the last layer is a convolution with groups, so no head can take its place")
     channels = (x.shape[1], classes) if old["transposed"] else (classes, x.shape[1])
     weight, bias = _first_values((*channels, *old["weight"].shape[2:]), classes)
-    layer = b.call_like(old, weight=weight, bias=bias, out=None)
-    return layer
+    convolution: Tensor = b.call_like(old, weight=weight, bias=bias, out=None)
+    return convolution
 
 
 def _first_values(shape: tuple[int, ...], classes: int) -> tuple[Tensor, Tensor]:

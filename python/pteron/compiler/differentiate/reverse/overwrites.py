@@ -10,8 +10,9 @@ To the gradient, state is a constant of each step. What a condition or a loop to
 """
 
 from ....ir.flow import Flow
-from ....ir.graph import Call, Method, Node, Tensor, Value, View, is_rebinding, map_node, map_operand, reads, writes
+from ....ir.graph import Call, Method, Node, Tensor, Value, View, is_rebinding, map_node, map_operand, writes
 from ....ir.rewriter import new_call
+from .outputs import source_of
 from .walk import conditional_positions
 
 _OUT_OF_PLACE = {"aten::copy_": "aten::copy.out", "aten::index_put_": "aten::index_put.out"}
@@ -61,7 +62,7 @@ class _Versions:
 
     def _root(self, tensor: Tensor) -> Tensor:
         while tensor in self._views:
-            (tensor, *_) = reads(self._views[tensor])
+            tensor = source_of(self._views[tensor])
         return tensor
 
     def _overwritten(self, call: Call) -> Tensor | None:

@@ -53,7 +53,7 @@ def _restore(call: Call, parameters: Sequence[Parameter]) -> list[Tensor]:
     own: dict[str, Tensor | None] = {}
     for side in "input", "hidden":
         data = call[f"{side}_weight"].data
-        equals = [each for each in parameters if each.layer and np.array_equal(each.tensor.data, data)]
+        equals = [each for each in parameters if each.layer and np.array_equal(np.asarray(each.tensor.data), data)]
         if len(equals) != 1:
             return []
         (weight,) = equals

@@ -178,7 +178,7 @@ def _index_put(b: Backward, call: Call, g: Tensor) -> Gradients:
 def _scatter(b: Backward, call: Call, g: Tensor) -> Gradients:
     dim, index, source = call["dim"], call["index"], call.named.get("src")
     kept = g if call.op == "aten::scatter_add.out" else b.call("aten::scatter.value_out", g, dim, index, 0)
-    if b.wants(source) and source.shape != index.shape:
+    if source and b.wants(source) and source.shape != index.shape:
         raise ArgumentError("src", "is larger than the index")
     return {"self": kept, "src": b.call("aten::gather.out", g, dim, index)}
 
