@@ -31,7 +31,7 @@ static inline bool pt_is_empty(const pt_volume *volume) {
 typedef struct pt_gemm {
     pt_volume a, b, c;
     struct {
-        const void *data; /* NULL for none; never `c` */
+        const void *data; /* NULL for none; `c` only for pt_gemm_f32 with no `beta` */
         int32_t group, row,
             column; /* `column` is 0 unless the columns of `c` all lie along PT_WIDTH */
     } d;

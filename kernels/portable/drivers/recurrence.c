@@ -26,7 +26,7 @@ bool pt_prepare_recurrence(pt_context *ctx, pt_recurrence *r, unsigned dtype, un
     pt_expect_tensor(ctx, r->cell, cell_dtype, 2, r->hidden->sizes);
     if (pt_failed(ctx)) return false;
     r->channels = r->units * (r->cell ? PT_LSTM_GATES : PT_GRU_GATES);
-    shape_output(ctx, r, r->out, dtype, r->all_outputs);
-    if (r->cell) shape_output(ctx, r, r->cells, cell_dtype, r->all_cells);
+    if (r->out) shape_output(ctx, r, r->out, dtype, r->all_outputs);
+    if (r->cells) shape_output(ctx, r, r->cells, cell_dtype, r->all_cells);
     return !pt_failed(ctx);
 }

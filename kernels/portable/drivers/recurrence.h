@@ -18,7 +18,7 @@ typedef struct pt_recurrence {
     int32_t channels; /* one for each gate of each unit */
 } pt_recurrence;
 
-/* Check the input and the first state, and shape the outputs. Returns false if the call failed. */
+/* Check the input and the first state, and shape any outputs. Returns false if the call failed. */
 bool pt_prepare_recurrence(pt_context *ctx, pt_recurrence *r, unsigned dtype, unsigned cell_dtype);
 
 /* The index in the input of a step. */

@@ -1,16 +1,13 @@
 /* The LSTM and the GRU in float32. docs/sequences.md has the formulas. */
 #include "../drivers/checks.h"
 #include "../drivers/fused.h"
-#include "../drivers/map.h"
 #include "../drivers/recurrence.h"
+#include "drivers/gates.h"
 
 #include <string.h>
 
 /* The items of the argument `packing`, which is empty if the weights are plain. */
 enum { LAYOUT, INPUT_PANEL, HIDDEN_PANEL, BLOCK_STEPS, PACKING_ITEMS };
-
-PT_ROW(plain_sigmoid, float, float, 1, 1 / (1 + expf(-x)))
-PT_ROW(plain_tanh, float, float, 1, tanhf(x))
 
 /* One of the two products: of the input, or of the hidden state. */
 typedef struct projection {
@@ -23,7 +20,7 @@ typedef struct layer {
     projection of_input, of_hidden;
     const pt_scalar *cell_clip; /* NULL for a GRU */
     const pt_micro *micro;
-    pt_row *sigmoid, *tanh;
+    pt_gate_rows activations;
     float *hidden, *cell; /* [batch, units] */
 } layer;
 
@@ -44,7 +41,26 @@ static void prepare_projection(pt_context *ctx, projection *p, int32_t channels,
     p->packed.epilogue = (pt_epilogue){.bias = bias, .low = -INFINITY, .high = INFINITY};
 }
 
-/* The optimizer packs every constant weight, so this is small and not fast. */
+/* A weight that is trained is not packed. Its terms are contiguous, as PyTorch has them. */
+static void project_trained(pt_context *ctx, const pt_fused_layer *l, const pt_tensor *weight) {
+    const pt_product product = {.rows = (size_t)l->x.size,
+                                .columns = (size_t)l->channels,
+                                .runs = 1,
+                                .depth = (size_t)l->depth,
+                                .a = l->in,
+                                .b = weight->data,
+                                .d = l->epilogue.bias,
+                                .c = l->out,
+                                .a_row = l->in_steps.column,
+                                .b_step = weight->strides[0],
+                                .c_row = l->channels,
+                                .d_step = 1,
+                                .alpha = 1,
+                                .beta = 1};
+    pt_micro_of(ctx)->dots(&product);
+}
+
+/* Any other layout is rare, so this is small and not fast. */
 static void project_plain(const pt_fused_layer *l, const pt_tensor *weight) {
     for (ptrdiff_t row = 0; row < l->x.size; row++) {
         const float *in = l->in + row * l->in_steps.column;
@@ -69,6 +85,8 @@ static void project(pt_context *ctx, const projection *p, const float *in, pt_st
     l.out_steps = (pt_steps){.channel = 1, .column = l.channels};
     if (l.kernel)
         pt_fused_run(ctx, &l);
+    else if (steps.channel == 1 && p->weight->strides[1] == 1)
+        project_trained(ctx, &l, p->weight);
     else
         project_plain(&l, p->weight);
 }
@@ -105,9 +123,9 @@ static void lstm_step(const layer *l, const float *given, float *gates, float *h
     float *input = gates + PT_LSTM_INPUT * units, *forget = gates + PT_LSTM_FORGET * units;
     float *candidate = gates + PT_LSTM_CANDIDATE * units, *output = gates + PT_LSTM_OUTPUT * units;
     apply(add, PT_LSTM_GATES * units, gates, gates, given, 1);
-    activate(l->sigmoid, 2 * units, input); /* and `forget` after it */
-    activate(l->tanh, units, candidate);
-    activate(l->sigmoid, units, output);
+    activate(l->activations.sigmoid, 2 * units, input); /* and `forget` after it */
+    activate(l->activations.tanh, units, candidate);
+    activate(l->activations.sigmoid, units, output);
     apply(mul, units, cell, cell, forget, 0);
     apply(mul, units, candidate, candidate, input, 0);
     apply(add, units, cell, cell, candidate, 1);
@@ -115,7 +133,7 @@ static void lstm_step(const layer *l, const float *given, float *gates, float *h
         pt_params bounds = {.f32 = {(float)-l->cell_clip->f, (float)l->cell_clip->f}};
         PT_MICRO(l->micro, clamp)(units, cell, (const void *[]){cell}, &bounds);
     }
-    apply(l->tanh, units, hidden, cell, NULL, 0);
+    apply(l->activations.tanh, units, hidden, cell, NULL, 0);
     apply(mul, units, hidden, hidden, output, 0);
 }
 
@@ -125,10 +143,10 @@ static void gru_step(const layer *l, const float *given, float *gates, float *hi
     float *reset = gates + PT_GRU_RESET * units, *update = gates + PT_GRU_UPDATE * units;
     float *candidate = gates + PT_GRU_CANDIDATE * units;
     apply(add, 2 * units, reset, reset, given, 1); /* and `update` after it */
-    activate(l->sigmoid, 2 * units, reset);
+    activate(l->activations.sigmoid, 2 * units, reset);
     apply(mul, units, candidate, candidate, reset, 0);
     apply(add, units, candidate, candidate, given + PT_GRU_CANDIDATE * units, 1);
-    activate(l->tanh, units, candidate);
+    activate(l->activations.tanh, units, candidate);
     apply(add, units, hidden, hidden, candidate, -1);
     apply(mul, units, hidden, hidden, update, 0);
     apply(add, units, hidden, hidden, candidate, 1);
@@ -188,11 +206,6 @@ static void run_step(pt_context *ctx, const layer *l, int32_t step, const float 
     store_state(r, r->cells, step, l->cell);
 }
 
-static pt_row *tuned_or(pt_context *ctx, pt_tuned_row which, pt_row *plain) {
-    pt_row *tuned = pt_micro_of(ctx)->tuned_row(which);
-    return tuned ? tuned : plain;
-}
-
 /* The input does not depend on the state, so a block of its steps is projected at once. */
 static void run_layer(pt_context *ctx, layer *l, const pt_ints *packing) {
     pt_recurrence *r = &l->r;
@@ -215,8 +228,7 @@ static void run_layer(pt_context *ctx, layer *l, const pt_ints *packing) {
     if (!pt_ready(ctx)) return;
 
     l->micro = pt_micro_for(ctx);
-    l->sigmoid = tuned_or(ctx, PT_ROW_SIGMOID, plain_sigmoid);
-    l->tanh = tuned_or(ctx, PT_ROW_TANH, plain_tanh);
+    l->activations = pt_find_gate_rows(ctx);
     load_state(l->hidden, r->hidden);
     if (r->cell) load_state(l->cell, r->cell);
     for (int32_t step = 0; step < r->steps;) {
@@ -240,8 +252,7 @@ void pt_op_lstm(pt_context *ctx, const pt_lstm_args *a) {
                .of_input = {.weight = a->input_weight, .bias = a->input_bias},
                .of_hidden = {.weight = a->hidden_weight, .bias = a->hidden_bias},
                .cell_clip = &a->cell_clip};
-    pt_require(ctx, a->cell_clip.kind == PT_NONE || (a->cell_clip.f > 0 && a->cell_clip.f < 1e30),
-               &a->cell_clip, "must be positive, and below 1e30");
+    pt_check_cell_clip(ctx, &a->cell_clip);
     run_layer(ctx, &l, &a->packing);
 }
 

@@ -20,6 +20,9 @@ QUANTIZED_LINEAR, QUANTIZED_CONVOLUTION = "ir::quantized_linear.out", "ir::quant
 LSTM, GRU = "pteron::lstm.out", "pteron::gru.out"
 QUANTIZED_LSTM, QUANTIZED_GRU = "ir::quantized_lstm.out", "ir::quantized_gru.out"
 
+# The arguments that the outputs of a recurrent layer's backward call are the gradients of. A GRU lacks the last.
+RECURRENT_PRIMALS = "input", "hidden", "input_weight", "hidden_weight", "input_bias", "hidden_bias", "cell"
+
 _INPUT, _WEIGHT, _BIAS = Name("input"), Name("weight"), Name("bias")
 
 # The layers that the exporter writes.

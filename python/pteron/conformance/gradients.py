@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compiler.layers import RECURRENT_PRIMALS
 from ..dtypes import Array, kind
 from ..manifest import OPERATORS
 from ..reference import evaluate
@@ -62,6 +63,20 @@ def _untied_image(given: Arguments) -> Arguments:
     return {"self": np.random.default_rng(0).standard_normal(given["input_size"]), "relu": False}
 
 
+def _recurrent(op: str, *states: str) -> Derivation:
+    """The slope is that of the hidden states, of which `grad_out` may have only the last."""
+    inner = _forward(op)
+
+    def forward(given: Arguments) -> list[Any]:
+        return inner(given | {"all_outputs": len(given["grad_out"]) > 1})
+
+    def derived(given: Arguments) -> Arguments:
+        biases = {name: np.ones(len(given["input_weight"])) for name in RECURRENT_PRIMALS[4:6] if given[name] is None}
+        return biases | dict(zip(states, inner(given | biases), strict=True))
+
+    return Derivation(forward, RECURRENT_PRIMALS[: 5 + len(states)], fixed={"grad_cells": None}, derived=derived)
+
+
 _AFFINE = ("input", "weight", "bias")
 DERIVATIONS = {
     "pteron::add_backward.out": Derivation(_forward("aten::add.out"), ("self", "other")),
@@ -73,6 +88,8 @@ DERIVATIONS = {
     "pteron::cross_entropy_backward.out": Derivation(_cross_entropy, ("self",), derived=_logits),
     "pteron::gelu_backward.out": Derivation(_forward("aten::gelu.out"), ("self",)),
     "pteron::gelu_tanh_backward.out": Derivation(_forward("aten::gelu.out"), ("self",), fixed={"approximate": "tanh"}),
+    "pteron::gru_backward.out": _recurrent("pteron::gru.out", "outputs"),
+    "pteron::lstm_backward.out": _recurrent("pteron::lstm.out", "outputs", "cells"),
     "pteron::max_pool_winners_backward.out": Derivation(
         _forward("pteron::max_pool_winners.out"), ("self",), ("winners",), derived=_untied_image
     ),

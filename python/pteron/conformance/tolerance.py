@@ -23,7 +23,7 @@ EXACT = {"primitive", "cast", "view", "rearrange", "padding", "comparison", "log
 SIGNED_ZERO = {"cast", "view", "rearrange", "padding", "unary", "arithmetic"}
 
 # Families whose usual formulas err relative to 1 (as in 1 + erf x), or to the largest result (as an FFT does).
-RELATIVE_TO_ONE = {"activation", "softmax", "scan", "recurrent"}
+RELATIVE_TO_ONE = {"activation", "softmax", "scan", "recurrent", "recurrent_backward"}
 RELATIVE_TO_LARGEST = {"fft", "resampling", "normalization", "transformer", "llama"}
 
 _finfo: Any = ml_dtypes.finfo

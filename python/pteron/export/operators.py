@@ -30,11 +30,11 @@ def _overloads() -> dict[str, list[Operator]]:
 def find(overload: Any) -> Operator | None:
     """The one with the same arguments. A view is its copy, since no tensor changes in place."""
     namespace, _, base = overload._schema.name.partition("::")
-    if namespace != "aten" or base == "as_strided":
+    if namespace not in ("aten", "pteron") or base == "as_strided":
         return None
     wanted = [_outline(x.name, str(x.type)) for x in overload._schema.arguments if x.name not in IMPLIED]
     for ending in "", "_copy":
-        for op in _overloads().get(f"aten::{_RENAMED.get(base, base)}{ending}", []):
+        for op in _overloads().get(f"{namespace}::{_RENAMED.get(base, base)}{ending}", []):
             if [_outline(x.name, x.type) for x in op.inputs if x.name not in IMPLIED] == wanted:
                 return op
     return None

@@ -10,6 +10,7 @@ from torch.nn import functional
 from ..errors import Error
 from .ctc import ctc_loss
 from .readings import Readings
+from .recurrent import one_layer
 
 
 def _one_hot(tensor: Any, num_classes: int = -1) -> Any:
@@ -55,22 +56,28 @@ def _bag_maxima(rows: Any, places: Any, empty: Any) -> Any:
 
 
 def _recurrent(function: Callable[..., Any]) -> Callable[..., Any]:
-    """PyTorch's own decomposition leaves out the dropout between layers, so it gets one layer at a time."""
+    """A layer at a time, which is one call if it can be. PyTorch's own decomposition would leave out the dropout."""
 
     def layer_by_layer(x: Any, hidden: Any, weights: Any, *options: Any) -> Any:
         if torch.is_tensor(hidden) and not hidden.is_floating_point():
             raise Error("a packed sequence has no fixed shape: give the layer the padded batch, and mask its output")
         has_biases, layers, p, train, bidirectional, batch_first = options
-        if layers == 1 or not p or not train:
-            return function(x, hidden, weights, *options)
+        states = [hidden] if torch.is_tensor(hidden) else list(hidden)
         x, share, ends = x.transpose(0, 1) if batch_first else x, len(weights) // layers, []
         for layer in range(layers):
-            starts = (
-                hidden.chunk(layers)[layer] if torch.is_tensor(hidden) else [h.chunk(layers)[layer] for h in hidden]
+            starts, own = [state.chunk(layers)[layer] for state in states], weights[layer * share : (layer + 1) * share]
+            x = functional.dropout(x, p) if layer and p and train else x
+            x, *end = one_layer(function, x, starts, own, has_biases) or function(
+                x,
+                starts[0] if torch.is_tensor(hidden) else starts,
+                own,
+                has_biases,
+                1,
+                0.0,
+                train,
+                bidirectional,
+                False,
             )
-            own = weights[layer * share : (layer + 1) * share]
-            x = functional.dropout(x, p) if layer else x
-            x, *end = function(x, starts, own, has_biases, 1, 0.0, train, bidirectional, False)
             ends.append(end)
         return x.transpose(0, 1) if batch_first else x, *map(torch.cat, zip(*ends, strict=True))
 

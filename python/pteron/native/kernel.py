@@ -22,7 +22,7 @@ _FORMATS = {
     "I": "q",
     "F": "d",
     "B": "?",
-    "M": "4?",
+    "M": "8?",
 }
 
 
@@ -83,7 +83,7 @@ class KernelCall:
             return [self._address(ffi.new("double[]" if code == "d" else "int64_t[]", [*value, 0])), len(value)]
         if code in "Zz":
             return [self._address(ffi.new("char[]", value.encode(errors="replace")))]
-        return [*value, *[False] * (4 - len(value))] if code == "M" else [value]
+        return [*value, *[False] * (8 - len(value))] if code == "M" else [value]
 
     def _output_fields(self, index: int, code: str) -> list[Any]:
         given = self.outputs[index]

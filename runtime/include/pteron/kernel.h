@@ -42,7 +42,7 @@ typedef struct pt_tensors {
 
 /* Which outputs are wanted. An unwanted output is a placeholder: never look at it, not even its pointer. */
 typedef struct pt_mask {
-    bool wanted[4];
+    bool wanted[8];
 } pt_mask;
 
 /* The caller's parallel-for. `run` calls task(data, index, worker) once for each index below `count`, and

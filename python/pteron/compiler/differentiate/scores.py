@@ -11,7 +11,7 @@ from ...errors import UnsupportedError
 from ...ir.graph import Call, Method, Node, Operand, Tensor, Value, reads, tensors_in, values_in, writes
 from ...manifest import OPERATORS
 
-_LAYER_FAMILIES = ("matmul", "convolution", "embedding", "normalization")
+_LAYER_FAMILIES = ("matmul", "convolution", "embedding", "normalization", "recurrent")
 
 
 @dataclass(frozen=True)

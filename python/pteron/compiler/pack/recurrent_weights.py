@@ -21,6 +21,7 @@ _KERNELS = {QUANTIZED_LSTM: "pteron::int8_lstm.out", QUANTIZED_GRU: "pteron::int
 
 # So many rows of the input are projected at once. Each takes scratch, and lets more rows share a load of the weights.
 _BLOCK_ROWS, _BLOCK_ROWS_WITH_CACHES = 4, 96
+_GRADIENT_ROWS = 8  # which are the terms of the weights' gradients, so that too few are slow
 
 
 def floats(graph: Rewriter, options: Options) -> None:
@@ -33,12 +34,18 @@ def floats(graph: Rewriter, options: Options) -> None:
 def integers(graph: Rewriter, options: Options) -> None:
     for call in graph.calls(*_KERNELS):
         graph.replace(call, _integer_layer(call, options.processor))
+    for call in graph.calls("pteron::lstm_backward.out", "pteron::gru_backward.out"):
+        graph.replace(call, with_arguments(call, block=_block(call, options.processor, _GRADIENT_ROWS)))
+
+
+def _block(call: Call, target: Target, rows: int) -> int:
+    """The steps that are multiplied at once. `rows` is for a microcontroller."""
+    steps, batch, _ = call["input"].shape
+    return int(max(min((_BLOCK_ROWS_WITH_CACHES if target.has_caches else rows) // max(batch, 1), steps), 1))
 
 
 def _float_layer(call: Call, target: Target) -> Call:
-    steps, batch, _ = call["input"].shape
-    rows = _BLOCK_ROWS_WITH_CACHES if target.has_caches else _BLOCK_ROWS
-    block = max(min(rows // max(batch, 1), steps), 1)
+    batch, block = call["input"].shape[1], _block(call, target, _BLOCK_ROWS)
     panels = panel_width(target, block * batch), panel_width(target, batch)
     weights = {
         name: new_constant(pack(call[name].data.T[None], panel)) for name, panel in zip(_WEIGHTS, panels, strict=True)

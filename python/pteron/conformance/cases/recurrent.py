@@ -1,4 +1,4 @@
-"""The LSTM and the GRU, in float32 and in integers."""
+"""The LSTM and the GRU, in float32 and in integers, and their gradients."""
 
 import math
 from typing import Any
@@ -67,6 +67,25 @@ def _float_cases(op: str) -> list[Case]:
     ]
 
 
+def _backward_cases(forward: str) -> list[Case]:
+    op, is_lstm = forward.replace(".out", "_backward.out"), forward == LSTM
+
+    def arguments(steps: int, batch: int, inputs: int, units: int) -> dict[str, Any]:
+        names = ("grad_out", "outputs", "grad_cells", "cells")[: 4 if is_lstm else 2]
+        return _floats(forward, steps, batch, inputs, units, False) | dict.fromkeys(names, _small(steps, batch, units))
+
+    usual, last = arguments(*SIZES[0]), _small(1, 2, 6)
+    return [
+        *(case(op, **arguments(*sizes), block=3) for sizes in SIZES),
+        case(op, **_but(usual, grad_out=last, input_bias=None, hidden_bias=None), reverse=True, block=2),
+        *([case(op, **_but(usual, grad_cells=each), cell_clip=0.25) for each in (last, None)] if is_lstm else []),
+        rejects(op, **_but(usual, grad_out=T(2, 2, 6)), blame="grad_out"),
+        rejects(op, **_but(usual, outputs=last), blame="outputs"),
+        rejects(op, **_but(usual, hidden_weight=T(6, 6)), blame="hidden_weight"),
+        rejects(op, **usual, block=0, blame="block"),
+    ]
+
+
 def _integer_cases(op: str) -> list[Case]:
     usual = _integers(op, *SIZES[0], 1)
     return [
@@ -101,6 +120,8 @@ CASES = [
     *_tflite_cases(),
     *_float_cases(LSTM),
     *_float_cases(GRU),
+    *_backward_cases(LSTM),
+    *_backward_cases(GRU),
     *_integer_cases(INT8_LSTM),
     *_integer_cases(INT8_GRU),
     case(LSTM, **_floats(LSTM, *SIZES[0], False), cell_clip=0.25, all_cells=False),

@@ -25,6 +25,23 @@ def _recurrent(a: Arguments) -> tuple[Type, Type]:
     return out, Type(cell_dtype, (steps if a.get("all_cells") else 1, batch, units))
 
 
+@rule("recurrent_backward")
+def _recurrent_backward(a: Arguments) -> tuple[Type, ...]:
+    x, hidden = a.tensor("input", 3, dtype=FLOAT32), a.tensor("hidden", 2, dtype=FLOAT32)
+    (steps, batch, inputs), units = x.shape, hidden.shape[1]
+    channels = units * (4 if "cell" in a.operands else 3)
+    weights, bias = [Type(FLOAT32, (channels, terms)) for terms in (inputs, units)], Type(FLOAT32, (channels,))
+    for side, weight in zip(("input", "hidden"), weights, strict=True):
+        a.expect(f"{side}_weight", FLOAT32, weight.shape)
+        a.expect(f"{side}_bias", FLOAT32, bias.shape)
+    for name in "hidden", "cell":
+        a.expect(name, FLOAT32, (batch, units))
+    for name in "outputs", "cells", "grad_out", "grad_cells":
+        is_last_step = name.startswith("grad") and a.get(name) and a.tensor(name, 3).shape[0] == 1
+        a.expect(name, FLOAT32, (1 if is_last_step else steps, batch, units))
+    return x, hidden, *weights, bias, bias, hidden
+
+
 @rule("pteron::shift_in_")
 def _shift_in(a: Arguments) -> Type:
     window = a.tensor("self", least=1)

@@ -23,7 +23,7 @@ _ONE = 2**15
 _TANH = np.rint(_ONE * np.tanh(np.arange(193) / 32)).astype(np.int64)
 
 
-def _units(x: Array, hidden: Array, cell: Array | None = None, cell_dtype: DTypeLike = np.int16) -> int:
+def units_of(x: Array, hidden: Array, cell: Array | None = None, cell_dtype: DTypeLike = np.int16) -> int:
     require(x.ndim == 3, "input", "must have 3 dimensions")
     require_dtype(hidden, "hidden", x)
     require(hidden.ndim == 2, "hidden", "must have 2 dimensions")
@@ -46,7 +46,7 @@ def _scan(step: Callable[..., State], x: Array, state: State, reverse: bool, *ke
     return [np.stack([each[part] for each in (ordered if kept else [state])]) for part, kept in enumerate(keeps_all)]
 
 
-def _float_projection(
+def float_projection(
     side: str, like: Array, channels: int, weight: Array, bias: Array | None, packing: Ints
 ) -> Callable[[Array], Array]:
     """Float64 passes too, since tolerances are measured in it."""
@@ -67,7 +67,7 @@ def _float_projection(
     return lambda rows: rows @ matrix + (0 if bias is None else bias)
 
 
-def _sigmoid(x: Array) -> Array:
+def sigmoid(x: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-x)))
 
 
@@ -78,15 +78,15 @@ def lstm(
     packing: Ints,
 ) -> State:  # fmt: skip
     require(cell_clip is None or 0 < cell_clip < 1e30, "cell_clip", "must be positive, and below 1e30")
-    channels = 4 * _units(x, hidden, cell, x.dtype)
-    of_input = _float_projection("input", x, channels, input_weight, input_bias, packing)
-    of_hidden = _float_projection("hidden", hidden, channels, hidden_weight, hidden_bias, packing)
+    channels = 4 * units_of(x, hidden, cell, x.dtype)
+    of_input = float_projection("input", x, channels, input_weight, input_bias, packing)
+    of_hidden = float_projection("hidden", hidden, channels, hidden_weight, hidden_bias, packing)
 
     def step(row: Array, hidden: Array, cell: Array) -> State:
         admit, forget, candidate, output = np.split(of_input(row) + of_hidden(hidden), 4, axis=1)
-        cell = _sigmoid(forget) * cell + _sigmoid(admit) * np.tanh(candidate)
+        cell = sigmoid(forget) * cell + sigmoid(admit) * np.tanh(candidate)
         cell = cell if cell_clip is None else np.clip(cell, -cell_clip, cell_clip)
-        return _sigmoid(output) * np.tanh(cell), cell
+        return sigmoid(output) * np.tanh(cell), cell
 
     results = _scan(step, widen(x), (widen(hidden), widen(cell)), reverse, all_outputs, all_cells)
     return tuple(result.astype(x.dtype) for result in results)
@@ -97,13 +97,13 @@ def gru(
     x: Array, hidden: Array, input_weight: Array, hidden_weight: Array, input_bias: Array | None,
     hidden_bias: Array | None, reverse: bool, all_outputs: bool, packing: Ints,
 ) -> Array:  # fmt: skip
-    channels = 3 * _units(x, hidden)
-    of_input = _float_projection("input", x, channels, input_weight, input_bias, packing)
-    of_hidden = _float_projection("hidden", hidden, channels, hidden_weight, hidden_bias, packing)
+    channels = 3 * units_of(x, hidden)
+    of_input = float_projection("input", x, channels, input_weight, input_bias, packing)
+    of_hidden = float_projection("hidden", hidden, channels, hidden_weight, hidden_bias, packing)
 
     def step(row: Array, hidden: Array) -> State:
         given, held = np.split(of_input(row), 3, axis=1), np.split(of_hidden(hidden), 3, axis=1)
-        reset, update = _sigmoid(given[0] + held[0]), _sigmoid(given[1] + held[1])
+        reset, update = sigmoid(given[0] + held[0]), sigmoid(given[1] + held[1])
         candidate = np.tanh(given[2] + reset * held[2])
         return (candidate + update * (hidden - candidate),)
 
@@ -181,7 +181,7 @@ def int8_lstm(
 ) -> State:  # fmt: skip
     require(0 <= cell_bits <= 13, "cell_bits", "must lie in [0, 13]")
     require(0 < cell_clip < 2**15, "cell_clip", "must lie in [1, 32767]")
-    units = _units(x, hidden, cell)
+    units = units_of(x, hidden, cell)
     layer = _Integers(x, 4 * units, scaling, layout, multiplier, output)
     of_input = layer.projection("input", input_weight, x.shape[2])
     of_hidden = layer.projection("hidden", hidden_weight, units)
@@ -241,7 +241,7 @@ def int8_gru(
     x: Array, hidden: Array, input_weight: Array, hidden_weight: Array, scaling: Array, layout: int, multiplier: int,
     output: Ints, reverse: bool, all_outputs: bool,
 ) -> Array:  # fmt: skip
-    units = _units(x, hidden)
+    units = units_of(x, hidden)
     layer = _Integers(x, 3 * units, scaling, layout, multiplier, output)
     of_input = layer.projection("input", input_weight, x.shape[2])
     of_hidden = layer.projection("hidden", hidden_weight, units)
