@@ -1,5 +1,7 @@
 """Run the forward-only twin of a training method, on any number of rows, and save it as a program of its own."""
 
+from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -7,12 +9,14 @@ import numpy as np
 from .. import formats
 from ..compiler import importing
 from ..compiler.differentiate.prediction import derive, inference_model, written_state
+from ..compiler.differentiate.rebatching import rebatched
+from ..compiler.plan import plan
 from ..dtypes import Array, kind
-from ..errors import Error
+from ..errors import Error, UnsupportedError
 from ..formats.training_layout import prediction_name
-from ..ir.graph import SHARED_MEMORY, Tensor, tensors_in
+from ..ir.graph import SHARED_MEMORY, Model, Tensor, tensors_in
 from ..runner.inputs import as_typed_array
-from ..runner.program import Program
+from ..runner.program import Program, load
 
 _TRIED_ROWS = 16
 
@@ -22,11 +26,11 @@ def _unlike(row: Array) -> Array:
     return np.zeros_like(row) if row.any() else np.ones_like(row)
 
 
-def _agree(one: Array, other: Array) -> bool:
+def _agree(one: Array, other: Array, share: float = 1e-5) -> bool:
     """Floats may differ by rounding, since a kernel may treat the edge of a tile in another way."""
     if kind(one.dtype) not in ("floating", "complex"):
         return np.array_equal(one, other)
-    share = 1e-2 if one.dtype.itemsize == 2 else 1e-5
+    share = 1e-2 if one.dtype.itemsize == 2 else share
     one, other = one.astype(np.complex128), other.astype(np.complex128)
     largest = np.abs(one[np.isfinite(one)]).max(initial=0)
     return np.allclose(one, other, rtol=0, atol=share * largest, equal_nan=True)
@@ -90,8 +94,10 @@ class Predictor:
             f"so it takes exactly {self._batch}"
         )
 
-    def saved(self) -> bytes:
+    def saved(self, batch: int | None = None) -> bytes:
         """It comes from the program as it was given, so that it has no operator that the exporter did not write."""
+        if batch is not None and (isinstance(batch, bool) or not isinstance(batch, Integral) or batch < 1):
+            raise Error(f"batch is {batch!r}, but must be a positive whole number")
         program = self._program
         with program._lock:
             live = {
@@ -99,4 +105,36 @@ class Predictor:
                 for tensor in program._model.methods[self._name].tensors()
                 if tensor.state and tensor.shared and tensor.place
             }
-        return formats.write(inference_model(importing.read(program._source, program._data), self._trained, live))
+        model = inference_model(importing.read(program._source, program._data), self._trained, live)
+        as_trained = formats.write(model)
+        try:
+            return self._with_batch(model, as_trained, batch)
+        except Error as error:
+            if batch is None:
+                return as_trained
+            raise UnsupportedError(f"{self._name} cannot be given a batch of {batch}: {error}") from None
+
+    def _with_batch(self, model: Model, as_trained: bytes, batch: int | None) -> bytes:
+        """None stands for any batch up to that of training."""
+        method = model.methods["forward"]
+        if not self._batch or any(tensor.dynamic for tensor in method.tensors()):
+            raise Error("it has state or dynamic shapes, or its inputs and outputs do not all start with one size")
+        if (batch or 1) > self._batch:
+            raise Error(f"it was exported with {self._batch}, which is the most")
+        if (batch or 1) == self._batch:
+            return as_trained
+        smaller = formats.write(plan(replace(model, methods={"forward": rebatched(method, batch)})))
+        _require_same_rows(as_trained, smaller, method.inputs, {batch} if batch else {1, self._batch - 1})
+        return smaller
+
+
+def _require_same_rows(whole: bytes, smaller: bytes, inputs: list[Tensor], counts: set[int]) -> None:
+    """The first rows of a made-up batch must give by themselves what they give among the others."""
+    rng = np.random.default_rng(0)
+    arrays = [rng.uniform(0, 2, tensor.shape).astype(tensor.dtype) for tensor in inputs]
+    expected, program = load(whole, optimize=False).run(*arrays), load(smaller, optimize=False)
+    for rows in counts:
+        found = program.run(*(array[:rows] for array in arrays))
+        pairs = zip(expected, found, strict=True)
+        if not all(one[:rows].shape == other.shape and _agree(one[:rows], other, 1e-4) for one, other in pairs):
+            raise Error("the rows of its first dimension are not independent")

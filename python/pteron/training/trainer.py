@@ -155,9 +155,12 @@ class Trainer:
         """The model's predictions with the weights as they are now, as in evaluation. It takes no labels."""
         return self._predictor.run(*inputs)
 
-    def save_inference(self, path: str | os.PathLike[str]) -> None:
-        """Write a plain .pte whose `forward` does what `predict` does now."""
-        write_atomically(path, self._predictor.saved())
+    def save_inference(self, path: str | os.PathLike[str], *, batch: int | None = None) -> None:
+        """Write a plain .pte whose `forward` does what `predict` does now.
+
+        It takes any number of rows up to the batch of training, or exactly `batch`. Firmware is smallest with 1.
+        """
+        write_atomically(path, self._predictor.saved(batch))
 
     @functools.cached_property
     def _predictor(self) -> Predictor:
