@@ -6,8 +6,8 @@ import pytest
 import pteron
 from pteron import export, formats
 from support.programs import assert_same, operators
+from support.stepping import torch
 
-torch = pytest.importorskip("torch")
 nn = torch.nn
 
 
@@ -43,3 +43,20 @@ def test_a_frozen_layer_passes_the_gradient_on_and_is_stored_once(exported):
     assert_same(part.step(*inputs), whole.step(*inputs))
     np.testing.assert_allclose(part.parameters()["embed.weight"], whole.parameters()["embed.weight"], atol=1e-6)
     assert len(frozen) < 1.25 * sum(weight.nbytes for weight in whole.parameters().values())
+
+
+class Penalty(nn.Module):
+    def __init__(self, kind):
+        super().__init__()
+        self.layer = kind(2, 3, bidirectional=kind is nn.GRU)
+
+    def forward(self, x):
+        x = x.detach().requires_grad_()
+        with torch.enable_grad():
+            return torch.autograd.grad(self.layer(x)[0].sum(), x, create_graph=True)[0]
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
+def test_a_gradient_that_is_differentiated_again_is_written_out(kind):
+    program = export.training(Penalty(kind), lambda slope: slope.square().sum(), torch.randn(2, 1, 2))
+    assert "tanh" in operators(formats.read(program))

@@ -3,8 +3,9 @@
 PyTorch learns the manifest's operators for that. While it traces, their references compute them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import torch
@@ -39,33 +40,47 @@ def _keep(ctx: Any, inputs: Any, output: Any) -> None:
     ctx.save_for_backward(*(x if torch.is_tensor(x) else None for x in inputs), *results)
 
 
-def _backward(name: str, ctx: Any, grad_out: Any, grad_cells: Any = None) -> tuple[Any, ...]:
+def _backward(name: str, ctx: Any, *incoming: Any) -> tuple[Any, ...]:
     names = [argument.name for argument in _operator(name).inputs]
     saved = dict(zip([*names, "outputs", "cells"], ctx.saved_tensors, strict=False))
-    primals = [each for each in RECURRENT_PRIMALS if each in names]
-    mask = [ctx.needs_input_grad[names.index(each)] for each in primals]
-    named = {each: saved[each] for each in (*primals, "outputs", "cells") if each in saved}
-    named["grad_out"] = torch.zeros_like(saved["hidden"])[None] if grad_out is None else grad_out
-    named |= {"grad_cells": grad_cells} if "cells" in saved else {}
-    results = _call(f"{name}_backward", **named, reverse=ctx.inputs[names.index("reverse")], output_mask=mask)
+    primals = {each: saved[each] for each in RECURRENT_PRIMALS if each in names}
+    mask, reverse = [ctx.needs_input_grad[names.index(each)] for each in primals], ctx.inputs[names.index("reverse")]
+    if torch.is_grad_enabled():
+        results = _step_by_step(primals, mask, reverse, incoming)
+    else:
+        named = primals | dict(zip(("grad_out", "grad_cells"), incoming, strict=False))
+        named |= {each: saved[each] for each in ("outputs", "cells") if each in saved}
+        if incoming[0] is None:
+            named["grad_out"] = torch.zeros_like(saved["hidden"])[None]
+        results = _call(f"{name}_backward", **named, reverse=reverse, output_mask=mask)
     return tuple(map(dict(zip(primals, results, strict=True)).get, names))
 
 
-def _refuse_second_derivative(ctx: Any, *gradients: Any) -> None:
-    raise NotImplementedError("the gradient of an LSTM or a GRU has no gradient: write it as a loop over its cell")
+def _step_by_step(primals: dict[str, Any], mask: list[bool], reverse: bool, incoming: Sequence[Any]) -> list[Any]:
+    """The same gradients, in calls that have gradients themselves. A penalty on a gradient needs that."""
+    aliases: list[Any] = [None if each is None else each.view_as(each) for each in primals.values()]
+    x, hidden, *weights = aliases[:6]
+    state, states = [hidden, *aliases[6:]], []
+    for row in x.flip(0) if reverse else x:
+        state = torch.lstm_cell(row, state, *weights) if len(state) > 1 else [torch.gru_cell(row, *state, *weights)]
+        states.append(state)
+    outputs = [torch.stack(each[::-1] if reverse else each) for each in zip(*states, strict=True)]
+    slopes = [torch.zeros_like(y) if slope is None else slope for y, slope in zip(outputs, incoming, strict=True)]
+    found = iter(torch.autograd.grad(outputs, list(compress(aliases, mask)), slopes, create_graph=True))
+    return [next(found) if is_wanted else None for is_wanted in mask]
 
 
-def _define(name: str, result: str, backward: Callable[..., Any], keep: Callable[..., None] | None = None) -> None:
+def _define(name: str, result: str) -> None:
     operator = _operator(name)
     arguments = ", ".join(f"{argument.type} {argument.name}" for argument in operator.inputs)
     _LIBRARY.define(f"{name}({arguments}) -> ({', '.join([result] * len(operator.outputs))})")
     _LIBRARY.impl(name, partial(_compute, operator), "CPU")
-    torch.library.register_autograd(operator.stem, backward, setup_context=keep, lib=_LIBRARY)
 
 
 for _name in "lstm", "gru":
-    _define(_name, "Tensor", partial(_backward, _name), _keep)
-    _define(f"{_name}_backward", "Tensor?", _refuse_second_derivative)
+    _define(_name, "Tensor")
+    _define(f"{_name}_backward", "Tensor?")
+    torch.library.register_autograd(f"pteron::{_name}", partial(_backward, _name), setup_context=_keep, lib=_LIBRARY)
 
 
 def one_layer(function: Callable[..., Any], x: Any, starts: list[Any], weights: Any, has_biases: bool) -> Any:

@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("examples", type=Path, nargs="+", metavar="DATA", help="a folder, or .csv, .npy, .npz or .safetensors files")
     add("-o", "--output", type=Path, required=True, help="an inference .pte, or weights as .ptd or .safetensors")
+    add("--inference-batch", type=int, metavar="N", help="fix the batch of that .pte, as at 1 for firmware")
     add("--label", action="append", default=[], metavar="COLUMN", help="the column of labels in a table (repeatable)")
     add("--validation", type=Path, nargs="+", metavar="DATA", help="default: a random part of the data, held out")
     add("--hold-out", type=float, default=_HELD_OUT, metavar="SHARE", help="how large that part is (default: 0.1)")
@@ -178,7 +179,10 @@ def _report(session: Session, before: Scores, classes: list[str] | None) -> dict
 
 def _write_results(args: argparse.Namespace, setup: Setup, session: Session) -> list[Path]:
     trainer, written = setup.trainer, [args.output]
-    (trainer.save_inference if args.output.suffix.lower() == ".pte" else trainer.save_weights)(args.output)
+    if args.output.suffix.lower() == ".pte":
+        trainer.save_inference(args.output, batch=args.inference_batch)
+    else:
+        trainer.save_weights(args.output)
     if setup.classes:
         written.append(Path(f"{args.output}.classes.txt"))
         write_atomically(written[-1], "".join(f"{printable(name)}\n" for name in setup.classes).encode())
@@ -193,7 +197,9 @@ def run(args: argparse.Namespace) -> int:
     setup = prepare(args, how)
     session, validation = _start(args, setup, checkpoint)
     if args.output.suffix.lower() == ".pte":
-        setup.trainer._predictor  # noqa: B018  (it says now, not after the training, if no prediction can be derived)
+        setup.trainer._predictor.saved(args.inference_batch)  # it says now, not after the training, if that must fail
+    elif args.inference_batch is not None:
+        raise Error(f"--inference-batch is for a .pte, but {args.output} gets only the weights")
     before = _validate(setup, validation)
     notes = [
         *dict.fromkeys(how.notes),

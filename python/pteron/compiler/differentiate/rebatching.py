@@ -4,8 +4,8 @@
     y = view_copy(x, [8, 36])       ->      y = view_copy(x, [-1, 36])
     z = add(y, full([8, 36], 1))            z = add(y, full([n, 36], 1))
 
-A file does not say which of its sizes are the batch. So the batch is followed from the first dimension of the inputs: by
-the order of elements through a reshape, and through any other call by what its rule gives for twice the batch. That
+A file does not say which of its sizes are the batch. So the batch is followed from the first dimension of the inputs:
+by the order of elements through a reshape, and through any other call by what its rule gives for twice the batch. That
 shows that the shapes fit. Whether the rows are independent is for the caller to try.
 """
 
