@@ -1,4 +1,4 @@
-"""What a training step of the digit classifier costs on a Cortex-M4 under QEMU, beside its forward pass alone.
+"""What a training step costs on a Cortex-M4 under QEMU: of the digit classifier, of DS-CNN and of an LSTM.
 
 python benchmarks/training_memory.py
 """
@@ -8,12 +8,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import networks
 import numpy as np
+import torch
 from exports import TRAINING, example, exported
 from timing import print_header, print_row
 
 import pteron
-from pteron import formats
+from pteron import export, formats
 from pteron.firmware import BOARDS, Image, Invocation, Library
 
 BOARD = BOARDS["mps2-an386"]
@@ -22,6 +24,15 @@ MODES: dict[str, dict[str, Any]] = {
     "all layers, early updates": {"early_updates": True},
     "last layer": {"train": "net.7.*"},
 }
+LARGER_MODES: dict[str, dict[str, dict[str, Any]]] = {
+    "DS-CNN": {
+        "last layer": {"train": "5.2.*"},
+        "all biases": {"train": "*.bias"},
+        "all layers, early updates": {"early_updates": True},
+        **{f"the same in {ram:,}": {"early_updates": True, "ram": ram} for ram in (500_000, 350_000, 260_000)},
+    },
+    "LSTM": {"all layers": {}},
+}
 
 
 def planned(program: bytes) -> int:
@@ -29,7 +40,7 @@ def planned(program: bytes) -> int:
 
 
 def forward_instructions(source: bytes, image: np.ndarray, folder: Path) -> int:
-    pteron.Trainer(pteron.load(source), pteron.SGD()).save_inference(folder / "inference.pte")
+    pteron.Trainer(pteron.load(source), pteron.SGD()).save_inference(folder / "inference.pte", batch=len(image))
     library = Library(pteron.optimize(folder / "inference.pte", target=BOARD.target))
     return Image(library, BOARD, folder / "forward", [Invocation([image], "forward")]).run().calls[0].instructions
 
@@ -45,19 +56,49 @@ def step_costs(program: bytes, inputs: list[np.ndarray], loss: float, folder: Pa
     return image.ram_bytes, run.stack_bytes, int(re.findall(r"step (\d+)", run.console)[-1])
 
 
-def main(folder: Path) -> None:
+def second_loss(source: bytes, inputs: list[np.ndarray], options: dict[str, Any]) -> float:
+    host = pteron.Trainer(pteron.load(source, train=options.get("train", ())), pteron.SGD(0.01))
+    host.step(*inputs)
+    return host.step(*inputs)[0]
+
+
+def digits(folder: Path) -> None:
     print_header("batch", "trained", "stock plan", "plan", "RAM", "stack", "instructions", "step / forward")
     for batch in 8, 1:
         source, inputs = exported(f"{TRAINING}_{batch}", "pte").read_bytes(), example(f"{TRAINING}_{batch}")[0]
         forward = forward_instructions(source, inputs[0], folder)
         for label, options in MODES.items():
-            host = pteron.Trainer(pteron.load(source, train=options.get("train", ())), pteron.SGD(0.01))
-            host.step(*inputs)
             program = pteron.optimize(source, target=BOARD.target, **options)
-            costs = step_costs(program, inputs, host.step(*inputs)[0], folder)
+            costs = step_costs(program, inputs, second_loss(source, inputs, options), folder)
             print_row(batch, label, planned(source), planned(program), *costs, costs[-1] / forward)
+
+
+class Recurrent(torch.nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lstm, self.head = torch.nn.LSTM(40, 64, batch_first=True), torch.nn.Linear(64, 12)
+
+    def forward(self, frames: torch.Tensor) -> torch.Tensor:
+        return self.head(self.lstm(frames)[0][:, -1])
+
+
+def larger(folder: Path) -> None:
+    print_header("network", "trained", "calls", "model", "plan", "RAM", "instructions")
+    examples = {"DS-CNN": networks.build("ds_cnn"), "LSTM": (Recurrent(), (torch.randn(1, 128, 40),))}
+    for name, (network, (x,)) in examples.items():
+        label = torch.zeros(1, dtype=torch.int64)
+        source, inputs = (
+            export.training(network, torch.nn.functional.cross_entropy, x, label),
+            [x.numpy(), label.numpy()],
+        )
+        for mode, options in LARGER_MODES[name].items():
+            program = pteron.optimize(source, target=BOARD.target, **options)
+            ram, _, instructions = step_costs(program, inputs, second_loss(source, inputs, options), folder)
+            calls = len(formats.instructions(formats.read(program).methods["forward"]))
+            print_row(name, mode, calls, len(program), planned(program), ram, instructions)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as directory:
-        main(Path(directory))
+        digits(Path(directory))
+        larger(Path(directory))

@@ -354,6 +354,8 @@ PT_OPERATOR(int8_gru, "pteron::int8_gru.out", "TTTTTIINBBO", "input\0hidden\0inp
 PT_OPERATOR(int8_lstm, "pteron::int8_lstm.out", "TTTTTTIINIIBBBOO", "input\0hidden\0cell\0input_weight\0hidden_weight\0scaling\0layout\0multiplier\0output\0cell_bits\0cell_clip\0reverse\0all_outputs\0all_cells\0out\0cells", PT_OP_SCRATCH);
 PT_OPERATOR(lstm, "pteron::lstm.out", "TTTTTttfBBBNOO", "input\0hidden\0cell\0input_weight\0hidden_weight\0input_bias\0hidden_bias\0cell_clip\0reverse\0all_outputs\0all_cells\0packing\0out\0cells", PT_OP_SCRATCH);
 PT_OPERATOR(tflite_lstm, "pteron::tflite_lstm.out", "TTTTTTTIIINIIBBBOO", "input\0hidden\0cell\0input_weight\0hidden_weight\0scaling\0table\0layout\0multiplier\0shift\0output\0cell_bits\0cell_clip\0reverse\0all_outputs\0all_cells\0out\0cells", PT_OP_SCRATCH);
+PT_OPERATOR(gru_backward, "pteron::gru_backward.out", "TTTTTttTBIMOOOOOO", "grad_out\0input\0hidden\0input_weight\0hidden_weight\0input_bias\0hidden_bias\0outputs\0reverse\0block\0output_mask\0grad_input\0grad_hidden\0grad_input_weight\0grad_hidden_weight\0grad_input_bias\0grad_hidden_bias", PT_OP_SCRATCH);
+PT_OPERATOR(lstm_backward, "pteron::lstm_backward.out", "TtTTTTTttTTfBIMOOOOOOO", "grad_out\0grad_cells\0input\0hidden\0cell\0input_weight\0hidden_weight\0input_bias\0hidden_bias\0outputs\0cells\0cell_clip\0reverse\0block\0output_mask\0grad_input\0grad_hidden\0grad_input_weight\0grad_hidden_weight\0grad_input_bias\0grad_hidden_bias\0grad_cell", PT_OP_SCRATCH);
 PT_OPERATOR(shift_in_inplace, "pteron::shift_in_", "OTIB", "self\0src\0dim\0at_start", 0);
 PT_OPERATOR(cortex_m_dequantize_per_tensor, "cortex_m::dequantize_per_tensor.out", "TFIIIIO", "input\0scale\0zero_point\0quant_min\0quant_max\0dtype\0out", 0);
 PT_OPERATOR(cortex_m_maximum, "cortex_m::maximum.out", "TTO", "self\0other\0out", 0);
@@ -776,6 +778,8 @@ static const pt_operator *const entries[] = {
     &pt_operator_int8_lstm,
     &pt_operator_lstm,
     &pt_operator_tflite_lstm,
+    &pt_operator_gru_backward,
+    &pt_operator_lstm_backward,
     &pt_operator_shift_in_inplace,
     &pt_operator_cortex_m_dequantize_per_tensor,
     &pt_operator_cortex_m_maximum,

@@ -3708,6 +3708,57 @@ typedef struct pt_tflite_lstm_args {
 void pt_op_tflite_lstm(pt_context *ctx, const pt_tflite_lstm_args *a);
 extern const pt_operator pt_operator_tflite_lstm;
 
+/* pteron::gru_backward.out */
+typedef struct pt_gru_backward_args {
+    const pt_tensor *grad_out;
+    const pt_tensor *input;
+    const pt_tensor *hidden;
+    const pt_tensor *input_weight;
+    const pt_tensor *hidden_weight;
+    const pt_tensor *input_bias;
+    const pt_tensor *hidden_bias;
+    const pt_tensor *outputs;
+    bool reverse;
+    int64_t block;
+    pt_mask output_mask;
+    pt_tensor *grad_input;
+    pt_tensor *grad_hidden;
+    pt_tensor *grad_input_weight;
+    pt_tensor *grad_hidden_weight;
+    pt_tensor *grad_input_bias;
+    pt_tensor *grad_hidden_bias;
+} pt_gru_backward_args;
+void pt_op_gru_backward(pt_context *ctx, const pt_gru_backward_args *a);
+extern const pt_operator pt_operator_gru_backward;
+
+/* pteron::lstm_backward.out */
+typedef struct pt_lstm_backward_args {
+    const pt_tensor *grad_out;
+    const pt_tensor *grad_cells;
+    const pt_tensor *input;
+    const pt_tensor *hidden;
+    const pt_tensor *cell;
+    const pt_tensor *input_weight;
+    const pt_tensor *hidden_weight;
+    const pt_tensor *input_bias;
+    const pt_tensor *hidden_bias;
+    const pt_tensor *outputs;
+    const pt_tensor *cells;
+    pt_scalar cell_clip;
+    bool reverse;
+    int64_t block;
+    pt_mask output_mask;
+    pt_tensor *grad_input;
+    pt_tensor *grad_hidden;
+    pt_tensor *grad_input_weight;
+    pt_tensor *grad_hidden_weight;
+    pt_tensor *grad_input_bias;
+    pt_tensor *grad_hidden_bias;
+    pt_tensor *grad_cell;
+} pt_lstm_backward_args;
+void pt_op_lstm_backward(pt_context *ctx, const pt_lstm_backward_args *a);
+extern const pt_operator pt_operator_lstm_backward;
+
 /* pteron::shift_in_ */
 typedef struct pt_shift_in_inplace_args {
     pt_tensor *self;

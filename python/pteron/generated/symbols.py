@@ -498,6 +498,10 @@ SYMBOLS = {
         'pt_op_gru pt_op_lstm',
         'pt_bounded pt_expect_tensor pt_fused_run pt_fused_weights pt_prepare_recurrence pt_size',
     ),
+    'kernels/portable/sequence/recurrent_backward.c': (
+        'pt_op_gru_backward pt_op_lstm_backward',
+        'pt_bounded pt_expect_tensor pt_gemm_f32 pt_gemm_init pt_output_like pt_prepare_recurrence pt_size',
+    ),
     'kernels/portable/sequence/rotary.c': (
         'pt_op_rotary',
         'pt_broadcast pt_expect_dtype pt_expect_room',

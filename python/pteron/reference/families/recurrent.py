@@ -215,7 +215,7 @@ def tflite_lstm(
 ) -> State:  # fmt: skip
     require(0 <= cell_bits <= 15, "cell_bits", "must lie in [0, 15]")
     require(0 <= cell_clip <= 2**15, "cell_clip", "must lie in [0, 32768]")
-    units = _units(x, hidden, cell)
+    units = units_of(x, hidden, cell)
     layer = _Integers(x, 4 * units, scaling, layout, multiplier, output)
     of_input = layer.projection("input", input_weight, x.shape[2], _narrow_gate)
     of_hidden = layer.projection("hidden", hidden_weight, units, _narrow_gate)
