@@ -79,8 +79,9 @@ typedef struct pt_format_kernels {
 } pt_format_kernels;
 
 struct pt_dynamic_kernels {
-    size_t panel; /* the width that its products read; 0 for any */
-    pt_format_kernels int4, int8;
+    size_t panel;                 /* the width that its products read; 0 for any */
+    pt_format_kernels int4, int8; /* for blocks of any length */
+    pt_format_kernels short_int4; /* for blocks of one step */
     pt_find_range *range;
     pt_quantize_steps *quantize;
     pt_finish_results *finish;
@@ -104,10 +105,9 @@ PT_DYNAMIC_ROW_KERNELS(helium)
 /* Of a tile in dynamic/products.inc. All but `panel` are known when compiling. */
 typedef struct pt_tile_shape {
     unsigned bits;
+    bool has_short_blocks; /* of one step */
     size_t rows, vectors, panel;
 } pt_tile_shape;
-
-enum { PT_WEIGHTS_AHEAD = 4096 }; /* the bytes by which a dot prefetches */
 
 static inline size_t pt_step_bytes(unsigned bits) { return PT_STEP_TERMS * bits / 8; }
 

@@ -46,6 +46,7 @@ VEC_INLINE vec load_scales(const void *from, bool is_bf16) {
 
 /* Four bits of each weight of a group of four levels, as unsigned bytes. */
 VEC_INLINE __m256i nibbles(const uint8_t *step, size_t group, unsigned bits, bool is_upper) {
+    if (is_upper || group >= bits) PT_OPAQUE(step); /* or the compiler keeps the bytes */
     __m256i bytes = _mm256_loadu_si256((const void *)(step + group % bits * 4 * PT_WIDE_PANEL));
     if (is_upper) bytes ^= _mm256_set1_epi8(INT8_MIN);
     if (is_upper || group >= bits) bytes = _mm256_srli_epi16(bytes, 4);
@@ -69,10 +70,11 @@ VEC_INLINE void add_nibbles(ints sums[][MOST_VECTORS], const pt_step_levels *ste
             for (size_t j = 0; j < shape.vectors; j++) {
                 const __m256i pairs = _mm256_maddubs_epi16(w[j], x);
                 shorts[i][j] = group ? _mm256_add_epi16(shorts[i][j], pairs) : pairs;
-                __asm__("" : "+x"(shorts[i][j])); /* or all products would come before any sum */
+                __asm__ volatile(
+                    ""
+                    : "+x"(shorts[i][j])); /* or all products would come before any sum */
             }
         }
-        if (shape.rows > 1) PT_FORGET_MEMORY();
     }
     PT_UNROLL(8)
     for (size_t at = 0; at < shape.rows * shape.vectors; at++) {

@@ -33,12 +33,12 @@ VEC_INLINE int32_t quantize_step(int8_t *levels, const float *x, pt_token_mappin
     __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,avx512vnni,avx2,fma,f16c")))
 
 #define PANEL(product) PT_WIDE_PANEL
-enum { TILE_ROWS = 8, TILE_VECTORS = 3, DOT_VECTORS = 3, MOST_VECTORS = 3, UNSIGNED_BITS = 8 };
+enum { TILE_ROWS = 8, TILE_VECTORS = 3, DOT_VECTORS = 1, MOST_VECTORS = 3, UNSIGNED_BITS = 8 };
 
-typedef __m512i ints;
+typedef int32_t ints __attribute__((vector_size(64)));
 
-VEC_INLINE ints ints_splat(int32_t x) { return _mm512_set1_epi32(x); }
-VEC_INLINE vec ints_to_vec(ints x) { return _mm512_cvtepi32_ps(x); }
+VEC_INLINE ints ints_splat(int32_t x) { return (ints)_mm512_set1_epi32(x); }
+VEC_INLINE vec ints_to_vec(ints x) { return _mm512_cvtepi32_ps((__m512i)x); }
 
 VEC_INLINE vec load_scales(const void *from, bool is_bf16) {
     if (!is_bf16) return vec_load(from);
@@ -47,6 +47,8 @@ VEC_INLINE vec load_scales(const void *from, bool is_bf16) {
 
 /* The weights of a group of four levels, as unsigned bytes. */
 VEC_INLINE __m512i unsigned_weights(const uint8_t *step, size_t group, unsigned bits) {
+    if (group >= bits)
+        PT_OPAQUE(step); /* or the compiler keeps the bytes, and runs out of registers */
     const __m512i bytes = _mm512_loadu_si512(step + group % bits * sizeof bytes);
     if (bits == 8) return bytes ^ _mm512_set1_epi8(INT8_MIN);
     return (group < 4 ? bytes : _mm512_srli_epi32(bytes, 4)) & _mm512_set1_epi8(15);
@@ -54,6 +56,7 @@ VEC_INLINE __m512i unsigned_weights(const uint8_t *step, size_t group, unsigned 
 
 VEC_INLINE void add_step(ints sums[][MOST_VECTORS], const pt_step_levels *steps,
                          const uint8_t *const *weights, const pt_tile_shape shape) {
+    ints odd_groups = {0}; /* a dot has one sum, and would wait for each product */
     PT_UNROLL(8)
     for (size_t group = 0; group < PT_STEP_TERMS / 4; group++) {
         __m512i w[MOST_VECTORS];
@@ -65,12 +68,13 @@ VEC_INLINE void add_step(ints sums[][MOST_VECTORS], const pt_step_levels *steps,
             const __m512i x = _mm512_set1_epi32(pt_four_levels(&steps[i], group));
             /* With the intrinsic, GCC 12 copies each sum to another register and back. */
             PT_UNROLL(4)
-            for (size_t j = 0; j < shape.vectors; j++)
-                __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[i][j]) : "v"(w[j]), "v"(x));
+            for (size_t j = 0; j < shape.vectors; j++) {
+                ints *sum = shape.rows == 1 && group % 2 ? &odd_groups : &sums[i][j];
+                __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(*sum) : "v"(w[j]), "v"(x));
+            }
         }
-        /* Or the compiler would keep each byte for its second half, and run out of registers. */
-        if (shape.rows > 1) PT_FORGET_MEMORY();
     }
+    if (shape.rows == 1) sums[0][0] += odd_groups;
 }
 
 #include "../dynamic/products.inc"

@@ -10,8 +10,10 @@
  *     add_step(sums, steps, weights, shape)
  *                                 add one step of each row, times the weights of each vector
  *
- * This then defines the four functions that FORMAT_ENTRIES lists.
+ * This then defines the functions that FORMAT_ENTRIES lists.
  */
+
+enum { DOT_AHEAD_BYTES = 4096 };
 
 /* Where a column starts, if each column has so many items, and each panel starts with the first
  * `word` items of each of its columns. */
@@ -20,15 +22,18 @@ VEC_INLINE size_t column_start(size_t column, size_t panel, size_t items, size_t
     return (column - within) * items + within * word;
 }
 
-/* A dot reads each weight once, and would wait for memory. Where the weights end, those of the next
- * layer mostly follow. */
-VEC_INLINE void prefetch_step(const uint8_t *const *weights, const pt_tile_shape shape) {
+/* The address may lie past the weights, where those of the next layer mostly follow. */
+VEC_INLINE void prefetch(const void *address, size_t ahead) {
+    if (PT_HAS_CACHES) PT_PREFETCH((const void *)((uintptr_t)address + ahead));
+}
+
+VEC_INLINE void prefetch_step(const uint8_t *const *weights, size_t ahead,
+                              const pt_tile_shape shape) {
     PT_UNROLL(4)
-    for (size_t j = 0; j * VEC_LANES < shape.vectors * VEC_LANES; j += PT_WIDE_PANEL / VEC_LANES) {
+    for (size_t j = 0; j < shape.vectors; j += PT_WIDE_PANEL / VEC_LANES) {
         PT_UNROLL(8)
         for (size_t line = 0; line < shape.bits * shape.panel / PT_WIDE_PANEL; line++)
-            PT_PREFETCH((const void *)((uintptr_t)weights[j] + PT_WEIGHTS_AHEAD +
-                                       line * PT_CACHE_LINE_BYTES));
+            prefetch(weights[j], ahead + line * PT_CACHE_LINE_BYTES);
     }
 }
 
@@ -52,6 +57,11 @@ VEC_INLINE void tile(const pt_dynamic_product *p, size_t row, size_t column,
         vec_store(totals + i / shape.vectors * PT_SLICE_COLUMNS + i % shape.vectors * VEC_LANES,
                   vec_splat(0));
 
+    /* A dot reads one stream of weights. A tile reads several, so it asks for the next slice. */
+    const size_t slice_blocks = PT_SLICE_COLUMNS * p->blocks;
+    const size_t ahead =
+        shape.rows == 1 ? DOT_AHEAD_BYTES : slice_blocks * p->block_steps * step_bytes;
+    const size_t scales_ahead = shape.rows == 1 ? DOT_AHEAD_BYTES / 4 : slice_blocks * scale_bytes;
     const pt_step_levels *steps = p->steps + row;
     for (size_t block = 0; block < p->blocks; block++) {
         ints sums[TILE_ROWS][MOST_VECTORS];
@@ -59,9 +69,9 @@ VEC_INLINE void tile(const pt_dynamic_product *p, size_t row, size_t column,
         for (size_t i = 0; i < count; i++)
             sums[i / shape.vectors][i % shape.vectors] =
                 ints_splat(shape.bits <= UNSIGNED_BITS ? steps[i / shape.vectors].offset : 0);
-        size_t left = p->block_steps;
+        size_t left = shape.has_short_blocks ? 1 : p->block_steps;
         do {
-            if (PT_HAS_CACHES && shape.rows == 1) prefetch_step(weights, shape);
+            prefetch_step(weights, ahead, shape);
             add_step(sums, steps, weights, shape);
             steps += p->rows;
             PT_UNROLL(4)
@@ -69,49 +79,56 @@ VEC_INLINE void tile(const pt_dynamic_product *p, size_t row, size_t column,
         } while (--left);
         PT_UNROLL(4)
         for (size_t j = 0; j < shape.vectors; j++) {
-            const vec scale =
-                load_scales(scales[j] + block * panel * scale_bytes, p->has_bf16_scales);
+            const vec scale = load_scales(scales[j], p->has_bf16_scales);
+            prefetch(scales[j], scales_ahead);
+            scales[j] += panel * scale_bytes;
             PT_UNROLL(8)
             for (size_t i = 0; i < shape.rows; i++) {
                 float *total = totals + i * PT_SLICE_COLUMNS + j * VEC_LANES;
                 vec_store(total, vec_fma(ints_to_vec(sums[i][j]), scale, vec_load(total)));
             }
         }
+        if (shape.rows > 1) PT_FORGET_MEMORY(); /* there are no registers left for the totals */
     }
 }
 
 /* Tiles of this shape, from `row` on for as long as they fit. Returns the next row. */
-VEC_INLINE size_t tiles(const pt_dynamic_product *product, size_t row, unsigned bits, size_t rows,
-                        size_t vectors) {
+VEC_INLINE size_t tiles(const pt_dynamic_product *product, size_t row, pt_tile_shape shape) {
     const pt_dynamic_product p = *product;
-    const pt_tile_shape wide = {bits, rows, vectors, PANEL(&p)},
-                        narrow = {bits, rows, 1, PANEL(&p)};
-    for (; row + rows <= p.rows; row += rows) {
+    const size_t width = shape.vectors * VEC_LANES;
+    shape.panel = PANEL(&p);
+    pt_tile_shape narrow = shape;
+    narrow.vectors = 1;
+    for (; row + shape.rows <= p.rows; row += shape.rows) {
         size_t column = 0;
-        for (; column + vectors * VEC_LANES <= p.columns; column += vectors * VEC_LANES)
-            tile(&p, row, column, wide);
-        if (vectors > 1)
+        for (; column + width <= p.columns; column += width) tile(&p, row, column, shape);
+        if (width > 1 && shape.panel % width)
             for (; column < p.columns; column += VEC_LANES) tile(&p, row, column, narrow);
     }
     return row;
 }
 
-VEC_INLINE size_t all_tiles(const pt_dynamic_product *p, size_t row, unsigned bits) {
-    row = tiles(p, row, bits, TILE_ROWS, TILE_VECTORS);
-    return TILE_ROWS >= 8 ? tiles(p, row, bits, TILE_ROWS / 2, TILE_VECTORS) : row;
-}
+/* The tile and the dot of a format. The highest tiles come with others of half their height. */
+#define FORMAT(name, bits, has_short_blocks)                                                       \
+    VEC_TARGET static size_t tile_##name(const pt_dynamic_product *p, size_t row) {                \
+        row = tiles(p, row, (pt_tile_shape){bits, has_short_blocks, TILE_ROWS, TILE_VECTORS, 0});  \
+        if (TILE_ROWS < 8) return row;                                                             \
+        return tiles(p, row,                                                                       \
+                     (pt_tile_shape){bits, has_short_blocks, TILE_ROWS / 2, TILE_VECTORS, 0});     \
+    }                                                                                              \
+    VEC_TARGET static size_t dot_##name(const pt_dynamic_product *p, size_t row) {                 \
+        return tiles(p, row, (pt_tile_shape){bits, has_short_blocks, 1, DOT_VECTORS, 0});          \
+    }
 
-VEC_TARGET static size_t tile_int4(const pt_dynamic_product *p, size_t row) {
-    return all_tiles(p, row, 4);
-}
-VEC_TARGET static size_t tile_int8(const pt_dynamic_product *p, size_t row) {
-    return all_tiles(p, row, 8);
-}
-VEC_TARGET static size_t dot_int4(const pt_dynamic_product *p, size_t row) {
-    return tiles(p, row, 4, 1, DOT_VECTORS);
-}
-VEC_TARGET static size_t dot_int8(const pt_dynamic_product *p, size_t row) {
-    return tiles(p, row, 8, 1, DOT_VECTORS);
-}
+FORMAT(int4, 4, false)
+FORMAT(int8, 8, false)
+#if PT_HAS_LARGE_CODE
+FORMAT(short_int4, 4, true)
+#else
+#define tile_short_int4 tile_int4
+#define dot_short_int4 dot_int4
+#endif
 
-#define FORMAT_ENTRIES .int4 = {tile_int4, dot_int4}, .int8 = {tile_int8, dot_int8}
+#define FORMAT_ENTRIES                                                                             \
+    .int4 = {tile_int4, dot_int4}, .int8 = {tile_int8, dot_int8},                                  \
+    .short_int4 = {tile_short_int4, dot_short_int4}

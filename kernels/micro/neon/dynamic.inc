@@ -14,6 +14,8 @@ VEC_INLINE vec load_scales(const void *from, bool is_bf16) {
 }
 
 VEC_INLINE int8x16_t group_weights(const uint8_t *step, size_t group, unsigned bits) {
+    if (group >= bits)
+        PT_OPAQUE(step); /* or the compiler keeps the bytes, and runs out of registers */
     const uint8x16_t bytes = vld1q_u8(step + group % bits * 4 * PT_WIDE_PANEL);
     if (bits == 8) return vreinterpretq_s8_u8(bytes);
     return vreinterpretq_s8_u8(group < 4 ? vandq_u8(bytes, vdupq_n_u8(15)) : vshrq_n_u8(bytes, 4));
@@ -34,8 +36,6 @@ VEC_INLINE void add_step(ints sums[][MOST_VECTORS], const pt_step_levels *steps,
             for (size_t i = 0; i < shape.rows; i++)
                 sums[i][j] = add_group(sums[i][j], w, levels[i], group % 4);
         }
-        /* Or the compiler would keep each byte for its second half, and run out of registers. */
-        if (shape.rows > 1) PT_FORGET_MEMORY();
     }
 }
 

@@ -156,7 +156,8 @@ static void multiply_slice(void *data, size_t slice, unsigned worker) {
 static const pt_format_kernels *products_for(const pt_dynamic_kernels *kernels,
                                              const pt_dynamic_weights *w) {
     if (kernels->panel != w->panel) kernels = &pt_scalar_dynamic;
-    return w->bits == 4 ? &kernels->int4 : &kernels->int8;
+    if (w->bits == 8) return &kernels->int8;
+    return w->block_steps == 1 ? &kernels->short_int4 : &kernels->int4;
 }
 
 static size_t batch_rows(const pt_dynamic_layer *l, size_t scratch_bytes) {
