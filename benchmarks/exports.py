@@ -36,7 +36,12 @@ def _quantized(network: Any, inputs: tuple[Any, ...], is_dynamic: bool) -> Any:
     from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
     config = xnnpack.get_symmetric_quantization_config(is_per_channel=True, is_dynamic=is_dynamic)
-    quantizer = xnnpack.XNNPACKQuantizer().set_global(config)
+    quantizer = xnnpack.XNNPACKQuantizer()
+    if is_dynamic:
+        quantizer.set_operator_type(torch.ops.aten.linear.default, config)
+        quantizer.transform_for_annotation = lambda model: model  # it would turn integer scalars into floats
+    else:
+        quantizer.set_global(config)
     observed = prepare_pt2e(torch.export.export(network, inputs).module(), quantizer)
     observed(*inputs)
     return convert_pt2e(observed)

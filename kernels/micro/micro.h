@@ -84,6 +84,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
 #define PT_MICRO_ENTRY(isa, type, name) .name = pt_##isa##_##name,
 
 typedef struct pt_dynamic_kernels pt_dynamic_kernels; /* in dynamic.h */
+typedef struct pt_half_kernels pt_half_kernels;       /* in half_floats.h */
 
 struct pt_micro {
     const char *name;
@@ -92,6 +93,7 @@ struct pt_micro {
     pt_convolve_i8
         *convolve_i8; /* NULL where gathering the windows costs little beside the product */
     const pt_dynamic_kernels *dynamic;
+    const pt_half_kernels *half; /* only a host's vector tables have them */
     PT_MICRO_KERNELS(PT_MICRO_FIELD, ) PT_INT8_KERNELS(PT_MICRO_FIELD, )
 };
 

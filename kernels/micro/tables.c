@@ -1,5 +1,5 @@
 /* The micro-kernel tables, and which of them the CPU can run. */
-#include "micro.h"
+#include "half_floats.h"
 
 #include <string.h>
 
@@ -9,9 +9,10 @@ static const pt_micro scalar = PT_MICRO_TABLE(scalar);
 #include <cpuid.h>
 
 static const pt_micro vnni = {.convolve_i8 = pt_vnni_convolve_i8,
+                              .half = &pt_avx512_half,
                               PT_MICRO_ENTRIES(avx512, avx512, vnni)};
-static const pt_micro avx512 = PT_MIXED_TABLE(avx512, avx512, avx2);
-static const pt_micro avx2 = PT_MICRO_TABLE(avx2);
+static const pt_micro avx512 = {.half = &pt_avx512_half, PT_MICRO_ENTRIES(avx512, avx512, avx2)};
+static const pt_micro avx2 = {.half = &pt_avx2_half, PT_MICRO_ENTRIES(avx2, avx2, avx2)};
 static const pt_micro *const tables[] = {&vnni, &avx512, &avx2, &scalar};
 
 static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
@@ -31,7 +32,8 @@ static size_t first_usable(void) {
     return has_all(c, bit_AVX512VNNI) ? 0 : 1;
 }
 #elif defined(PT_HAS_NEON)
-static const pt_micro sdot = PT_MIXED_TABLE(neon, neon, sdot), neon = PT_MICRO_TABLE(neon);
+static const pt_micro sdot = {.half = &pt_neon_half, PT_MICRO_ENTRIES(neon, neon, sdot)};
+static const pt_micro neon = {.half = &pt_neon_half, PT_MICRO_ENTRIES(neon, neon, neon)};
 static const pt_micro *const tables[] = {&sdot, &neon, &scalar};
 
 #if defined(__ARM_FEATURE_DOTPROD)

@@ -65,7 +65,9 @@ static void quantize_rows(const pt_dynamic_product *p, unsigned bits) {
 }
 
 static void multiply(const pt_dynamic_product *p, unsigned bits) {
-    const pt_format_kernels *format = bits == 4 ? &kernels->int4 : &kernels->int8;
+    const pt_format_kernels *format = bits == 8             ? &kernels->int8
+                                      : p->block_steps == 1 ? &kernels->short_int4
+                                                            : &kernels->int4;
     quantize_rows(p, bits);
     check(format->dot(p, format->tile(p, 0)) == p->rows, "rows");
     for (size_t row = 0; row < p->rows; row++)
@@ -146,5 +148,6 @@ int main(void) {
     for (size_t count = 1; count <= TERMS; count++) range(count);
     for (size_t columns = 1; columns <= PT_SLICE_COLUMNS; columns++) finish(columns);
     board_print(table->name);
+    board_print("\n");
     return 0;
 }

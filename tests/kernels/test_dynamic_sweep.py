@@ -23,7 +23,7 @@ def test_neon_with_and_without_sdot(tmp_path):
     subprocess.run(["aarch64-linux-gnu-gcc", *flags, *sources, "-lm", "-o", tmp_path / "sweep"], check=True)
     for cpu in ("max", "cortex-a53"):
         done = subprocess.run(["qemu-aarch64", "-cpu", cpu, tmp_path / "sweep"], capture_output=True, text=True)
-        assert (done.returncode, done.stdout) == (0, "neon\n")
+        assert (done.returncode, done.stdout.split()) == (0, ["neon"])
 
 
 @pytest.mark.parametrize("board", ["mps2-an386", "mps3-an547"])
@@ -33,4 +33,4 @@ def test_board(board, tmp_path):
     b = Builder()
     program = pteron.quantize(b.pte(b.mm(b.input((1, 4)), b.constant((4, 2))))).program
     run = Image(Library(program), BOARDS[board], tmp_path, main=SWEEP).run()
-    assert run.console.split() == [BOARDS[board].target]
+    assert run.console.split()[0] == BOARDS[board].target

@@ -41,7 +41,7 @@ from .lay_out import (
     windows_in_place,
 )
 from .options import Options
-from .pack import dynamic_weights, float_weights, quantized_weights, recurrent_weights
+from .pack import dynamic_weights, float_weights, half_weights, quantized_weights, recurrent_weights
 from .plan import schedule
 from .quantize import (
     addends,
@@ -181,6 +181,7 @@ STAGES = [
         "pack",
         [
             float_weights.run,
+            half_weights.run,
             quantized_weights.run,
             dynamic_weights.run,
             recurrent_weights.floats,

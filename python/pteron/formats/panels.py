@@ -8,6 +8,7 @@ from ..dtypes import Array
 
 LAYOUT = 1
 SLACK = 16  # zeros after the last panel, so that a kernel may load whole vectors
+HALF_PANEL = 32  # the output channels in a panel of 16-bit weights
 
 
 class Activation(IntEnum):

@@ -12,7 +12,7 @@ from ..case import Case, T, Values, case, rejects
 LINEAR, CONVOLUTION = "pteron::fused_linear.out", "pteron::fused_convolution.out"
 CHAINED = "pteron::chained_convolution.out"
 BANDED, WINOGRAD = "pteron::banded_convolution.out", "pteron::winograd_convolution.out"
-SPARSE = "pteron::sparse_linear.out"
+SPARSE, HALF = "pteron::sparse_linear.out", "pteron::half_linear.out"
 MAX_POOL, AVG_POOL = "pteron::fused_max_pool.out", "pteron::fused_avg_pool.out"
 
 
@@ -63,6 +63,13 @@ def _sparse(input: T | Values, columns: list[int], ends: list[int], **given: Any
 
 
 CASES = [
+    case(HALF, T(37), T(96 * 37), T(70), 70),
+    case(HALF, T(3, 5, 21), T(128 * 21), None, 128),
+    case(HALF, T(2, 3), T(32 * 3), T(5), 5),
+    case(HALF, T(0, 3), T(32 * 3), None, 5),
+    rejects(HALF, T(2, 3), T(5 * 3), None, 5, blame="weight", only="float16"),
+    rejects(HALF, T(2, 3), T(32 * 3), T(4), 5, blame="bias", only="bfloat16"),
+    rejects(HALF, T(2, 3), T(32 * 3), None, 5, blame="input"),
     *(case(SPARSE, **_sparse(T(*rows, 6), [0, 5, 2, 3, 4], [2, 2, 5])) for rows in [(), (3,), (2, 3, 2), (0,)]),
     case(SPARSE, **_sparse(T(2, 3), [], [0, 0], bias=None)),
     case(SPARSE, **_sparse(T(2, 3), [], [])),

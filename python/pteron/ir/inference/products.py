@@ -106,6 +106,16 @@ def _fused_linear(a: Arguments) -> Type:
     return check_epilogue(a, x.resized(x.rank - 1, features), features, x.shape[-1])
 
 
+@rule("pteron::half_linear")
+def _half_linear(a: Arguments) -> Type:
+    x, features = a.tensor("input", least=1), count_of(a, "features")
+    require(x.dtype in a.operator.dtypes, "input", "must be float16 or bfloat16")
+    require(x.shape[-1] != 0, "input", "must have rows that are not empty")
+    a.expect("weight", x.dtype, [(features + 31) // 32 * 32 * x.shape[-1]])
+    a.expect("bias", x.dtype, [features])
+    return x.resized(x.rank - 1, features)
+
+
 @rule("pteron::sparse_linear")
 def _sparse_linear(a: Arguments) -> Type:
     x, ends = a.tensor("input", least=1, dtype=FLOAT32), a.tensor("ends", 1, dtype=INT32)

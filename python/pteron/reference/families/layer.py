@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import Array
-from ...formats.panels import LAYOUT, SLACK, WINOGRAD_LIMIT, WINOGRAD_POINTS, Activation, unpack
+from ...dtypes import BFLOAT16, Array
+from ...formats.panels import HALF_PANEL, LAYOUT, SLACK, WINOGRAD_LIMIT, WINOGRAD_POINTS, Activation, unpack
 from ..checks import require_dtype, require_indices, require_shape
-from ..promotion import widen
+from ..promotion import cast, widen
 from ..registry import reference, require
 from .activation import gelu
 
@@ -126,6 +126,23 @@ def sparse_linear(input: Array, weight: Array, columns: Array, ends: Array, bias
     np.add.at(matrix, (columns[: rows.size], rows), weight[: rows.size])
     sums = widen(input) @ matrix
     return epilogue(sums, sums.ndim - 1, bias, None, None, None, Activation.NONE).astype(input.dtype)
+
+
+@reference("pteron::half_linear.out")
+def half_linear(input: Array, weight: Array, bias: Array | None, features: int) -> Array:
+    require(input.dtype in (np.float16, BFLOAT16, np.float64), "input", "must be float16 or bfloat16")
+    require(input.ndim and input.shape[-1], "input", "must have rows that are not empty")
+    require(0 <= features < _LIMIT, "features", "must lie in [0, 2^31)")
+    depth, panels = input.shape[-1], -(-features // HALF_PANEL)
+    require_dtype(weight, "weight", input)
+    require_shape(weight, "weight", [panels * depth * HALF_PANEL])
+    matrix = weight.reshape(panels, depth, HALF_PANEL).swapaxes(0, 1).reshape(depth, panels * HALF_PANEL)
+    sums = widen(input) @ widen(matrix[:, :features])
+    if bias is not None:
+        require_dtype(bias, "bias", input)
+        require_shape(bias, "bias", [features])
+        sums = sums + widen(bias)
+    return cast(sums, input.dtype)
 
 
 @reference("pteron::fused_linear.out")
