@@ -336,6 +336,7 @@ PT_OPERATOR(fused_avg_pool, "pteron::fused_avg_pool.out", "TNNNIO", "input\0kern
 PT_OPERATOR(fused_convolution, "pteron::fused_convolution.out", "TTttIIINNNNIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0kernel_size\0stride\0padding\0dilation\0groups\0min\0max\0activation\0out", 0);
 PT_OPERATOR(fused_linear, "pteron::fused_linear.out", "TTttIIIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0min\0max\0activation\0out", 0);
 PT_OPERATOR(fused_max_pool, "pteron::fused_max_pool.out", "TNNNNO", "input\0kernel_size\0stride\0padding\0dilation\0out", 0);
+PT_OPERATOR(half_linear, "pteron::half_linear.out", "TTtIO", "input\0weight\0bias\0features\0out", PT_OP_SCRATCH);
 PT_OPERATOR(sparse_linear, "pteron::sparse_linear.out", "TTTTtO", "input\0weight\0columns\0ends\0bias\0out", 0);
 PT_OPERATOR(winograd_convolution, "pteron::winograd_convolution.out", "TTttIIINTIffO", "input\0weight\0bias\0residual\0features\0layout\0panel\0padding\0transformed\0tile\0min\0max\0out", PT_OP_SCRATCH);
 PT_OPERATOR(attention, "pteron::attention.out", "TTTtFFBO", "query\0key\0value\0mask\0scale\0fill\0safe\0out", PT_OP_SCRATCH);
@@ -760,6 +761,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_fused_convolution,
     &pt_operator_fused_linear,
     &pt_operator_fused_max_pool,
+    &pt_operator_half_linear,
     &pt_operator_sparse_linear,
     &pt_operator_winograd_convolution,
     &pt_operator_attention,

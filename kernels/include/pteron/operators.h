@@ -3428,6 +3428,17 @@ typedef struct pt_fused_max_pool_args {
 void pt_op_fused_max_pool(pt_context *ctx, const pt_fused_max_pool_args *a);
 extern const pt_operator pt_operator_fused_max_pool;
 
+/* pteron::half_linear.out */
+typedef struct pt_half_linear_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    int64_t features;
+    pt_tensor *out;
+} pt_half_linear_args;
+void pt_op_half_linear(pt_context *ctx, const pt_half_linear_args *a);
+extern const pt_operator pt_operator_half_linear;
+
 /* pteron::sparse_linear.out */
 typedef struct pt_sparse_linear_args {
     const pt_tensor *input;

@@ -174,6 +174,10 @@ SYMBOLS = {
         'pt_op_fused_linear',
         'pt_expect_dtype pt_fused_run pt_fused_weights pt_prepare_epilogue pt_size',
     ),
+    'kernels/portable/matmul/half_linear.c': (
+        'pt_op_half_linear',
+        'pt_convert pt_expect_kind pt_expect_size pt_expect_tensor pt_is_contiguous pt_offset_of pt_size',
+    ),
     'kernels/portable/matmul/matmul.c': (
         'pt_op_addbmm pt_op_addmm pt_op_addmv pt_op_bmm pt_op_linear pt_op_mm',
         'pt_expect_broadcasts pt_expect_dtype pt_expect_rank pt_expect_size pt_expect_tensor pt_gemm_init pt_gemm_run',

@@ -1,0 +1,81 @@
+"""Layers with small weights: milliseconds on this CPU, and instructions on the boards.
+
+    python benchmarks/small_weights.py [minilm] [half] [boards]
+
+`minilm` runs MiniLM with dynamic int8 beside ExecuTorch + XNNPACK, on one file. `half` times a linear layer in
+float16 and bfloat16 beside float32. `boards` counts the instructions of a dynamically quantized layer.
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import runtimes
+from exports import example
+from timing import interleaved, print_header, print_row
+
+import pteron
+from pteron import formats
+from pteron.compiler.plan import plan
+from pteron.dtypes import BFLOAT16
+from pteron.firmware import BOARDS, Image, Invocation, Library
+from pteron.ir.builder import Builder
+from pteron.ir.graph import Method, Model, Tensor
+
+RNG = np.random.default_rng(0)
+
+
+def linear(rows: int, depth: int, features: int, dtype: type | np.dtype = np.float32) -> bytes:
+    """It takes up to so many rows."""
+    b, x = Builder(), Tensor(np.dtype(dtype), (rows, depth), dynamic=True)
+    y = b.call("aten::linear.out", x, b.constant(RNG.standard_normal((features, depth)), dtype))
+    return formats.write(plan(Model({"forward": Method("forward", [x], [y], b.nodes)})))
+
+
+def minilm() -> None:
+    print_header("network", "pteron", "avx2", "xnnpack", "xnnpack / pteron", "pteron's SNR", "xnnpack's SNR")
+    kind, answer = "dynamic.xnnpack.pte", example("minilm")[1]
+    runs = {
+        "pteron": runtimes.in_pteron("minilm", kind),
+        "avx2": runtimes.in_pteron("minilm", kind, kernels="avx2"),
+        "xnnpack": runtimes.in_executorch("minilm", kind),
+    }
+    errors = (np.linalg.norm(np.asarray(runs[label]()) - answer) for label in ("pteron", "xnnpack"))
+    decibels = [float(20 * np.log10(np.linalg.norm(answer) / error)) for error in errors]
+    times = interleaved(runs, seconds=0.7)
+    print_row("minilm", *times.values(), times["xnnpack"] / times["pteron"], *decibels)
+
+
+def half() -> None:
+    print_header("rows of 576, to 1,536", "float32, ms", "float16 / float32", "bfloat16 / float32")
+    programs = {dtype: pteron.load(linear(128, 576, 1536, dtype)) for dtype in (np.float32, np.float16, BFLOAT16)}
+    for rows in 1, 8, 128:
+        x = RNG.standard_normal((rows, 576))
+        runs = {str(dtype): partial(program.run, x.astype(dtype)) for dtype, program in programs.items()}
+        single, *halves = interleaved(runs, seconds=0.2).values()
+        print_row(rows, single, *(each / single for each in halves))
+
+
+def boards() -> None:
+    depth, features, counts = 256, 256, (1, 8)
+    print_header("instructions for each multiply-accumulate", "weights", "1 row", "8 rows", "stack", "code")
+    calls = [Invocation([RNG.standard_normal((rows, depth), np.float32)]) for rows in counts]
+    for board in BOARDS["mps2-an386"], BOARDS["mps3-an547"]:
+        with tempfile.TemporaryDirectory() as folder:
+            for weights in "int8", "int4":
+                program = pteron.quantize(linear(max(counts), depth, features), weights=weights).program
+                library = Library(pteron.optimize(program, target=board.target), scratch=1024)  # for a whole tile
+                image = Image(library, board, Path(folder), calls)
+                ran = image.run()
+                for call, result in zip(calls, ran.calls, strict=True):
+                    np.testing.assert_allclose(result.outputs[0], pteron.load(program).run(*call.inputs)[0], atol=1e-3)
+                shares = (x.instructions / (rows * depth * features) for rows, x in zip(counts, ran.calls, strict=True))
+                print_row(board.name, weights, *shares, ran.stack_bytes, image.code_bytes)
+
+
+if __name__ == "__main__":
+    for part in minilm, half, boards:
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()
