@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-import pteron
+import pteron.reference
 from pteron.cli import main
 
 ROOT = Path(__file__).parents[2]

@@ -74,7 +74,7 @@ class Container:
 
     @property
     def flags(self) -> Flags:
-        is_ours = self.root.version > OPTIMIZED + 1 and self.source.bytes[8:12] == b"eh00"
+        is_ours = self.root.version > OPTIMIZED + 1 and bytes(self.source.bytes[8:12]) == b"eh00"
         has_flags = is_ours and self.source.scalar("I", _HEADER_LENGTH_AT) >= _FLAGS_AT
         return Flags(self.source.scalar("B", _FLAGS_AT)) if has_flags else NO_FLAGS
 

@@ -56,7 +56,7 @@ def read(program: Buffer, data: Buffer | None = None, expand: Expansion | None =
     if expand:
         for method, _ in methods:
             expand(method, named)
-    named_data = {name: file.blob(True, segment) for name, segment in unused.items()}
+    named_data: dict[str, bytes | memoryview] = {name: file.blob(True, segment) for name, segment in unused.items()}
     is_optimized = bool(file.root.version)
     return Model(find_aliases(methods, may_be_tiled=is_optimized), named_data, optimized=is_optimized)
 

@@ -4,8 +4,9 @@ import os
 import time
 import warnings
 from collections.abc import Iterator
-from numbers import Integral
 from pathlib import Path
+
+import numpy as np
 
 from ..errors import Error
 from ..files import Source
@@ -38,7 +39,7 @@ def generate(
     At a `temperature` of 0 the likeliest token is taken. Above it, each is drawn from the likeliest tokens that
     together have the probability `top_p`, and `seed` starts the draws.
     """
-    if max_tokens is not None and not (isinstance(max_tokens, Integral) and max_tokens >= 1):
+    if max_tokens is not None and not (isinstance(max_tokens, int | np.integer) and max_tokens >= 1):
         raise Error(f"max_tokens is {max_tokens!r}, but must be a positive whole number")
     if not isinstance(tokenizer, str | os.PathLike):
         raise Error(f"the tokenizer is {type(tokenizer).__name__}, but must be the path of a tokenizer.json")
@@ -60,8 +61,8 @@ class Generation(Iterator[str]):
         self.ending: str | None = None  # "stop", "max_tokens" or "context"
         self.reading_speed: float | None = None  # in tokens a second, of the prompt
         self.writing_speed: float | None = None  # and of the calls after it
-        self._model, self._max_tokens = model, max_tokens
-        self._choose = lambda scores: sampler.choose(scores[: tokenizer.size])  # a model may pad its vocabulary
+        self._model, self._sampler, self._max_tokens = model, sampler, max_tokens
+        self._known = tokenizer.size  # a model may pad its vocabulary
         self._stop_tokens = tokenizer.stop_tokens(model.stop_tokens)
         self._text = tokenizer.stream(prompt, self._write())
 
@@ -92,5 +93,5 @@ class Generation(Iterator[str]):
     def _token_after(self, tokens: list[int]) -> tuple[int, float]:
         """With the seconds that it took."""
         start = time.perf_counter()
-        token = self._choose(self._model.feed(tokens))
+        token = self._sampler.choose(self._model.feed(tokens)[: self._known])
         return token, time.perf_counter() - start

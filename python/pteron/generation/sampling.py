@@ -1,21 +1,22 @@
 """Choose the next token from its scores."""
 
 import math
-from numbers import Integral, Real
 
 import numpy as np
 
 from ..dtypes import Array
 from ..errors import Error
 
+_NUMBER = int, float, np.integer, np.floating
+
 
 class Sampler:
     def __init__(self, temperature: float, top_p: float, seed: int) -> None:
-        if not (isinstance(temperature, Real) and 0 <= float(temperature) < math.inf):
+        if not (isinstance(temperature, _NUMBER) and 0 <= float(temperature) < math.inf):
             raise Error(f"temperature is {temperature!r}, but must be 0 or more")
-        if not (isinstance(top_p, Real) and 0 < float(top_p) <= 1):
+        if not (isinstance(top_p, _NUMBER) and 0 < float(top_p) <= 1):
             raise Error(f"top_p is {top_p!r}, but must be above 0 and at most 1")
-        if not isinstance(seed, Integral):
+        if not isinstance(seed, int | np.integer):
             raise Error(f"seed is {seed!r}, but must be a whole number")
         self._temperature, self._top_p = float(temperature), float(top_p)
         self._random = np.random.default_rng(int(seed) % 2**64) if temperature else None
