@@ -15,7 +15,7 @@ import numpy as np
 from timing import print_header, print_row
 
 import pteron
-from pteron import formats
+from pteron import demo, formats
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.programs import Builder
@@ -86,6 +86,7 @@ def measure(name: str, blocks: int) -> tuple[int, float, float]:
 
 
 def main(names: list[str]) -> None:
+    pteron.load(demo.CLASSIFIER)  # which imports the compiler
     print_header("graph", "instructions", "seconds", "MB", "10x: seconds", "MB", "time ratio", "memory ratio")
     for name in names:
         short, long = measure(name, SHORT), measure(name, 10 * SHORT)

@@ -108,14 +108,13 @@ class _Packer:
                 order.sort(key=fits.__getitem__)
 
     def conflicts(self) -> list[list[_Conflict]] | None:
+        pairs = sum(accumulate(1 - len(dead) for _, dead in self.births())) - len(self.by_birth)
+        if pairs > _PAIRS_PER_BUFFER * len(self.sizes) + _FREE_PAIRS:
+            return None
         conflicts: list[list[_Conflict]] = [[] for _ in self.sizes]
         live: set[int] = set()
-        allowed = _PAIRS_PER_BUFFER * len(self.sizes) + _FREE_PAIRS
         for index, dead in self.births():
             live.difference_update(dead)
-            allowed -= len(live)
-            if allowed < 0:
-                return None
             for other in live:
                 if clash := self.clash(index, other):
                     low, high = clash
