@@ -35,8 +35,15 @@ def attention():
     return nn.Sequential(nn.Embedding(20, 8, 0), layer, nn.Flatten(), nn.Linear(96, 3)), torch.randint(20, (2, 12))
 
 
-@pytest.mark.parametrize("network", [convolutional, recurrent, attention])
-def test_the_gradients_are_autograds(network):
+@pytest.mark.parametrize(
+    ("network", "kinds"),
+    [
+        (convolutional, {"convolution", "batch_norm", "linear"}),
+        (recurrent, {"lstm", "gru"}),
+        (attention, {"embedding", "linear", "layer_norm"}),
+    ],
+)
+def test_the_gradients_are_autograds(network, kinds):
     torch.manual_seed(0)
     (module, x), labels = network(), torch.tensor([2, 0])
     for tensor in module.eval().state_dict().values():  # no two are then equal, so values tell the parameters apart
@@ -50,6 +57,7 @@ def test_the_gradients_are_autograds(network):
     names = {value.tobytes(): name for name, value in values.items()}
     assert loss == pytest.approx(expected.item(), rel=1e-5)
     assert len(gradients) == len(list(module.parameters()))
+    assert {name.partition(".")[0].rpartition("_")[0] for name in gradients} == kinds
     for parameter in module.parameters():
         name = names[parameter.detach().numpy().tobytes()]
         np.testing.assert_allclose(gradients[name], parameter.grad.numpy(), rtol=1e-4, atol=1e-6, err_msg=name)

@@ -20,12 +20,11 @@ from ...pipeline import run_passes
 from ...stages import CANONICALIZE
 from .copies import unplanned_copy
 from .parameters import Parameter, find_parameters
-from .registry import rule_of
 
 
 def rolled(method: Method) -> Method:
     ops = {node.op for node in method.nodes if isinstance(node, Call)}
-    if not (ops >= {"aten::sigmoid.out", "aten::tanh.out"} and rule_of(LSTM) and rule_of(GRU)):
+    if not ops >= {"aten::sigmoid.out", "aten::tanh.out"}:
         return method
     parameters = find_parameters(method)
     _, taken = _roll(method, parameters, frozenset())
