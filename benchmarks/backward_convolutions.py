@@ -50,6 +50,10 @@ class Layer(NamedTuple):
     def macs(self) -> int:
         return math.prod(self.weight) * math.prod(self.result[1:])
 
+    @property
+    def most_bytes(self) -> int:
+        return 4 * sum(map(math.prod, (self.result, self.image, self.image, self.weight, self.weight)))
+
     def __str__(self) -> str:
         kind = "depthwise" if self.groups > 1 else "dense"
         kernel, image = ("x".join(map(str, sizes)) for sizes in (self.kernel, self.image))
@@ -116,9 +120,18 @@ def calls_of(layers: list[Layer]) -> list[Invocation]:
     return calls
 
 
+def parts_of(layers: list[Layer], room: int) -> list[list[Layer]]:
+    """Each method has memory of its own, so all of them would not fit in one image."""
+    parts: list[list[Layer]] = [[]]
+    for layer in layers:
+        if parts[-1] and sum(each.most_bytes for each in (*parts[-1], layer)) > room:
+            parts.append([])
+        parts[-1].append(layer)
+    return parts
+
+
 def on_board(layers: list[Layer], gradient: Gradient, board: str, folder: Path) -> Iterator[float]:
-    """The operands of all the layers would not fit in one image."""
-    for part in layers[: len(layers) // 3], layers[len(layers) // 3 :]:
+    for part in parts_of(layers, BOARDS[board].ram.size * 7 // 8):
         image = Image(Library(program_of(part, gradient)), BOARDS[board], folder, calls_of(part))
         yield from (call.instructions for call in image.run().calls)
 

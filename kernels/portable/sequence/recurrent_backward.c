@@ -308,10 +308,14 @@ static void run_layer(pt_context *ctx, layer *l) {
 
 /* The fields of a layer that both operators have, whose outputs start alike. */
 #define SHARED_FIELDS(a)                                                                           \
-    .of_input = {(a)->input_weight, (a)->input_bias, WANTED(a, 2, grad_input_weight),              \
-                 WANTED(a, 4, grad_input_bias)},                                                   \
-    .of_hidden = {(a)->hidden_weight, (a)->hidden_bias, WANTED(a, 3, grad_hidden_weight),          \
-                  WANTED(a, 5, grad_hidden_bias)},                                                 \
+    .of_input = {.weight = (a)->input_weight,                                                      \
+                 .bias = (a)->input_bias,                                                          \
+                 .grad_weight = WANTED(a, 2, grad_input_weight),                                   \
+                 .grad_bias = WANTED(a, 4, grad_input_bias)},                                      \
+    .of_hidden = {.weight = (a)->hidden_weight,                                                    \
+                  .bias = (a)->hidden_bias,                                                        \
+                  .grad_weight = WANTED(a, 3, grad_hidden_weight),                                 \
+                  .grad_bias = WANTED(a, 5, grad_hidden_bias)},                                    \
     .outputs = (a)->outputs, .grad_out = (a)->grad_out, .block = &(a)->block,                      \
     .grad_input = WANTED(a, 0, grad_input), .grad_hidden = WANTED(a, 1, grad_hidden)
 

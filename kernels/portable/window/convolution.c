@@ -134,11 +134,56 @@ static void swap_taps_and_outputs(pt_window_axis *axes) {
                               .padding_after = a->padding_after};
 }
 
+/* Whether each pixel of the features has only the same one of the image, and both are matrices of
+ * [pixel, channel] with their pixels in one order. */
+static bool are_pixel_rows(const layer *l, const pt_tensor *features, const pt_tensor *image) {
+    for (const pt_window_axis *axis = l->axes; axis < l->axes + 3; axis++)
+        if (axis->kernel != 1 || axis->stride != 1 || axis->padding != 0) return false;
+    if (l->gemm.groups != 1 || !pt_numel(image)) return false;
+    if (image->strides[1] != 1 || features->strides[1] != 1) return false;
+    for (int dim = 0; dim < image->rank; dim++) {
+        const bool has_same_step = (int64_t)image->strides[dim] * features->sizes[1] ==
+                                   (int64_t)features->strides[dim] * image->sizes[1];
+        const bool is_alike =
+            image->sizes[dim] == features->sizes[dim] && (has_same_step || image->sizes[dim] == 1);
+        if (dim != 1 && !is_alike) return false;
+    }
+    return true;
+}
+
+/* A matrix as the left operand of the GEMM driver, and as the right one or the result. */
+static pt_volume left_matrix(void *data, int32_t rows, int32_t terms, int32_t row, int32_t term) {
+    return (pt_volume){data, 0, {rows, terms, 1, 1, 1}, {row, term}};
+}
+
+static pt_volume right_matrix(void *data, int32_t rows, int32_t columns, int32_t row,
+                              int32_t column) {
+    return (pt_volume){data, 0, {1, rows, 1, 1, columns}, {0, row, 0, 0, column}};
+}
+
+/* Either gradient is then a plain matrix product. Without vectors, that saves finding a tap for
+ * each term or a place for each result, which costs more than a narrow layer's arithmetic. */
+static bool multiply_pixel_rows(pt_context *ctx, layer *l, bool to_weight, const pt_tensor *weight,
+                                const pt_tensor *features, const pt_tensor *image) {
+    if (PT_HAS_LARGE_CODE || !are_pixel_rows(l, features, image)) return false;
+    const int32_t outputs = features->sizes[1], inputs = image->sizes[1];
+    const int32_t pixels = (int32_t)(pt_numel(image) / (size_t)inputs);
+    pt_gemm *g = &l->gemm;
+    g->a = to_weight ? left_matrix(features->data, outputs, pixels, 1, outputs)
+                     : left_matrix(features->data, pixels, outputs, outputs, 1);
+    *(to_weight ? &g->b : &g->c) = right_matrix(image->data, pixels, inputs, inputs, 1);
+    *(to_weight ? &g->c : &g->b) =
+        right_matrix(weight->data, outputs, inputs, weight->strides[0], weight->strides[1]);
+    pt_gemm_run(ctx, g);
+    return true;
+}
+
 /* This is a convolution too, with the batch for channels and the features for taps. */
 static void weight_gradient(pt_context *ctx, layer *l, const pt_tensor *weight,
                             const pt_tensor *features, const pt_tensor *image) {
     pt_gemm *g = view_convolution(l, features, weight, image);
     if (pt_weight_gradient_by_taps(ctx, g) || pt_unfolded_weight_gradient(ctx, g)) return;
+    if (multiply_pixel_rows(ctx, l, true, weight, features, image)) return;
     view(&g->c, weight, g->groups, 0, true);
     view(&g->a, features, g->groups, 1, true);
     view(&g->b, image, g->groups, 1, true);
@@ -212,6 +257,13 @@ static void convolve_transposed(pt_context *ctx, layer *l, const pt_tensor *imag
     g->axes = l->axes;
 }
 
+static void image_gradient(pt_context *ctx, layer *l, const pt_tensor *image,
+                           const pt_tensor *weight, const pt_tensor *features) {
+    if (pt_image_gradient_by_taps(ctx, view_convolution(l, features, weight, image))) return;
+    if (multiply_pixel_rows(ctx, l, false, weight, features, image)) return;
+    convolve_transposed(ctx, l, image, weight, features);
+}
+
 void pt_op_convolution(pt_context *ctx, const pt_convolution_args *a) {
     const options o = OPTIONS(a);
     layer l;
@@ -249,8 +301,8 @@ static PT_NOINLINE void convolve_gradients(pt_context *ctx, const pt_convolution
     if (!wanted[0]) return;
     if (a->transposed)
         convolve(ctx, &l, a->out0, a->weight, a->grad_output);
-    else if (!pt_image_gradient_by_taps(ctx, view_convolution(&l, features, a->weight, a->out0)))
-        convolve_transposed(ctx, &l, a->out0, a->weight, features);
+    else
+        image_gradient(ctx, &l, a->out0, a->weight, features);
 }
 
 static PT_NOINLINE void sum_channels(pt_context *ctx, const pt_tensor *sums, const pt_tensor *x) {

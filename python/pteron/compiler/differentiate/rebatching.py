@@ -196,7 +196,9 @@ class _Walk:
             return old // self.batch * self.rows
         b = Builder(self.nodes)
         rows = b.size(self._resized[self.graph.method.inputs[0], _Axis(0)], 0)
-        return rows if old == self.batch else b.call("executorch_prim::mul.Scalar", rows, old // self.batch)  # type: ignore[no-any-return]
+        if old != self.batch:
+            rows = b.call("executorch_prim::mul.Scalar", rows, old // self.batch)
+        return rows
 
     def _like(self, x: Tensor, axis: _Axis) -> Tensor:
         shape = _scaled(x.shape, axis.dim, self.rows or self.batch, self.batch)

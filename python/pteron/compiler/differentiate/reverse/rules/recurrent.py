@@ -1,6 +1,6 @@
 """Gradients of the LSTM and the GRU."""
 
-from .....ir.graph import Call, Tensor
+from .....ir.graph import Call, Operand, Tensor
 from ....layers import RECURRENT_PRIMALS
 from ..backward import Backward
 from ..registry import Gradients, gradient
@@ -17,7 +17,7 @@ def _lstm(b: Backward, call: Call, g: Tensor | None, of_cells: Tensor | None) ->
     return _recurrent(b, call, "pteron::lstm_backward.out", grad_out=g, grad_cells=of_cells)
 
 
-def _recurrent(b: Backward, call: Call, op: str, **incoming: Tensor | None) -> Gradients:
+def _recurrent(b: Backward, call: Call, op: str, **incoming: Operand) -> Gradients:
     """It needs the state after each step. A call that keeps only the last one runs again."""
     primals = [name for name in RECURRENT_PRIMALS if name in call.named]
     kept = {name: True for name in call.named if name.startswith("all_")}
