@@ -19,15 +19,17 @@ typedef struct pt_query_block {
     float *peaks, *totals; /* for each query; a peak starts at -FLT_MAX */
 } pt_query_block;
 
-/* Some contiguous keys or values. The first `readable` of them exist, and may be fetched early. */
+/* Some contiguous keys or values. */
 typedef struct pt_key_rows {
     const float *data;
     ptrdiff_t step;
-    size_t readable;
+    size_t count, length;
 } pt_key_rows;
 
-/* By rows: scores = queries * transpose(keys), and sums += scores * values. */
-typedef void pt_attend_rows(const pt_query_block *block, const pt_key_rows *rows);
+/* By rows: scores = queries * transpose(keys), and sums += scores * values. A cache is read once
+ * for each token, so it comes from memory: these fetch the `upcoming` rows meanwhile. */
+typedef void pt_attend_rows(const pt_query_block *block, const pt_key_rows *rows,
+                            const pt_key_rows *upcoming);
 
 /* Turn the scores into exp(score - peak), and bring the peaks, totals and sums up to date. */
 typedef void pt_weigh_scores(const pt_query_block *block);

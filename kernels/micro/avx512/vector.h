@@ -34,6 +34,16 @@ VEC_INLINE vec vec_at_most(vec x, vec high) { return _mm512_min_ps(high, x); }
 VEC_INLINE float vec_sum(vec x) { return _mm512_reduce_add_ps(x); }
 VEC_INLINE float vec_largest(vec x) { return _mm512_reduce_max_ps(x); }
 
+#define VEC_HAS_FOUR_SUMS
+VEC_INLINE void vec_store_four_sums(float *to, const vec *x) {
+    const vec first = vec_add(_mm512_unpacklo_ps(x[0], x[1]), _mm512_unpackhi_ps(x[0], x[1]));
+    const vec last = vec_add(_mm512_unpacklo_ps(x[2], x[3]), _mm512_unpackhi_ps(x[2], x[3]));
+    const vec all =
+        vec_add(_mm512_shuffle_ps(first, last, 0x44), _mm512_shuffle_ps(first, last, 0xEE));
+    const __m256 half = _mm256_add_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
+    _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
+}
+
 VEC_INLINE vec vec_sqrt(vec x) { return _mm512_sqrt_ps(x); }
 
 VEC_INLINE vec vec_load_flags(const uint8_t *from) {

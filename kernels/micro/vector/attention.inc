@@ -1,22 +1,33 @@
-/* Attention. Besides the vector layer it needs vec_exp and vec_largest. */
+/* Attention. Besides the vector layer it needs vec_exp and vec_largest. An instruction set
+ * may define VEC_HAS_FOUR_SUMS, and store the sums of four vectors faster than one by one. */
 #include <math.h>
+
+#if VEC_LANES > 1
+#define FETCH __builtin_prefetch
+#else
+#define FETCH PT_PREFETCH
+#endif
 
 enum {
     MOST_QUERY_ROWS = PT_HAS_LARGE_CODE && VEC_LANES > 1 ? 4 : 1,
     KEYS_AT_ONCE = VEC_REGISTERS >= 32 ? 4 : 2,
-    VALUE_VECTORS = VEC_REGISTERS >= 32 || MOST_QUERY_ROWS == 1 ? 4 : 2,
-    KEYS_AHEAD = 16
+    VALUE_VECTORS = VEC_REGISTERS >= 32 || MOST_QUERY_ROWS == 1 ? 4 : 2
 };
 
 VEC_INLINE vec load_lanes(const float *from, size_t lanes) {
     return lanes == VEC_LANES ? vec_load(from) : vec_load_first(from, lanes);
 }
 
-/* A cache is read once for each token, so it comes from memory, and often with gaps. */
-VEC_INLINE void fetch_row(const pt_key_rows *rows, size_t row, size_t first, size_t count) {
-    if (!PT_HAS_CACHES || row >= rows->readable) return;
-    const float *data = rows->data + (ptrdiff_t)row * rows->step + first;
-    for (size_t at = 0; at < count; at += PT_CACHE_LINE_FLOATS) PT_PREFETCH(data + at);
+/* A tile fits the first level of cache. */
+VEC_INLINE void fetch_row(const pt_key_rows rows, size_t row) {
+    if (!PT_HAS_CACHES || row >= rows.count) return;
+    const float *data = rows.data + (ptrdiff_t)row * rows.step;
+    for (size_t at = 0; at < rows.length; at += PT_CACHE_LINE_FLOATS) FETCH(data + at);
+}
+
+/* Only the first pass over a tile fetches. */
+VEC_INLINE pt_key_rows rows_to_fetch(const pt_key_rows *upcoming, bool is_first) {
+    return is_first ? *upcoming : (pt_key_rows){0};
 }
 
 VEC_INLINE void add_key_terms(vec sums[][KEYS_AT_ONCE], const float *queries, size_t depth,
@@ -32,20 +43,30 @@ VEC_INLINE void add_key_terms(vec sums[][KEYS_AT_ONCE], const float *queries, si
     }
 }
 
+VEC_INLINE void store_sums(float *to, const vec *sums) {
+#ifdef VEC_HAS_FOUR_SUMS
+    vec_store_four_sums(to, sums);
+#else
+    PT_UNROLL(4)
+    for (int k = 0; k < KEYS_AT_ONCE; k++) to[k] = vec_sum(sums[k]);
+#endif
+}
+
 /* The last key is repeated to fill a tile. Its spare scores land in the padding of the rows. */
-VEC_INLINE void score_some_rows(const pt_query_block *b, const pt_key_rows *keys, size_t row,
-                                const int rows) {
+VEC_INLINE void score_some_rows(const pt_query_block *b, const pt_key_rows *keys,
+                                const pt_key_rows *upcoming, size_t row, const int rows) {
     const size_t depth = b->depth, whole = depth / VEC_LANES * VEC_LANES;
     const size_t count = b->keys, pitch = b->pitch;
     const float *queries = b->queries + row * depth;
     float *scores = b->scores + row * pitch;
+    const pt_key_rows fetched = rows_to_fetch(upcoming, row == 0);
     for (size_t key = 0; key < count; key += KEYS_AT_ONCE) {
         const float *from[KEYS_AT_ONCE];
         vec sums[MOST_QUERY_ROWS][KEYS_AT_ONCE];
         PT_UNROLL(4)
         for (int k = 0; k < KEYS_AT_ONCE; k++) {
             from[k] = keys->data + (ptrdiff_t)pt_min(key + (size_t)k, count - 1) * keys->step;
-            if (row == 0) fetch_row(keys, key + (size_t)k + KEYS_AHEAD, 0, depth);
+            fetch_row(fetched, key + (size_t)k);
             PT_UNROLL(4)
             for (int r = 0; r < rows; r++) sums[r][k] = vec_splat(0);
         }
@@ -54,32 +75,33 @@ VEC_INLINE void score_some_rows(const pt_query_block *b, const pt_key_rows *keys
         if (whole < depth) add_key_terms(sums, queries, depth, from, whole, depth - whole, rows);
         PT_UNROLL(4)
         for (int r = 0; r < rows; r++) {
-            float *to = scores + (size_t)r * pitch + key;
-            PT_UNROLL(4)
-            for (int k = 0; k < KEYS_AT_ONCE; k++) to[k] = vec_sum(sums[r][k]);
+            store_sums(scores + (size_t)r * pitch + key, sums[r]);
         }
     }
 }
 
-VEC_TARGET void VEC_KERNEL(score_rows)(const pt_query_block *b, const pt_key_rows *keys) {
+VEC_TARGET void VEC_KERNEL(score_rows)(const pt_query_block *b, const pt_key_rows *keys,
+                                       const pt_key_rows *upcoming) {
     for (size_t row = 0; row < b->count; row += MOST_QUERY_ROWS) {
         const size_t rows = pt_min(b->count - row, MOST_QUERY_ROWS);
         if (rows == 1)
-            score_some_rows(b, keys, row, 1);
+            score_some_rows(b, keys, upcoming, row, 1);
         else if (rows == 2)
-            score_some_rows(b, keys, row, 2);
+            score_some_rows(b, keys, upcoming, row, 2);
         else if (rows == 3)
-            score_some_rows(b, keys, row, 3);
+            score_some_rows(b, keys, upcoming, row, 3);
         else
-            score_some_rows(b, keys, row, MOST_QUERY_ROWS);
+            score_some_rows(b, keys, upcoming, row, MOST_QUERY_ROWS);
     }
 }
 
 /* Add to some vectors of the sums, from `column` on. Each has so many lanes. */
-VEC_INLINE void add_value_tile(const pt_query_block *b, const pt_key_rows *values, size_t row,
-                               size_t column, size_t lanes, const int rows, const int vectors) {
+VEC_INLINE void add_value_tile(const pt_query_block *b, const pt_key_rows *values,
+                               const pt_key_rows *upcoming, size_t row, size_t column, size_t lanes,
+                               const int rows, const int vectors) {
     const size_t count = b->keys, pitch = b->pitch;
     const float *weights = b->scores + row * pitch;
+    const pt_key_rows fetched = rows_to_fetch(upcoming, row == 0 && column == 0);
     vec sums[MOST_QUERY_ROWS][VALUE_VECTORS];
     PT_UNROLL(4)
     for (int r = 0; r < rows; r++) {
@@ -88,7 +110,7 @@ VEC_INLINE void add_value_tile(const pt_query_block *b, const pt_key_rows *value
     }
     for (size_t key = 0; key < count; key++) {
         const float *from = values->data + (ptrdiff_t)key * values->step + column;
-        if (row == 0) fetch_row(values, key + KEYS_AHEAD, column, (size_t)vectors * lanes);
+        fetch_row(fetched, key);
         PT_UNROLL(4)
         for (int v = 0; v < vectors; v++) {
             const vec value = load_lanes(from + (ptrdiff_t)v * VEC_LANES, lanes);
@@ -108,27 +130,29 @@ VEC_INLINE void add_value_tile(const pt_query_block *b, const pt_key_rows *value
     }
 }
 
-VEC_INLINE void add_to_some_rows(const pt_query_block *b, const pt_key_rows *values, size_t row,
-                                 const int rows) {
+VEC_INLINE void add_to_some_rows(const pt_query_block *b, const pt_key_rows *values,
+                                 const pt_key_rows *upcoming, size_t row, const int rows) {
     enum { TILE = VALUE_VECTORS * VEC_LANES };
     size_t column = 0;
     for (; column + TILE <= b->width; column += TILE)
-        add_value_tile(b, values, row, column, VEC_LANES, rows, VALUE_VECTORS);
+        add_value_tile(b, values, upcoming, row, column, VEC_LANES, rows, VALUE_VECTORS);
     for (; column < b->width; column += VEC_LANES)
-        add_value_tile(b, values, row, column, pt_min(b->width - column, VEC_LANES), rows, 1);
+        add_value_tile(b, values, upcoming, row, column, pt_min(b->width - column, VEC_LANES), rows,
+                       1);
 }
 
-VEC_TARGET void VEC_KERNEL(add_values)(const pt_query_block *b, const pt_key_rows *values) {
+VEC_TARGET void VEC_KERNEL(add_values)(const pt_query_block *b, const pt_key_rows *values,
+                                       const pt_key_rows *upcoming) {
     for (size_t row = 0; row < b->count; row += MOST_QUERY_ROWS) {
         const size_t rows = pt_min(b->count - row, MOST_QUERY_ROWS);
         if (rows == 1)
-            add_to_some_rows(b, values, row, 1);
+            add_to_some_rows(b, values, upcoming, row, 1);
         else if (rows == 2)
-            add_to_some_rows(b, values, row, 2);
+            add_to_some_rows(b, values, upcoming, row, 2);
         else if (rows == 3)
-            add_to_some_rows(b, values, row, 3);
+            add_to_some_rows(b, values, upcoming, row, 3);
         else
-            add_to_some_rows(b, values, row, MOST_QUERY_ROWS);
+            add_to_some_rows(b, values, upcoming, row, MOST_QUERY_ROWS);
     }
 }
 

@@ -16,12 +16,13 @@
 
 enum {
     MOST_QUERIES = HAS_BLOCKS ? PT_MAX_GEMM_WIDTH : 1, /* in a block */
-    MOST_BY_ROWS = 8,
+    MOST_BY_ROWS = 16,
     LEAST_TILE = PT_ATTENTION_LANES, /* keys */
-    BEST_TILE = 96,
-    SPAN = 2 * BEST_TILE,
-    MOST_PARTIAL_FLOATS = 1 << 18,
-    THREADED_WORK = 1 << 16 /* multiply-accumulates that are worth waking threads for */
+    TILE_BY_ROWS = 48,
+    TILE_BY_COLUMNS = 96,
+    SPAN = 6 * TILE_BY_ROWS,
+    SHARED_FLOATS = 1 << 18, /* of scratch, for the sights and the results of the spans */
+    THREADED_WORK = 1 << 16  /* multiply-accumulates that are worth waking threads for */
 };
 
 typedef struct plan {
@@ -35,6 +36,7 @@ typedef struct plan {
     size_t spans;
     int32_t first_key; /* of the first span */
     bool by_columns;
+    const pt_sight *sights; /* for each position, or NULL if tasks find their own */
     float *scratch, *partials;
     size_t worker_floats;
 } plan;
@@ -48,18 +50,21 @@ typedef struct task {
     pt_sight sights[MOST_QUERIES];
 } task;
 
-static bool is_read_in_place(const pt_heads *heads) {
+static bool has_float_rows(const pt_heads *heads) {
     const pt_tensor *data = heads->data;
     return data->dtype == PT_F32 && data->strides[data->rank - 1] <= 1; /* 0 if it is empty */
 }
 
 void *pt_attention_row(const pt_attention *a, const pt_heads *heads, const pt_tensor *tensor,
                        size_t head, size_t row) {
-    const size_t count = (size_t)pt_head_count(&a->out);
-    const size_t own_head = head % count / (count / (size_t)pt_head_count(heads));
-    return pt_at(tensor, pt_leading_offset(tensor, a->out.data, 3, head / count) +
-                             (ptrdiff_t)own_head * pt_step_from_end(tensor, pt_head_dim(heads)) +
-                             (ptrdiff_t)row * pt_step_from_end(tensor, pt_row_dim(heads)));
+    const uint32_t count = (uint32_t)pt_head_count(&a->out), own = (uint32_t)pt_head_count(heads);
+    ptrdiff_t offset = (ptrdiff_t)row * pt_step_from_end(tensor, pt_row_dim(heads));
+    if (head >= count) {
+        offset += pt_leading_offset(tensor, a->out.data, 3, head / count);
+        head %= count;
+    }
+    if (own < count) head /= count / own;
+    return pt_at(tensor, offset + (ptrdiff_t)head * pt_step_from_end(tensor, pt_head_dim(heads)));
 }
 
 /* Copy rows of one head as floats. */
@@ -89,14 +94,23 @@ static void read_rows(const plan *p, const pt_heads *heads, size_t head, size_t 
     }
 }
 
-/* The tile's keys or values, of which the task reads those before `end`. */
-static pt_key_rows tile_of(const task *t, const pt_heads *heads, size_t first, size_t end) {
+/* Up to a tile of keys or values, where they lie. There are none if they must be converted. */
+static pt_key_rows rows_in_place(const task *t, const pt_heads *heads, size_t first, size_t end) {
     const pt_tensor *data = heads->data;
-    if (is_read_in_place(heads) && pt_size_from_end(data, 0) > 0)
-        return (pt_key_rows){pt_attention_row(t->p->a, heads, data, t->head, first),
-                             pt_step_from_end(data, pt_row_dim(heads)), end - first};
+    const size_t length = (size_t)pt_size_from_end(data, 0);
+    if (!has_float_rows(heads) || length == 0 || first >= end) return (pt_key_rows){0};
+    return (pt_key_rows){.data = pt_attention_row(t->p->a, heads, data, t->head, first),
+                         .step = pt_step_from_end(data, pt_row_dim(heads)),
+                         .count = pt_min(end - first, t->p->tile),
+                         .length = length};
+}
+
+/* The keys or the values of the task's tile. */
+static pt_key_rows tile_of(const task *t, const pt_heads *heads, size_t first) {
+    const pt_key_rows rows = rows_in_place(t, heads, first, first + t->block.keys);
+    if (rows.data) return rows;
     read_rows(t->p, heads, t->head, first, t->block.keys, t->staged);
-    return (pt_key_rows){t->staged, pt_size_from_end(data, 0), 0};
+    return (pt_key_rows){.data = t->staged, .step = pt_size_from_end(heads->data, 0)};
 }
 
 /* Where a query's numbers lie in a matrix of the block, whose rows would have this length. */
@@ -116,7 +130,7 @@ static size_t position_of(const task *t, size_t query) { return (t->first + quer
 static size_t softmax_floats(const plan *p) { return p->block * (p->width + 2); }
 
 static size_t worker_floats(const plan *p) {
-    const bool stages = !is_read_in_place(&p->a->key) || !is_read_in_place(&p->a->value);
+    const bool stages = !has_float_rows(&p->a->key) || !has_float_rows(&p->a->value);
     const size_t staged = (stages ? p->tile : 1) * pt_max(p->depth, p->width);
     const size_t count = p->block * (p->tile + p->depth) + softmax_floats(p) + staged;
     return pt_round_up(count, PT_CACHE_LINE_FLOATS);
@@ -149,17 +163,32 @@ static void clear_softmax(const plan *p, const pt_query_block *block) {
     for (size_t query = 0; query < p->block; query++) block->peaks[query] = -FLT_MAX;
 }
 
+static void scale_row(size_t count, float *to, size_t to_step, const float *from, size_t from_step,
+                      float factor) {
+    for (size_t i = 0; i < count; i++) to[i * to_step] = from[i * from_step] * factor;
+}
+
 static void load_queries(const task *t) {
     const plan *p = t->p;
     const size_t step = step_of(p);
     const float scale = p->a->scale;
-    if (t->block.count < p->block) /* the spare lanes are computed too */
+    const pt_heads *heads = &p->a->query;
+    if (t->block.count % PT_ATTENTION_LANES && p->by_columns) /* spare lanes are computed too */
         memset(t->block.scores, 0, p->block * (p->tile + p->depth) * sizeof(float));
-    for (size_t query = 0; query < t->block.count; query++) {
-        read_rows(p, &p->a->query, head_of(t, query), position_of(t, query), 1, t->staged);
-        float *to = start_of(t, t->block.queries, query, p->depth);
-        for (size_t i = 0; i < p->depth; i++) to[i * step] = t->staged[i] * scale;
+    for (size_t query = 0; p->depth && query < t->block.count; query++) {
+        const size_t head = head_of(t, query), position = position_of(t, query);
+        const float *from = t->staged;
+        if (has_float_rows(heads))
+            from = pt_attention_row(p->a, heads, heads->data, head, position);
+        else
+            read_rows(p, heads, head, position, 1, t->staged);
+        scale_row(p->depth, start_of(t, t->block.queries, query, p->depth), step, from, 1, scale);
     }
+}
+
+static pt_sight sight_of(const plan *p, size_t head, size_t position) {
+    if (HAS_BLOCKS && p->sights) return p->sights[position];
+    return pt_sight_of(p->a, head, (int32_t)position);
 }
 
 /* Find what each query sees. Returns the keys that any of them does. */
@@ -168,11 +197,10 @@ static pt_sight find_sights(task *t) {
     const bool heads_see_alike = !a->mask || pt_size_from_end(a->mask, 2) == 1;
     pt_sight any = {NULL, INT32_MAX, 0};
     for (size_t query = 0; query < t->block.count; query++) {
-        const bool is_known =
-            HAS_BLOCKS && heads_see_alike && query > 0 && head_of(t, query) != t->head;
+        const size_t head = head_of(t, query);
+        const bool is_known = HAS_BLOCKS && heads_see_alike && query > 0 && head != t->head;
         const pt_sight sight =
-            is_known ? t->sights[query - 1]
-                     : pt_sight_of(a, head_of(t, query), (int32_t)position_of(t, query));
+            is_known ? t->sights[query - 1] : sight_of(t->p, head, position_of(t, query));
         t->sights[query] = sight;
         any.first = pt_min_i32(any.first, sight.first);
         if (sight.end > any.end) any.end = sight.end;
@@ -188,24 +216,26 @@ static void mask_tile(const task *t, size_t first) {
 
 static void attend_by_rows(const task *t, size_t first, size_t end) {
     const plan *p = t->p;
-    const pt_key_rows keys = tile_of(t, &p->a->key, first, end);
-    PT_MICRO(p->micro, score_rows)(&t->block, &keys);
+    const pt_key_rows keys = tile_of(t, &p->a->key, first);
+    const pt_key_rows next_values = rows_in_place(t, &p->a->value, first, end);
+    PT_MICRO(p->micro, score_rows)(&t->block, &keys, &next_values);
     mask_tile(t, first);
     PT_MICRO(p->micro, weigh_rows)(&t->block);
-    const pt_key_rows values = tile_of(t, &p->a->value, first, end);
-    PT_MICRO(p->micro, add_values)(&t->block, &values);
+    const pt_key_rows values = tile_of(t, &p->a->value, first);
+    const pt_key_rows next_keys = rows_in_place(t, &p->a->key, first + p->tile, end);
+    PT_MICRO(p->micro, add_values)(&t->block, &values, &next_keys);
 }
 
 /* Both products are transposed, so that the keys and the values are the operand with free strides,
  * and neither is packed. */
-static void attend_by_columns(const task *t, size_t first, size_t end) {
+static void attend_by_columns(const task *t, size_t first) {
     const plan *p = t->p;
     const pt_query_block *block = &t->block;
     const ptrdiff_t pitch = (ptrdiff_t)block->pitch;
     const pt_product shared = {
         .columns = block->count, .runs = 1, .b_step = pitch, .c_row = pitch, .alpha = 1, .beta = 1};
 
-    const pt_key_rows keys = tile_of(t, &p->a->key, first, end);
+    const pt_key_rows keys = tile_of(t, &p->a->key, first);
     pt_product scores = shared;
     scores.rows = block->keys;
     scores.depth = p->depth;
@@ -218,7 +248,7 @@ static void attend_by_columns(const task *t, size_t first, size_t end) {
     mask_tile(t, first);
     PT_MICRO(p->micro, weigh_columns)(block);
 
-    const pt_key_rows values = tile_of(t, &p->a->value, first, end);
+    const pt_key_rows values = tile_of(t, &p->a->value, first);
     pt_product sums = shared;
     sums.rows = p->width;
     sums.depth = block->keys;
@@ -239,7 +269,7 @@ static void attend(task *t, size_t first, size_t end) {
     for (; first < end; first += t->p->tile) {
         t->block.keys = pt_min(t->p->tile, end - first);
         if (HAS_BLOCKS && t->p->by_columns)
-            attend_by_columns(t, first, end);
+            attend_by_columns(t, first);
         else
             attend_by_rows(t, first, end);
     }
@@ -248,16 +278,18 @@ static void attend(task *t, size_t first, size_t end) {
 static void store_results(const task *t) {
     const plan *p = t->p;
     const pt_tensor *out = p->a->out.data;
+    const bool is_direct = has_float_rows(&p->a->out);
     const bool may_see_nothing = p->a->is_safe || p->a->keys == 0;
     const size_t step = step_of(p);
     for (size_t query = 0; query < t->block.count; query++) {
         const float total = t->block.totals[query];
         const float factor = total == 0 && may_see_nothing ? 0 : 1 / total;
         const float *sums = start_of(t, t->block.sums, query, p->width);
-        for (size_t i = 0; i < p->width; i++) t->staged[i] = sums[i * step] * factor;
         void *to =
             pt_attention_row(p->a, &p->a->out, out, head_of(t, query), position_of(t, query));
-        pt_convert(p->width, to, out->dtype, pt_step_from_end(out, 0), t->staged, PT_F32, 1);
+        scale_row(p->width, is_direct ? to : t->staged, 1, sums, step, factor);
+        if (!is_direct)
+            pt_convert(p->width, to, out->dtype, pt_step_from_end(out, 0), t->staged, PT_F32, 1);
     }
 }
 
@@ -327,8 +359,8 @@ static size_t group_of(const pt_attention *a) {
 
 /* The keys that the first group sees, which tell how much work there is. */
 static pt_sight first_sight(const plan *p) {
-    const int32_t last = pt_row_count(&p->a->out) - 1;
-    return (pt_sight){NULL, pt_sight_of(p->a, 0, 0).first, pt_sight_of(p->a, 0, last).end};
+    const size_t last = (size_t)pt_row_count(&p->a->out) - 1;
+    return (pt_sight){NULL, sight_of(p, 0, 0).first, sight_of(p, 0, last).end};
 }
 
 /* Cut the keys that any query sees into spans, if their partial results have room. */
@@ -347,6 +379,20 @@ static void plan_spans(plan *p, size_t room) {
     p->spans = spans;
 }
 
+/* A mask that all heads share is read once, if what it says has room. Returns the floats that this
+ * takes from the start of the memory. */
+static size_t share_sights(plan *p, void *memory, size_t room) {
+    const pt_tensor *mask = p->a->mask;
+    const size_t positions = (size_t)pt_row_count(&p->a->out);
+    if (!mask || positions > room * sizeof(float) / sizeof(pt_sight)) return 0;
+    for (int back = 2; back < mask->rank; back++)
+        if (pt_size_from_end(mask, back) > 1) return 0;
+    pt_sight *sights = memory;
+    for (size_t at = 0; at < positions; at++) sights[at] = pt_sight_of(p->a, 0, (int32_t)at);
+    p->sights = sights;
+    return pt_round_up(positions * sizeof(pt_sight) / sizeof(float), PT_CACHE_LINE_FLOATS);
+}
+
 /* Grow the blocks into the spare scratch, whatever the number of threads. Returns how many workers
  * have room. */
 static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
@@ -356,15 +402,17 @@ static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
     best.by_columns = p->queries > MOST_BY_ROWS;
     best.block = best.by_columns ? PT_MICRO(p->micro, gemm_width)() : p->queries;
     best.blocks = pt_divide_up(p->queries, best.block);
-    best.tile = BEST_TILE;
+    best.tile = best.by_columns ? TILE_BY_COLUMNS : TILE_BY_ROWS;
     best.scratch = spare.data;
     best.worker_floats = worker_floats(&best);
     if (best.worker_floats > floats) return 1;
 
-    if (!best.by_columns && floats - best.worker_floats >= MOST_PARTIAL_FLOATS) {
-        floats -= MOST_PARTIAL_FLOATS;
-        best.partials = best.scratch + floats;
-        plan_spans(&best, MOST_PARTIAL_FLOATS);
+    if (floats - best.worker_floats >= SHARED_FLOATS) {
+        const size_t used = share_sights(&best, spare.data, SHARED_FLOATS);
+        best.partials = best.scratch + used;
+        best.scratch += SHARED_FLOATS;
+        floats -= SHARED_FLOATS;
+        if (!best.by_columns) plan_spans(&best, SHARED_FLOATS - used);
     }
     *p = best;
     return floats / best.worker_floats;
