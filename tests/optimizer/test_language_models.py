@@ -152,6 +152,7 @@ def test_a_layer_is_its_products_two_rotations_and_one_attention(batch, cache_di
     y = model.finish(model.b.select_copy_int(model.y, 1, -1))
     calls = [model.step(positions) for positions in ([0, 1, 2], [3], [4, 5, 6, 7, 8], [2], [11, 9])]
     names = [name for name in operators(check_optimized(model.b, y, calls=calls)) if name != "prim_et_view"]
+    assert "where_self" not in names
     second_layer = names[names.index("cached_attention") + 1 : -1]
     assert sorted(second_layer) == ["cached_attention", *["fused_linear"] * 3, "rotary", "rotary"]
 
@@ -206,6 +207,13 @@ def test_a_size_is_asked_for_once():
     assert operators(check_optimized(b, x, calls=[[b.array((1, 4))]])).count("sym_size_int") == 1
 
 
+def test_counters_that_are_set_alike_share_their_work():
+    b = Builder()
+    start, counters = b.input(np.int64([3])), [b.state(np.int64([0])) for _ in range(2)]
+    positions = [b.add(b.constant(np.arange(4)), b.copy(counter, start)) for counter in counters]
+    assert operators(check_optimized(b, b.mul(*positions))) == ["add", "mul"]
+
+
 def llama_layer():
     b = Builder()
     x, start = b.input((1, 3, 2, 4), dynamic=True), b.input(0)
@@ -234,3 +242,12 @@ def test_another_llama_operator_is_refused_by_name():
     model.methods["forward"].nodes[-1].op = "llama::gated_delta_rule.out"
     with pytest.raises(pteron.Error, match="llama::gated_delta_rule"):
         pteron.load(formats.write(model)).run(*b.sample_inputs())
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_attention_gives_the_same_bits_on_any_number_of_threads(count):
+    b = Builder()
+    cache = b.input((1, 700, 2, 32))
+    program = b.pte(b.custom_sdpa(b.input((1, count, 6, 32)), cache, b.sin(cache), 650, is_causal=True))
+    alone, shared = (pteron.load(program, threads=threads).run(*b.sample_inputs()) for threads in (1, 3))
+    np.testing.assert_array_equal(alone, shared)

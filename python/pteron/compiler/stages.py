@@ -167,6 +167,7 @@ LAY_OUT = Stage(
         caches.updates,
         state_in_place.run,
         caches.lookups,
+        caches.masks,
         int8_ends.run,
     ],
 )

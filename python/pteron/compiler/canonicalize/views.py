@@ -30,6 +30,9 @@ Selection = tuple[list[Axis], int] | None  # which elements a call copies: its a
 
 
 def run(graph: Rewriter, options: Options) -> None:
+    for call in graph.calls("aten::copy.out"):
+        if call["src"].layout == call["self"].layout and not call["self"].dynamic:  # so it needs nothing of `self`
+            graph.replace(call, new_call("aten::clone.out", call["src"], out=call.result))
     for call in graph.calls(*_SPLITS):
         _split(graph, call)
     for call in graph.calls():

@@ -18,17 +18,18 @@ import numpy as np
 
 from ...ir.failures import uncertain_positions
 from ...ir.graph import Call, Operand, Tensor, reads, tensors_in
-from ...ir.operands import is_float32, permutation
-from ...ir.rewriter import Rewriter, new_call
+from ...ir.operands import is_float32, number_of, permutation
+from ...ir.rewriter import Rewriter, new_call, with_arguments
 from ...ir.sizes import Unknown
 from ..options import Options
 
-_ATTENTION = "pteron::attention.out"
+_ATTENTION, _CACHED = "pteron::attention.out", "pteron::cached_attention.out"
+_HIDING_TERM = -1e30  # added to a score, this or less takes its place
 _SWAP = [0, 2, 1, 3]  # of the heads and the positions
 
 
 class _Heads(NamedTuple):
-    tensor: Tensor
+    tensor: Operand
     dim: int  # the one that has the positions: 1 or 2
 
 
@@ -73,6 +74,30 @@ def lookups(graph: Rewriter, options: Options) -> None:
             key, value = (_unswapped(graph, _Heads(call[name], 2), call) for name in ("key", "value"))
             if key.tensor.state and value.tensor.state and key.dim == value.dim and _has_one_grouping(call):
                 _fuse(graph, call, [key, value], [], None, keep=True)
+
+
+def masks(graph: Rewriter, options: Options) -> None:
+    """Every layer searches the mask for the filled part, and bools are a quarter of the bytes.
+
+    mask = where(visible, 0, -inf)          ->      hidden = logical_not(visible)
+    y = cached_attention(..., mask)                 y = cached_attention(..., hidden, fill=-inf)
+    """
+    for where in graph.calls("aten::where.self_out"):
+        mask, visible, fill = where.result, where["condition"], number_of(graph, where["other"])
+        users = [user for user in graph.users[mask] if isinstance(user, Call) and _is_masked_by(user, mask)]
+        if not (users and len(users) == len(graph.users[mask]) and graph.is_temporary(mask)):
+            continue
+        if fill is None or fill > _HIDING_TERM or number_of(graph, where["self"]) != 0:
+            continue
+        if mask not in graph.outputs and graph.shapes(visible) == graph.shapes(mask):
+            hidden = Tensor(np.dtype(bool), mask.shape, dynamic=mask.dynamic)
+            graph.replace(where, new_call("aten::logical_not.out", visible, out=hidden))
+            for user in users:
+                graph.replace(user, with_arguments(user, mask=hidden, fill=float(fill)))
+
+
+def _is_masked_by(call: Call, mask: Tensor) -> bool:
+    return call.op == _CACHED and call["mask"] is mask and call.args.count(mask) == 1
 
 
 def _has_one_grouping(call: Call) -> bool:
@@ -158,10 +183,8 @@ def _fuse(
     if isinstance(after, Call) and _is_swap(after) and graph.is_temporary(after.result):
         out = _Heads(after.result, 1)
         graph.replace(after)
-    key, value = entries or [(None, 2)] * 2
+    key, value = entries or [_Heads(None, 2)] * 2
     arguments = {name: call[name] for name in ("mask", "scale", "fill", "safe")}
-    dims = [query.dim, key[1], value[1], caches[0].dim, out.dim]
-    operands = query.tensor, key[0], value[0], *(cache.tensor for cache in caches), positions
-    graph.replace(
-        call, new_call("pteron::cached_attention.out", *operands, dims, **arguments, keep=keep, out=out.tensor)
-    )
+    dims = [query.dim, key.dim, value.dim, caches[0].dim, out.dim]
+    operands = query.tensor, key.tensor, value.tensor, *(cache.tensor for cache in caches), positions
+    graph.replace(call, new_call(_CACHED, *operands, dims, **arguments, keep=keep, out=out.tensor))
