@@ -77,9 +77,9 @@ def test_what_only_resembles_rotary_embedding_is_left(form, row, width, options)
 class Decoder:
     """Layers of attention with caches, as they are exported. The rows of the mask are a size of their own."""
 
-    def __init__(self, batch=1, cache_dim=2, layers=2):
+    def __init__(self, batch=1, cache_dim=2, layers=2, dtype=np.float32):
         self.b = b = Builder()
-        self.batch, self.cache_dim, self.updates = batch, cache_dim, []
+        self.batch, self.cache_dim, self.dtype, self.updates = batch, cache_dim, dtype, []
         self.x = b.input((1, MOST, HEADS * DEPTH), dynamic=True)
         self.positions = b.input(np.arange(MOST), dynamic=True)
         self.count = b.size(self.x, 1)
@@ -97,13 +97,14 @@ class Decoder:
 
     def cached(self, entries):
         b, dims = self.b, SWAP if self.cache_dim == 1 else range(4)
-        cache = b.state(np.zeros((self.batch, SHARED, CONTEXT, DEPTH), np.float32).transpose(dims))
+        cache = b.state(np.zeros((self.batch, SHARED, CONTEXT, DEPTH), self.dtype).transpose(dims))
+        entries = b.to_copy(entries, out_dtype=self.dtype)
         entries = b.permute_copy(entries, SWAP) if self.cache_dim == 1 else entries
         new = b.index_put(cache, [*[None] * self.cache_dim, self.positions], entries)
         self.updates.append((cache, new))
         new = b.permute_copy(new, SWAP) if self.cache_dim == 1 else new
         repeated = b.expand_copy(b.unsqueeze_copy(new, 2), [-1, -1, HEADS // SHARED, -1, -1])
-        return b.view(repeated, [self.batch * HEADS, CONTEXT, DEPTH])
+        return b.view(b.to_copy(repeated, out_dtype=np.float32), [self.batch * HEADS, CONTEXT, DEPTH])
 
     def layer(self, x):
         b, shape = self.b, [self.batch, HEADS, self.count]
@@ -155,6 +156,13 @@ def test_a_layer_is_its_products_two_rotations_and_one_attention(batch, cache_di
     assert "where_self" not in names
     second_layer = names[names.index("cached_attention") + 1 : -1]
     assert sorted(second_layer) == ["cached_attention", *["fused_linear"] * 3, "rotary", "rotary"]
+
+
+def test_a_cache_of_16_bit_floats_is_not_widened_as_a_whole():
+    model = Decoder(layers=1, dtype=np.float16)
+    calls = [model.step([0, 1, 2]), model.step([3])]
+    names = operators(check_optimized(model.b, model.finish(model.y), calls=calls, tolerance=1e-3))
+    assert (names.count("to_copy"), names.count("cached_attention"), names.count("copy_inplace")) == (2, 1, 0)
 
 
 def test_sizes_or_positions_that_do_not_fit_leave_the_caches_alone():

@@ -11,8 +11,8 @@ enum { RANK = 4 };
 
 /* The rows of a tensor, wherever it has its heads. */
 typedef struct rows {
-    float *data;
-    ptrdiff_t batch, head, position, element; /* steps */
+    char *data;
+    ptrdiff_t batch, head, position, element; /* steps, in elements */
 } rows;
 
 static pt_heads heads_of(const pt_cached_attention_args *a, const pt_tensor *tensor, int which) {
@@ -37,8 +37,9 @@ static void set_sizes(int32_t *sizes, const pt_heads *like, int32_t batch, int32
 static bool prepare_attention(pt_context *ctx, const pt_attention *s, pt_tensor *out) {
     const pt_tensor *query = s->query.data, *keys = s->key.data, *values = s->value.data;
     pt_expect_tensor(ctx, query, PT_F32, RANK, NULL);
-    pt_expect_tensor(ctx, keys, PT_F32, RANK, NULL);
-    pt_expect_tensor(ctx, values, PT_F32, RANK, NULL);
+    pt_expect_kind(ctx, keys, PT_HALVES | PT_SET(PT_F32));
+    pt_expect_rank(ctx, keys, RANK);
+    pt_expect_tensor(ctx, values, keys->dtype, RANK, NULL);
     if (pt_failed(ctx)) return false;
     const int32_t batch = query->sizes[0], heads = pt_head_count(&s->query);
     const int32_t shared = pt_head_count(&s->key), queries = pt_row_count(&s->query);
@@ -70,13 +71,14 @@ static void prepare_update(pt_context *ctx, const pt_cached_attention_args *a, u
     int32_t sizes[RANK];
     set_sizes(sizes, &u->entries, cache->sizes[0], heads,
               pt_row_count(&u->entries) == 1 ? 1 : count, depth);
-    if (!pt_expect_tensor(ctx, u->entries.data, PT_F32, RANK, sizes) || a->keep) return;
-    const size_t floats = pt_numel(cache) ? pt_numel(cache) / (size_t)pt_row_count(&u->cache) : 0;
-    u->replaced = (rows){.data = pt_scratch(ctx, (size_t)count, floats * sizeof(float)),
-                         .batch = floats ? (ptrdiff_t)heads * depth : 0,
-                         .head = depth,
-                         .position = (ptrdiff_t)floats,
-                         .element = 1};
+    if (!pt_expect_tensor(ctx, u->entries.data, cache->dtype, RANK, sizes) || a->keep) return;
+    const size_t elements = pt_numel(cache) ? pt_numel(cache) / (size_t)pt_row_count(&u->cache) : 0;
+    u->replaced =
+        (rows){.data = pt_scratch(ctx, (size_t)count, elements * pt_dtype_size(cache->dtype)),
+               .batch = elements ? (ptrdiff_t)heads * depth : 0,
+               .head = depth,
+               .position = (ptrdiff_t)elements,
+               .element = 1};
 }
 
 static bool expect_positions(pt_context *ctx, const pt_tensor *positions, int32_t length) {
@@ -88,8 +90,8 @@ static bool expect_positions(pt_context *ctx, const pt_tensor *positions, int32_
     return true;
 }
 
-static float *row_at(const rows *x, ptrdiff_t batch, ptrdiff_t head, ptrdiff_t position) {
-    return x->data + batch * x->batch + head * x->head + position * x->position;
+static ptrdiff_t offset_of(const rows *x, ptrdiff_t batch, ptrdiff_t head, ptrdiff_t position) {
+    return batch * x->batch + head * x->head + position * x->position;
 }
 
 /* Copy between the cache's rows at the positions, and rows that follow each other. */
@@ -97,18 +99,20 @@ static void copy_rows(const pt_heads *cache, const pt_tensor *positions, rows ot
                       bool to_cache) {
     if (!pt_numel(cache->data)) return;
     const rows slots = rows_of(cache);
+    const unsigned dtype = cache->data->dtype;
+    const ptrdiff_t size = (ptrdiff_t)pt_dtype_size(dtype);
     const size_t depth = (size_t)cache->data->sizes[RANK - 1];
     for (int32_t i = 0; i < positions->sizes[0]; i++) {
         const ptrdiff_t given = (ptrdiff_t)((const int64_t *)positions->data)[i];
         const ptrdiff_t position = given < 0 ? given + pt_row_count(cache) : given;
         for (int32_t batch = 0; batch < cache->data->sizes[0]; batch++)
             for (int32_t head = 0; head < pt_head_count(cache); head++) {
-                float *slot = row_at(&slots, batch, head, position);
-                float *row = row_at(&other, batch, head, i);
+                char *slot = slots.data + offset_of(&slots, batch, head, position) * size;
+                char *row = other.data + offset_of(&other, batch, head, i) * size;
                 if (to_cache)
-                    pt_convert(depth, slot, PT_F32, slots.element, row, PT_F32, other.element);
+                    pt_convert(depth, slot, dtype, slots.element, row, dtype, other.element);
                 else
-                    pt_convert(depth, row, PT_F32, other.element, slot, PT_F32, slots.element);
+                    pt_convert(depth, row, dtype, other.element, slot, dtype, slots.element);
             }
     }
 }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..dtypes import BFLOAT16
 from .graph import Call, Operand, Tensor
 from .rewriter import Rewriter, constant_data
 
@@ -25,6 +26,11 @@ def number_of(graph: Rewriter, operand: Operand) -> float | None:
 
 def is_float32(*operands: Operand) -> bool:
     return all(isinstance(operand, Tensor) and operand.dtype == np.float32 for operand in operands)
+
+
+def is_widening(call: Call) -> bool:
+    """Whether it converts 16-bit floats to float32."""
+    return call.has("copy") and call.args[0].dtype in (np.float16, BFLOAT16) and is_float32(call.result)
 
 
 def is_plain(*operands: Operand, shape: Sequence[int] | None = None) -> bool:

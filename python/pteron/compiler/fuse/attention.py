@@ -15,7 +15,7 @@ from ...ir.builder import Builder
 from ...ir.graph import Call, Operand, Tensor, View
 from ...ir.inference import ONE, Shape, Size
 from ...ir.matcher import Match, Name, Number, Op, Pattern, Reshaped, matches_at, reshapes
-from ...ir.operands import is_float32, is_last_dim, permutation
+from ...ir.operands import is_float32, is_last_dim, is_widening, permutation
 from ...ir.rewriter import Rewriter, constant_data
 from ...ir.sizes import is_stretch_of
 from ..options import Options
@@ -149,6 +149,10 @@ def _key(match: Match, b: Builder, shape: Shape) -> tuple[Match, Tensor | None]:
 
 def _heads(match: Match, b: Builder, chain: list[Tensor], shape: Shape) -> Tensor | None:
     """Like `_shaped`, but with each head once if the graph repeats them."""
+    cast = match.producer(chain[-1])
+    if cast and is_widening(cast) and not chain[-1].dynamic:
+        narrow = _heads(match, b, _reshapes(match, cast.args[0]), shape)
+        return narrow and b.call("aten::_to_copy.out", narrow, dtype=chain[-1].dtype)
     expand = match.producer(chain[-1], "aten::expand_copy.out")
     if expand and len(shape) > 2 and len(chain[-1].shape) > 2:
         *outer, copies, rows, columns = match.shape(chain[-1])

@@ -18,7 +18,7 @@ import numpy as np
 
 from ...ir.failures import uncertain_positions
 from ...ir.graph import Call, Operand, Tensor, reads, tensors_in
-from ...ir.operands import is_float32, number_of, permutation
+from ...ir.operands import is_widening, number_of, permutation
 from ...ir.rewriter import Rewriter, new_call, with_arguments
 from ...ir.sizes import Unknown
 from ..options import Options
@@ -127,6 +127,8 @@ def _updates_of(graph: Rewriter, call: Call) -> tuple[_Update, _Update] | None:
     key, value = (_update_of(graph, call, call[name]) for name in ("key", "value"))
     if not (key and value and key.dim == value.dim and key.positions is value.positions):
         return None
+    if key.put["self"].dtype != value.put["self"].dtype:
+        return None
     caches = {graph.storage(update.put["self"]) for update in (key, value)}
     others = [call["query"], call["mask"], key.positions, key.put["values"], value.put["values"]]
     sources = [source for x in tensors_in(others) for source in (x, _unswapped(graph, _Heads(x, 2), call).tensor)]
@@ -135,11 +137,14 @@ def _updates_of(graph: Rewriter, call: Call) -> tuple[_Update, _Update] | None:
 
 def _update_of(graph: Rewriter, call: Call, operand: Tensor) -> _Update | None:
     """The update that gives the operand, if only the call and the copy back need its result."""
+    reader, cast = call, graph.feeder(call, operand)
+    if cast and is_widening(cast):
+        reader, operand = cast, cast.args[0]
     new, dim = _unswapped(graph, _Heads(operand, 2), call)
     put = graph.producer(new, "aten::index_put.out")
-    readers = {call} if new is operand else graph.writers[operand].keys()
+    readers = {reader} if new is operand else graph.writers[operand].keys()
     others = graph.users[new].keys() - readers
-    is_private = new not in graph.outputs and (new is operand or graph.sole_user(operand) is call)
+    is_private = new not in graph.outputs and (new is operand or graph.sole_user(operand) is reader)
     if not (put and is_private and len(others) == 1 and _writes_rows(graph, put, dim)):
         return None
     (copy,) = others
@@ -155,7 +160,7 @@ def _writes_rows(graph: Rewriter, put: Call, dim: int) -> bool:
     """Whether it replaces all that a cache has at some positions."""
     cache, entries, indices = put["self"], put["values"], put["indices"]
     given = [at for at, index in enumerate(indices) if index]
-    if put["accumulate"] is not False or given != [dim] or not is_float32(cache, entries):
+    if put["accumulate"] is not False or given != [dim] or entries.dtype != cache.dtype:
         return False
     is_list = indices[dim].dtype == np.int64 and len(indices[dim].shape) == 1
     sizes = graph.shapes(entries), graph.shapes(cache)

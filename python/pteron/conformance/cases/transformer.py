@@ -3,16 +3,17 @@
 from math import inf
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ...dtypes import Array
+from ...dtypes import BFLOAT16, Array
 from ..case import Mask, T, Values, case, rejects
 
 ATTENTION, LAYER_NORM, RMS_NORM = "pteron::attention.out", "pteron::layer_norm.out", "pteron::rms_norm.out"
 CACHED, ROTARY = "pteron::cached_attention.out", "pteron::rotary.out"
 
 
-def _small(*shape: int) -> T:
-    return T(*shape, low=-2, high=2)
+def _small(*shape: int, dtype: DTypeLike | None = None) -> T:
+    return T(*shape, dtype=dtype, low=-2, high=2)
 
 
 def _cached(dims: list[int], positions: list[int], length: int = 6, entries: int | None = None) -> list[object]:
@@ -68,6 +69,11 @@ CASES = [
     case(CACHED, *_cached(USUAL, [0, 1]), Values([[-3e38] * 6, [0] + [-3e38] * 5]), 0.4),
     case(CACHED, *_cached(USUAL, [300], 420), _future(1, 420, 300), 0.4, -inf, keep=False),
     case(CACHED, *_cached(USUAL, list(range(90, 130)), 200), _future(40, 200, 90), 0.4, -inf),
+    *(
+        case(CACHED, _small(1, 2, 4, 5), new, new, cache, cache, np.array([3, 1]), USUAL, keep=keep)
+        for dtype, keep in [(np.dtype(np.float16), True), (BFLOAT16, False)]
+        for new, cache in [(_small(1, 2, 2, 5, dtype=dtype), _small(1, 2, 6, 5, dtype=dtype))]
+    ),
     case(CACHED, *_cached(USUAL, []), keep=False),
     case(CACHED, HEADS[0], None, None, *HEADS[1:], None, [2] * 5, _future(3, 6, 1), 0.4, -inf),
     rejects(CACHED, *_cached(USUAL, [5, 6]), blame="positions"),

@@ -67,11 +67,12 @@ def _cached_attention(a: Arguments) -> Type:
     require(len(dims) == 5 and set(dims) <= {1, 2}, "dims", "must have 5 items, each 1 or 2")
     of_query, of_key, of_value, of_caches, of_out = dims
     batch, heads, count, depth = _heads_first(a.tensor("query", 4, dtype=FLOAT32).shape, of_query)
-    _, shared, length, width = _heads_first(a.tensor("value_cache", 4, dtype=FLOAT32).shape, of_caches)
+    cache = a.tensor("value_cache", 4)
+    _, shared, length, width = _heads_first(cache.shape, of_caches)
     for name, dim, size in ("key", of_key, depth), ("value", of_value, width):
-        a.expect(f"{name}_cache", FLOAT32, _heads_first((batch, shared, length, size), of_caches))
+        a.expect(f"{name}_cache", cache.dtype, _heads_first((batch, shared, length, size), of_caches))
         if a.get(name):
-            a.expect(name, FLOAT32, _heads_first((batch, shared, a.tensor(name, 4).shape[dim], size), dim))
+            a.expect(name, cache.dtype, _heads_first((batch, shared, a.tensor(name, 4).shape[dim], size), dim))
     a.expect_broadcast("mask", (batch, heads, count, length))
     return Type(FLOAT32, _heads_first((batch, heads, count, width), of_out))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...dtypes import Array
-from ..checks import broadcast_shape, require_dtype, require_indices, require_shape
+from ..checks import broadcast_shape, require_dtype, require_indices, require_kind, require_shape
 from ..promotion import cast, widen
 from ..registry import reference, require
 
@@ -57,13 +57,14 @@ def _masked_scores(query: Array, keys: Array, mask: Array | None, scale: float, 
 
 
 def _heads_first(tensor: Array, argument: str, dim: int) -> Array:
-    _require_float32(tensor, argument)
+    require_kind(tensor, argument, "floating")
     require(tensor.ndim == 4, argument, "must have 4 dimensions")
     return tensor.swapaxes(dim, 2)
 
 
 def _with_entries(cache: Array, entries: Array, argument: str, positions: Array) -> Array:
     batch, heads, _, depth = cache.shape
+    require_dtype(entries, argument, cache)
     require_shape(entries, argument, (batch, heads, 1 if entries.shape[2] == 1 else len(positions), depth))
     updated = cache.copy()
     updated[:, :, positions] = entries
@@ -89,13 +90,16 @@ def cached_attention(
 
     `dims` has the dimension of the positions, 1 or 2, in query, key, value, the caches and the output. The other one
     has the heads. A key that the mask hides need not be read, so a NaN there may or may not reach the output.
+    The caches and their entries may be 16-bit floats.
     """
     require(len(dims) == 5 and set(dims) <= {1, 2}, "dims", "must have 5 items, each 1 or 2")
     is_whole = (key is None) == (value is None) == (positions is None)
     require(is_whole, "positions", "must be given with key and value, or all three left out")
     of_query, of_key, of_value, of_caches, of_out = dims
+    _require_float32(query, "query")
     query = _heads_first(query, "query", of_query)
     keys, values = _heads_first(key_cache, "key_cache", of_caches), _heads_first(value_cache, "value_cache", of_caches)
+    require_dtype(values, "value_cache", keys)
     shared = keys.shape[1]
     require(shared and query.shape[1] % shared == 0, "key_cache", "must have a divisor of the heads of query")
     require_shape(keys, "key_cache", (len(query), *keys.shape[1:3], query.shape[3]))
