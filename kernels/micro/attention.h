@@ -34,4 +34,16 @@ typedef void pt_attend_rows(const pt_query_block *block, const pt_key_rows *rows
 /* Turn the scores into exp(score - peak), and bring the peaks, totals and sums up to date. */
 typedef void pt_weigh_scores(const pt_query_block *block);
 
+/* `count` rows, each anywhere, and a matrix that has a column for each. */
+typedef struct pt_transposition {
+    size_t count, length, pitch;
+    float *const *rows;
+    float *columns;
+    const float *factors; /* for each row */
+    enum { PT_TO_COLUMNS, PT_ADD_TO_COLUMNS, PT_TO_ROWS } way;
+} pt_transposition;
+
+/* Copy or add the elements, each times its row's factor. */
+typedef void pt_transpose(const pt_transposition *transposition);
+
 #endif

@@ -60,6 +60,7 @@ typedef pt_row *pt_row_lookup(pt_tuned_row which);
     X(isa, pt_attend_rows, add_values)                                                             \
     X(isa, pt_weigh_scores, weigh_rows)                                                            \
     X(isa, pt_weigh_scores, weigh_columns)                                                         \
+    X(isa, pt_transpose, transpose)                                                                \
     X(isa, pt_region_kernel, dense)                                                                \
     X(isa, pt_region_kernel, channelwise)                                                          \
     X(isa, pt_region_kernel, average)                                                              \

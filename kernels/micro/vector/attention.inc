@@ -201,3 +201,5 @@ VEC_TARGET void VEC_KERNEL(weigh_columns)(const pt_query_block *b) {
             vec_store(sums + at * pitch, vec_mul(vec_load(sums + at * pitch), decay));
     }
 }
+
+#include "transpose.inc"

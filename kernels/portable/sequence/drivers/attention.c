@@ -16,10 +16,11 @@
 
 enum {
     MOST_QUERIES = HAS_BLOCKS ? PT_MAX_GEMM_WIDTH : 1, /* in a block */
-    MOST_BY_ROWS = 16,
+    FEW_QUERIES = 8, /* these go by rows, and twice as many do if there are many keys */
+    MANY_KEYS = 256,
     LEAST_TILE = PT_ATTENTION_LANES, /* keys */
     TILE_BY_ROWS = 48,
-    TILE_BY_COLUMNS = 96,
+    TILE_BY_COLUMNS = 128,
     SPAN = 6 * TILE_BY_ROWS,
     SHARED_FLOATS = 1 << 18, /* of scratch, for the sights and the results of the spans */
     THREADED_WORK = 1 << 16  /* multiply-accumulates that are worth waking threads for */
@@ -44,10 +45,14 @@ typedef struct plan {
 /* One block of a group's queries. */
 typedef struct task {
     const plan *p;
-    size_t head, first; /* the first head of the group, and the first query of the block */
+    size_t head; /* the first of the group */
+    struct {
+        int32_t head, position; /* the head counts within the group */
+    } queries[MOST_QUERIES];
     pt_query_block block;
     float *staged;
     pt_sight sights[MOST_QUERIES];
+    int32_t clear_first, clear_end; /* the keys for which no score needs masking */
 } task;
 
 static bool has_float_rows(const pt_heads *heads) {
@@ -121,10 +126,12 @@ static float *start_of(const task *t, float *matrix, size_t query, size_t length
 static size_t step_of(const plan *p) { return HAS_BLOCKS && p->by_columns ? p->block : 1; }
 
 static size_t head_of(const task *t, size_t query) {
-    return t->head + (t->first + query) % t->p->group;
+    return t->head + (size_t)t->queries[query].head;
 }
 
-static size_t position_of(const task *t, size_t query) { return (t->first + query) / t->p->group; }
+static size_t position_of(const task *t, size_t query) {
+    return (size_t)t->queries[query].position;
+}
 
 /* A block's running softmax: its sums, peaks and totals. */
 static size_t softmax_floats(const plan *p) { return p->block * (p->width + 2); }
@@ -146,9 +153,16 @@ static void place_softmax(const plan *p, pt_query_block *block, float *memory) {
 static void start_task(task *t, const plan *p, size_t index, unsigned worker) {
     t->p = p;
     t->head = index % p->groups * p->group;
-    t->first = (p->blocks - 1 - index / p->groups) * p->block;
+    const size_t first = (p->blocks - 1 - index / p->groups) * p->block;
     pt_query_block *block = &t->block;
-    block->count = pt_min(p->block, p->queries - t->first);
+    block->count = pt_min(p->block, p->queries - first);
+    int32_t head = (int32_t)(first % p->group), position = (int32_t)(first / p->group);
+    for (size_t query = 0; query < block->count; query++) {
+        t->queries[query].head = head;
+        t->queries[query].position = position;
+        head = (size_t)head + 1 < p->group ? head + 1 : 0;
+        position += head == 0;
+    }
     block->depth = p->depth;
     block->width = p->width;
     block->pitch = p->by_columns ? p->block : p->tile;
@@ -168,6 +182,32 @@ static void scale_row(size_t count, float *to, size_t to_step, const float *from
     for (size_t i = 0; i < count; i++) to[i * to_step] = from[i * from_step] * factor;
 }
 
+/* Whether a block of columns can move these rows all at once. */
+static bool transposes(const plan *p, const pt_heads *heads) {
+    return HAS_BLOCKS && p->by_columns && has_float_rows(heads) && pt_numel(heads->data) > 0;
+}
+
+/* Move between a matrix of the block and each query's row of a tensor, from element `first` on. */
+static void transpose(const task *t, const pt_heads *heads, size_t first, pt_transposition job) {
+    const pt_tensor *data = heads->data;
+    const ptrdiff_t head_step = pt_step_from_end(data, pt_head_dim(heads));
+    const ptrdiff_t row_step = pt_step_from_end(data, pt_row_dim(heads));
+    float *start = (float *)pt_attention_row(t->p->a, heads, data, t->head, 0) + first;
+    float *rows[MOST_QUERIES];
+    for (size_t query = 0; query < t->block.count; query++)
+        rows[query] =
+            start + t->queries[query].head * head_step + t->queries[query].position * row_step;
+    job.count = t->block.count;
+    job.pitch = t->block.pitch;
+    job.rows = rows;
+    PT_MICRO(t->p->micro, transpose)(&job);
+}
+
+static const float *filled(float *factors, float factor) {
+    for (size_t query = 0; query < MOST_QUERIES; query++) factors[query] = factor;
+    return factors;
+}
+
 static void load_queries(const task *t) {
     const plan *p = t->p;
     const size_t step = step_of(p);
@@ -175,6 +215,15 @@ static void load_queries(const task *t) {
     const pt_heads *heads = &p->a->query;
     if (t->block.count % PT_ATTENTION_LANES && p->by_columns) /* spare lanes are computed too */
         memset(t->block.scores, 0, p->block * (p->tile + p->depth) * sizeof(float));
+    if (transposes(p, heads)) {
+        float factors[MOST_QUERIES];
+        transpose(t, heads, 0,
+                  (pt_transposition){.length = p->depth,
+                                     .columns = t->block.queries,
+                                     .factors = filled(factors, scale),
+                                     .way = PT_TO_COLUMNS});
+        return;
+    }
     for (size_t query = 0; p->depth && query < t->block.count; query++) {
         const size_t head = head_of(t, query), position = position_of(t, query);
         const float *from = t->staged;
@@ -191,26 +240,51 @@ static pt_sight sight_of(const plan *p, size_t head, size_t position) {
     return pt_sight_of(p->a, head, (int32_t)position);
 }
 
+/* Whether a query sees what the one before it does. */
+static bool sees_the_same(const task *t, size_t query) {
+    const pt_attention *a = t->p->a;
+    if (!HAS_BLOCKS || query == 0) return false;
+    const bool heads_differ = a->mask && pt_size_from_end(a->mask, 2) > 1;
+    const bool positions_differ = a->is_causal || (a->mask && pt_size_from_end(a->mask, 1) > 1);
+    return !(heads_differ && t->p->group > 1) && !(positions_differ && t->queries[query].head == 0);
+}
+
 /* Find what each query sees. Returns the keys that any of them does. */
 static pt_sight find_sights(task *t) {
-    const pt_attention *a = t->p->a;
-    const bool heads_see_alike = !a->mask || pt_size_from_end(a->mask, 2) == 1;
     pt_sight any = {NULL, INT32_MAX, 0};
+    t->clear_first = 0;
+    t->clear_end = INT32_MAX;
     for (size_t query = 0; query < t->block.count; query++) {
-        const size_t head = head_of(t, query);
-        const bool is_known = HAS_BLOCKS && heads_see_alike && query > 0 && head != t->head;
-        const pt_sight sight =
-            is_known ? t->sights[query - 1] : sight_of(t->p, head, position_of(t, query));
+        if (sees_the_same(t, query)) {
+            t->sights[query] = t->sights[query - 1];
+            continue;
+        }
+        const pt_sight sight = sight_of(t->p, head_of(t, query), position_of(t, query));
         t->sights[query] = sight;
         any.first = pt_min_i32(any.first, sight.first);
         if (sight.end > any.end) any.end = sight.end;
+        if (sight.first > t->clear_first) t->clear_first = sight.first;
+        t->clear_end = sight.mask ? 0 : pt_min_i32(t->clear_end, sight.end);
     }
     return any;
 }
 
 static void mask_tile(const task *t, size_t first) {
+    const pt_attention *a = t->p->a;
+    const int32_t end = (int32_t)(first + t->block.keys);
+    if (t->clear_first <= (int32_t)first && end <= t->clear_end) return;
+    const pt_heads mask = {.data = a->mask};
+    if (a->mask && pt_step_from_end(a->mask, 0) == 1 && transposes(t->p, &mask)) {
+        float ones[MOST_QUERIES];
+        transpose(t, &mask, first,
+                  (pt_transposition){.length = t->block.keys,
+                                     .columns = t->block.scores,
+                                     .factors = filled(ones, 1),
+                                     .way = PT_ADD_TO_COLUMNS});
+        return;
+    }
     for (size_t query = 0; query < t->block.count; query++)
-        pt_mask_scores(t->p->a, &t->sights[query], (int32_t)first, (int32_t)(first + t->block.keys),
+        pt_mask_scores(a, &t->sights[query], (int32_t)first, end,
                        start_of(t, t->block.scores, query, t->p->tile), step_of(t->p));
 }
 
@@ -280,14 +354,24 @@ static void store_results(const task *t) {
     const pt_tensor *out = p->a->out.data;
     const bool is_direct = has_float_rows(&p->a->out);
     const bool may_see_nothing = p->a->is_safe || p->a->keys == 0;
-    const size_t step = step_of(p);
+    float factors[MOST_QUERIES];
     for (size_t query = 0; query < t->block.count; query++) {
         const float total = t->block.totals[query];
-        const float factor = total == 0 && may_see_nothing ? 0 : 1 / total;
+        factors[query] = total == 0 && may_see_nothing ? 0 : 1 / total;
+    }
+    if (transposes(p, &p->a->out)) {
+        transpose(t, &p->a->out, 0,
+                  (pt_transposition){.length = p->width,
+                                     .columns = t->block.sums,
+                                     .factors = factors,
+                                     .way = PT_TO_ROWS});
+        return;
+    }
+    for (size_t query = 0; query < t->block.count; query++) {
         const float *sums = start_of(t, t->block.sums, query, p->width);
         void *to =
             pt_attention_row(p->a, &p->a->out, out, head_of(t, query), position_of(t, query));
-        scale_row(p->width, is_direct ? to : t->staged, 1, sums, step, factor);
+        scale_row(p->width, is_direct ? to : t->staged, 1, sums, step_of(p), factors[query]);
         if (!is_direct)
             pt_convert(p->width, to, out->dtype, pt_step_from_end(out, 0), t->staged, PT_F32, 1);
     }
@@ -399,8 +483,10 @@ static size_t use_spare_scratch(const pt_context *ctx, plan *p) {
     const pt_workspace spare = pt_aligned_spare(ctx);
     size_t floats = spare.bytes / sizeof(float);
     plan best = *p;
-    best.by_columns = p->queries > MOST_BY_ROWS;
-    best.block = best.by_columns ? PT_MICRO(p->micro, gemm_width)() : p->queries;
+    best.by_columns = p->queries > (p->a->keys < MANY_KEYS ? FEW_QUERIES : 2 * FEW_QUERIES);
+    const size_t columns =
+        pt_min(PT_MICRO(p->micro, gemm_width)(), pt_round_up(p->queries, PT_ATTENTION_LANES));
+    best.block = best.by_columns ? columns : p->queries;
     best.blocks = pt_divide_up(p->queries, best.block);
     best.tile = best.by_columns ? TILE_BY_COLUMNS : TILE_BY_ROWS;
     best.scratch = spare.data;

@@ -45,6 +45,10 @@ CASES = [
     case(ATTENTION, T(3, 4), T(5, 4), T(5, 2), None, 0.01),
     case(ATTENTION, _small(2, 6, 1, 16), _small(2, 2, 70, 16), _small(2, 3, 70, 16), _small(70), 0.25),
     case(ATTENTION, _small(3, 131, 8), _small(1, 67, 8), _small(1, 67, 9), _small(131, 67), 0.35),
+    *(
+        case(ATTENTION, _small(2, 4, 7, 6), _small(2, 2, 133, 6), _small(2, 2, 133, 5), _small(*shape), 0.4)
+        for shape in [(4, 7, 133), (2, 4, 1, 133), (2, 1, 1, 133), (7, 1)]
+    ),
     case(ATTENTION, _small(5, 3), _small(300, 3), _small(300, 66)),
     *(
         case(ATTENTION, _small(heads, queries, depth), _small(heads, keys, depth), _small(heads, keys, 2))
