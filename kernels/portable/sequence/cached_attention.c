@@ -138,6 +138,7 @@ void pt_op_cached_attention(pt_context *ctx, const pt_cached_attention_args *a) 
                       .fill = (float)a->fill,
                       .is_safe = a->safe,
                       .skips_hidden = true};
+    pt_expect_scale(ctx, &a->scale, s.scale);
     s.keys = pt_row_count(&s.key);
     if (!prepare_attention(ctx, &s, a->out)) return;
     update updates[] = {{.cache = s.key, .entries = heads_of(a, a->key, OF_KEY)},

@@ -42,6 +42,7 @@ static float *prepare_sdpa(pt_context *ctx, pt_attention *s, const pt_scalar *sc
     s->keys = pt_row_count(&s->key);
     s->scale =
         scale->kind == PT_NONE ? 1 / sqrtf((float)query->sizes[DEPTH]) : (float)pt_to_double(scale);
+    if (scale->kind != PT_NONE) pt_expect_scale(ctx, scale, s->scale);
     s->skips_hidden = true;
     return pt_attention_scratch(ctx, s);
 }

@@ -472,7 +472,7 @@ SYMBOLS = {
     ),
     'kernels/portable/sequence/cached_attention.c': (
         'pt_op_cached_attention',
-        'pt_attention_run pt_attention_scratch pt_convert pt_expect_broadcasts pt_expect_dtype pt_expect_shape pt_expect_tensor',
+        'pt_attention_run pt_attention_scratch pt_convert pt_expect_broadcasts pt_expect_dtype pt_expect_kind pt_expect_rank pt_expect_shape pt_expect_tensor',
     ),
     'kernels/portable/sequence/drivers/attention.c': (
         'pt_attention_row pt_attention_run pt_attention_scratch',

@@ -46,6 +46,11 @@ typedef struct pt_attention {
 void *pt_attention_row(const pt_attention *attention, const pt_heads *heads,
                        const pt_tensor *tensor, size_t head, size_t row);
 
+/* The scale goes into the queries, so it must not make them overflow. */
+static inline void pt_expect_scale(pt_context *ctx, const void *culprit, float scale) {
+    pt_require(ctx, scale > -1e30f && scale < 1e30f, culprit, "must be below 1e30 in size");
+}
+
 /* Prepare: take the least scratch. The caller has checked that the shapes fit together. */
 float *pt_attention_scratch(pt_context *ctx, const pt_attention *attention);
 

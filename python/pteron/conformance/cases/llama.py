@@ -61,6 +61,7 @@ CASES = [
     rejects(SDPA, QUERY, KEYS, VALUES, -1, blame="start_pos"),
     rejects(SDPA, QUERY, KEYS, VALUES, 0, BIAS, is_causal=True, blame="attn_mask"),
     rejects(SDPA, QUERY, KEYS, VALUES, 0, T(1, 8), blame="attn_mask"),
+    rejects(SDPA, QUERY, KEYS, VALUES, 0, scale=1e31, blame="scale"),
     rejects(SDPA, *_heads(3, 8, 4, 3), 0, blame="key"),
     rejects(SDPA, QUERY, KEYS, _small(2, 7, 2, 5), 0, blame="value"),
     rejects(SDPA, T(3, 4, 5), KEYS, VALUES, 0, blame="query"),

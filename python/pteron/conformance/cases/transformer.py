@@ -83,6 +83,7 @@ CASES = [
     rejects(CACHED, *_cached(USUAL, [5, 6]), blame="positions"),
     rejects(CACHED, *_cached(USUAL, [0, 1, 2], entries=2), blame="key"),
     rejects(CACHED, *_cached(USUAL, [0, 1, 2]), T(2, 6), blame="mask"),
+    rejects(CACHED, *_cached(USUAL, [0]), None, inf, blame="scale"),
     rejects(CACHED, *_cached([1, 1, 1, 2, 3], [0]), blame="dims"),
     rejects(CACHED, HEADS[0], HEADS[0], None, *HEADS[1:], None, [2] * 5, blame="positions"),
     *(case(ROTARY, T(2, 5, 3, 22), T(5, 1, width), T(1, 5, 1, width)) for width in (11, 22)),

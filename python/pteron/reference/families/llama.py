@@ -44,6 +44,7 @@ def _attend(
         require_shape(mask, "attn_mask", (count, key.shape[1]))
     keys, values = (widen(x).repeat(query.shape[2] // x.shape[2], 2).swapaxes(1, 2) for x in (key, value))
     factor = max(depth, 1) ** -0.5 if scale is None else scale
+    require(abs(factor) < 1e30, "scale", "must be below 1e30 in size")
     scores = factor * (widen(query).swapaxes(1, 2) @ keys.swapaxes(2, 3)) + mask
     return weighted_values(scores, values, safe=False).swapaxes(1, 2)
 

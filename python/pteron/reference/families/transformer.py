@@ -95,6 +95,7 @@ def cached_attention(
     require(len(dims) == 5 and set(dims) <= {1, 2}, "dims", "must have 5 items, each 1 or 2")
     is_whole = (key is None) == (value is None) == (positions is None)
     require(is_whole, "positions", "must be given with key and value, or all three left out")
+    require(abs(scale) < 1e30, "scale", "must be below 1e30 in size")
     of_query, of_key, of_value, of_caches, of_out = dims
     _require_float32(query, "query")
     query = _heads_first(query, "query", of_query)
