@@ -177,7 +177,7 @@ def arithmetic(name, w, dtype):
 @case(FLOAT, "FLOOR_DIV", "FLOOR_MOD")
 def division(name, w, dtype):
     x = _source(w, dtype)
-    divisors = w.random.choice([-77, -9, -2, 3, 5, 40], x.shape[-1:])
+    divisors = w.random.choice([-9, -2, 3, 5], x.shape[-1:])  # the peer's shift overflows for a tiny int8 quotient
     y = w.known(divisors, dtype, scale=0.03125 if dtype == "int8" else None)
     return w.op(name, [x, y], w.tensor(x.shape, dtype, 9))
 
@@ -506,7 +506,7 @@ def svdf(w, dtype):
     return w.op("SVDF", [x, features, times, bias, state], y, rank=rank, activation=w.pick(0, 1))
 
 
-@case(ALL, steps={"int16": 64})
+@case(ALL)
 def lstm(w, dtype):
     (steps, batch, inputs, units), is_time_major = w.sizes(4, 1, 6), w.pick(False, True)
     sizes = [steps, batch] if is_time_major else [batch, steps]

@@ -3706,7 +3706,7 @@ typedef struct pt_tflite_lstm_args {
     const pt_tensor *table;
     int64_t layout;
     int64_t multiplier;
-    int64_t shift;
+    pt_ints shifts;
     pt_ints output;
     int64_t cell_bits;
     int64_t cell_clip;

@@ -5,33 +5,36 @@
 
 enum { GATE_BITS = 12, UNIT_BITS = 15 }; /* of fraction, before an activation and after it */
 
+/* `shifts` has one for each gate of the input, then for each of the hidden state, and then this. */
+enum { HIDDEN_SHIFT = 2 * PT_LSTM_GATES, SHIFTS };
+
 typedef struct rounding {
     const int16_t *table;
+    const int64_t *shifts;
     pt_scale hidden; /* from a product of two units to the levels of the hidden state */
 } rounding;
 
 PT_ALWAYS_INLINE int16_t saturated(int32_t x) { return (int16_t)clamp(x, INT16_MIN, INT16_MAX); }
 
-/* A ratio comes as the bits of a float32. One below 2^-32 counts as zero. */
-PT_ALWAYS_INLINE int16_t term_of(int32_t sum, int32_t bias, int32_t ratio) {
-    const int32_t multiplier = ((ratio & 0x7FFFFF) | 0x800000) << 7,
-                  shift = ((ratio >> 23) & 0xFF) - 126;
-    return shift < -31
-               ? 0
-               : saturated(pt_rescale(wrapping_add(sum, bias), pt_scale_of(multiplier, shift)));
+PT_ALWAYS_INLINE int16_t term_of(int32_t sum, int32_t bias, int32_t multiplier, int32_t shift) {
+    return saturated(pt_rescale(wrapping_add(sum, bias), pt_scale_of(multiplier, shift)));
 }
 
-static void sum_gates(pt_context *ctx, const layer *l) {
-    const size_t channels = (size_t)l->r.channels;
+static void sum_gates(pt_context *ctx, const layer *l, const int64_t *shifts) {
+    const size_t channels = (size_t)l->r.channels, units = (size_t)l->r.units;
     const int32_t *const given = l->of_input.sums, *const held = l->of_hidden.sums;
-    for (size_t first = 0; first < channels; first += PT_INT8_CHUNK) {
-        project_chunk(ctx, l, &l->of_input, first, l->of_input.sums);
-        project_chunk(ctx, l, &l->of_hidden, first, l->of_hidden.sums);
-        const channel_scaling *s = l->scaling + first;
-        int16_t *const gates = l->gates + first;
-        for (size_t at = 0, count = pt_min(PT_INT8_CHUNK, channels - first); at < count; at++, s++)
-            gates[at] = saturated(term_of(given[at], s->input_bias, s->input_multiplier) +
-                                  term_of(held[at], s->hidden_bias, s->hidden_multiplier));
+    for (size_t channel = 0; channel < channels; channel++) {
+        const size_t at = channel % PT_INT8_CHUNK, gate = channel / units;
+        if (at == 0) {
+            project_chunk(ctx, l, &l->of_input, channel, l->of_input.sums);
+            project_chunk(ctx, l, &l->of_hidden, channel, l->of_hidden.sums);
+        }
+        const channel_scaling *s = l->scaling + channel;
+        const int32_t input_shift = (int32_t)shifts[gate],
+                      hidden_shift = (int32_t)shifts[PT_LSTM_GATES + gate];
+        l->gates[channel] =
+            saturated(term_of(given[at], s->input_bias, s->input_multiplier, input_shift) +
+                      term_of(held[at], s->hidden_bias, s->hidden_multiplier, hidden_shift));
     }
 }
 
@@ -45,7 +48,7 @@ static void lstm_step(pt_context *ctx, const layer *l) {
     const pt_scale to_keep = pt_scale_of(1 << 30, 1 - UNIT_BITS);
     const pt_scale to_add = pt_scale_of(1 << 30, 1 + l->cell_bits - 2 * UNIT_BITS);
     const pt_i8_range levels = {l->range.zero_point, INT8_MIN, INT8_MAX};
-    sum_gates(ctx, l);
+    sum_gates(ctx, l, r.shifts);
     for (size_t unit = 0; unit < units; unit++) {
         const int16_t *gate = l->gates + unit;
         const int32_t forget = pt_logistic_of(&sigmoid, gate[PT_LSTM_FORGET * units]);
@@ -61,7 +64,11 @@ static void lstm_step(pt_context *ctx, const layer *l) {
 }
 
 void pt_op_tflite_lstm(pt_context *ctx, const pt_tflite_lstm_args *a) {
-    const rounding r = {a->table->data, pt_read_scale(ctx, &a->multiplier, &a->shift)};
+    if (!pt_require(ctx, a->shifts.count == SHIFTS, &a->shifts, "must have 9 items")) return;
+    const int64_t *shifts = a->shifts.items;
+    for (size_t at = 0; at < SHIFTS; at++) pt_bounded(ctx, &a->shifts, &shifts[at], -31, 31);
+    const rounding r = {a->table->data, shifts,
+                        pt_read_scale(ctx, &a->multiplier, &shifts[HIDDEN_SHIFT])};
     layer l = {.r = {.input = a->input,
                      .hidden = a->hidden,
                      .cell = a->cell,

@@ -64,4 +64,4 @@ def _integer_layer(call: Call, target: Target) -> Call:
     arguments["scaling"] = new_constant(scaling.astype(np.int32).ravel())
     if arguments.get("table"):
         return new_call("pteron::tflite_lstm.out", **arguments)
-    return new_call(_KERNELS[call.op], **{name: x for name, x in arguments.items() if name not in ("table", "shift")})
+    return new_call(_KERNELS[call.op], **{name: x for name, x in arguments.items() if name not in ("table", "shifts")})

@@ -37,7 +37,7 @@ class Bargain(NamedTuple):
 
 
 FREE = Bargain(32 * 1024, 0.2, 0.01)
-FRUGAL = Bargain(512, 0.1, 0.02, added_instructions=40_000)
+FRUGAL = Bargain(512, 0.1, 0.015, added_instructions=60_000)
 
 
 class RamError(Error):

@@ -100,17 +100,15 @@ def _integer_cases(op: str) -> list[Case]:
 
 def _tflite_cases() -> list[Case]:
     def arguments(sizes: tuple[int, int, int, int], layout: int = 1) -> dict[str, Any]:
-        given = _integers(INT8_LSTM, *sizes, layout)
-        scaling = given["scaling"].reshape(-1, 2)
-        is_usual = (scaling[:, 1] > 0) & (scaling[:, 1] < 1 << 22)
-        scaling[is_usual, 1] = (scaling[is_usual, 1] / 2**23).astype(np.float32).view(np.int32)
-        return given | {"table": LOGISTIC_TABLE, "multiplier": 1_200_000_000, "shift": -22}
+        rounding = {"table": LOGISTIC_TABLE, "multiplier": 1_200_000_000, "shifts": [8, 7, 9, 6, 7, 8, 5, 9, -22]}
+        return _integers(INT8_LSTM, *sizes, layout) | rounding
 
     op, usual = "pteron::tflite_lstm.out", arguments(SIZES[0])
     return [
         *(case(op, **arguments(sizes, layout)) for sizes in SIZES for layout in LAYOUTS),
         case(op, **_but(usual, cell_bits=15, cell_clip=32768), all_cells=False, reverse=True),
         case(op, **_but(usual, cell_bits=0, cell_clip=70, output=[5, -20, 90])),
+        rejects(op, **_but(usual, shifts=[0] * 8), blame="shifts", only="int8"),
         rejects(op, **_but(usual, cell_bits=16), blame="cell_bits", only="int8"),
         rejects(op, **_but(usual, table=LOGISTIC_TABLE[1:]), blame="table", only="int8"),
     ]

@@ -30,7 +30,7 @@ def _function(table: Table, on_int16: Int16Function | None, emit: Emitter, op: O
         y = on_int16(emit, x, op)
     else:
         y = emit.looked_up(x, table(LEVELS - source.zero_point, source, result, op) + result.zero_point)
-    return y and frame._replace(tensor=y)
+    return frame._replace(tensor=y) if y else None
 
 
 def _rule(table: Table, on_int16: Int16Function | None = None) -> IntegerRule:
@@ -49,18 +49,19 @@ def _elu(x: Array, source: Quantization, result: Quantization, op: Operation) ->
 
 def _relu(x: Array, source: Quantization, result: Quantization, op: Operation) -> Array:
     zero_point, low, high = output_levels(result, _RELU_BOUNDS[op.name])
-    return np.asarray(np.clip(scaled_by(x, single(source) / single(result)), low - zero_point, high - zero_point))
+    return np.asarray(np.clip(scaled_by(x, source.scale / result.scale), low - zero_point, high - zero_point))
 
 
 def _int16_relu(emit: Emitter, x: Tensor, op: Operation) -> Tensor:
     source, result = type_of(op[0]), type_of(op.result)
-    scaling = *multiplier_of(single(source) / single(result)), output_levels(result, _RELU_BOUNDS[op.name])
+    scaling = *multiplier_of(source.scale / result.scale), output_levels(result, _RELU_BOUNDS[op.name])
     return emit.apply("pteron::int16_requantize.out", x, source.zero_point, *scaling)
 
 
 def _relu6(x: Array, source: Quantization, result: Quantization, op: Operation) -> Array:
     """It only clamps the stored levels, whatever the scale of its result."""
-    return np.asarray(np.clip(LEVELS, *output_levels(source, (0, 6))[1:]) - result.zero_point)
+    _, low, high = output_levels(source, (0, 6))
+    return np.asarray(np.clip(LEVELS, low, high) - result.zero_point)
 
 
 def _int16_relu6(emit: Emitter, x: Tensor, op: Operation) -> Tensor:
@@ -68,10 +69,10 @@ def _int16_relu6(emit: Emitter, x: Tensor, op: Operation) -> Tensor:
     return emit.apply("pteron::int16_requantize.out", x, 0, *multiplier_of(1), [0, low, high])
 
 
-def _slope_ratios(op: Operation) -> tuple[np.float32, np.float32]:
+def _slope_ratios(op: Operation) -> tuple[float, float]:
     """What the levels above zero are multiplied by, and those below."""
-    source, result = single(type_of(op[0])), single(type_of(op.result))
-    return source / result, source * np.float32(-1 if op.name == "ABS" else op.options.factor) / result
+    source, result = type_of(op[0]).scale, type_of(op.result).scale
+    return source / result, source * (-1 if op.name == "ABS" else op.options.factor) / result
 
 
 def _sloped(x: Array, source: Quantization, result: Quantization, op: Operation) -> Array:
@@ -90,7 +91,7 @@ def _int16_sloped(emit: Emitter, x: Tensor, op: Operation) -> Tensor:
 def _rsqrt(x: Array, source: Quantization, result: Quantization, op: Operation) -> Array:
     """The root has 20 bits of fraction. Zero gives the highest level, and so does what the kernel would refuse."""
     roots = rounded(2**20 / np.sqrt(np.maximum(x, 1))).astype(np.int64)
-    multiplier, shift = multiplier_of(1 / float(np.sqrt(single(source)) * single(result)))
+    multiplier, shift = multiplier_of(1 / (math.sqrt(source.scale) * result.scale))
     return np.where(x > 0, rescaled(roots, multiplier, shift - 20), 255)
 
 

@@ -9,7 +9,7 @@ from ...dtypes import Array, DType
 from ...ir.graph import Tensor
 from ..frames import Held
 from .emitter import INT8, INT16, Emitter, IntegerRule, Operation, output_levels, type_of
-from .rounding import LEVELS, multiplier_of, scaled_by, single
+from .rounding import LEVELS, multiplier_of, scaled_by
 
 _ALL_INT16S = [0, -(2**15), 2**15 - 1]
 _COMPARISONS = {
@@ -26,11 +26,10 @@ def _sum(emit: Emitter, op: Operation) -> Held | None:
     """Each term is scaled up by the headroom, and then to twice the larger scale."""
     if not op.is_integer(0, 1):
         return None
-    number = np.float32 if op.name == "SUB" else np.float64
-    first, second, result = (number(type_of(each).scale) for each in (op[0], op[1], op.result))
+    first, second, result = (type_of(each).scale for each in (op[0], op[1], op.result))
     name, headroom = ("cortex_m::quantized_add", 2**20) if op.result.dtype == INT8 else ("pteron::int16_add", 2**15)
     common = 2 * max(first, second)
-    ratio = common / (number(headroom) * result)
+    ratio = common / (headroom * result)
     if not ratio < 1:
         return None
     frame, (x, y) = emit.framed(op[0], op[1])
@@ -133,7 +132,7 @@ def _compare(emit: Emitter, op: Operation) -> Held | None:
     if not all(x.tensor.dtype == INT8 and x.quantization and x.quantization.axis is None for x in (op[0], op[1])):
         return None
     frame, operands = emit.framed(op[0], op[1])
-    units = [scaled_by((LEVELS - type_of(x).zero_point) * 256, single(type_of(x))) for x in operands]
+    units = [scaled_by((LEVELS - type_of(x).zero_point) * 256, type_of(x).scale) for x in operands]
     ordered = np.unique(units)
     places = [_widened(emit, x.tensor, np.searchsorted(ordered, each)) for x, each in zip(operands, units, strict=True)]
     return frame._replace(tensor=emit.apply(f"{_COMPARISONS[op.name]}.Tensor_out", *places))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ..frames import NHWC, Held, image, matmul, padded, plain, swapped
 from ..tables import check
 from .emitter import FLOAT32, INT8, INT16, Emitter, Operation, Rule, data_of, output_levels, type_of
 from .model import type_name
-from .rounding import multiplier_of, narrowed, single
+from .rounding import multiplier_of, narrowed
 from .windows import windows_for
 
 _WIDEST_SUM, _LARGEST_SHIFT = 2**47, 8  # that the int16 kernels take
@@ -29,9 +30,9 @@ def _has_integer_kernel(op: Operation, position: int, weight: Held) -> bool:
     return bool(op.is_integer(position) and weight.tensor.dtype == INT8 and weight.tensor.constant and is_symmetric)
 
 
-def _product_ratio(x: Held, y: Held, result: Quantization) -> float:
-    """For a matrix product with one scale for each operand."""
-    return float(single(type_of(x)) * single(type_of(y))) / result.scale
+def _rescaling(x: Held, y: Held, result: Quantization) -> tuple[Any, Any]:
+    """The multiplier and the shift for sums of their products. They are arrays if the scales of `y` are."""
+    return multiplier_of(type_of(x).scale * np.asarray(type_of(y).scale, np.float64) / result.scale)
 
 
 def _integer_bias(bias: Held | None, channels: int) -> Array:
@@ -53,10 +54,7 @@ def _integer_operands(
     levels, source, result = np.asarray(weight.tensor.data), type_of(x), type_of(op.result)
     check(levels.size, "its weight is empty")
     offsets, mapping = _integer_bias(bias, len(levels)), type_of(weight)
-    if levels.ndim == 2 and mapping.axis is None:
-        multipliers, shifts = multiplier_of(_product_ratio(x, weight, result))
-    else:
-        multipliers, shifts = multiplier_of(source.scale * np.asarray(mapping.scale, np.float64) / result.scale)
+    multipliers, shifts = _rescaling(x, weight, result)
     largest = 2**15 * np.abs(levels.astype(np.int64)).reshape(len(levels), -1).sum(axis=1) + np.abs(offsets * 1.0)
     if x.tensor.dtype == INT16:
         check(largest.max() < _WIDEST_SUM and np.max(shifts) <= _LARGEST_SHIFT, "its bias or its scales are too large")
@@ -134,7 +132,10 @@ def _depthwise(emit: Emitter, op: Operation) -> Held:
 
 def _transposed(emit: Emitter, op: Operation) -> Held:
     """It has the padding of the convolution that would turn its result into its input."""
-    sizes, weight, x, bias = op.integers(0, 4)[1:3], op[1], op[2], op.optional(3)
+    weight, x, bias = op[1], op[2], op.optional(3)
+    shape = op.integers(0, 4) if op[0].tensor.constant else op.result.shape
+    check(len(shape) == 4, "its result must have 4 dimensions")
+    sizes = shape[1:3]
     _check_images(x, weight)
     windows, extras = [], []
     for window, size, wanted in zip(
@@ -165,7 +166,7 @@ def _linear(
         zero_point, low, high = output_levels(type_of(op.result), bounds)
         offsets = emit.constant(_integer_bias(bias, weight.shape[0]), np.int32), None
         zero_points = -type_of(x).zero_point, -type_of(weight).zero_point, zero_point
-        scaling = [[each] for each in multiplier_of(_product_ratio(x, weight, type_of(op.result)))]
+        scaling = [[each] for each in _rescaling(x, weight, type_of(op.result))]
         arguments = emit.stored(x), framed.tensor, *offsets, *zero_points, *scaling, high, low
         return plain(emit.apply("cortex_m::quantized_linear.out", *arguments))
     matrix = _named(emit.cast(emit.floats(framed), FLOAT32), weight)
@@ -173,7 +174,7 @@ def _linear(
     return emit.clamped(plain(y), *bounds)
 
 
-def _fully_connected(emit: Emitter, op: Operation) -> Held:
+def fully_connected(emit: Emitter, op: Operation) -> Held:
     x, weight = op[0], op[1]
     if op.options.weight_format:
         raise UnsupportedError("its weight is shuffled, which is not supported")
@@ -185,15 +186,15 @@ def _fully_connected(emit: Emitter, op: Operation) -> Held:
 
 def _integer_product(emit: Emitter, op: Operation) -> Callable[[Tensor, Tensor], Tensor]:
     zero_points, result = (type_of(op[0]).zero_point, type_of(op[1]).zero_point), type_of(op.result)
-    multiplier, shift = multiplier_of(_product_ratio(op[0], op[1], result))
+    multiplier, shift = _rescaling(op[0], op[1], result)
 
     def multiply(x: Tensor, y: Tensor) -> Tensor:
         rows = emit.apply("permute_copy.out", y, [0, 2, 1])
         if x.dtype == INT8:
             scaling = *zero_points, multiplier, shift, output_levels(result)
             return emit.apply("pteron::int8_matmul.out", x, rows, True, *scaling)
-        scaling = *zero_points, int(narrowed(multiplier)) << 16, shift, True, output_levels(result)
-        return emit.apply("pteron::int16_matmul.out", x, rows, None, *scaling)
+        rounded_once = *zero_points, int(narrowed(multiplier)) << 16, shift, True, output_levels(result)
+        return emit.apply("pteron::int16_matmul.out", x, rows, None, *rounded_once)
 
     return multiply
 
@@ -215,6 +216,6 @@ RULES: dict[str, Rule] = {
     "BATCH_MATMUL": _batch_matmul,
     "CONV_2D": _convolution,
     "DEPTHWISE_CONV_2D": _depthwise,
-    "FULLY_CONNECTED": _fully_connected,
+    "FULLY_CONNECTED": fully_connected,
     "TRANSPOSE_CONV": _transposed,
 }

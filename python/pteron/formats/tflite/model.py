@@ -40,7 +40,7 @@ class Declared(NamedTuple):
     may_resize: bool  # its shape may be a placeholder
 
 
-class _Defaults:
+class NoOptions:
     """The options of an operator that has none in the file."""
 
     def __getattr__(self, name: str) -> int:
@@ -81,7 +81,7 @@ class ModelFile:
 
     def options_of(self, operator: Table) -> Any:
         if not operator.options_kind or operator.options is None:
-            return _Defaults()
+            return NoOptions()
         number, kind = OPTIONS.get(self.name_of(operator), (operator.options_kind, "TflUnread"))
         check(operator.options_kind == number, f"it has options of kind {operator.options_kind}, and not {number}")
         options = operator.options.read_as(kind)

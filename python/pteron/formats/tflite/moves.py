@@ -144,7 +144,7 @@ def _zero(op: Operation) -> int:
 def _pad(emit: Emitter, op: Operation) -> Held:
     frame = frame_of(op[0])
     sides = _sides(op, 1, len(frame.axes))
-    value = pick(op.data(2).ravel(), 0, "padding value").item() if op.optional(2) else _zero(op)
+    value = pick(op.data(2).ravel().tolist(), 0, "padding value") if op.optional(2) else _zero(op)
     x = padded(emit, emit.stored(op[0], frame.axes), [sides[axis] for axis in inverse(frame.axes)], value)
     return frame._replace(tensor=x)
 

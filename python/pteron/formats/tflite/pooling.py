@@ -56,7 +56,12 @@ def _average_level(emit: Emitter, op: Operation, x: Tensor, geometry: list[Opera
 
 
 def _highest_level(emit: Emitter, op: Operation, x: Tensor, geometry: list[Operand], rounds_up: bool) -> Tensor:
-    zero_point, low, high = output_levels(type_of(op.result), op.bounds)
+    return max_pooled(emit, x, geometry, rounds_up, output_levels(type_of(op.result), op.bounds))
+
+
+def max_pooled(emit: Emitter, x: Tensor, geometry: list[Operand], rounds_up: bool, output: list[int]) -> Tensor:
+    """Of int8 or int16."""
+    zero_point, low, high = output
     arguments = x, *geometry, [1, 1], rounds_up
     if x.dtype == INT8:
         return emit.apply("cortex_m::quantized_max_pool2d.out", *arguments, zero_point, zero_point, low, high)

@@ -4,20 +4,22 @@ import math
 
 import numpy as np
 
-from ...dtypes import Array
+from ...dtypes import Array, DType
 from ...errors import UnsupportedError
 from ...ir.graph import Operand, Tensor
+from ...ir.quantization import Quantization
 from ..frames import Held, plain
 from ..tables import check
 from .emitter import INT8, INT16, Emitter, Operation, Rule, output_levels, type_of
+from .int16_lstm import GATE_BITS, UNIT_BITS, unrolled
 from .layers import float_bias
-from .rounding import logistic_table, multiplier_of, single
+from .rounding import logistic_table, multiplier_of
 
 # The inputs of an LSTM. Each range has one for the input gate, the forget gate, the candidate and the output gate.
 _INPUT_WEIGHTS, _HIDDEN_WEIGHTS, _BIASES = range(1, 5), range(5, 9), range(12, 16)
 _HIDDEN, _CELL = 18, 19
 _LSTM_EXTRAS = {"peepholes": range(9, 12), "a projection": range(16, 18), "layer normalization": range(20, 24)}
-_GATE_BITS, _UNIT_BITS = 12, 15  # of fraction, before an activation of the integer layer and after it
+_MOST_UNROLLED_STEPS = 256
 _TANH = 4  # as a fused activation
 
 
@@ -52,39 +54,59 @@ def _stacked(op: Operation, positions: range) -> Array:
     return np.concatenate([op.data(at) for at in positions])
 
 
-def _integer_lstm(emit: Emitter, op: Operation) -> dict[str, Operand] | None:
-    """The arguments of the integer layer, if it can take the operator."""
+def _is_integer(op: Operation, dtype: DType) -> bool:
+    """Whether it has such activations, an int16 cell, and symmetric int8 weights, with one scale each."""
     weights = [op[at] for at in (*_INPUT_WEIGHTS, *_HIDDEN_WEIGHTS)]
-    is_int8 = op.is_integer(0, _HIDDEN, *_INPUT_WEIGHTS, *_HIDDEN_WEIGHTS) and op.result.dtype == INT8
-    if not is_int8 or op[_CELL].tensor.dtype != INT16 or any(type_of(x).zero_point for x in weights):
+    has_one_scale = all(x.quantization and x.quantization.axis is None for x in (op[_CELL], *weights))
+    if not (
+        has_one_scale and op.is_integer(0, _HIDDEN) and (op.result.dtype, op[_CELL].tensor.dtype) == (dtype, INT16)
+    ):
+        return False
+    return all(x.tensor.dtype == INT8 and not type_of(x).zero_point for x in weights)
+
+
+def _cell_clip(op: Operation) -> int:
+    """In levels. No int16 lies beyond 2^15."""
+    clip = op.options.cell_clip
+    return int(min(clip / type_of(op[_CELL]).scale, 2**15 - 1)) if clip > 0 else 2**15
+
+
+def _int16_lstm(emit: Emitter, op: Operation, x: Held, states: list[Held]) -> tuple[Tensor, Tensor]:
+    def joined(positions: range) -> Held:
+        scales = np.repeat([type_of(op[at]).scale for at in positions], op[1].shape[0])
+        return plain(emit.constant(_stacked(op, positions)))._replace(quantization=Quantization(scales, axis=0))
+
+    weights = joined(_INPUT_WEIGHTS), joined(_HIDDEN_WEIGHTS)
+    return unrolled(emit, x, states, weights, plain(emit.constant(_stacked(op, _BIASES))), _cell_clip(op))
+
+
+def _int8_lstm(emit: Emitter, op: Operation) -> dict[str, Operand] | None:
+    """The arguments of the integer layer, if it can take the operator."""
+    if not _is_integer(op, INT8):
         return None
     hidden, cell, units = type_of(op[_HIDDEN]), type_of(op[_CELL]), op[1].shape[0]
-    check(cell.axis is None, "its cell must have one scale")
     cell_bits = -round(math.log2(cell.scale))
-    if not 0 <= cell_bits <= _UNIT_BITS or not math.isclose(cell.scale, 2**-cell_bits, rel_tol=1e-3):
+    if not 0 <= cell_bits <= UNIT_BITS or not math.isclose(cell.scale, 2**-cell_bits, rel_tol=1e-3):
         return None
 
-    def ratios(source: Held, positions: range) -> Array:
-        """From each channel's sum to its gate, as the bits of float32s."""
-        products = [single(type_of(source)) * single(type_of(op[at])) * 2**_GATE_BITS for at in positions]
-        return np.repeat(np.array(products, np.float32).view(np.int32), units)
-
+    sides = (op[0], _INPUT_WEIGHTS), (op[_HIDDEN], _HIDDEN_WEIGHTS)
+    ratios = [[type_of(source).scale * type_of(op[at]).scale for at in positions] for source, positions in sides]
+    gate_multipliers, gate_shifts = multiplier_of(np.array(ratios) * 2**GATE_BITS)
+    of_input, of_hidden = np.repeat(gate_multipliers, units, axis=1)
     bias = _stacked(op, _BIASES)
     check(bias.dtype == np.int32, "its biases must be int32")
-    scaling = [bias, ratios(op[0], _INPUT_WEIGHTS), np.zeros_like(bias), ratios(op[_HIDDEN], _HIDDEN_WEIGHTS)]
-    multiplier, shift = multiplier_of(2 ** (-2 * _UNIT_BITS) / hidden.scale)
-    clip = int(min(op.options.cell_clip / cell.scale, 2**15 - 1)) if op.options.cell_clip > 0 else 2**15
+    multiplier, shift = multiplier_of(2 ** (-2 * UNIT_BITS) / hidden.scale)
     return {
         "input_weight": emit.constant(_stacked(op, _INPUT_WEIGHTS)),
         "hidden_weight": emit.constant(_stacked(op, _HIDDEN_WEIGHTS)),
-        "scaling": emit.constant(np.stack(scaling, axis=1)),
+        "scaling": emit.constant(np.stack([bias, of_input, np.zeros_like(bias), of_hidden], axis=1), np.int32),
         "table": emit.constant(logistic_table()),
         "zero_point": type_of(op[0]).zero_point,
         "multiplier": multiplier,
-        "shift": shift,
+        "shifts": [*gate_shifts.ravel().tolist(), shift],
         "output": output_levels(hidden),
         "cell_bits": cell_bits,
-        "cell_clip": clip,
+        "cell_clip": _cell_clip(op),
     }
 
 
@@ -104,11 +126,17 @@ def _lstm(emit: Emitter, op: Operation) -> Held:
     axes = (0, 1, 2) if op.options.is_time_major else (1, 0, 2)
     shape = op[0].shape[axes[1]], op[1].shape[0]
     states = [_variable(op, position, math.prod(shape)) for position in (_HIDDEN, _CELL)]
-    arguments = _integer_lstm(emit, op)
-    name, values = ("ir::quantized_lstm.out", emit.stored) if arguments else ("pteron::lstm.out", emit.floats)
-    inputs = values(op[0], axes), *(emit.reshape(values(state), shape) for state in states)
-    arguments = arguments or _float_lstm(emit, op)
-    y, cell = emit.call(name, *inputs, **arguments, reverse=False, all_outputs=True, all_cells=False)
+    x, firsts = (
+        op[0]._replace(axes=tuple(op[0].axes[axis] for axis in axes)),
+        [emit.reshaped(each, shape) for each in states],
+    )
+    if _is_integer(op, INT16) and 0 < x.shape[0] <= _MOST_UNROLLED_STEPS:
+        y, cell = _int16_lstm(emit, op, x, firsts)
+    else:
+        arguments = _int8_lstm(emit, op)
+        name, values = ("ir::quantized_lstm.out", emit.stored) if arguments else ("pteron::lstm.out", emit.floats)
+        arguments = (arguments or _float_lstm(emit, op)) | {"reverse": False, "all_outputs": True, "all_cells": False}
+        y, cell = emit.call(name, *map(values, (x, *firsts)), **arguments)
     _write(emit, states[0], emit.apply("select_copy.int_out", y, 0, -1))
     _write(emit, states[1], cell)
     return Held(y, axes)
@@ -141,7 +169,7 @@ def _integer_features(emit: Emitter, op: Operation) -> Tensor:
     source, weight, state = (type_of(op[position]) for position in (0, 1, 4))
     check(state.axis is None and type_of(op[2]).axis is None, "its state and its weights must have one scale each")
     factors = [emit.reshape(emit.stored(x), [1, *x.shape]) for x in (op[0], op[1])]
-    scaling = *multiplier_of(single(source) * single(weight) / single(state)), False, output_levels(state)
+    scaling = *multiplier_of(source.scale * weight.scale / state.scale), False, output_levels(state)
     return emit.apply(
         "pteron::int16_matmul.out", *factors, None, source.zero_point, 0, *scaling, dtype=op[4].tensor.dtype
     )
@@ -153,7 +181,7 @@ def _integer_units(emit: Emitter, op: Operation, rows: Tensor) -> Tensor:
     state, result = type_of(op[4]), type_of(op.result)
     weight = emit.reshape(emit.stored(op[2]), [units, 1, terms])
     bias = emit.reshape(emit.stored(op[3]), [units, 1]) if op.optional(3) else None
-    scaling = *multiplier_of(single(state) * single(type_of(op[2])) / single(result)), False, output_levels(result)
+    scaling = *multiplier_of(state.scale * type_of(op[2]).scale / result.scale), False, output_levels(result)
     return emit.apply("pteron::int16_matmul.out", rows, weight, bias, state.zero_point, 0, *scaling, dtype=INT8)
 
 

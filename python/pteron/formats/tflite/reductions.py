@@ -11,6 +11,7 @@ from ...ir.graph import Tensor
 from ..frames import NHWC, Held, frame_of, image, plain
 from ..tables import check
 from .emitter import INT8, INT16, Emitter, IntegerRule, Operation, Rule, output_levels, rounded, type_of, wrapped
+from .pooling import max_pooled
 from .rounding import multiplier_of
 
 _MOST_TERMS = 2**23  # of an integer sum
@@ -36,8 +37,15 @@ def _reduce(name: str, emit: Emitter, op: Operation) -> Held:
     return emit.reshaped(frame._replace(tensor=x), _reduced_shape(op))
 
 
+def _has_windows(op: Operation, axes: list[int]) -> bool:
+    """Whether an integer pooling can do the reduction."""
+    return (
+        bool(axes) and op.is_integer(0) and all(op[0].shape) and math.prod(op[0].shape[at] for at in axes) < _MOST_TERMS
+    )
+
+
 def _as_windows(emit: Emitter, x: Held, axes: list[int]) -> tuple[Tensor, list[int]]:
-    """An image, and the size of the windows that are summed in it. The sums come out in their order."""
+    """An image, and the size of the windows that are reduced in it. The results come out in their order."""
     if len(x.axes) == 4 and set(axes) <= {1, 2}:
         return emit.stored(x, NHWC), [x.shape[axis] if axis in axes else 1 for axis in (1, 2)]
     first = axes[0]
@@ -51,7 +59,7 @@ def _integer_sum(emit: Emitter, op: Operation) -> Held | None:
     """A mean divides the multiplier by the number of terms."""
     axes = _axes(op)
     count = math.prod(op[0].shape[axis] for axis in axes)
-    if not (op.is_integer(0) and axes and all(op[0].shape) and count < _MOST_TERMS):
+    if not _has_windows(op, axes):
         return None
     multiplier, shift = multiplier_of(type_of(op[0]).scale / type_of(op.result).scale)
     if op.name == "MEAN":
@@ -60,6 +68,16 @@ def _integer_sum(emit: Emitter, op: Operation) -> Held | None:
     x, kernel = _as_windows(emit, op[0], axes)
     scaling = type_of(op[0]).zero_point, multiplier, shift, output_levels(type_of(op.result))
     y = emit.apply("pteron::int16_avg_pool2d.out", x, kernel, kernel, [0, 0], False, True, 1, *scaling)
+    return emit.reshaped(image(y), _reduced_shape(op))
+
+
+def _integer_maximum(emit: Emitter, op: Operation) -> Held | None:
+    """As a pooling, which is faster than a reduction and links no floats."""
+    axes = _axes(op)
+    if not _has_windows(op, axes):
+        return None
+    x, kernel = _as_windows(emit, op[0], axes)
+    y = max_pooled(emit, x, [kernel, kernel, [0, 0]], False, output_levels(type_of(op.result)))
     return emit.reshaped(image(y), _reduced_shape(op))
 
 
@@ -141,4 +159,9 @@ RULES: dict[str, Rule] = {
     "SOFTMAX": _softmax,
     "SUM": partial(_reduce, "sum.IntList_out"),
 }
-INTEGER_RULES: dict[str, IntegerRule] = {"MEAN": _integer_sum, "SOFTMAX": _integer_softmax, "SUM": _integer_sum}
+INTEGER_RULES: dict[str, IntegerRule] = {
+    "MEAN": _integer_sum,
+    "REDUCE_MAX": _integer_maximum,
+    "SOFTMAX": _integer_softmax,
+    "SUM": _integer_sum,
+}

@@ -1,7 +1,4 @@
-"""TensorFlow Lite Micro's integer arithmetic, for the tables and multipliers that are made at import.
-
-It divides some scales as float32s and others as float64s. Each rule does as it does, since that decides the last bits.
-"""
+"""TensorFlow Lite Micro's integer arithmetic, for the tables and multipliers that are made at import."""
 
 from typing import Any
 

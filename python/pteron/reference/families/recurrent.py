@@ -1,6 +1,7 @@
 """The LSTM and the GRU, in float32 and in integers. docs/sequences.md has the formulas."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,7 +13,6 @@ from ..checks import require_dtype, require_shape
 from ..promotion import widen
 from ..registry import reference, require
 from .int8_layers import rescale
-from .int16 import rescaled
 from .tflite import logistic
 
 Ints = Sequence[int]
@@ -201,24 +201,24 @@ def _saturated(values: Array) -> Array:
     return np.asarray(np.clip(values, -(2**15), 2**15 - 1))
 
 
-def _narrow_gate(sums: Array, ratios: Array) -> Array:
-    """The ratios are the bits of float32s."""
-    multipliers, shifts = (ratios % 2**23 + 2**23) * 2**7, ratios // 2**23 % 256 - 126
-    return np.where(shifts < -31, 0, _saturated(rescale(sums, multipliers, shifts)))
+def _narrow_gate(shifts: Ints, sums: Array, multipliers: Array) -> Array:
+    """With a shift for each gate."""
+    return _saturated(rescale(sums, multipliers, np.repeat(shifts, len(multipliers) // 4)))
 
 
 @reference("pteron::tflite_lstm.out")
 def tflite_lstm(
     x: Array, hidden: Array, cell: Array, input_weight: Array, hidden_weight: Array, scaling: Array, table: Array,
-    layout: int, multiplier: int, shift: int, output: Ints, cell_bits: int, cell_clip: int, reverse: bool,
+    layout: int, multiplier: int, shifts: Ints, output: Ints, cell_bits: int, cell_clip: int, reverse: bool,
     all_outputs: bool, all_cells: bool,
 ) -> State:  # fmt: skip
+    require(len(shifts) == 9 and max(map(abs, shifts)) <= 31, "shifts", "must be 9 numbers from -31 to 31")
     require(0 <= cell_bits <= 15, "cell_bits", "must lie in [0, 15]")
     require(0 <= cell_clip <= 2**15, "cell_clip", "must lie in [0, 32768]")
     units = units_of(x, hidden, cell)
     layer = _Integers(x, 4 * units, scaling, layout, multiplier, output)
-    of_input = layer.projection("input", input_weight, x.shape[2], _narrow_gate)
-    of_hidden = layer.projection("hidden", hidden_weight, units, _narrow_gate)
+    of_input = layer.projection("input", input_weight, x.shape[2], partial(_narrow_gate, shifts[:4]))
+    of_hidden = layer.projection("hidden", hidden_weight, units, partial(_narrow_gate, shifts[4:8]))
 
     def squashed(values: Array, is_tanh: bool, bits: int = 12) -> Array:
         scale = 3 * 2 ** max(12 - bits, 0), max(bits - 12, 0)
@@ -229,7 +229,7 @@ def tflite_lstm(
         kept = _saturated(rescale(squashed(forget, False) * cell, 2**30, -14))
         added = _saturated(rescale(squashed(admit, False) * squashed(candidate, True), 2**30, cell_bits - 29))
         cell = _saturated(np.clip(kept + added, -cell_clip, cell_clip))
-        hidden = rescaled(squashed(output, False) * squashed(cell, True, cell_bits), multiplier, shift)
+        hidden = rescale(squashed(output, False) * squashed(cell, True, cell_bits), multiplier, shifts[8])
         return np.clip(_wrap(hidden + layer.zero_point), -128, 127), cell
 
     levels, cells = _scan(step, x, (hidden, cell), reverse, all_outputs, all_cells)
