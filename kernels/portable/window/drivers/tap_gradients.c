@@ -9,6 +9,7 @@ enum {
     REGION_PIXELS = 256, /* about the most in a region, so that sums stay accurate and in a cache */
     TASK_GROUPS = PT_CACHE_LINE_FLOATS,
     THREADED_WINDOWS = 1 << 15, /* of all channels, that are worth waking threads for */
+    LEAST_PIXELS = 32,          /* on a host, below which the edges cost more than the taps save */
     FEW_ROWS = 4 /* of a group's product, up to which im2col costs more than the product */
 };
 
@@ -141,7 +142,8 @@ static bool is_faster(const pt_gemm *g, int32_t rows) {
     const bool has_taps = g->a.sizes[PT_HEIGHT] * g->a.sizes[PT_WIDTH] > 1;
     if (g->dtype != PT_F32 || !is_flat || !has_taps) return false;
     if (!PT_HAS_LARGE_CODE) return rows <= FEW_ROWS;
-    return g->b.group == 1 && g->a.sizes[PT_BATCH] == 1 && g->a.sizes[PT_CHANNELS] == 1;
+    const bool is_depthwise = g->a.sizes[PT_BATCH] == 1 && g->a.sizes[PT_CHANNELS] == 1;
+    return is_depthwise && g->b.group == 1 && count_of(&g->b) >= LEAST_PIXELS;
 }
 
 static void run(const pt_context *ctx, const pt_gemm *g, const pt_volume *result,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arguments import Arguments, Dims, Type, broadcast, require
+from .arguments import Arguments, Dims, Type, broadcast, may_match, require
 from .promotion import FLOAT32, INT8
 from .rules import rule
 
@@ -37,8 +37,8 @@ def _recurrent_backward(a: Arguments) -> tuple[Type, ...]:
     for name in "hidden", "cell":
         a.expect(name, FLOAT32, (batch, units))
     for name in "outputs", "cells", "grad_out", "grad_cells":
-        is_last_step = name.startswith("grad") and a.get(name) and a.tensor(name, 3).shape[0] == 1
-        a.expect(name, FLOAT32, (1 if is_last_step else steps, batch, units))
+        rows = a.tensor(name, 3).shape[0] if name.startswith("grad") and a.get(name) else steps
+        a.expect(name, FLOAT32, (rows if may_match((rows,), (1,)) else steps, batch, units))
     return x, hidden, *weights, bias, bias, hidden
 
 
