@@ -354,7 +354,7 @@ static void store_results(const task *t) {
     const pt_tensor *out = p->a->out.data;
     const bool is_direct = has_float_rows(&p->a->out);
     const bool may_see_nothing = p->a->is_safe || p->a->keys == 0;
-    float factors[MOST_QUERIES];
+    float factors[MOST_QUERIES] = {0};
     for (size_t query = 0; query < t->block.count; query++) {
         const float total = t->block.totals[query];
         factors[query] = total == 0 && may_see_nothing ? 0 : 1 / total;
