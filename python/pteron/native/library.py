@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import mmap
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..errors import ArgumentError, Error, FormatError, UnsupportedError
 
 ALIGNMENT = 64  # a cache line
 SPARE_SCRATCH = 4 << 20  # for each thread; kernels tile to it, and pages that they leave alone cost nothing
+_SPARSE_FROM = 64 << 20
 
 _EXCEPTIONS = {
     lib.PT_BAD_FILE: FormatError,
@@ -25,9 +27,26 @@ def aligned_bytes(size: int) -> Array:
     try:
         block = np.empty(size + ALIGNMENT, np.uint8)
     except (MemoryError, ValueError):
-        raise Error(f"the program needs {size:,} bytes of memory, which this machine cannot give") from None
+        raise _too_much(size) from None
     start = -block.ctypes.data % ALIGNMENT
     return block[start : start + size]
+
+
+def planned_bytes(size: int) -> Array:
+    """A very large plan is mostly caches, or room for dynamic shapes, of which a run touches a little here and there.
+
+    NumPy asks for huge pages, and each touch would then clear and hold 2 MB.
+    """
+    if size < _SPARSE_FROM:
+        return aligned_bytes(size)
+    try:
+        return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), np.uint8)
+    except (OSError, OverflowError):
+        raise _too_much(size) from None
+
+
+def _too_much(size: int) -> Error:
+    return Error(f"the program needs {size:,} bytes of memory, which this machine cannot give")
 
 
 def aligned(buffer: Any) -> Array:

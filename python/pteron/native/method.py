@@ -9,7 +9,7 @@ import numpy as np
 from .._native import ffi, lib
 from ..dtypes import BY_CODE, Array
 from . import values
-from .library import aligned, aligned_bytes, exception, pointer
+from .library import aligned, aligned_bytes, exception, planned_bytes, pointer
 
 _MORE = lib.PT_MORE
 
@@ -59,7 +59,7 @@ class Method:
 
     def load(self, memory: Array | None = None, spare: int = 0) -> None:
         """Set up in `memory` (aligned bytes), or else in new memory with `spare` bytes of extra scratch."""
-        self.memory = aligned_bytes(self.need.total + spare) if memory is None else memory
+        self.memory = planned_bytes(self.need.total + spare) if memory is None else memory
         self.check(lib.pt_load(self.handle, self._config, pointer(self.memory), self.memory.size))
         self.declared_inputs = [self._get(lib.pt_get_input, at) for at in range(lib.pt_input_count(self.handle))]
         self.declared_outputs = [self._get(lib.pt_get_output, at) for at in range(lib.pt_output_count(self.handle))]

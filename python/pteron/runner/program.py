@@ -17,7 +17,7 @@ from ..formats.int8_ends import Ends, end_names, note_names, recorded
 from ..formats.training_layout import PREFIX
 from ..ir.graph import Method, Model, Operand, Tensor
 from ..manifest import RUNNABLE
-from ..native.library import SPARE_SCRATCH, aligned, micro_table
+from ..native.library import SPARE_SCRATCH, aligned, micro_table, planned_bytes
 from . import forks
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
@@ -120,7 +120,7 @@ class Program:
     def _load_native(self, kernels: str, threads: int, seed: int) -> dict[str, Engine]:
         summaries = formats.summary(self._program).values()
         sizes = {id_: max(each.memory.get(id_, 0) for each in summaries) for one in summaries for id_ in one.shared}
-        self._shared = {id_: native.aligned_bytes(size) for id_, size in sizes.items()}
+        self._shared = {id_: planned_bytes(size) for id_, size in sizes.items()}
         options = {"micro": micro_table(kernels), "threads": native.thread_pool(threads), "keep_arguments": True}
         program, data = aligned(self._program), aligned(self._data or b"")
         methods, spare = [], SPARE_SCRATCH * threads
