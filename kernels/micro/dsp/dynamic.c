@@ -21,7 +21,9 @@ VEC_INLINE int32_t weight_pair(const uint8_t *step, size_t group, bool is_odd, u
     uint32_t word;
     memcpy(&word, step + 4 * (group % bits), sizeof word);
     if (bits == 8) return widen_pair((int32_t)word, is_odd);
-    return (int32_t)(word >> (8 * is_odd + 4 * (group / 4)) & 0x000F000F);
+    uint32_t mask = 0x000F000F;
+    PT_OPAQUE(mask); /* from a register, it takes the shift into the same instruction */
+    return (int32_t)(word >> (8 * is_odd + 4 * (group / 4)) & mask);
 }
 
 VEC_INLINE void add_step(ints sums[][MOST_VECTORS], const pt_step_levels *steps,

@@ -122,12 +122,7 @@ VEC_INLINE size_t tiles(const pt_dynamic_product *product, size_t row, pt_tile_s
 
 FORMAT(int4, 4, false)
 FORMAT(int8, 8, false)
-#if PT_HAS_LARGE_CODE
 FORMAT(short_int4, 4, true)
-#else
-#define tile_short_int4 tile_int4
-#define dot_short_int4 dot_int4
-#endif
 
 #define FORMAT_ENTRIES                                                                             \
     .int4 = {tile_int4, dot_int4}, .int8 = {tile_int8, dot_int8},                                  \
