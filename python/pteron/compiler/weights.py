@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..dtypes import Array
+from ..files import drop_pages
 from ..formats.twins import Twins
 from ..ir.graph import Method, Tensor
 from ..ir.rewriter import Rewriter, constant_data
@@ -34,10 +35,12 @@ class Weights:
         return bool(common) if _is_made(weight) else weight.ctypes.data in common
 
     def packed(self, pack: Callable[..., Array], weight: Array, *settings: Hashable) -> Array:
-        """`pack(weight, *settings)`, which is computed once. This does not keep the weight alive."""
+        """`pack(weight, *settings)`, which is computed once. This keeps neither the weight nor its pages of a file."""
         key = pack, weight.ctypes.data, weight.dtype, weight.shape, weight.strides, settings
         if key not in self._packed or self._packed[key][0]() is None:  # else another array may have its address
             self._packed[key] = weakref.ref(owner_of(weight)), pack(weight, *settings)
+            if isinstance(file := owner_of(weight).base, memoryview):
+                drop_pages(file)
         return self._packed[key][1]
 
     def merge_equal(self, method: Method) -> None:
