@@ -8,13 +8,15 @@ float16 and bfloat16 beside float32. `boards` counts the instructions of a dynam
 
 import sys
 import tempfile
+import time
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import runtimes
 from exports import example
-from timing import interleaved, print_header, print_row
+from timing import print_header, print_row
 
 import pteron
 from pteron import formats
@@ -25,6 +27,17 @@ from pteron.ir.builder import Builder
 from pteron.ir.graph import Method, Model, Tensor
 
 RNG = np.random.default_rng(0)
+
+
+def least_times(runs: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    """In milliseconds of this thread, so that a busy machine adds little."""
+    times: dict[str, list[float]] = {label: [] for label in runs}
+    for _ in range(12):
+        for label, run in runs.items():
+            start = time.thread_time()
+            run()
+            times[label].append(1e3 * (time.thread_time() - start))
+    return {label: min(each) for label, each in times.items()}
 
 
 def linear(rows: int, depth: int, features: int, dtype: type | np.dtype = np.float32) -> bytes:
@@ -44,7 +57,7 @@ def minilm() -> None:
     }
     errors = (np.linalg.norm(np.asarray(runs[label]()) - answer) for label in ("pteron", "xnnpack"))
     decibels = [float(20 * np.log10(np.linalg.norm(answer) / error)) for error in errors]
-    times = interleaved(runs, seconds=0.7)
+    times = least_times(runs)
     print_row("minilm", *times.values(), times["xnnpack"] / times["pteron"], *decibels)
 
 
@@ -54,7 +67,7 @@ def half() -> None:
     for rows in 1, 8, 128:
         x = RNG.standard_normal((rows, 576))
         runs = {str(dtype): partial(program.run, x.astype(dtype)) for dtype, program in programs.items()}
-        single, *halves = interleaved(runs, seconds=0.2).values()
+        single, *halves = least_times(runs).values()
         print_row(rows, single, *(each / single for each in halves))
 
 

@@ -17,8 +17,8 @@ VEC_INLINE __m256i quantize_half(const float *x, pt_token_mapping mapping) {
 
 VEC_INLINE int32_t quantize_step(int8_t *levels, const float *x, pt_token_mapping mapping,
                                  bool evens_first) {
-    const __m256i packed =
-        _mm256_packs_epi16(quantize_half(x, mapping), quantize_half(x + 2 * VEC_LANES, mapping));
+    const __m256i packed = _mm256_packs_epi16(quantize_half(x, mapping),
+                                              quantize_half(x + PT_STEP_TERMS / 2, mapping));
     __m256i bytes = _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
     if (evens_first) {
         const __m128i order = _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);

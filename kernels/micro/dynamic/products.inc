@@ -12,8 +12,7 @@
  *
  * This then defines the functions that FORMAT_ENTRIES lists.
  */
-
-enum { DOT_AHEAD_BYTES = 4096 };
+#include "../prefetch.h"
 
 /* Where a column starts, if each column has so many items, and each panel starts with the first
  * `word` items of each of its columns. */
@@ -22,18 +21,13 @@ VEC_INLINE size_t column_start(size_t column, size_t panel, size_t items, size_t
     return (column - within) * items + within * word;
 }
 
-/* The address may lie past the weights, where those of the next layer mostly follow. */
-VEC_INLINE void prefetch(const void *address, size_t ahead) {
-    if (PT_HAS_CACHES) PT_PREFETCH((const void *)((uintptr_t)address + ahead));
-}
-
 VEC_INLINE void prefetch_step(const uint8_t *const *weights, size_t ahead,
                               const pt_tile_shape shape) {
     PT_UNROLL(4)
     for (size_t j = 0; j < shape.vectors; j += PT_WIDE_PANEL / VEC_LANES) {
         PT_UNROLL(8)
         for (size_t line = 0; line < shape.bits * shape.panel / PT_WIDE_PANEL; line++)
-            prefetch(weights[j], ahead + line * PT_CACHE_LINE_BYTES);
+            pt_prefetch_ahead(weights[j], ahead + line * PT_CACHE_LINE_BYTES);
     }
 }
 
@@ -60,8 +54,9 @@ VEC_INLINE void tile(const pt_dynamic_product *p, size_t row, size_t column,
     /* A dot reads one stream of weights. A tile reads several, so it asks for the next slice. */
     const size_t slice_blocks = PT_SLICE_COLUMNS * p->blocks;
     const size_t ahead =
-        shape.rows == 1 ? DOT_AHEAD_BYTES : slice_blocks * p->block_steps * step_bytes;
-    const size_t scales_ahead = shape.rows == 1 ? DOT_AHEAD_BYTES / 4 : slice_blocks * scale_bytes;
+        shape.rows == 1 ? PT_STREAM_AHEAD_BYTES : slice_blocks * p->block_steps * step_bytes;
+    const size_t scales_ahead =
+        shape.rows == 1 ? PT_STREAM_AHEAD_BYTES / 4 : slice_blocks * scale_bytes;
     const pt_step_levels *steps = p->steps + row;
     for (size_t block = 0; block < p->blocks; block++) {
         ints sums[TILE_ROWS][MOST_VECTORS];
@@ -80,7 +75,7 @@ VEC_INLINE void tile(const pt_dynamic_product *p, size_t row, size_t column,
         PT_UNROLL(4)
         for (size_t j = 0; j < shape.vectors; j++) {
             const vec scale = load_scales(scales[j], p->has_bf16_scales);
-            prefetch(scales[j], scales_ahead);
+            pt_prefetch_ahead(scales[j], scales_ahead);
             scales[j] += panel * scale_bytes;
             PT_UNROLL(8)
             for (size_t i = 0; i < shape.rows; i++) {

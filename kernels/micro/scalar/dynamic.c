@@ -27,8 +27,11 @@ VEC_INLINE void add_step(ints sums[][MOST_VECTORS], const pt_step_levels *steps,
                          const uint8_t *const *weights, const pt_tile_shape shape) {
     uint8_t bytes[PT_STEP_TERMS];
     int16_t terms[PT_STEP_TERMS];
-    for (size_t word = 0; word < shape.bits; word++)
-        memcpy(bytes + 4 * word, weights[0] + 4 * word * shape.panel, 4);
+    if (shape.panel == 1)
+        memcpy(bytes, weights[0], pt_step_bytes(shape.bits));
+    else
+        for (size_t word = 0; word < shape.bits; word++)
+            memcpy(bytes + 4 * word, weights[0] + 4 * word * shape.panel, 4);
     for (size_t k = 0; k < pt_step_bytes(shape.bits); k++) {
         terms[k] = (int16_t)(shape.bits == 4 ? bytes[k] & 15 : (int8_t)bytes[k]);
         if (shape.bits == 4) terms[k + PT_STEP_TERMS / 2] = (int16_t)(bytes[k] >> 4);

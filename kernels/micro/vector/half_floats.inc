@@ -4,13 +4,14 @@
  *     load_f16, load_bf16          a vector, widened
  *     store_f16                    a vector, narrowed
  */
+#include "../prefetch.h"
+
 #include <string.h>
 
 enum {
     PANEL_VECTORS = PT_HALF_PANEL / VEC_LANES,
     MOST_VECTORS = TILE_VECTORS > PANEL_VECTORS ? TILE_VECTORS : PANEL_VECTORS,
-    DOT_CHAINS = 8 / PANEL_VECTORS, /* so that a single row has eight sums under way */
-    DOT_AHEAD_BYTES = 4096
+    DOT_CHAINS = 8 / PANEL_VECTORS /* so that a single row has eight sums under way */
 };
 
 typedef uint32_t lane_bits __attribute__((vector_size(sizeof(vec))));
@@ -55,11 +56,6 @@ VEC_INLINE void narrow(uint16_t *to, const float *from, size_t count, bool is_bf
     memcpy(to + at, rest, (count - at) * sizeof *to);
 }
 
-/* The address may lie past the weights, where those of the next layer mostly follow. */
-VEC_INLINE void prefetch(const uint16_t *address, size_t ahead) {
-    PT_PREFETCH((const void *)((uintptr_t)address + ahead));
-}
-
 VEC_INLINE void tile(const pt_half_product *p, size_t row, size_t column, const size_t rows,
                      const size_t vectors, bool is_bf16) {
     const size_t depth = p->depth, within = column % PT_HALF_PANEL;
@@ -75,7 +71,7 @@ VEC_INLINE void tile(const pt_half_product *p, size_t row, size_t column, const 
         for (size_t j = 0; j < vectors; j++) {
             const uint16_t *next =
                 w + j / PANEL_VECTORS * PT_HALF_PANEL * depth + j % PANEL_VECTORS * VEC_LANES;
-            if (j % PANEL_VECTORS == 0) prefetch(next, PT_HALF_SLICE * depth * sizeof *w);
+            if (j % PANEL_VECTORS == 0) pt_prefetch_ahead(next, PT_HALF_SLICE * depth * sizeof *w);
             weights[j] = load_halves(next, is_bf16);
         }
         PT_UNROLL(32)
@@ -104,7 +100,7 @@ VEC_INLINE size_t tiles(const pt_half_product *p, size_t row, const size_t rows,
 }
 
 VEC_INLINE void add_term(vec *sums, const uint16_t *weights, float x, bool is_bf16) {
-    prefetch(weights, DOT_AHEAD_BYTES);
+    pt_prefetch_ahead(weights, PT_STREAM_AHEAD_BYTES);
     PT_UNROLL(8)
     for (size_t j = 0; j < PANEL_VECTORS; j++)
         sums[j] = vec_fma_number(load_halves(weights + j * VEC_LANES, is_bf16), x, sums[j]);

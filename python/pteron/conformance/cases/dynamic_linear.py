@@ -27,7 +27,10 @@ def _extreme(bits: int, byte: int, panel: int) -> dict[str, Any]:
     return _layer(rows, 16, bits, 64, panel, weight=np.full(16 * 8 * bits, byte, np.uint8))
 
 
-_SMALL = _layer(T(2, 8), 3, 4, 32, 1)
+def _changed(name: str, value: Any) -> dict[str, Any]:
+    return _layer(T(2, 8), 3, 4, 32, 1) | {name: value}
+
+
 _SPECIAL = Values([[0.0] * 3, [1e-20, 0, -3e-20], [np.nan, 1, -2], [np.inf, 1, 2], [3e38, -3e38, 0], [0.5, 1.5, 255]])
 
 CASES = [
@@ -47,7 +50,7 @@ CASES = [
     case(DYNAMIC_LINEAR, **_layer(T(0, 5), 3, 8, 32, 1)),
     case(DYNAMIC_LINEAR, **_layer(T(2, 5), 0, 8, 32, 16)),
     *(
-        rejects(DYNAMIC_LINEAR, **_SMALL | {name: wrong}, blame=name)
+        rejects(DYNAMIC_LINEAR, **_changed(name, wrong), blame=name)
         for name, wrong in (
             ("input", T(2, 0)),
             ("input", T(2, 7)),

@@ -200,7 +200,7 @@ def _dynamic_linear(a: Arguments) -> Type:
     require(panel in (1, 16), "panel", "must be 1 or 16")
     y = _by_rows(a.tensor("input", least=1, dtype=FLOAT32), (channels, a["depth"]), "input")
     require(a["depth"] > 0, "input", "must have rows that are not empty")
-    blocks = (channels + panel - 1) // panel * panel * -(-a["depth"] // block)
+    blocks = (channels + (panel - 1)) // panel * panel * -(-a["depth"] // block)
     a.expect("weight", UINT8, [blocks * (block * bits // 8)])
     a.expect("scales", shape=[blocks])
     a.expect("zero_points", FLOAT32, [blocks])
