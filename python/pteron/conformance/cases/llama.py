@@ -54,7 +54,7 @@ CASES = [
     *(
         case(SDPA, *_heads(7, 120, depth=4), 0, _window(7, 120, start, 20, hidden), only="float32")
         for start in (5, 100, 117)
-        for hidden in (-np.inf, np.finfo(np.float32).min)
+        for hidden in (-np.inf, float(np.finfo(np.float32).min))
     ),
     case(SDPA, *_heads(0, 4), 4, is_causal=True),
     rejects(SDPA, QUERY, KEYS, VALUES, 6, blame="start_pos"),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...dtypes import Array
+from ...errors import ArgumentError
 from ..checks import require_dtype, require_indices, require_kind, require_shape
 from ..promotion import cast, widen
 from ..registry import reference, require
@@ -66,16 +67,20 @@ def custom_sdpa(
     return cast(_attend(query, key, value, start_pos, attn_mask, is_causal, scale), query.dtype)
 
 
+def _per_row(numbers: Array | None, argument: str, levels: Array, *dtypes: str) -> Array:
+    if numbers is None:
+        raise ArgumentError(argument, "is missing")
+    require(numbers.dtype.name in dtypes, argument, f"is {numbers.dtype}, but must be {dtypes[0]}")
+    require_shape(numbers, argument, (*levels.shape[:3], 1))
+    return numbers
+
+
 def _dequantized(levels: Array, name: str, zero_points: Array | None, scales: Array | None) -> Array:
     require(levels.dtype == np.int8, name, f"is {levels.dtype}, but must be int8")
     _require_rank(levels, name)
-    for part, tensor, dtypes in ("zero_points", zero_points, ["int8"]), ("scales", scales, ["float32", "float64"]):
-        argument = f"{name[0]}_{part}"
-        require(tensor is not None, argument, "is missing")
-        assert tensor is not None
-        require(tensor.dtype.name in dtypes, argument, f"is {tensor.dtype}, but must be {dtypes[0]}")
-        require_shape(tensor, argument, (*levels.shape[:3], 1))
-    return np.asarray((levels.astype(np.float64) - zero_points) * scales)
+    offsets = _per_row(zero_points, f"{name[0]}_zero_points", levels, "int8")
+    factors = _per_row(scales, f"{name[0]}_scales", levels, "float32", "float64")
+    return np.asarray((levels.astype(np.float64) - offsets) * factors)
 
 
 @reference("llama::custom_quantized_sdpa.out")
