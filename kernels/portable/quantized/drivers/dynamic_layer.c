@@ -127,6 +127,16 @@ static void finish_strip(const batch *b, const pt_dynamic_product *p, size_t row
             pt_activate(epilogue, results.out + i * l->channels, results.columns);
 }
 
+/* What the results of a slice need comes from memory while its products are computed. */
+static void prefetch_columns(const pt_dynamic_layer *l, size_t first) {
+    const size_t end = pt_min(first + PT_SLICE_COLUMNS, l->channels);
+    for (size_t column = first; column < end; column += PT_CACHE_LINE_FLOATS) {
+        PT_PREFETCH(l->weights.sums + column);
+        PT_PREFETCH(l->out + column);
+        if (l->epilogue.bias) PT_PREFETCH(l->epilogue.bias + column);
+    }
+}
+
 static void multiply_slice(void *data, size_t slice, unsigned worker) {
     const batch *b = data;
     const pt_dynamic_weights *w = &b->layer->weights;
@@ -142,6 +152,7 @@ static void multiply_slice(void *data, size_t slice, unsigned worker) {
         .block_steps = w->block_steps,
         .totals = totals};
     (void)worker;
+    if (PT_HAS_CACHES) prefetch_columns(b->layer, column);
     for (size_t row = 0; row < b->rows; row += PT_STRIP_ROWS) {
         p.steps = b->steps + row * steps_of(w);
         p.rows = pt_min(PT_STRIP_ROWS, b->rows - row);
