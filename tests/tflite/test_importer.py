@@ -74,7 +74,7 @@ def test_bands_and_targets_keep_the_bytes(options):
     file, w = network(side=32)
     inputs, program = w.samples(), pteron.optimize(file, **options)
     assert np.array_equal(pteron.load(program).run(*inputs), pteron.load(file, optimize=False).run(*inputs))
-    assert (len(operators(program)) > 4) == ("target" in options)
+    assert (operators(program).count("pteron::int8_convolution.out") > 2) == ("target" in options)
 
 
 def test_int8_io_drops_the_conversions_at_the_ends():
