@@ -18,7 +18,7 @@ _RAISED += [43, 44, 45, 46, 49, 50, 54, 62, 63, 64, 66, 82, 86, 93, 100, 103, 11
 
 def logistic_table() -> Array:
     """For `pteron::int16_logistic`, and for the LSTM."""
-    table = np.rint(2**15 * np.tanh(np.arange(256) / 48)).astype(np.int16)
+    table: Array = np.rint(2**15 * np.tanh(np.arange(256) / 48)).astype(np.int16)
     table[_RAISED] += 1
     return table
 
