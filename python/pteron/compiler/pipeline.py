@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..errors import Error, UnsupportedError
 from ..formats.int8_ends import notes, scale_notes
+from ..formats.training_layout import recorded_budget
 from ..ir.graph import Method, Model, Operand, Tensor, Value, is_tiled
 from ..ir.printer import method_text
 from ..ir.rewriter import Rewriter
@@ -25,7 +26,7 @@ from .plan import ALIGNMENT, CACHE_LINE, place_shared_state, plan_method, schedu
 from .plan.recompute import recomputed
 from .quantize import is_quantized
 from .stages import COPYING, EXACT, LENGTHENING, STAGES, Pass, Stage, for_bands, for_training, pass_name
-from .tile.budget import FREE, FRUGAL, fitted, refusal, with_savings
+from .tile.budget import FREE, FRUGAL, RamError, fitted, refusal, with_savings
 
 _DEFAULTS = Options()
 
@@ -69,6 +70,8 @@ def optimize(
     """
     methods = {each.name: each for each in _copies(model.methods.values())}
     model, options = replace(model, methods=methods, optimized=True, final=False), replace(options)
+    if options.ram is None and not options.processor.has_caches:
+        options = replace(options, ram=recorded_budget(model))
     differentiate.convert(model, options)
     place_shared_state(list(model.methods.values()))
     originals, report, ends = dict(model.methods), report or Report(), []
@@ -170,15 +173,19 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
         return compiled
     if is_tiled(original):
         raise refusal(compiled, options.ram, measure, "It already runs in bands: the original program may fit in less.")
-    if trains:
-        return recomputed(compiled, options.ram, measure)
     try:
         verify(original)
         method = _run_stages(original, list(map(for_bands, stages)), (), options, report)
     except InvalidGraphError as problem:
         raise refusal(compiled, options.ram, measure, f"It cannot be rewritten: {problem}.") from None
     run_passes(method, [schedule.run], options)
-    return fitted(method, options, measure, compiled)
+    try:
+        return fitted(method, options, measure, compiled)
+    except RamError as error:
+        if not trains:
+            raise
+        nearest = error.nearest or compiled
+    return recomputed(nearest, options.ram, measure)
 
 
 def _in_best_order(compiled: Method, options: Options) -> Method:

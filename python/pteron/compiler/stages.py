@@ -41,7 +41,7 @@ from .lay_out import (
     windows_in_place,
 )
 from .options import Options
-from .pack import dynamic_weights, float_weights, half_weights, quantized_weights, recurrent_weights
+from .pack import dynamic_weights, float_weights, half_weights, quantized_weights, recurrent_weights, repacking
 from .plan import schedule
 from .quantize import (
     addends,
@@ -183,6 +183,7 @@ STAGES = [
         [
             float_weights.run,
             half_weights.run,
+            repacking.run,
             quantized_weights.run,
             dynamic_weights.run,
             recurrent_weights.floats,
@@ -202,6 +203,7 @@ EXACT: set[Pass] = {
     state_in_place.run,
     int8_ends.run,
     quantized_windows.spreads,
+    repacking.run,
     quantized_weights.run,
     dynamic_weights.run,
     recurrent_weights.integers,

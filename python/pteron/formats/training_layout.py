@@ -9,6 +9,7 @@ from ..errors import Error, FormatError
 from ..ir.graph import Method, Model, Operand, Tensor
 
 PREFIX = "__et_training_"
+_BUDGET = f"{PREFIX}ram"
 
 
 class Parameter(NamedTuple):
@@ -98,6 +99,16 @@ def record_origin(model: Model, program: bytes | memoryview) -> None:
     for name in layouts(model):
         key = f"{PREFIX}origin_{name}"
         model.methods.setdefault(key, Method(key, [], [zlib.crc32(program)], []))
+
+
+def record_budget(model: Model, ram: int) -> None:
+    """Note the RAM that the parameters were chosen for. The optimizer then keeps to it on a microcontroller."""
+    model.methods[_BUDGET] = Method(_BUDGET, [], [ram], [])
+
+
+def recorded_budget(model: Model) -> int | None:
+    note = model.methods.get(_BUDGET)
+    return note.outputs[0] if note and note.outputs and type(note.outputs[0]) is int and note.outputs[0] > 0 else None
 
 
 def name_state(model: Model) -> None:

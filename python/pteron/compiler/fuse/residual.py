@@ -11,7 +11,8 @@ from ..layers import is_depthwise
 from ..options import Options
 from ..quantize.conversions import INT8, INT16
 
-_LAYER = Only(Name("y", Op("ir::quantized_convolution", ...) | Op("ir::quantized_linear", ...)))
+_PACKED = Op("pteron::int8_convolution", ...) | Op("pteron::int8_linear", ...)  # as in a program that was trained
+_LAYER = Only(Name("y", Op("ir::quantized_convolution", ...) | Op("ir::quantized_linear", ...) | _PACKED))
 _TERM = _LAYER, Name("y zero point"), Name("y multiplier"), Name("y shift")
 _OTHER = Name("residual"), Name("residual zero point"), Name("residual multiplier"), Name("residual shift")
 
@@ -42,7 +43,7 @@ def _absorb(match: Match, b: Builder) -> None:
     add, layer, y, residual = match.root, match.call("y"), match["y"], match["residual"]
     if layer["residual"] or layer.named.get("output_padding"):
         return
-    if layer.has("window") and is_depthwise(layer) and y.shape[1] > 1:
+    if layer.has("window") and layer.has("internal") and is_depthwise(layer) and y.shape[1] > 1:
         return
     is_int8 = add.operator.family == "cortex_m"
     if {y.dtype, residual.dtype, add.result.dtype} != {INT8 if is_int8 else INT16} or (

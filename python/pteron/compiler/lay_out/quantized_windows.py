@@ -10,6 +10,8 @@ uneven padding. So where the second does not apply to those, zeros go between th
 convolution reads that.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ...ir.builder import Builder
@@ -38,10 +40,15 @@ def spreads(graph: Rewriter, options: Options) -> None:
     rewrite(graph, (_LAYER, _spread_input))
 
 
-def _spread_input(match: Match, b: Builder) -> None:
+def all_spreads(graph: Rewriter, options: Options) -> None:
+    """For training, since the transposed kernel has no gradient."""
+    rewrite(graph, (_LAYER, partial(_spread_input, keeps_kernel=False)))
+
+
+def _spread_input(match: Match, b: Builder, keeps_kernel: bool = True) -> None:
     layer, x, y = match.root, match.root["input"], match.result
     has_kernel = x.dtype == y.dtype == np.int8 and layer["padding"][::2] == layer["padding"][1::2]
-    if layer["output_padding"] is None or has_kernel:
+    if layer["output_padding"] is None or (has_kernel and keeps_kernel):
         return
     windows, zero = windows_of(layer), layer["zero_point"]
     gaps = [0, windows[1].stride - 1, 0, 0, 0, windows[0].stride - 1]

@@ -36,9 +36,9 @@ _WEIGHTED_SUM = Op("bmm", Reshaped(_WEIGHTS), dequantized("value"))
 
 _INT8_ATTENTION = "pteron::int8_attention.out"
 _MOST_TERMS = 2**15
-_WEIGHT_UNIT, _BIAS_UNIT, _EPSILON_UNIT = 2**18, 2**8, 2**8
-_LOGITS_PER_UNIT = 1024 / math.log(2)
-_MULTIPLIER_UNIT, _RATIO_UNIT = 2**20, 2**16
+WEIGHT_UNIT, BIAS_UNIT, EPSILON_UNIT = 2**18, 2**8, 2**8
+LOGITS_PER_UNIT = 1024 / math.log(2)
+MULTIPLIER_UNIT, RATIO_UNIT = 2**20, 2**16
 _LARGEST_SCORE, _LARGEST_RATIO = 2**28, 127
 
 
@@ -56,9 +56,9 @@ def _norm(match: Match, b: Builder) -> None:
     length = match.shape(x)[-1].number
     if not (is_int8(x, y) and call.is_fixed and length and length <= _MOST_TERMS):
         return
-    weight = _fixed_row(call["weight"], 1, length, _WEIGHT_UNIT / type_of(y).scale)
-    bias = _fixed_row(call.named.get("bias"), 0, length, _BIAS_UNIT / type_of(y).scale)
-    epsilon = call["eps"] * _EPSILON_UNIT * (length / type_of(x).scale) ** 2
+    weight = _fixed_row(call["weight"], 1, length, WEIGHT_UNIT / type_of(y).scale)
+    bias = _fixed_row(call.named.get("bias"), 0, length, BIAS_UNIT / type_of(y).scale)
+    epsilon = call["eps"] * EPSILON_UNIT * (length / type_of(x).scale) ** 2
     if weight is None or bias is None or not 0 <= epsilon < 2**60:
         return
     is_centered = call.op == "pteron::layer_norm.out"
@@ -103,10 +103,10 @@ def _attention_numbers(query: Tensor, key: Tensor | None, value: Tensor, scale: 
     if not is_int8(query, key or query, value, y):
         return []
     key_scale, key_zero, depth = (type_of(key).scale, type_of(key).zero_point, key.shape[-1]) if key else (1, 0, 1)
-    multiplier = round(scale * type_of(query).scale * key_scale * _LOGITS_PER_UNIT * _MULTIPLIER_UNIT)
+    multiplier = round(scale * type_of(query).scale * key_scale * LOGITS_PER_UNIT * MULTIPLIER_UNIT)
     ratio = type_of(value).scale / type_of(y).scale
-    fits = abs(multiplier) < 2**31 and abs(multiplier) * depth * 255**2 < _LARGEST_SCORE * _MULTIPLIER_UNIT
+    fits = abs(multiplier) < 2**31 and abs(multiplier) * depth * 255**2 < _LARGEST_SCORE * MULTIPLIER_UNIT
     if not fits or ratio > _LARGEST_RATIO or max(value.shape[-2], depth) > _MOST_TERMS:
         return []
     zero_points = [type_of(query).zero_point, key_zero, type_of(value).zero_point]
-    return [zero_points, multiplier, round(ratio * _RATIO_UNIT), output_levels(y)]
+    return [zero_points, multiplier, round(ratio * RATIO_UNIT), output_levels(y)]

@@ -41,7 +41,9 @@ FRUGAL = Bargain(512, 0.1, 0.015, added_instructions=60_000)
 
 
 class RamError(Error):
-    """No schedule fits. `least` is the smallest budget that one does."""
+    """No schedule fits. `least` is the smallest budget that one does, and `nearest` may be the method in that one."""
+
+    nearest: Method | None = None
 
     def __init__(self, method: str, ram: int, least: int, reason: str) -> None:
         super().__init__(method, ram, least, reason)
@@ -77,7 +79,9 @@ def fitted(method: Method, options: Options, measure: Measure, whole: Method) ->
             return candidate
         if needed < least:
             least, nearest = needed, candidate
-    raise RamError(method.name, options.ram, least, _contents(nearest, least))
+    error = RamError(method.name, options.ram, least, _contents(nearest, least))
+    error.nearest = nearest
+    raise error
 
 
 def refusal(method: Method, ram: int, measure: Measure, reason: str) -> RamError:

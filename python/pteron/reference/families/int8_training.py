@@ -13,7 +13,7 @@ from ..registry import MOST_ELEMENTS, reference, require
 from .int8_layers import image_windows, wrap
 from .training import saturation_mask
 
-_MOST_BIAS = 2**31 - 128
+MOST_BIAS = 2**31 - 128
 
 
 def _rows(scaling: Array) -> Array:
@@ -57,7 +57,7 @@ def int8_add_bias(scaling: Array, bias: Array, output_scale: float, most: int) -
     rows = _rows(scaling)
     _require_floats(bias, "bias")
     require_shape(bias, "bias", rows.shape[1:])
-    require(0 <= most <= _MOST_BIAS, "most", f"must lie in [0, {_MOST_BIAS}]")
+    require(0 <= most <= MOST_BIAS, "most", f"must lie in [0, {MOST_BIAS}]")
     rows[0] = rows[0] + _nearest(bias / (ratios_of(scaling) * np.float32(output_scale)), -most, most)
     return rows.ravel()
 

@@ -3,15 +3,18 @@
 from ....dtypes import DType
 from ....errors import Error, UnsupportedError
 from ....formats.dynamic_weights import DYNAMIC_LINEAR
+from ....formats.int8_ends import recorded
 from ....formats.training_layout import layouts
 from ....ir.graph import Call, Method, Model, is_opaque, is_tiled
 from ....ir.verifier import verify
 from ...canonicalize import dead_code
 from ...options import Options
 from ...pipeline import run_passes
+from ...quantize import is_quantized
 from .backward import FLOAT32
 from .copies import unplanned_copy
 from .head import replace_head
+from .integers import float_ends, lower
 from .parameters import find_parameters
 from .precision import convert_floats
 from .recurrences import rolled
@@ -30,6 +33,10 @@ def forward_of(model: Model, name: str, classes: int | None = None) -> Method:
     if others := _other_floats(method):
         convert_floats(method, others, FLOAT32)
         verify(method)
+    if is_quantized(method):
+        lower(method, *recorded(model, name))
+        float_ends(method, has_new_head=classes is not None)
+        run_passes(method, [dead_code.run], Options())
     if classes is not None:
         replace_head(method, classes)
         run_passes(method, [dead_code.run], Options())

@@ -10,6 +10,7 @@ from ....ir.graph import Tensor, tensors_in
 from ....ir.inference.arguments import Dims
 from ....ir.sizes import Size, bound
 from .backward import FLOAT32, Backward
+from .integers.reals import dequantize
 from .outputs import SOFTMAXES, class_dim, has_probabilities, last_activation
 from .terms import Term
 
@@ -104,7 +105,8 @@ def reconstruction(b: Backward, output: Tensor) -> Loss:
     if not given or np.prod(given[0].shape) != np.prod(output.shape) or b.graph.storage(given[0]).writes:
         shapes = " and ".join(str(list(x.shape)) for x in (output, *given))
         raise Error(f"reconstruction needs an output with as many elements as the first input, but they are {shapes}")
-    original = b.reshape(b.cast(given[0], FLOAT32), b.shape(output))
+    reals = dequantize(b, given[0]) if given[0].quantization else b.cast(given[0], FLOAT32)
+    original = b.reshape(reals, b.shape(output))
     return _squared_distance(b, output, original)._replace(target=None)
 
 

@@ -5,20 +5,25 @@ they run: `convolution_0.weight`, `linear_2.bias`. A constant that several layer
 first. Other modules can teach this one further layers, with `@layer`.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ....dtypes import kind
-from ....ir.graph import Call, Method, Operand, Tensor, View, reads, tensors_in
+from ....errors import Error
+from ....ir.graph import Call, Method, Operand, Tensor, View, map_operand, reads, tensors_in
 from ....ir.matcher import Name, Op, Pattern, Reshaped, matches_at
-from ....ir.rewriter import Rewriter
+from ....ir.rewriter import Rewriter, constant_data
+from ....reference.interpreter import results_of
 from ..freezing import matching
 
 _MODULE_NAME = re.compile(r"[A-Za-z]\w*(\.\w+)*")
+_PART = re.compile(r"(.+):([1-9][0-9]{0,9})")
 _LARGEST_VALUE = 1e4  # a constant with more stands for infinity, as in a mask
 _MAY_ADD_BIAS = ("linear", "convolution", "norm")
 _MOST_STEPS = 16  # from a constant to the weight that a layer reads
@@ -32,6 +37,7 @@ class Slot(NamedTuple):
     role: str  # such as "weight"
     tensor: Tensor
     attach: Attach | None = None
+    is_divisible: bool = False  # whether it can be cut to its first output channels, and the rest stay frozen
 
 
 class Parameter(NamedTuple):
@@ -39,6 +45,7 @@ class Parameter(NamedTuple):
     tensor: Tensor  # float32, with its first value
     layer: Call | None  # the first that uses it. A constant that is of no layer is trained only if a pattern says so.
     attach: Attach | None = None
+    is_divisible: bool = False
 
 
 Finder = Callable[[Rewriter, Call], Iterable[Slot]]
@@ -80,6 +87,8 @@ def constants_behind(graph: Rewriter, operand: Operand) -> list[Tensor]:
     (node,) = graph.writers[operand]
     if isinstance(node, View):
         return constants_behind(graph, node.source)
+    if isinstance(node, Call) and node.has("dequantizes"):
+        return [operand] if all(x.constant for x in tensors_in(node.inputs)) and node.is_fixed else []
     if not isinstance(node, Call) or not _is_arithmetic_or_move(node):
         return []
     if node.has("moves"):
@@ -91,11 +100,19 @@ def constants_behind(graph: Rewriter, operand: Operand) -> list[Tensor]:
 def slots(graph: Rewriter, role: str, *operands: Operand) -> list[Slot]:
     """For the float constants behind these operands."""
     tensors = dict.fromkeys(tensor for operand in operands for tensor in constants_behind(graph, operand))
-    return [Slot(role, tensor) for tensor in tensors if _is_trainable(tensor)]
+    return [Slot(role, x, None if x.constant else partial(_dequantize, x)) for x in tensors if _is_trainable(x)]
+
+
+def _dequantize(weight: Tensor, graph: Rewriter) -> None:
+    """A float layer with a quantized weight trains the floats."""
+    (call,) = graph.writers[weight]
+    assert isinstance(call, Call)
+    weight.data = results_of(call, map_operand(call.inputs, constant_data))[0]
+    graph.replace(call)
 
 
 def _is_trainable(tensor: Tensor) -> bool:
-    return tensor.constant and kind(tensor.dtype) == "floating" and bool(tensor.shape) and tensor.nbytes > 0
+    return kind(tensor.dtype) == "floating" and bool(tensor.shape) and tensor.nbytes > 0
 
 
 @layer("convolution", "aten::convolution")
@@ -178,7 +195,8 @@ def _loose_constants(graph: Rewriter) -> list[Tensor]:
         for node in graph.walk()
         if isinstance(node, View) or (isinstance(node, Call) and _is_arithmetic_or_move(node, "matmul"))
     )
-    tensors = dict.fromkeys(tensor for node in users for tensor in tensors_in(reads(node)) if _is_trainable(tensor))
+    tensors = dict.fromkeys(tensor for node in users for tensor in tensors_in(reads(node)) if tensor.constant)
+    tensors = dict.fromkeys(filter(_is_trainable, tensors))
     return [x for x in tensors if x.data is None or (np.abs(x.data.astype(np.float32)) < _LARGEST_VALUE).all()]
 
 
@@ -193,8 +211,9 @@ def find_parameters(method: Method) -> list[Parameter]:
     counts: Counter[str] = Counter()
     for layer_kind, call, layer_slots in _layers(graph):
         if new := [slot for slot in layer_slots if slot.tensor not in found]:
-            for role, tensor, attach in new:
-                found.setdefault(tensor, Parameter(f"{layer_kind}_{counts[layer_kind]}.{role}", tensor, call, attach))
+            for role, tensor, attach, is_divisible in new:
+                name = f"{layer_kind}_{counts[layer_kind]}.{role}"
+                found.setdefault(tensor, Parameter(name, tensor, call, attach, is_divisible))
             counts[layer_kind] += 1
     loose = [tensor for tensor in _loose_constants(graph) if tensor not in found and tensor.dtype == np.float32]
     others = [Parameter(f"constant_{number}", tensor, None) for number, tensor in enumerate(loose)]
@@ -213,9 +232,26 @@ def _with_final_names(parameters: list[Parameter]) -> list[Parameter]:
 
 
 def chosen(parameters: Sequence[Parameter], patterns: Sequence[str]) -> list[Parameter]:
-    """Those whose names match any of these shell patterns. With no pattern, those of layers."""
+    """Those whose names match any of these shell patterns. With no pattern, those of layers.
+
+    A pattern that ends in `:N` cuts its weights to their first N output channels, unless another asks for more.
+    """
     if not patterns:
         return [parameter for parameter in parameters if parameter.layer]
     names = [parameter.name for parameter in parameters]
-    matched = {name for pattern in patterns for name in matching(pattern, names)}
-    return [parameter for parameter in parameters if parameter.name in matched]
+    channels: dict[str, float] = {}
+    for pattern in patterns:
+        part = _PART.fullmatch(pattern)
+        for name in matching(part[1] if part else pattern, names):
+            channels[name] = max(channels.get(name, 0), int(part[2]) if part else math.inf)
+    return [_cut(parameter, channels[parameter.name]) for parameter in parameters if parameter.name in channels]
+
+
+def _cut(parameter: Parameter, channels: float) -> Parameter:
+    tensor = parameter.tensor
+    if channels < tensor.shape[0]:
+        if not parameter.is_divisible:
+            raise Error(f"{parameter.name} is trained whole: only the weight of an integer layer with no groups can be cut")
+        tensor.data = np.asarray(tensor.data)[: int(channels)]
+        tensor.shape = tensor.data.shape
+    return parameter

@@ -35,7 +35,7 @@ def training_model(method: Method, parameters: Sequence[Parameter], losses: Sequ
     A parameter that the loss does not depend on stays a constant.
     """
     if not parameters:
-        raise Error(f"{method.name} has no layer with float weights to train")
+        raise Error(f"{method.name} has no layer with weights to train")
     _make_state(method, parameters)
     twin = unplanned_copy(method, frozenset(parameter.tensor for parameter in parameters))
     method.name, twin.name, method.containers = _NAME, prediction_name(_NAME), ("", "")

@@ -12,7 +12,7 @@ known gradient, so the call is refused if that one is wanted.
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ....ir.graph import Operand, Tensor
 from ....ir.matcher import Pattern
@@ -28,8 +28,9 @@ class Region(NamedTuple):
     where: tuple[Operand, ...]
 
 
-# For each argument a Tensor, a Region or None, or a list of those for a list.
-Gradients = Mapping[str, Operand]
+# For each argument a Tensor, a Region or None, or a list of those for a list. A key may also be a parameter that the
+# call reads only in a rounded form.
+Gradients = Mapping[Any, Operand]
 
 Function = TypeVar("Function", bound=Callable[..., Gradients])
 

@@ -27,6 +27,7 @@ from ....ir.graph import (
     writes,
 )
 from ....ir.matcher import matches_at
+from ...pack.repacking import ADD_BIAS, PACK_WEIGHTS
 from .backward import Backward
 from .registry import FORMULAS, Region, rule_of
 from .rules.movement import view_gradient
@@ -68,7 +69,9 @@ def _smooth_results(flow: Flow, node: Node) -> list[Value]:
     is_cast = isinstance(node, Call) and node.operator.family == "cast" and not node.has("moves")
     results: list[Value] = []
     for value in tensors_in(writes(node)):
-        if kind(value.dtype) == "integer":
+        if isinstance(node, Call) and node.op in (ADD_BIAS, PACK_WEIGHTS):
+            is_smooth = True
+        elif kind(value.dtype) == "integer":
             is_smooth = value.dtype.itemsize <= 2 and (not is_cast or value.dtype == tensors_in(reads(node))[-1].dtype)
         else:
             is_smooth = kind(value.dtype) != "bool"
@@ -156,6 +159,8 @@ class Walk:
                 if argument.name not in gradients and self.b.wants(operand):
                     raise ArgumentError(argument.name, "has no known gradient")
                 self.add(operand, gradients.get(argument.name))
+            for parameter in tensors_in(list(gradients)):
+                self.add(parameter, gradients[parameter])
         except ArgumentError as error:
             raise NoGradientError(call, f"{call.op}, whose rule does not cover this call ({error})") from None
 

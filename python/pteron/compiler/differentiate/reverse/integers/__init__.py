@@ -1,0 +1,10 @@
+"""Training a quantized program. Its forward pass stays integer. docs/quantized-training.md describes it.
+
+The gradient of an integer tensor is a float one: that of the real numbers which its levels stand for.
+"""
+
+from . import layers, meanings, tables  # noqa: F401
+from .ends import float_ends, with_integer_inputs
+from .lowering import lower
+
+__all__ = ["float_ends", "lower", "with_integer_inputs"]
