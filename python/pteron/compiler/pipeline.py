@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..errors import Error, UnsupportedError
 from ..formats.int8_ends import notes, scale_notes
-from ..formats.training_layout import recorded_budget
+from ..formats.training_layout import prediction_name, recorded_budget
 from ..ir.graph import Method, Model, Operand, Tensor, Value, is_tiled
 from ..ir.printer import method_text
 from ..ir.rewriter import Rewriter
@@ -168,7 +168,7 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
         is_wanted = not (options.processor.has_caches or trains or compiled is original)
         bargain = FRUGAL if model.is_frugal else FREE
         return with_savings(_in_best_order(compiled, options), options, bargain) if is_wanted else compiled
-    measure = partial(ram_bytes, model)
+    measure = partial(_ram_with_twin if trains else ram_bytes, model)
     if measure(compiled) <= options.ram:
         return compiled
     if is_tiled(original):
@@ -186,6 +186,17 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
             raise
         nearest = error.nearest or compiled
     return recomputed(nearest, options.ram, measure)
+
+
+def _ram_with_twin(model: Model, method: Method) -> int:
+    """A training method and its forward-only twin take turns in one memory, so the larger plan counts for both.
+
+    The training method is fitted first, and so without its twin.
+    """
+    others = {name: each for name, each in model.methods.items() if name != prediction_name(method.name)}
+    model = replace(model, methods=others | {method.name: method})
+    trained = [each for name, each in others.items() if prediction_name(name) == method.name]
+    return max(ram_bytes(model, each) for each in (method, *trained))
 
 
 def _in_best_order(compiled: Method, options: Options) -> Method:

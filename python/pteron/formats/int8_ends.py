@@ -66,6 +66,13 @@ def end_notes(method: str, end: str, index: int, quantization: Quantization | No
     return [Method(f"{_stem(method, end, index)}_{key}", [], [fact], []) for key, fact in facts.items()]
 
 
+def mapping_notes(method: str, end: str, mappings: Ends) -> list[Method]:
+    """The methods that record all inputs or all outputs, as `recorded` gives them."""
+    return [
+        note for at, each in enumerate(mappings) if each for note in end_notes(method, end, at, Quantization(*each))
+    ]
+
+
 def notes(original: Method, compiled: Method) -> list[Method]:
     """The methods that record the ends which were floats in the original, and are quantized now."""
     found = []

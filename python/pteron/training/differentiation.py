@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from typing import Any
 
 from .. import formats
 from ..compiler import Options, importing
-from ..compiler.differentiate.reverse import chosen, find_parameters, forward_of, training_model
+from ..compiler.differentiate.reverse import forward_of
+from ..compiler.differentiate.reverse.integers import with_integer_inputs
 from ..compiler.plan import plan
-from ..errors import Error, UnsupportedError, reporting_lack_of_memory
+from ..errors import Error, reporting_lack_of_memory
 from ..files import Source
-from ..ir.graph import Model
+from ..formats.int8_ends import End, Ends, recorded
+from ..ir.graph import Method, Model, tensors_in
 from ..runner.program import refuse_unsupported
+from .budget import Budget, Search
+from .optimizers import SGD, Adam
+from .task import Task
+
+_INPUT_SHARE = 0.25
 
 
 @reporting_lack_of_memory
@@ -23,21 +31,45 @@ def differentiate(
     *,
     data: formats.DataSources = None,
     method: str = "forward",
+    optimizer: SGD | Adam | None = None,
+    samples: Sequence[Any] = (),
 ) -> bytes:
     """The bytes of a training .pte. It takes the model's inputs and then the targets, and returns the loss first.
 
     `loss` is for the first output, or a list has one for each. `train` has shell patterns for the parameters that
     `pteron inspect` lists; with none, the weights and biases of every layer are trained. `classes` replaces the last
     layer by a new one with so many outputs, whose parameters are `head.weight` and `head.bias`.
+
+    `ram` bounds the bytes that a microcontroller needs to train it with `optimizer`, which is plain SGD by default.
+    With no `train`, it chooses the parameters. `samples` may then have an array of examples for each input and each
+    target, on which a few choices are tried.
     """
     options = Options(train=train or (), ram=ram)
     if classes is not None and (isinstance(classes, bool) or not isinstance(classes, Integral) or classes < 1):
         raise Error(f"classes is {classes!r}, but must be a positive whole number")
-    if options.ram is not None:
-        raise UnsupportedError("parameters cannot be chosen for a budget of RAM: name them with `train`")
-    forward = forward_of(_inference_model(source, data), method, classes)
-    parameters = chosen(find_parameters(forward), options.train)
-    return formats.write(plan(training_model(forward, parameters, loss if isinstance(loss, list | tuple) else [loss])))
+    if not isinstance(optimizer, SGD | Adam | None):
+        raise Error(f"the optimizer is a {type(optimizer).__name__}, but must be a pteron.SGD, Adam or AdamW")
+    if len(samples) and (ram is None or options.train):
+        raise Error("samples serve to choose the parameters, so they need `ram`, and no patterns to train")
+    model = _inference_model(source, data)
+    forward = forward_of(model, method, classes)
+    inputs = _input_ends(forward, recorded(model, method)[0], ram)
+    task = Task(forward, loss if isinstance(loss, list | tuple) else [loss], inputs)
+    if ram is None:
+        return formats.write(plan(task.model(options.train)))
+    search = Search(task, Budget(int(ram), optimizer or SGD()))
+    return formats.write(search.with_patterns(options.train) if options.train else search.with_best_choice([*samples]))
+
+
+def _input_ends(forward: Method, given: Ends, ram: int | None) -> Ends:
+    """Inputs that are only quantized become integers, if as floats they would take too much of the budget."""
+    floats = list(forward.inputs)
+    if ram and sum(x.nbytes for x in tensors_in(floats)) > _INPUT_SHARE * ram:
+        with_integer_inputs(forward)
+    return [
+        end if x is real else End(x.quantization.scale, x.quantization.zero_point)
+        for x, real, end in zip(forward.inputs, floats, given, strict=True)
+    ]
 
 
 def _inference_model(source: Source, data: formats.DataSources) -> Model:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,13 @@ from ..compiler.differentiate.freezing import matching_parameters
 from ..dtypes import Array
 from ..errors import ArgumentError, Error
 from ..files import Source, contents, write_atomically
+from ..formats.int8_ends import End
 from ..formats.training_layout import aliases, is_module_name, name_state, require_layouts
 from ..ir.graph import Model
 from ..native import aligned_bytes, ffi, lib, values
 from ..native.library import pointer
 from ..runner.engines import NativeEngine
+from ..runner.inputs import as_array
 from ..runner.program import Program
 from .optimizers import SGD, Adam, Optimizer, moment_count, require_setting
 from .predictor import Predictor
@@ -140,7 +142,7 @@ class Trainer:
         with self.program._lock:
             self._follow_settings()
             self._follow_schedule()
-            self._engine.set_inputs(inputs)
+            self._engine.set_inputs(self._stored(inputs))
             try:
                 self._method.check(lib.pt_train_step(self._trainer))
             except ArgumentError as error:
@@ -153,7 +155,16 @@ class Trainer:
 
     def predict(self, *inputs: Any) -> list[Any]:
         """The model's predictions with the weights as they are now, as in evaluation. It takes no labels."""
-        return self._predictor.run(*inputs)
+        return self._predictor.run(*self._stored(inputs))
+
+    def _stored(self, inputs: Sequence[Any]) -> Sequence[Any]:
+        """An array of floats is quantized, if the program takes integers for it and says what they stand for."""
+        ends = self._input_ends
+        return [ends[at].quantize(x) if at in ends and _has_floats(x) else x for at, x in enumerate(inputs)]
+
+    @functools.cached_property
+    def _input_ends(self) -> dict[int, End]:
+        return {at: end for at, end in enumerate(self.program.quantization(self._method.name)[0]) if end}
 
     def save_inference(self, path: str | os.PathLike[str], *, batch: int | None = None) -> None:
         """Write a plain .pte whose `forward` does what `predict` does now.
@@ -231,6 +242,12 @@ class Trainer:
         given = {x.name: x for x in reversed(tensors) if is_module_name(x.name) and x.data is not None}
         live = {name: view for name, view in self._live_state().items() if is_module_name(name)}
         return Weights(live, given, aliases(model, self._method.name))
+
+
+def _has_floats(given: Any) -> bool:
+    """A NaN has no level, so an array with one is left for the check of the inputs to refuse."""
+    array = as_array(given)
+    return array.dtype.kind == "f" and not np.isnan(array).any()
 
 
 def _name(parameter: Any) -> str:

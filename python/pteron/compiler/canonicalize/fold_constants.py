@@ -34,10 +34,16 @@ def run(graph: Rewriter, options: Options) -> None:
             graph.replace(node)
             data = node.result.over(node.source.to_bytes()[node.offset :])
             graph.substitute(node.result, _as_constant(node.result, data))
-        elif isinstance(node, Call) and _is_foldable(graph, node, options) and (results := _evaluate(node)):
-            graph.replace(node)
-            for value, result in results:
-                _substitute(graph, value, result)
+        elif isinstance(node, Call):
+            fold(graph, node, options)
+
+
+def fold(graph: Rewriter, call: Call, options: Options) -> None:
+    """One call, if it can be."""
+    if _is_foldable(graph, call, options) and (results := _evaluate(call)):
+        graph.replace(call)
+        for value, result in results:
+            _substitute(graph, value, result)
 
 
 def _substitute(graph: Rewriter, value: Value, constant: Operand) -> None:

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from ...dtypes import Array
 from ...errors import Error, UnsupportedError
+from ...formats.int8_ends import mapping_notes, recorded
 from ...formats.training_layout import name_state, prediction_name, require_layouts
 from ...ir.flow import Flow
 from ...ir.graph import (
@@ -32,8 +33,9 @@ from ...ir.graph import (
 )
 from ...ir.rewriter import Rewriter, new_call
 from ...manifest import OPERATORS
-from ..canonicalize import dead_code
+from ..canonicalize import dead_code, fold_constants
 from ..options import Options
+from ..pack.repacking import ADD_BIAS, PACK_WEIGHTS
 from ..plan import plan
 from .early_updates import APPLY_GRADIENT
 from .scores import find_scores
@@ -78,7 +80,19 @@ def inference_model(model: Model, name: str, state: Mapping[str, Array]) -> Mode
         if not tensor.supplied:
             tensor.state, tensor.shared, tensor.place = tensor in written, False, None
         tensor.external &= tensor.data is None
-    return plan(Model({"forward": replace(method, name="forward", memory={})}, optimized=model.optimized))
+    _fold_rounding(method)
+    inputs, outputs = recorded(replace(model, methods=model.methods | {method.name: method}), method.name)
+    notes = [*mapping_notes("forward", "input", inputs), *mapping_notes("forward", "output", outputs)]
+    methods = [replace(method, name="forward", memory={}), *notes]
+    return plan(Model({each.name: each for each in methods}, optimized=model.optimized))
+
+
+def _fold_rounding(method: Method) -> None:
+    """The trained parameters of integer layers become integers again."""
+    graph = Rewriter(method)
+    for call in graph.calls(PACK_WEIGHTS, ADD_BIAS):
+        fold_constants.fold(graph, call, Options())
+    method.nodes = graph.nodes()
 
 
 def derive(model: Model, name: str) -> Method:

@@ -52,12 +52,17 @@ def _repack(graph: Rewriter, layer: Call, layout: int, repacked: dict[Tensor, Te
     stored, scaling = (packing or layer)["weight"], constant_data((packing or adding or layer)["scaling"])
     old, groups, channels, terms = _packing(layer)
     is_valid = old in LAYOUTS and terms > 0 and channels > 0 and channels % groups == 0
-    if not is_valid or scaling is None or constant_data(stored) is None or (packing and not _is_private(graph, packing)):
+    if (
+        not is_valid
+        or scaling is None
+        or constant_data(stored) is None
+        or (packing and not _is_private(graph, packing))
+    ):
         return
     if stored.shape != (packed_size(old, groups, channels, terms),):
         return
     levels = levels_of(layer, stored.data)
-    if (LAYOUTS[old].lift and np.abs(stored.data.astype(int)).sum() != np.abs(levels.astype(int)).sum()):
+    if LAYOUTS[old].lift and np.abs(stored.data.astype(int)).sum() != np.abs(levels.astype(int)).sum():
         return  # its padding is not zeros, and counts in this layout
     weight = repacked.setdefault(stored, new_constant(pack(levels, layout, groups)))
     lift = LAYOUTS[layout].lift - LAYOUTS[old].lift if layer["input"].dtype == np.int8 else 0

@@ -43,11 +43,9 @@ FRUGAL = Bargain(512, 0.1, 0.015, added_instructions=60_000)
 class RamError(Error):
     """No schedule fits. `least` is the smallest budget that one does, and `nearest` may be the method in that one."""
 
-    nearest: Method | None = None
-
-    def __init__(self, method: str, ram: int, least: int, reason: str) -> None:
+    def __init__(self, method: str, ram: int, least: int, reason: str, nearest: Method | None = None) -> None:
         super().__init__(method, ram, least, reason)
-        self.method, self.ram, self.least, self.reason = method, ram, least, reason
+        self.method, self.ram, self.least, self.reason, self.nearest = method, ram, least, reason, nearest
 
     def __str__(self) -> str:
         problem = f"{self.method} does not fit in {self.ram:,} bytes of RAM"
@@ -56,7 +54,7 @@ class RamError(Error):
     def within(self, ram: int, other_bytes: int) -> "RamError":
         """The same error for a budget that must hold other bytes too."""
         reason = f"{self.reason} The application takes {other_bytes:,}." if other_bytes else self.reason
-        return RamError(self.method, ram, self.least + other_bytes, reason)
+        return RamError(self.method, ram, self.least + other_bytes, reason, self.nearest)
 
 
 def fitted(method: Method, options: Options, measure: Measure, whole: Method) -> Method:
@@ -79,15 +77,13 @@ def fitted(method: Method, options: Options, measure: Measure, whole: Method) ->
             return candidate
         if needed < least:
             least, nearest = needed, candidate
-    error = RamError(method.name, options.ram, least, _contents(nearest, least))
-    error.nearest = nearest
-    raise error
+    raise RamError(method.name, options.ram, least, _contents(nearest, least), nearest)
 
 
 def refusal(method: Method, ram: int, measure: Measure, reason: str) -> RamError:
     """For a planned method that does not fit, and has no other schedule."""
     least = measure(method)
-    return RamError(method.name, ram, least, f"{_contents(method, least)} {reason}")
+    return RamError(method.name, ram, least, f"{_contents(method, least)} {reason}", method)
 
 
 def with_savings(method: Method, options: Options, bargain: Bargain) -> Method:

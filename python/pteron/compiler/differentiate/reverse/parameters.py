@@ -251,7 +251,9 @@ def _cut(parameter: Parameter, channels: float) -> Parameter:
     tensor = parameter.tensor
     if channels < tensor.shape[0]:
         if not parameter.is_divisible:
-            raise Error(f"{parameter.name} is trained whole: only the weight of an integer layer with no groups can be cut")
+            raise Error(
+                f"{parameter.name} is trained whole: only the weight of an integer layer with no groups can be cut"
+            )
         tensor.data = np.asarray(tensor.data)[: int(channels)]
         tensor.shape = tensor.data.shape
     return parameter

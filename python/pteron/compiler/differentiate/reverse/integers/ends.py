@@ -1,7 +1,7 @@
 """The ends of a quantized method. Losses and new heads work on floats, and a small device has no room for a float input.
 
-    s = int8_linear(x, w)                   s = int8_linear(x, w)
-    y = int8_softmax(s)             ->      y = softmax(dequantize(s))
+s = int8_linear(x, w)                   s = int8_linear(x, w)
+y = int8_softmax(s)             ->      y = softmax(dequantize(s))
 """
 
 import numpy as np

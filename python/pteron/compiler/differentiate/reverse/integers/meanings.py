@@ -146,7 +146,11 @@ def _avg_pool(a: Operands) -> Term:
     if a["kernel_size"]:
         windows = a["kernel_size"], a["stride"], a["padding"], a["ceil_mode"], named.get("count_include_pad", False)
         return x.call("aten::avg_pool2d.out", *windows, divisor)
-    return x.call("aten::sum.IntList_out", [-2, -1], True) / divisor if divisor else x.call("aten::mean.out", [-2, -1], True)
+    return (
+        x.call("aten::sum.IntList_out", [-2, -1], True) / divisor
+        if divisor
+        else x.call("aten::mean.out", [-2, -1], True)
+    )
 
 
 @_meaning("cortex_m::quantized_max_pool2d", "pteron::int16_max_pool2d")

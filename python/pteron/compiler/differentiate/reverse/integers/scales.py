@@ -55,7 +55,7 @@ def _assumed(graph: Rewriter, group: list[Tensor]) -> Quantization:
     writers = [node for x in group for node in graph.writers[x] if isinstance(node, Call)]
     zero_points = map(_written_zero_point, writers)
     zero_point = next((each for each in zero_points if isinstance(each, int)), 0)
-    return Quantization(_ASSUMED_RANGE / 256**group[0].dtype.itemsize, zero_point)
+    return Quantization(_ASSUMED_RANGE / 256 ** group[0].dtype.itemsize, zero_point)
 
 
 def _written_zero_point(call: Call) -> object:

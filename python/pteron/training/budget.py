@@ -1,0 +1,174 @@
+"""Make a training program that fits a budget of RAM on a microcontroller. docs/quantized-training.md describes it.
+
+`choice.py` only estimates. A choice is compiled and measured before it is accepted, so the budget always holds.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import formats
+from ..compiler import Options, optimize
+from ..compiler.differentiate.early_updates import update_early
+from ..compiler.differentiate.reverse import Parameter, find_parameters
+from ..compiler.plan import plan
+from ..compiler.tile.budget import RamError
+from ..dtypes import Array
+from ..errors import Error, UnsupportedError
+from ..formats.training_layout import record_budget, require_layouts
+from ..ir.graph import Model, tensors_in
+from ..runner.inputs import as_array
+from ..runner.program import load
+from .choice import STRATEGIES, Choice, Chooser, Strategy, whole
+from .optimizers import SGD, Adam, moment_count
+from .task import Task
+from .trainer import Trainer
+
+_FLOAT = 4  # bytes
+_TARGETS = "dsp", "helium"  # a microcontroller has the weight layouts of one of these
+_APPLICATION_BYTES = 512  # for a `pt_trainer`, and a page of its checkpoints
+_BANDS_MARGIN = 1.1  # the last few percent above the least RAM of a forward pass cost many instructions
+_MOST_TRIAL_STEPS = 512
+_CLEAR_GAIN = 0.98  # a trial must bring the loss down to this share, to be preferred to an earlier strategy
+
+
+class Budget(NamedTuple):
+    ram: int
+    optimizer: SGD | Adam
+
+    @property
+    def state_bytes(self) -> int:
+        """Of the optimizer, for each trained value."""
+        return _FLOAT * moment_count(self.optimizer._fields())
+
+
+class Search:
+    def __init__(self, task: Task, budget: Budget) -> None:
+        self.task, self.budget = task, budget
+
+    def with_patterns(self, patterns: Sequence[str]) -> Model:
+        """It updates early only if it must. Raises RamError if even that does not fit."""
+        try:
+            return self._fitted(patterns, is_early=False)
+        except RamError:
+            return self._fitted(patterns, is_early=True)
+
+    def with_best_choice(self, samples: Sequence[Array]) -> Model:
+        parameters = self._reachable([each for each in find_parameters(self.task.forward) if each.layer])
+        head = [each for each in parameters if each.name in ("head.weight", "head.bias")]
+        chooser = Chooser(
+            self.task.forward, parameters, whole(head or parameters[-1:]), _FLOAT + self.budget.state_bytes
+        )
+        least = self._least(chooser.required)
+        if least.least > self.budget.ram:
+            raise RamError(least.method, self.budget.ram, least.least, least.reason)
+        if chooser.values(whole(parameters)) * chooser.value_bytes < self.budget.ram:
+            try:
+                return self.with_patterns(_patterns(whole(parameters)))
+            except RamError:
+                pass
+        return self._searched(chooser, least, samples)
+
+    def _searched(self, chooser: Chooser, least: RamError, samples: Sequence[Array]) -> Model:
+        """Where the estimate was too low, the next choice gets that much less room."""
+        assert least.nearest
+        planned = least.nearest.memory.get(1, 0)
+        beside = least.least - planned - chooser.values(chooser.required) * chooser.value_bytes
+        room = self.budget.ram - beside
+        forward_bytes = int(min(planned * _BANDS_MARGIN, (planned + room) / 2))
+        strategy = self._best_strategy(chooser, room, forward_bytes, samples) if samples else STRATEGIES[0]
+        refused: list[Choice] = []
+        while (choice := chooser.best(room, forward_bytes, strategy)) != chooser.required:
+            excess = 0
+            if choice not in refused:
+                try:
+                    return self._fitted(_patterns(choice), is_early=True)
+                except RamError as error:
+                    excess = error.least - self.budget.ram
+                    refused.append(choice)
+            room -= max(min(excess, room // 8), self.budget.ram // 100 + 1)
+        return self.with_patterns(_patterns(choice))
+
+    def _reachable(self, parameters: list[Parameter]) -> list[Parameter]:
+        """Those after the last operator that no gradient passes through. With none, it raises why."""
+
+        def has_gradients(start: int) -> bool:
+            try:
+                self.task.model(_patterns(whole(parameters[start:])))
+            except UnsupportedError:
+                return False
+            return True
+
+        self.task.model(_patterns(whole(parameters[-1:])))
+        first = 0 if has_gradients(0) else bisect_left(range(len(parameters)), True, key=has_gradients)
+        return parameters[first:]
+
+    def _least(self, choice: Choice) -> RamError:
+        """The refusal of a budget of one byte, which tells the least."""
+        try:
+            Search(self.task, self.budget._replace(ram=1))._fitted(_patterns(choice), is_early=True)
+        except RamError as error:
+            return error
+        raise AssertionError("no program fits in one byte")
+
+    def _fitted(self, patterns: Sequence[str], is_early: bool) -> Model:
+        """The program records its share of the budget, so the optimizer gives it the schedule that was measured here."""
+        model = self.task.model(patterns)
+        if is_early:
+            update_early(model)
+        weights = [each.weight for each in require_layouts(model)["forward"].split(model.methods["forward"])]
+        others = _APPLICATION_BYTES + self.budget.state_bytes * sum(math.prod(x.shape) for x in weights)
+        record_budget(model, max(self.budget.ram - others, 1))
+        plan(model)
+        try:
+            for target in _TARGETS:
+                optimize(model, Options(target))
+        except RamError as error:
+            raise error.within(self.budget.ram, others) from None
+        return model
+
+    def _best_strategy(self, chooser: Chooser, room: int, forward_bytes: int, samples: Sequence[Array]) -> Strategy:
+        choices = {tuple(_patterns(chooser.best(room, forward_bytes, each))): each for each in reversed(STRATEGIES)}
+        best, lowest = STRATEGIES[0], math.inf
+        for patterns, strategy in sorted(choices.items(), key=lambda pair: STRATEGIES.index(pair[1])):
+            if (loss := self._trial(patterns, samples)) < _CLEAR_GAIN * lowest:
+                best, lowest = strategy, loss
+        return best
+
+    def _trial(self, patterns: Sequence[str], samples: Sequence[Array]) -> float:
+        """The mean loss over the second half of one pass. No step has seen its rows before, so that is a fair test."""
+        model = self.task.model(patterns)
+        declared = tensors_in(model.methods["forward"].inputs)
+        trainer = Trainer(load(formats.write(plan(model))), replace(self.budget.optimizer))
+        losses = []
+        for inputs in _batches(samples, [x.shape for x in declared]):
+            try:
+                losses.append(float(trainer.step(*inputs)[0]))
+            except Error:
+                if not losses:  # the samples are at fault, and not a choice that diverges
+                    raise
+                return math.inf
+        return float(np.mean(losses[len(losses) // 2 :]))
+
+
+def _batches(samples: Sequence[Array], shapes: list[tuple[int, ...]]) -> Iterator[list[Array]]:
+    """In a random order that is always the same."""
+    arrays = list(map(as_array, samples))
+    if len(arrays) != len(shapes):
+        raise Error(f"there are {len(arrays)} arrays of samples, but the inputs and targets are {len(shapes)}")
+    counts, batch = {len(array) if array.ndim else 0 for array in arrays}, (shapes[0] or (1,))[0]
+    if len(counts) > 1 or min(counts) < 2 * batch:
+        raise Error(
+            f"the arrays of samples have {sorted(counts)} rows, but all must have the same, {2 * batch} or more"
+        )
+    order = np.random.default_rng(0).permutation(len(arrays[0]))
+    for step in range(min(len(order) // batch, _MOST_TRIAL_STEPS)):
+        yield [array[order[step * batch : (step + 1) * batch]] for array in arrays]
+
+
+def _patterns(choice: Choice) -> list[str]:
+    return [f"{name}:{channels}" for name, channels in choice.items()]

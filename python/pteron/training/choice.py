@@ -1,0 +1,142 @@
+"""Choose the parameters that give the most benefit in so many bytes, by an estimate of both. `budget.py` checks it.
+
+Training a tensor of n values is worth the root of n, and less the earlier its layer is. So biases come first, and then
+parts of several weights rather than all of one. A layer with a small input is cheap, since that input must be kept.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..compiler.differentiate.reverse import Parameter
+from ..compiler.differentiate.reverse.parameters import constants_behind
+from ..ir.graph import Call, Method, Tensor, tensors_in
+from ..ir.rewriter import Rewriter
+
+_FLOAT = 4  # bytes
+_SHARES = 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1.0  # of a layer's channels
+_KEPT_OF_FLOAT_RESULT = 0.5  # bytes for each element, between a bit for a ReLU and a float for what is not recomputed
+
+Choice = dict[str, int]  # for each trained parameter, the size of its first dimension
+
+
+class Strategy(NamedTuple):
+    reach: float = 1.0  # the share of the layers that gradients may go back through, of those that the bytes allow
+    weights: str = "parts"  # or "whole", or "none"
+
+
+STRATEGIES = Strategy(), Strategy(weights="whole"), Strategy(0.5), Strategy(weights="none"), Strategy(0)
+
+
+@dataclass(frozen=True)
+class _Layer:
+    biases: list[Parameter]
+    weights: list[Parameter]
+    input: Tensor
+    result: Tensor
+
+    @property
+    def is_integer(self) -> bool:
+        return self.result.dtype.kind == "i"
+
+
+class _Step(NamedTuple):
+    """Training so many channels of a weight, and what that is worth for each byte beside the step before."""
+
+    merit: float
+    position: int
+    weight: Parameter
+    channels: int
+
+
+def _count(tensor: Tensor) -> int:
+    return math.prod(tensor.shape)
+
+
+def _values(parameter: Parameter, choice: Choice) -> int:
+    return choice.get(parameter.name, 0) * math.prod(parameter.tensor.shape[1:])
+
+
+def whole(parameters: Sequence[Parameter]) -> Choice:
+    return {parameter.name: parameter.tensor.shape[0] for parameter in parameters}
+
+
+class Chooser:
+    """`parameters` are those of layers, in order. `required` is always trained, and each value takes `value_bytes`."""
+
+    def __init__(self, method: Method, parameters: Sequence[Parameter], required: Choice, value_bytes: int) -> None:
+        self.parameters, self.required, self.value_bytes = parameters, required, value_bytes
+        graph, calls = Rewriter(method), dict.fromkeys(each.layer for each in parameters if each.layer)
+        self.layers = [_layer(graph, call, [each for each in parameters if each.layer is call]) for call in calls]
+
+    def values(self, choice: Choice) -> int:
+        return sum(_values(parameter, choice) for parameter in self.parameters)
+
+    def best(self, room: int, forward_bytes: int, strategy: Strategy) -> Choice:
+        """`forward_bytes` is the least that the tensors of the forward pass take, and `room` is for all tensors."""
+        starts = range(len(self.layers))
+        feasible = [at for at in starts if self._bytes(self._biases_from(at), forward_bytes) <= room]
+        allowed = feasible[len(feasible) - math.ceil(strategy.reach * len(feasible)) :]
+        choices = (self._filled(start, room, forward_bytes, strategy.weights) for start in allowed)
+        return max(choices, key=self._benefit, default=self.required)
+
+    def _biases_from(self, start: int) -> Choice:
+        return whole([bias for layer in self.layers[start:] for bias in layer.biases]) | self.required
+
+    def _filled(self, start: int, room: int, forward_bytes: int, weights: str) -> Choice:
+        choice, spare = self._biases_from(start), room - forward_bytes
+        steps = [] if weights == "none" else self._steps(start, weights == "parts")
+        for _, _, weight, channels in sorted(steps, key=lambda step: -step.merit):
+            larger = choice | {weight.name: max(channels, choice.get(weight.name, 0))}
+            if _values(weight, larger) * self.value_bytes <= spare and self._bytes(larger, forward_bytes) <= room:
+                choice = larger
+        return choice
+
+    def _steps(self, start: int, has_parts: bool) -> Iterator[_Step]:
+        for position, layer in enumerate(self.layers[start:], start):
+            for weight in layer.weights:
+                total, before = weight.tensor.shape[0], 0
+                shares = _SHARES if has_parts and weight.is_divisible else _SHARES[-1:]
+                for channels in sorted({math.ceil(share * total) for share in shares}):
+                    values = _values(weight, {weight.name: channels})
+                    cost = (values - before) * self.value_bytes + (0 if before else _kept_for_weight(layer))
+                    gain = self._worth(position, values) - self._worth(position, before)
+                    yield _Step(gain / cost, position, weight, channels)
+                    before = values
+
+    def _worth(self, position: int, values: int) -> float:
+        return math.sqrt(values) * (position + 1) / len(self.layers)
+
+    def _benefit(self, choice: Choice) -> float:
+        trained = ((at, each) for at, layer in enumerate(self.layers) for each in layer.biases + layer.weights)
+        return sum(self._worth(position, _values(parameter, choice)) for position, parameter in trained)
+
+    def _bytes(self, choice: Choice, forward_bytes: int) -> float:
+        """The trained values, and the higher of two peaks. At each layer, the backward pass still holds what the
+        earlier ones have kept."""
+        kept, peak, values = 0.0, float(forward_bytes), 0
+        for layer in self.layers:
+            of_weights = sum(_values(weight, choice) for weight in layer.weights)
+            passes_on = values > 0
+            values += of_weights + sum(_values(bias, choice) for bias in layer.biases)
+            if not values:
+                continue
+            kept += _count(layer.result) * (1 / 8 if layer.is_integer else _KEPT_OF_FLOAT_RESULT)
+            kept += _kept_for_weight(layer) if of_weights else 0
+            has_second_image = passes_on and layer.input.shape != layer.result.shape
+            floats = _count(layer.input) * (has_second_image or (of_weights > 0 and layer.is_integer))
+            peak = max(peak, kept + _FLOAT * (_count(layer.result) + floats + of_weights))
+        return values * self.value_bytes + peak
+
+
+def _kept_for_weight(layer: _Layer) -> int:
+    """Its input, and an integer layer's rounded weights."""
+    return layer.input.nbytes + layer.is_integer * sum(_count(weight.tensor) for weight in layer.weights)
+
+
+def _layer(graph: Rewriter, call: Call, parameters: list[Parameter]) -> _Layer:
+    biases = [each for each in parameters if "bias" in each.name.rpartition(".")[2]]
+    operands = tensors_in(call.inputs)
+    source = next((x for x in operands if not constants_behind(graph, x)), operands[0])
+    return _Layer(biases, [each for each in parameters if each not in biases], source, call.result)
