@@ -1,5 +1,6 @@
 /* The gradient of the input of an int8 or int16 layer. Gradients are floats, and are those of the
  * real numbers that the levels stand for. The weights are read where the forward pass has them. */
+#include "../drivers/half.h"
 #include "../drivers/window.h"
 #include "drivers/int8_weights.h"
 
@@ -19,6 +20,23 @@ typedef struct layer {
 
 static bool has_windows(const layer *l) { return l->x.kernel > 0; }
 
+/* The gradients of linear and depthwise layers may be kept in bfloat16. */
+static inline bool is_narrow(const pt_tensor *gradient) {
+    return PT_WITH_HALF && gradient->dtype == PT_BF16;
+}
+
+static inline float load(const pt_tensor *gradient, ptrdiff_t at) {
+    if (is_narrow(gradient)) return pt_from_bf16(((const uint16_t *)gradient->data)[at]);
+    return ((const float *)gradient->data)[at];
+}
+
+static inline void store(const pt_tensor *gradient, ptrdiff_t at, float value) {
+    if (is_narrow(gradient))
+        ((uint16_t *)gradient->data)[at] = pt_to_bf16(value);
+    else
+        ((float *)gradient->data)[at] = value;
+}
+
 static float weight_step(const layer *l, size_t channel) {
     return pt_channel_ratio(l->scaling, channel) * l->scale;
 }
@@ -31,10 +49,10 @@ static size_t read_shapes(pt_context *ctx, layer *l, const double *scale, const 
     const size_t channels = pt_scaling_channels(ctx, l->scaling);
     pt_require(ctx, *scale >= 0x1p-64 && *scale <= 0x1p64, scale, "must lie in [2^-64, 2^64]");
     l->scale = (float)*scale;
-    pt_expect_dtype(ctx, l->grad, PT_F32);
+    pt_expect_kind(ctx, l->grad, PT_SET(PT_F32) | PT_SET(PT_BF16));
     pt_require(ctx, rank > 0 && rank == l->grad->rank && (!windows || rank == 4), input_size,
                "has the wrong number of items");
-    if (!pt_output(ctx, l->out, PT_F32, rank, sizes)) return 0;
+    if (!pt_output(ctx, l->out, l->grad->dtype, rank, sizes)) return 0;
     for (int index = 0; windows && index < 2; index++) {
         pt_window_axis *axis = index ? &l->x : &l->y;
         pt_require(ctx, sizes[2 + index] > 0, input_size, "is that of an empty image");
@@ -56,13 +74,12 @@ static uint64_t count_taps(const layer *l) {
  * pixels of the output that each window covers. */
 
 typedef struct pixel {
-    const float *grad;
-    float *out;          /* with windows, the start of its image */
+    ptrdiff_t grad, out; /* its first elements, or with windows, that of its image in `out` */
     int32_t row, column; /* where its window starts */
 } pixel;
 
 static pixel find_pixel(const layer *l, size_t index) {
-    pixel found = {l->grad->data, l->out->data, 0, 0};
+    pixel found = {0, 0, 0, 0};
     for (int dim = l->grad->rank - 1; dim >= 0; dim--) {
         if (dim == l->dim) continue;
         const int32_t at = (int32_t)(index % (size_t)l->grad->sizes[dim]);
@@ -78,13 +95,13 @@ static pixel find_pixel(const layer *l, size_t index) {
     return found;
 }
 
-/* Where the tap of the pixel's window lies in the output, or NULL in the padding. */
-static float *find_tap(const layer *l, const pixel *p, int32_t tap) {
+/* Where the tap of the pixel's window lies in the output, or -1 in the padding. */
+static ptrdiff_t find_tap(const layer *l, const pixel *p, int32_t tap) {
     if (!has_windows(l)) return p->out;
     const ptrdiff_t row = p->row + tap / l->x.kernel * l->y.dilation;
     const ptrdiff_t column = p->column + tap % l->x.kernel * l->x.dilation;
     const bool is_inside = row >= 0 && row < l->y.size && column >= 0 && column < l->x.size;
-    return is_inside ? p->out + row * l->out->strides[2] + column * l->out->strides[3] : NULL;
+    return is_inside ? p->out + row * l->out->strides[2] + column * l->out->strides[3] : -1;
 }
 
 /* sums[term][pixel] = the sum over the channels of weights[channel][term] * panel[channel][pixel]
@@ -116,16 +133,19 @@ static void add_products(const layer *l, size_t group, const float *panel,
     const int8_t *weights = (const int8_t *)l->weight->data + pt_channel_offset(p, group, 0);
     const size_t inputs = (size_t)l->out->sizes[l->dim] / p->groups;
     const bool overwrites = !has_windows(l);
-    float sums[TERMS][PIXELS], *targets[PIXELS];
+    float sums[TERMS][PIXELS];
+    ptrdiff_t targets[PIXELS];
     for (size_t term = 0, tap = 0; term < p->terms; tap++) {
         for (size_t at = 0; at < PIXELS; at++)
-            targets[at] = at < count ? find_tap(l, &pixels[at], (int32_t)tap) : NULL;
+            targets[at] = at < count ? find_tap(l, &pixels[at], (int32_t)tap) : -1;
         for (size_t input = group * inputs; input < (group + 1) * inputs; input++, term++) {
             if (term % TERMS == 0) multiply_tile(p, weights + pt_term_offset(p, term), panel, sums);
             const ptrdiff_t to = (ptrdiff_t)input * l->out->strides[l->dim];
-            for (size_t at = 0; at < PIXELS; at++)
-                if (targets[at])
-                    targets[at][to] = sums[term % TERMS][at] + (overwrites ? 0 : targets[at][to]);
+            for (size_t at = 0; at < PIXELS; at++) {
+                if (targets[at] < 0) continue;
+                const float before = overwrites ? 0 : load(l->out, targets[at] + to);
+                store(l->out, targets[at] + to, before + sums[term % TERMS][at]);
+            }
         }
     }
 }
@@ -141,9 +161,9 @@ static void run_group(const layer *l, size_t group, float *steps, float *panel) 
         pixel pixels[PIXELS];
         for (size_t at = 0; at < PIXELS; at++) {
             pixels[at] = find_pixel(l, start + pt_min(at, count - 1));
-            const float *grad = pixels[at].grad + (ptrdiff_t)first * stride;
-            for (size_t channel = 0; channel < channels; channel++)
-                panel[channel * PIXELS + at] = grad[(ptrdiff_t)channel * stride] * steps[channel];
+            ptrdiff_t from = pixels[at].grad + (ptrdiff_t)first * stride;
+            for (size_t channel = 0; channel < channels; channel++, from += stride)
+                panel[channel * PIXELS + at] = load(l->grad, from) * steps[channel];
         }
         add_products(l, group, panel, pixels, count);
     }
@@ -173,6 +193,7 @@ void pt_op_int8_convolution_backward(pt_context *ctx, const pt_int8_convolution_
                                          &a->padding,     &a->dilation,    false};
     layer l = {a->grad_output, a->weight, a->scaling, a->out, .dim = 1};
     const size_t channels = read_shapes(ctx, &l, &a->scale, &a->input_size, &windows);
+    pt_expect_dtype(ctx, a->grad_output, PT_F32);
     const size_t groups = (size_t)pt_bounded(ctx, &a->groups, &a->groups, 1, INT32_MAX);
     if (pt_failed(ctx)) return;
     pt_require(ctx, (size_t)a->out->sizes[1] % groups == 0 && channels % groups == 0, &a->groups,
@@ -194,7 +215,7 @@ static inline void add_window(float *plane, ptrdiff_t row_step, ptrdiff_t column
     }
 }
 
-static void sum_plane(const layer *l, const float *grad, const float *restrict taps,
+static void sum_plane(const layer *l, ptrdiff_t from, const float *restrict taps,
                       float *restrict plane) {
     const ptrdiff_t width = (ptrdiff_t)pt_padded_size(&l->x);
     const ptrdiff_t row_step = l->y.kernel > 1 ? width * l->y.dilation : 0;
@@ -202,7 +223,8 @@ static void sum_plane(const layer *l, const float *grad, const float *restrict t
     memset(plane, 0, (size_t)width * (size_t)pt_padded_size(&l->y) * sizeof(float));
     for (ptrdiff_t row = 0; row < l->y.outputs; row++)
         for (ptrdiff_t column = 0; column < l->x.outputs; column++) {
-            const float g = grad[row * l->grad->strides[2] + column * l->grad->strides[3]];
+            const float g =
+                load(l->grad, from + row * l->grad->strides[2] + column * l->grad->strides[3]);
             float *window = plane + row * l->y.stride * width + column * l->x.stride;
             if (g == 0) continue;
             if (is_3x3)
@@ -212,18 +234,18 @@ static void sum_plane(const layer *l, const float *grad, const float *restrict t
         }
 }
 
-static void store_plane(const layer *l, const float *plane, float *out) {
+static void store_plane(const layer *l, const float *plane, ptrdiff_t to) {
     const ptrdiff_t width = (ptrdiff_t)pt_padded_size(&l->x);
     for (ptrdiff_t row = 0; row < l->y.size; row++) {
         const float *sums = plane + (row + l->y.padding) * width + l->x.padding;
         for (ptrdiff_t column = 0; column < l->x.size; column++)
-            out[row * l->out->strides[2] + column * l->out->strides[3]] = sums[column];
+            store(l->out, to + row * l->out->strides[2] + column * l->out->strides[3],
+                  sums[column]);
     }
 }
 
-static float *plane_of(const pt_tensor *images, ptrdiff_t image, size_t channel) {
-    const ptrdiff_t offset = image * images->strides[0] + (ptrdiff_t)channel * images->strides[1];
-    return (float *)images->data + offset;
+static ptrdiff_t plane_of(const pt_tensor *images, ptrdiff_t image, size_t channel) {
+    return image * images->strides[0] + (ptrdiff_t)channel * images->strides[1];
 }
 
 void pt_op_int8_depthwise_backward(pt_context *ctx, const pt_int8_depthwise_backward_args *a) {

@@ -96,9 +96,17 @@ static inline void pass(size_t count, const uint8_t *restrict bytes, uint8_t bit
     }
 }
 
+static void pass_bf16(size_t count, const cursor *c, const pt_loop *loop, size_t done) {
+    uint16_t *to = (uint16_t *)loop->at[0] + (ptrdiff_t)done * loop->step[0];
+    const uint16_t *from = (const uint16_t *)loop->at[1] + (ptrdiff_t)done * loop->step[1];
+    for (ptrdiff_t i = 0; (size_t)i < count; i++)
+        to[i * loop->step[0]] = c->bytes[c->at + (size_t)i] & c->bit ? 0 : from[i * loop->step[1]];
+}
+
 void pt_op_masked_gradient(pt_context *ctx, const pt_masked_gradient_args *a) {
     const int32_t size = mask_size(a->grad_output);
-    pt_expect_dtype(ctx, a->grad_output, PT_F32);
+    const bool is_bf16 = PT_WITH_HALF && a->grad_output->dtype == PT_BF16;
+    if (!is_bf16) pt_expect_dtype(ctx, a->grad_output, PT_F32);
     pt_expect_tensor(ctx, a->mask, PT_U8, 1, &size);
     pt_output_like(ctx, a->out, a->grad_output);
     if (!pt_ready(ctx) || size == 0) return;
@@ -108,9 +116,13 @@ void pt_op_masked_gradient(pt_context *ctx, const pt_masked_gradient_args *a) {
     pt_loop loop;
     for (bool more = pt_loop_in_order(&loop, 2, operands); more; more = pt_loop_next(&loop))
         for (size_t done = 0, count; done < loop.count; done += count, advance(&c, count)) {
+            count = in_plane(&c, loop.count - done);
+            if (is_bf16) {
+                pass_bf16(count, &c, &loop, done);
+                continue;
+            }
             float *to = (float *)loop.at[0] + (ptrdiff_t)done * loop.step[0];
             const float *from = (const float *)loop.at[1] + (ptrdiff_t)done * loop.step[1];
-            count = in_plane(&c, loop.count - done);
             if (PT_HAS_LARGE_CODE && loop.step[0] == 1 && loop.step[1] == 1)
                 pass(count, c.bytes + c.at, (uint8_t)c.bit, to, 1, from, 1);
             else

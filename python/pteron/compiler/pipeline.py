@@ -184,7 +184,7 @@ def _fit(model: Model, original: Method, options: Options, report: Report) -> Me
     except RamError as error:
         if not trains:
             raise
-        nearest = error.nearest or compiled
+        nearest = plan_method(error.nearest or compiled, in_place=True)  # later schedules have moved its tensors
     return recomputed(nearest, options.ram, measure)
 
 

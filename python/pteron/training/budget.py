@@ -15,6 +15,7 @@ from .. import formats
 from ..compiler import Options, optimize
 from ..compiler.differentiate.early_updates import update_early
 from ..compiler.differentiate.reverse import Parameter, find_parameters
+from ..compiler.differentiate.reverse.integers import narrow_gradients
 from ..compiler.plan import plan
 from ..compiler.tile.budget import RamError
 from ..dtypes import Array
@@ -23,7 +24,7 @@ from ..formats.training_layout import record_budget, require_layouts
 from ..ir.graph import Model, tensors_in
 from ..runner.inputs import as_array
 from ..runner.program import load
-from .choice import STRATEGIES, Choice, Chooser, Strategy, whole
+from .choice import STRATEGIES, Choice, Chooser, Room, Strategy, whole
 from .optimizers import SGD, Adam, moment_count
 from .task import Task
 from .trainer import Trainer
@@ -46,16 +47,24 @@ class Budget(NamedTuple):
         return _FLOAT * moment_count(self.optimizer._fields())
 
 
+class Savings(NamedTuple):
+    early: bool = False  # update each parameter as soon as its gradient exists
+    narrow: bool = False  # keep the gradients of integer images in bfloat16
+
+
 class Search:
     def __init__(self, task: Task, budget: Budget) -> None:
         self.task, self.budget = task, budget
 
     def with_patterns(self, patterns: Sequence[str]) -> Model:
-        """It updates early only if it must. Raises RamError if even that does not fit."""
-        try:
-            return self._fitted(patterns, is_early=False)
-        except RamError:
-            return self._fitted(patterns, is_early=True)
+        """It saves memory in further ways only if it must. Raises RamError if none of them is enough."""
+        errors = []
+        for savings in Savings(), Savings(early=True), Savings(early=True, narrow=True):
+            try:
+                return self._fitted(patterns, savings)
+            except RamError as error:
+                errors.append(error)
+        raise min(errors, key=lambda error: error.least)
 
     def with_best_choice(self, samples: Sequence[Array]) -> Model:
         parameters = self._reachable([each for each in find_parameters(self.task.forward) if each.layer])
@@ -78,20 +87,26 @@ class Search:
         assert least.nearest
         planned = least.nearest.memory.get(1, 0)
         beside = least.least - planned - chooser.values(chooser.required) * chooser.value_bytes
-        room = self.budget.ram - beside
-        forward_bytes = int(min(planned * _BANDS_MARGIN, (planned + room) / 2))
-        strategy = self._best_strategy(chooser, room, forward_bytes, samples) if samples else STRATEGIES[0]
+        total = self.budget.ram - beside
+        room = Room(total, int(min(planned * _BANDS_MARGIN, (planned + total) / 2)))
+        room = room._replace(is_narrow=self._needs_narrow(chooser, room))
+        strategy = self._best_strategy(chooser, room, samples) if samples else STRATEGIES[0]
         refused: list[Choice] = []
-        while (choice := chooser.best(room, forward_bytes, strategy)) != chooser.required:
+        while (choice := chooser.best(room, strategy)) != chooser.required:
             excess = 0
             if choice not in refused:
                 try:
-                    return self._fitted(_patterns(choice), is_early=True)
+                    return self._fitted(_patterns(choice), Savings(early=True, narrow=room.is_narrow))
                 except RamError as error:
                     excess = error.least - self.budget.ram
                     refused.append(choice)
-            room -= max(min(excess, room // 8), self.budget.ram // 100 + 1)
+            room = room._replace(total=room.total - max(min(excess, room.total // 8), self.budget.ram // 100 + 1))
         return self.with_patterns(_patterns(choice))
+
+    def _needs_narrow(self, chooser: Chooser, room: Room) -> bool:
+        """Whether float32 gradients reach fewer than half of the layers, and narrow ones reach more."""
+        wide, narrow = (len(chooser.starts(each)) for each in (room, room._replace(is_narrow=True)))
+        return wide < min(narrow, len(chooser.layers) / 2)
 
     def _reachable(self, parameters: list[Parameter]) -> list[Parameter]:
         """Those after the last operator that no gradient passes through. With none, it raises why."""
@@ -110,15 +125,17 @@ class Search:
     def _least(self, choice: Choice) -> RamError:
         """The refusal of a budget of one byte, which tells the least."""
         try:
-            Search(self.task, self.budget._replace(ram=1))._fitted(_patterns(choice), is_early=True)
+            Search(self.task, self.budget._replace(ram=1))._fitted(_patterns(choice), Savings(early=True))
         except RamError as error:
             return error
         raise AssertionError("no program fits in one byte")
 
-    def _fitted(self, patterns: Sequence[str], is_early: bool) -> Model:
-        """The program records its share of the budget, so the optimizer gives it the schedule that was measured here."""
+    def _fitted(self, patterns: Sequence[str], savings: Savings) -> Model:
+        """The program records its share of the budget, so the optimizer finds the schedule that was measured here."""
         model = self.task.model(patterns)
-        if is_early:
+        if savings.narrow:
+            narrow_gradients(model.methods["forward"])
+        if savings.early:
             update_early(model)
         weights = [each.weight for each in require_layouts(model)["forward"].split(model.methods["forward"])]
         others = _APPLICATION_BYTES + self.budget.state_bytes * sum(math.prod(x.shape) for x in weights)
@@ -131,8 +148,8 @@ class Search:
             raise error.within(self.budget.ram, others) from None
         return model
 
-    def _best_strategy(self, chooser: Chooser, room: int, forward_bytes: int, samples: Sequence[Array]) -> Strategy:
-        choices = {tuple(_patterns(chooser.best(room, forward_bytes, each))): each for each in reversed(STRATEGIES)}
+    def _best_strategy(self, chooser: Chooser, room: Room, samples: Sequence[Array]) -> Strategy:
+        choices = {tuple(_patterns(chooser.best(room, each))): each for each in reversed(STRATEGIES)}
         best, lowest = STRATEGIES[0], math.inf
         for patterns, strategy in sorted(choices.items(), key=lambda pair: STRATEGIES.index(pair[1])):
             if (loss := self._trial(patterns, samples)) < _CLEAR_GAIN * lowest:

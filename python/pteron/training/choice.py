@@ -21,6 +21,12 @@ _KEPT_OF_FLOAT_RESULT = 0.5  # bytes for each element, between a bit for a ReLU 
 Choice = dict[str, int]  # for each trained parameter, the size of its first dimension
 
 
+class Room(NamedTuple):
+    total: int  # bytes, for all tensors
+    forward: int  # the least that those of the forward pass take
+    is_narrow: bool = False  # whether integer layers that can will keep their gradients in bfloat16
+
+
 class Strategy(NamedTuple):
     reach: float = 1.0  # the share of the layers that gradients may go back through, of those that the bytes allow
     weights: str = "parts"  # or "whole", or "none"
@@ -35,6 +41,7 @@ class _Layer:
     weights: list[Parameter]
     input: Tensor
     result: Tensor
+    is_light: bool  # an integer linear or depthwise layer, whose gradient can work in place and in bfloat16
 
     @property
     def is_integer(self) -> bool:
@@ -73,23 +80,25 @@ class Chooser:
     def values(self, choice: Choice) -> int:
         return sum(_values(parameter, choice) for parameter in self.parameters)
 
-    def best(self, room: int, forward_bytes: int, strategy: Strategy) -> Choice:
-        """`forward_bytes` is the least that the tensors of the forward pass take, and `room` is for all tensors."""
-        starts = range(len(self.layers))
-        feasible = [at for at in starts if self._bytes(self._biases_from(at), forward_bytes) <= room]
+    def starts(self, room: Room) -> list[int]:
+        """The layers from which on there is room to train all biases."""
+        return [at for at in range(len(self.layers)) if self._bytes(self._biases_from(at), room) <= room.total]
+
+    def best(self, room: Room, strategy: Strategy) -> Choice:
+        feasible = self.starts(room)
         allowed = feasible[len(feasible) - math.ceil(strategy.reach * len(feasible)) :]
-        choices = (self._filled(start, room, forward_bytes, strategy.weights) for start in allowed)
+        choices = (self._filled(start, room, strategy.weights) for start in allowed)
         return max(choices, key=self._benefit, default=self.required)
 
     def _biases_from(self, start: int) -> Choice:
         return whole([bias for layer in self.layers[start:] for bias in layer.biases]) | self.required
 
-    def _filled(self, start: int, room: int, forward_bytes: int, weights: str) -> Choice:
-        choice, spare = self._biases_from(start), room - forward_bytes
+    def _filled(self, start: int, room: Room, weights: str) -> Choice:
+        choice, spare = self._biases_from(start), room.total - room.forward
         steps = [] if weights == "none" else self._steps(start, weights == "parts")
         for _, _, weight, channels in sorted(steps, key=lambda step: -step.merit):
             larger = choice | {weight.name: max(channels, choice.get(weight.name, 0))}
-            if _values(weight, larger) * self.value_bytes <= spare and self._bytes(larger, forward_bytes) <= room:
+            if _values(weight, larger) * self.value_bytes <= spare and self._bytes(larger, room) <= room.total:
                 choice = larger
         return choice
 
@@ -112,10 +121,10 @@ class Chooser:
         trained = ((at, each) for at, layer in enumerate(self.layers) for each in layer.biases + layer.weights)
         return sum(self._worth(position, _values(parameter, choice)) for position, parameter in trained)
 
-    def _bytes(self, choice: Choice, forward_bytes: int) -> float:
+    def _bytes(self, choice: Choice, room: Room) -> float:
         """The trained values, and the higher of two peaks. At each layer, the backward pass still holds what the
         earlier ones have kept."""
-        kept, peak, values = 0.0, float(forward_bytes), 0
+        kept, peak, values = 0.0, float(room.forward), 0
         for layer in self.layers:
             of_weights = sum(_values(weight, choice) for weight in layer.weights)
             passes_on = values > 0
@@ -124,9 +133,11 @@ class Chooser:
                 continue
             kept += _count(layer.result) * (1 / 8 if layer.is_integer else _KEPT_OF_FLOAT_RESULT)
             kept += _kept_for_weight(layer) if of_weights else 0
-            has_second_image = passes_on and layer.input.shape != layer.result.shape
+            has_second_image = passes_on and not (layer.is_light and layer.input.shape == layer.result.shape)
             floats = _count(layer.input) * (has_second_image or (of_weights > 0 and layer.is_integer))
-            peak = max(peak, kept + _FLOAT * (_count(layer.result) + floats + of_weights))
+            is_narrow = room.is_narrow and not of_weights and (layer.is_light or (layer.is_integer and not passes_on))
+            images = (_FLOAT // 2 if is_narrow else _FLOAT) * (_count(layer.result) + floats)
+            peak = max(peak, kept + images + _FLOAT * of_weights)
         return values * self.value_bytes + peak
 
 
@@ -139,4 +150,6 @@ def _layer(graph: Rewriter, call: Call, parameters: list[Parameter]) -> _Layer:
     biases = [each for each in parameters if "bias" in each.name.rpartition(".")[2]]
     operands = tensors_in(call.inputs)
     source = next((x for x in operands if not constants_behind(graph, x)), operands[0])
-    return _Layer(biases, [each for each in parameters if each not in biases], source, call.result)
+    weights = [each for each in parameters if each not in biases]
+    is_light = call.result.dtype.kind == "i" and call.op.endswith(("_linear.out", "_depthwise.out"))
+    return _Layer(biases, weights, source, call.result, is_light)

@@ -148,9 +148,10 @@ def _int8_linear(a: Arguments) -> Type:
 @rule("pteron::int8_linear_backward", "pteron::int8_convolution_backward", "pteron::int8_depthwise_backward")
 def _int8_layer_backward(a: Arguments) -> Type:
     shape = a.shape("input_size")
-    a.tensor("grad_output", len(shape), dtype=FLOAT32)
+    dtype = a.tensor("grad_output", len(shape)).dtype
+    require(dtype in a.operator.dtypes, "grad_output", "has a dtype that this layer does not take")
     a.tensor("weight", 1, dtype=INT8)
-    return Type(FLOAT32, shape)
+    return Type(dtype, shape)
 
 
 @rule("pteron::int8_add_bias")

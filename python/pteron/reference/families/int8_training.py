@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...dtypes import Array
+from ...dtypes import BFLOAT16, Array
 from ...formats.int8_layouts import DEPTHWISE, LAYOUTS, pack, packed_size, unpack
 from ..checks import require_shape, wrap_dim
-from ..promotion import cast
+from ..promotion import cast, widen
 from ..registry import MOST_ELEMENTS, reference, require
 from .int8_layers import image_windows, wrap
 from .training import saturation_mask
@@ -96,7 +96,7 @@ def _real_weights(weight: Array, scaling: Array, scale: float, layout: int, grou
 
 
 def _check_input_size(grad_output: Array, input_size: Sequence[int], rank: int) -> None:
-    _require_floats(grad_output, "grad_output")
+    _require_floats(widen(grad_output) if grad_output.dtype == BFLOAT16 else grad_output, "grad_output")
     is_valid = 0 < len(input_size) == grad_output.ndim == rank and min(input_size) >= 0
     require(is_valid and math.prod(input_size) <= MOST_ELEMENTS.get(), "input_size", "does not fit the gradient")
 
@@ -110,7 +110,7 @@ def int8_linear_backward(
     require_shape(grad_output, "grad_output", [*input_size[:dim], _rows(scaling).shape[1], *input_size[dim + 1 :]])
     require(layout in LAYOUTS, "layout", "is not one that this version knows")
     weights = _real_weights(weight, scaling, scale, layout, 1, input_size[dim])
-    return cast(np.moveaxis(np.moveaxis(grad_output, dim, -1) @ weights, -1, dim), grad_output.dtype)
+    return cast(np.moveaxis(np.moveaxis(widen(grad_output), dim, -1) @ weights, -1, dim), grad_output.dtype)
 
 
 def _sources(grad_output: Array, scaling: Array, input_size: Sequence[int], *windows: Sequence[int]) -> Array:
@@ -126,7 +126,7 @@ def _sources(grad_output: Array, scaling: Array, input_size: Sequence[int], *win
 
 def _spread(grad_output: Array, weights: Array, sources: Array, input_size: Sequence[int], groups: int) -> Array:
     (batch, inputs, *image), (pixels, taps) = input_size, sources.shape
-    grads = grad_output.reshape(batch, groups, len(weights) // groups, pixels)
+    grads = widen(grad_output).reshape(batch, groups, len(weights) // groups, pixels)
     parts = np.einsum("ngcp,gcti->ptngi", grads, weights.reshape(groups, -1, taps, inputs // groups))
     sums = np.zeros((math.prod(image) + 1, batch, inputs))
     np.add.at(sums, sources, parts.reshape(pixels, taps, batch, inputs))
@@ -148,6 +148,7 @@ def int8_convolution_backward(
     groups: int,
 ) -> Array:
     sources = _sources(grad_output, scaling, input_size, kernel_size, stride, padding, dilation)
+    _require_floats(grad_output, "grad_output")
     divides = groups > 0 and input_size[1] % groups == 0 and grad_output.shape[1] % groups == 0
     require(divides, "groups", "must divide the input's channels and the output's")
     require(layout in LAYOUTS, "layout", "is not one that this version knows")

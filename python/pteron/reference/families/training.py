@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import Array
+from ...dtypes import BFLOAT16, Array
 from ..checks import require_dtype, require_shape
 from ..promotion import cast, widen
 from ..registry import reference, require
@@ -80,7 +80,7 @@ def saturation_mask(self: Array, low: float, high: float) -> Array:
 
 @reference("pteron::masked_gradient.out")
 def masked_gradient(grad_output: Array, mask: Array) -> Array:
-    grad = _floats(grad_output, "grad_output")
+    grad = widen(grad_output) if grad_output.dtype == BFLOAT16 else _floats(grad_output, "grad_output")
     _require_typed(mask, "mask", np.uint8, [-(-grad.size // 8)])
     flags = np.unpackbits(mask[None], axis=0, bitorder="little").reshape(-1)[: grad.size]
     return cast(np.where(flags.reshape(grad.shape), 0, grad), grad_output.dtype)

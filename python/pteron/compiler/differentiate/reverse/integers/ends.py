@@ -1,4 +1,4 @@
-"""The ends of a quantized method. Losses and new heads work on floats, and a small device has no room for a float input.
+"""The ends of a quantized method. Losses and new heads work on floats, but a float input may take too much RAM.
 
 s = int8_linear(x, w)                   s = int8_linear(x, w)
 y = int8_softmax(s)             ->      y = softmax(dequantize(s))
@@ -6,10 +6,9 @@ y = int8_softmax(s)             ->      y = softmax(dequantize(s))
 
 import numpy as np
 
-from .....errors import ArgumentError
 from .....ir.builder import Builder
 from .....ir.graph import Call, Method, Node, Operand, Tensor, View, reads, tensors_in
-from .....ir.rewriter import Rewriter, with_arguments
+from .....ir.rewriter import Rewriter
 from ....quantize.conversions import DIVIDING_QUANTIZER, QUANTIZERS, limits_of, type_of
 from ....quantize.moves import PAD, moved
 from ....quantize.tables import LEVELS, TABLE
@@ -19,13 +18,13 @@ from ..terms import Term
 from .layers import LAYERS, Layer
 from .meanings import MEANINGS, SOFTMAXES, Operands
 from .reals import clamp_of, dequantize
-from .scales import is_levels, scale_of, zero_point_of
+from .scales import is_levels
 
 _Step = tuple[Call | View, Tensor]  # a node, and the one activation that it reads
 
 
 def float_ends(method: Method, has_new_head: bool) -> None:
-    """Each output becomes floats, from a last softmax or sigmoid on. For a new head, the first does from its layer on."""
+    """Each output becomes floats, from a last softmax or sigmoid on, or from the layer that a new head replaces."""
     graph, b = Rewriter(method), Builder()
     for at, output in enumerate(method.outputs):
         steps = _last_steps(graph, output)

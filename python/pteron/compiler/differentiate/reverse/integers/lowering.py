@@ -13,7 +13,7 @@ from ....lay_out import channels_last, quantized_windows
 from ....options import Options
 from ....pack import quantized_weights, recurrent_weights
 from ....pipeline import run_passes
-from ....quantize import weight_only
+from ....quantize import dynamic, weight_only
 from ....quantize.conversions import limits_of
 from ....stages import CANONICALIZE, QUANTIZE
 from .scales import assign_scales
@@ -21,7 +21,7 @@ from .scales import assign_scales
 # A float layer keeps the call that dequantizes its weight, so that the weight can be trained.
 _PASSES = [
     *CANONICALIZE.passes,
-    *(run for run in QUANTIZE.passes if run is not weight_only.run),
+    *(run for run in QUANTIZE.passes if run not in (weight_only.run, dynamic.run)),
     quantized_windows.heights,
     quantized_windows.phases,
     quantized_windows.all_spreads,

@@ -1,7 +1,7 @@
 """Give every integer activation a scale, which says what its gradient is the gradient of.
 
-Any scale gives right gradients, since the rules take the kernels' own ratios and convert. The model's true scale gives a
-learning rate the meaning that it has in float. A file for the Cortex-M back end records it only at its ends.
+Any scale gives right gradients, since the rules take the kernels' own ratios and convert. The model's true scale gives
+a learning rate the meaning that it has in float. A file for the Cortex-M back end records it only at its ends.
 """
 
 import numpy as np
