@@ -20,21 +20,31 @@ typedef struct layer {
 
 static bool has_windows(const layer *l) { return l->x.kernel > 0; }
 
-/* The gradients of linear and depthwise layers may be kept in bfloat16. */
-static inline bool is_narrow(const pt_tensor *gradient) {
-    return PT_WITH_HALF && gradient->dtype == PT_BF16;
+/* The gradients of linear and depthwise layers may be kept in bfloat16. Loops hold this by value,
+ * so that it stays in registers. */
+typedef struct floats {
+    void *data;
+    bool is_narrow;
+} floats;
+
+static inline floats floats_of(const pt_tensor *gradient) {
+    return (floats){gradient->data, PT_WITH_HALF && gradient->dtype == PT_BF16};
 }
 
-static inline float load(const pt_tensor *gradient, ptrdiff_t at) {
-    if (is_narrow(gradient)) return pt_from_bf16(((const uint16_t *)gradient->data)[at]);
-    return ((const float *)gradient->data)[at];
+static void expect_floats(pt_context *ctx, const pt_tensor *gradient) {
+    if (!floats_of(gradient).is_narrow) pt_expect_dtype(ctx, gradient, PT_F32);
 }
 
-static inline void store(const pt_tensor *gradient, ptrdiff_t at, float value) {
-    if (is_narrow(gradient))
-        ((uint16_t *)gradient->data)[at] = pt_to_bf16(value);
+static inline float load(floats gradient, ptrdiff_t at) {
+    if (gradient.is_narrow) return pt_from_bf16(((const uint16_t *)gradient.data)[at]);
+    return ((const float *)gradient.data)[at];
+}
+
+static inline void store(floats gradient, ptrdiff_t at, float value) {
+    if (gradient.is_narrow)
+        ((uint16_t *)gradient.data)[at] = pt_to_bf16(value);
     else
-        ((float *)gradient->data)[at] = value;
+        ((float *)gradient.data)[at] = value;
 }
 
 static float weight_step(const layer *l, size_t channel) {
@@ -49,7 +59,7 @@ static size_t read_shapes(pt_context *ctx, layer *l, const double *scale, const 
     const size_t channels = pt_scaling_channels(ctx, l->scaling);
     pt_require(ctx, *scale >= 0x1p-64 && *scale <= 0x1p64, scale, "must lie in [2^-64, 2^64]");
     l->scale = (float)*scale;
-    pt_expect_kind(ctx, l->grad, PT_SET(PT_F32) | PT_SET(PT_BF16));
+    expect_floats(ctx, l->grad);
     pt_require(ctx, rank > 0 && rank == l->grad->rank && (!windows || rank == 4), input_size,
                "has the wrong number of items");
     if (!pt_output(ctx, l->out, l->grad->dtype, rank, sizes)) return 0;
@@ -132,6 +142,8 @@ static void add_products(const layer *l, size_t group, const float *panel,
     const pt_packing *p = &l->packing;
     const int8_t *weights = (const int8_t *)l->weight->data + pt_channel_offset(p, group, 0);
     const size_t inputs = (size_t)l->out->sizes[l->dim] / p->groups;
+    const floats out = floats_of(l->out);
+    const ptrdiff_t stride = l->out->strides[l->dim];
     const bool overwrites = !has_windows(l);
     float sums[TERMS][PIXELS];
     ptrdiff_t targets[PIXELS];
@@ -140,11 +152,12 @@ static void add_products(const layer *l, size_t group, const float *panel,
             targets[at] = at < count ? find_tap(l, &pixels[at], (int32_t)tap) : -1;
         for (size_t input = group * inputs; input < (group + 1) * inputs; input++, term++) {
             if (term % TERMS == 0) multiply_tile(p, weights + pt_term_offset(p, term), panel, sums);
-            const ptrdiff_t to = (ptrdiff_t)input * l->out->strides[l->dim];
+            const ptrdiff_t to = (ptrdiff_t)input * stride;
+            PT_UNROLL(4)
             for (size_t at = 0; at < PIXELS; at++) {
                 if (targets[at] < 0) continue;
-                const float before = overwrites ? 0 : load(l->out, targets[at] + to);
-                store(l->out, targets[at] + to, before + sums[term % TERMS][at]);
+                const float before = overwrites ? 0 : load(out, targets[at] + to);
+                store(out, targets[at] + to, before + sums[term % TERMS][at]);
             }
         }
     }
@@ -153,6 +166,7 @@ static void add_products(const layer *l, size_t group, const float *panel,
 static void run_group(const layer *l, size_t group, float *steps, float *panel) {
     const size_t channels = l->packing.channels, first = group * channels;
     const size_t total = pt_numel(l->grad) / (size_t)l->grad->sizes[l->dim];
+    const floats grad = floats_of(l->grad);
     const ptrdiff_t stride = l->grad->strides[l->dim];
     for (size_t channel = 0; channel < channels; channel++)
         steps[channel] = weight_step(l, first + channel);
@@ -163,7 +177,7 @@ static void run_group(const layer *l, size_t group, float *steps, float *panel) 
             pixels[at] = find_pixel(l, start + pt_min(at, count - 1));
             ptrdiff_t from = pixels[at].grad + (ptrdiff_t)first * stride;
             for (size_t channel = 0; channel < channels; channel++, from += stride)
-                panel[channel * PIXELS + at] = load(l->grad, from) * steps[channel];
+                panel[channel * PIXELS + at] = load(grad, from) * steps[channel];
         }
         add_products(l, group, panel, pixels, count);
     }
@@ -201,6 +215,26 @@ void pt_op_int8_convolution_backward(pt_context *ctx, const pt_int8_convolution_
     run_dense(ctx, &l, &a->layout, groups, channels);
 }
 
+/* The sum of each channel. */
+void pt_op_int8_bias_backward(pt_context *ctx, const pt_int8_bias_backward_args *a) {
+    const int dim = pt_axis(ctx, a->grad_output, &a->dim);
+    const int32_t channels = a->grad_output->sizes[dim];
+    expect_floats(ctx, a->grad_output);
+    pt_output(ctx, a->out, PT_F32, 1, &channels);
+    if (!pt_ready(ctx) || channels == 0) return;
+
+    const layer l = {.grad = a->grad_output, .out = a->out, .dim = dim};
+    const floats grad = floats_of(l.grad);
+    const ptrdiff_t stride = l.grad->strides[dim];
+    const size_t pixels = pt_numel(l.grad) / (size_t)channels;
+    float *sums = memset(a->out->data, 0, (size_t)channels * sizeof(float));
+    for (size_t index = 0; index < pixels; index++) {
+        ptrdiff_t from = find_pixel(&l, index).grad;
+        for (int32_t channel = 0; channel < channels; channel++, from += stride)
+            sums[channel] += load(grad, from);
+    }
+}
+
 /* A depthwise layer sums each channel of each image in a plane that has room for the padding, so
  * that its output may lie over the gradient. After a ReLU, half of that is zeros, and is skipped.
  */
@@ -219,12 +253,13 @@ static void sum_plane(const layer *l, ptrdiff_t from, const float *restrict taps
                       float *restrict plane) {
     const ptrdiff_t width = (ptrdiff_t)pt_padded_size(&l->x);
     const ptrdiff_t row_step = l->y.kernel > 1 ? width * l->y.dilation : 0;
+    const floats grad = floats_of(l->grad);
     const bool is_3x3 = l->y.kernel == 3 && l->x.kernel == 3 && l->x.dilation == 1;
     memset(plane, 0, (size_t)width * (size_t)pt_padded_size(&l->y) * sizeof(float));
     for (ptrdiff_t row = 0; row < l->y.outputs; row++)
         for (ptrdiff_t column = 0; column < l->x.outputs; column++) {
             const float g =
-                load(l->grad, from + row * l->grad->strides[2] + column * l->grad->strides[3]);
+                load(grad, from + row * l->grad->strides[2] + column * l->grad->strides[3]);
             float *window = plane + row * l->y.stride * width + column * l->x.stride;
             if (g == 0) continue;
             if (is_3x3)
@@ -235,12 +270,12 @@ static void sum_plane(const layer *l, ptrdiff_t from, const float *restrict taps
 }
 
 static void store_plane(const layer *l, const float *plane, ptrdiff_t to) {
+    const floats out = floats_of(l->out);
     const ptrdiff_t width = (ptrdiff_t)pt_padded_size(&l->x);
     for (ptrdiff_t row = 0; row < l->y.size; row++) {
         const float *sums = plane + (row + l->y.padding) * width + l->x.padding;
         for (ptrdiff_t column = 0; column < l->x.size; column++)
-            store(l->out, to + row * l->out->strides[2] + column * l->out->strides[3],
-                  sums[column]);
+            store(out, to + row * l->out->strides[2] + column * l->out->strides[3], sums[column]);
     }
 }
 

@@ -34,7 +34,7 @@ _TARGETS = "dsp", "helium"  # a microcontroller has the weight layouts of one of
 _APPLICATION_BYTES = 512  # for a `pt_trainer`, and a page of its checkpoints
 _BANDS_MARGIN = 1.1  # the last few percent above the least RAM of a forward pass cost many instructions
 _MOST_TRIAL_STEPS = 512
-_CLEAR_GAIN = 0.98  # a trial must bring the loss down to this share, to be preferred to an earlier strategy
+_CLEAR_GAIN = 0.98  # a choice is preferred to a plainer one only if their losses or benefits differ by this ratio
 
 
 class Budget(NamedTuple):
@@ -89,7 +89,9 @@ class Search:
         beside = least.least - planned - chooser.values(chooser.required) * chooser.value_bytes
         total = self.budget.ram - beside
         room = Room(total, int(min(planned * _BANDS_MARGIN, (planned + total) / 2)))
-        room = room._replace(is_narrow=self._needs_narrow(chooser, room))
+        narrow = room._replace(is_narrow=True)
+        benefits = [chooser.benefit(chooser.best(each, STRATEGIES[0])) for each in (room, narrow)]
+        room = narrow if benefits[0] < _CLEAR_GAIN * benefits[1] else room
         strategy = self._best_strategy(chooser, room, samples) if samples else STRATEGIES[0]
         refused: list[Choice] = []
         while (choice := chooser.best(room, strategy)) != chooser.required:
@@ -102,11 +104,6 @@ class Search:
                     refused.append(choice)
             room = room._replace(total=room.total - max(min(excess, room.total // 8), self.budget.ram // 100 + 1))
         return self.with_patterns(_patterns(choice))
-
-    def _needs_narrow(self, chooser: Chooser, room: Room) -> bool:
-        """Whether float32 gradients reach fewer than half of the layers, and narrow ones reach more."""
-        wide, narrow = (len(chooser.starts(each)) for each in (room, room._replace(is_narrow=True)))
-        return wide < min(narrow, len(chooser.layers) / 2)
 
     def _reachable(self, parameters: list[Parameter]) -> list[Parameter]:
         """Those after the last operator that no gradient passes through. With none, it raises why."""

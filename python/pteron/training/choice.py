@@ -1,7 +1,8 @@
 """Choose the parameters that give the most benefit in so many bytes, by an estimate of both. `budget.py` checks it.
 
-Training a tensor of n values is worth the root of n, and less the earlier its layer is. So biases come first, and then
-parts of several weights rather than all of one. A layer with a small input is cheap, since that input must be kept.
+Training a tensor of n values is worth the root of n, and less the earlier its layer is, which also takes longer. So
+biases come first, and then parts of several weights rather than all of one. A depthwise weight mixes no channels, and
+is worth no more than a bias. A layer with a small input is cheap, since that input must be kept.
 """
 
 import math
@@ -14,7 +15,8 @@ from ..compiler.differentiate.reverse.parameters import constants_behind
 from ..ir.graph import Call, Method, Tensor, tensors_in
 from ..ir.rewriter import Rewriter
 
-_FLOAT = 4  # bytes
+_FLOAT, _HALF = 4, 2  # bytes
+_NEARLY = 0.96
 _SHARES = 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1.0  # of a layer's channels
 _KEPT_OF_FLOAT_RESULT = 0.5  # bytes for each element, between a bit for a ReLU and a float for what is not recomputed
 
@@ -52,7 +54,6 @@ class _Step(NamedTuple):
     """Training so many channels of a weight, and what that is worth for each byte beside the step before."""
 
     merit: float
-    position: int
     weight: Parameter
     channels: int
 
@@ -80,15 +81,17 @@ class Chooser:
     def values(self, choice: Choice) -> int:
         return sum(_values(parameter, choice) for parameter in self.parameters)
 
-    def starts(self, room: Room) -> list[int]:
+    def _starts(self, room: Room) -> list[int]:
         """The layers from which on there is room to train all biases."""
         return [at for at in range(len(self.layers)) if self._bytes(self._biases_from(at), room) <= room.total]
 
     def best(self, room: Room, strategy: Strategy) -> Choice:
-        feasible = self.starts(room)
+        """Of those with nearly the most benefit, the one with the shortest backward pass."""
+        feasible = self._starts(room)
         allowed = feasible[len(feasible) - math.ceil(strategy.reach * len(feasible)) :]
-        choices = (self._filled(start, room, strategy.weights) for start in allowed)
-        return max(choices, key=self._benefit, default=self.required)
+        choices = [self._filled(start, room, strategy.weights) for start in reversed(allowed)]
+        enough = _NEARLY * max(map(self.benefit, choices), default=0)
+        return next((choice for choice in choices if self.benefit(choice) >= enough), self.required)
 
     def _biases_from(self, start: int) -> Choice:
         return whole([bias for layer in self.layers[start:] for bias in layer.biases]) | self.required
@@ -96,7 +99,7 @@ class Chooser:
     def _filled(self, start: int, room: Room, weights: str) -> Choice:
         choice, spare = self._biases_from(start), room.total - room.forward
         steps = [] if weights == "none" else self._steps(start, weights == "parts")
-        for _, _, weight, channels in sorted(steps, key=lambda step: -step.merit):
+        for _, weight, channels in sorted(steps, key=lambda step: -step.merit):
             larger = choice | {weight.name: max(channels, choice.get(weight.name, 0))}
             if _values(weight, larger) * self.value_bytes <= spare and self._bytes(larger, room) <= room.total:
                 choice = larger
@@ -110,16 +113,17 @@ class Chooser:
                 for channels in sorted({math.ceil(share * total) for share in shares}):
                     values = _values(weight, {weight.name: channels})
                     cost = (values - before) * self.value_bytes + (0 if before else _kept_for_weight(layer))
-                    gain = self._worth(position, values) - self._worth(position, before)
-                    yield _Step(gain / cost, position, weight, channels)
+                    gain = self._worth(position, weight, values) - self._worth(position, weight, before)
+                    yield _Step(gain / cost, weight, channels)
                     before = values
 
-    def _worth(self, position: int, values: int) -> float:
-        return math.sqrt(values) * (position + 1) / len(self.layers)
+    def _worth(self, position: int, parameter: Parameter, values: int) -> float:
+        channels, depth, *_ = *parameter.tensor.shape, 1
+        return math.sqrt(min(values, channels) if depth == 1 else values) * ((position + 1) / len(self.layers)) ** 2
 
-    def _benefit(self, choice: Choice) -> float:
+    def benefit(self, choice: Choice) -> float:
         trained = ((at, each) for at, layer in enumerate(self.layers) for each in layer.biases + layer.weights)
-        return sum(self._worth(position, _values(parameter, choice)) for position, parameter in trained)
+        return sum(self._worth(position, each, _values(each, choice)) for position, each in trained)
 
     def _bytes(self, choice: Choice, room: Room) -> float:
         """The trained values, and the higher of two peaks. At each layer, the backward pass still holds what the
@@ -134,10 +138,11 @@ class Chooser:
             kept += _count(layer.result) * (1 / 8 if layer.is_integer else _KEPT_OF_FLOAT_RESULT)
             kept += _kept_for_weight(layer) if of_weights else 0
             has_second_image = passes_on and not (layer.is_light and layer.input.shape == layer.result.shape)
-            floats = _count(layer.input) * (has_second_image or (of_weights > 0 and layer.is_integer))
-            is_narrow = room.is_narrow and not of_weights and (layer.is_light or (layer.is_integer and not passes_on))
-            images = (_FLOAT // 2 if is_narrow else _FLOAT) * (_count(layer.result) + floats)
-            peak = max(peak, kept + images + _FLOAT * of_weights)
+            is_narrow = room.is_narrow and (layer.is_light or (layer.is_integer and not passes_on))
+            images = (_count(layer.result) + has_second_image * _count(layer.input)) * (_HALF if is_narrow else _FLOAT)
+            share = of_weights / max(sum(_count(weight.tensor) for weight in layer.weights), 1)
+            copies = _count(layer.input) + share * _count(layer.result) if of_weights and layer.is_integer else 0
+            peak = max(peak, kept + images + _FLOAT * (of_weights + copies))
         return values * self.value_bytes + peak
 
 

@@ -11,6 +11,7 @@ from ..case import Case, T, case, rejects
 
 LINEAR, CONVOLUTION, FILTERS = (f"pteron::int8_{kind}_backward.out" for kind in ("linear", "convolution", "depthwise"))
 BIAS, PACK, MASK = (f"pteron::int8_{name}.out" for name in ("add_bias", "pack_weights", "saturation_mask"))
+SUMS = "pteron::int8_bias_backward.out"
 WINDOW: dict[str, Any] = {"kernel_size": [3, 3], "stride": [1, 1], "padding": [1, 1], "dilation": [1, 1]}
 _random = np.random.default_rng(0)
 
@@ -63,6 +64,8 @@ CASES = [
     case(PACK, T(17, 1, 3, 3), *_packed(DEPTHWISE, 18, 9), DEPTHWISE, 1, 3),
     *(case(BIAS, _scaling(7, dtype), T(7), 0.01, most) for dtype, most in ((np.int32, 5000), (np.int64, 2**30))),
     *(case(MASK, T(*shape), -3, 4) for shape in ((), (0, 3), (3, 5, 7))),
+    *(case(SUMS, T(*shape), dim) for shape, dim in (((2, 5, 3, 4), 1), ((3, 7), -1), ((4,), 0), ((0, 3), 1))),
+    rejects(SUMS, T(2, 3), 2, blame="dim"),
     rejects(MASK, T(3), 0, 6, only="float32", blame="self"),
     rejects(BIAS, _scaling(7), T(6), 0.01, 100, blame="bias"),
     rejects(PACK, T(5, 4), *_packed(1, 4, 4), 1, 1, 0, blame="trained"),

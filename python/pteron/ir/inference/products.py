@@ -154,6 +154,12 @@ def _int8_layer_backward(a: Arguments) -> Type:
     return Type(dtype, shape)
 
 
+@rule("pteron::int8_bias_backward")
+def _int8_bias_backward(a: Arguments) -> Type:
+    gradient = a.tensor("grad_output", least=1)
+    return Type(FLOAT32, (gradient.shape[a.dim(gradient.rank)],))
+
+
 @rule("pteron::int8_add_bias")
 def _int8_add_bias(a: Arguments) -> Type:
     scaling = a.tensor("scaling", 1)

@@ -89,6 +89,15 @@ def int8_pack_weights(
     return (weight + pack(changes, layout, groups)).astype(np.int8), rows.ravel()
 
 
+@reference("pteron::int8_bias_backward.out")
+def int8_bias_backward(grad_output: Array, dim: int) -> Array:
+    grad = grad_output.astype(np.float32) if grad_output.dtype == BFLOAT16 else grad_output
+    require(grad.ndim, "grad_output", "must have a dimension")
+    kept = wrap_dim(dim, grad.ndim)
+    _require_floats(grad, "grad_output")
+    return cast(widen(grad).sum(axis=tuple(each for each in range(grad.ndim) if each != kept)), grad.dtype)
+
+
 def _real_weights(weight: Array, scaling: Array, scale: float, layout: int, groups: int, terms: int) -> Array:
     require(2**-64 <= scale <= 2**64, "scale", "must lie in [2^-64, 2^64]")
     ratios = ratios_of(scaling).astype(np.float64)

@@ -148,7 +148,7 @@ def _layer(b: Backward, call: Call, g: Tensor) -> Gradients:
     adding, packing = b.graph.producer(call["scaling"], ADD_BIAS), b.graph.producer(call["weight"], PACK_WEIGHTS)
     gradients: dict[str | Tensor, Operand] = {"weight": None, "scaling": None}
     if adding:
-        gradients[adding["bias"]] = b.sum(g, [dim for dim in range(len(g.shape)) if dim != found.dim])
+        gradients[adding["bias"]] = b.call("pteron::int8_bias_backward.out", g, found.dim)
     if packing:
         gradients[packing["trained"]] = _of_weight(b, found, packing["trained"], g)
     geometry = {name: x for name, x in call.named.items() if name in (*_WINDOWS, "layout", "dim", "groups")}

@@ -143,7 +143,8 @@ def _avg_pool(a: Operands) -> Term:
     named = a.call.named
     ratio = 1 if a.call.operator.family == "cortex_m" else named.get("ratio") or a.ratio()
     x, divisor = a.real("input", ratio * a.unit), named.get("divisor_override")
-    if a["kernel_size"]:
+    is_global = not a["input"].dynamic and a["kernel_size"] == list(a["input"].shape[-2:]) and not any(a["padding"])
+    if a["kernel_size"] and not is_global:
         windows = a["kernel_size"], a["stride"], a["padding"], a["ceil_mode"], named.get("count_include_pad", False)
         return x.call("aten::avg_pool2d.out", *windows, divisor)
     return (

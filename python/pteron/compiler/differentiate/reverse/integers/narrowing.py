@@ -1,15 +1,15 @@
 """Keep the gradients between integer layers in bfloat16, which halves the largest tensors of the backward pass.
 
-    a = avg_pool2d_backward(g)                      a: bfloat16 = avg_pool2d_backward(to_bfloat16(g))
+    a = expand_copy(g)                              a: bfloat16 = expand_copy(to_bfloat16(g))
     b = masked_gradient(a, mask)            ->      b: bfloat16 = masked_gradient(a, mask)
-    of_bias = sum(b)                                of_bias = sum(b, dtype=float32)
+    of_bias = int8_bias_backward(b)                 of_bias: float32 = int8_bias_backward(b)
     c = int8_linear_backward(b, w)                  c: bfloat16 = int8_linear_backward(b, w)
 
 The kernels still sum in float32. Each rounding changes an element by at most one part in 256, as int8 itself does.
 """
 
-from .....dtypes import BFLOAT16, CODES
-from .....ir.graph import Call, Method, Node, Tensor, tensors_in
+from .....dtypes import BFLOAT16
+from .....ir.graph import Call, Method, Node, Tensor
 from .....ir.rewriter import new_call, with_arguments
 from ....canonicalize import dead_code
 from ....options import Options
@@ -17,14 +17,14 @@ from ....pipeline import run_passes
 from ..backward import FLOAT32
 
 _LAYERS = "pteron::int8_linear_backward.out", "pteron::int8_depthwise_backward.out"
-_POOL, _SUM, _CAST = "aten::avg_pool2d_backward.grad_input", "aten::sum.IntList_out", "aten::_to_copy.out"
-_MASKED = "pteron::masked_gradient.out"
+_MASKED, _SLICE, _EXPAND = "pteron::masked_gradient.out", "aten::slice_copy.Tensor_out", "aten::expand_copy.out"
+_ADD, _SUM, _CAST = "aten::add.out", "pteron::int8_bias_backward.out", "aten::_to_copy.out"
 
 # The calls that can take and give bfloat16, with the arguments that then are.
 _GRADIENTS = {
-    **dict.fromkeys((*_LAYERS, _MASKED, _POOL), ("grad_output",)),
-    "aten::add.out": ("self", "other"),
-    "aten::expand_copy.out": ("self",),
+    **dict.fromkeys((*_LAYERS, _MASKED), ("grad_output",)),
+    _ADD: ("self", "other"),
+    **dict.fromkeys((_SLICE, _EXPAND), ("self",)),
 }
 
 
@@ -40,15 +40,12 @@ def narrow_gradients(method: Method) -> None:
         return twin
 
     for node in method.nodes:
-        if isinstance(node, Call) and node.op == _SUM and node["self"] in narrow:
-            nodes.append(with_arguments(node, self=narrow[node["self"]], dtype=CODES[FLOAT32]))
+        if isinstance(node, Call) and node.op == _SUM and node["grad_output"] in narrow:
+            nodes.append(with_arguments(node, grad_output=narrow[node["grad_output"]]))
         elif isinstance(node, Call) and _can_narrow(node) and _should_narrow(node, wanted, narrow):
             changes = {name: narrowed(node[name]) for name in _GRADIENTS[node.op]}
-            if node.op == _POOL:  # it needs only the shape of its image
-                changes["self"] = _twin(node.result)
-                nodes.append(new_call("aten::empty.out", node.result.shape, out=changes["self"]))
             result = narrow[node.result] = _twin(node.result)
-            nodes.append(with_arguments(node, **changes, **{node.operator.outputs[0].name: result}))
+            nodes.append(with_arguments(node, **changes, out=result))
             nodes.append(new_call(_CAST, result, out=node.result))
         else:
             nodes.append(node)
@@ -66,7 +63,7 @@ def _can_narrow(call: Call) -> bool:
 
 
 def _should_narrow(call: Call, wanted: set[Tensor], narrow: dict[Tensor, Tensor]) -> bool:
-    return call.result in wanted or (call.op == _MASKED and call["grad_output"] in narrow)
+    return call.result in wanted or (call.op in (_MASKED, _SLICE) and call.args[0] in narrow)
 
 
 def _wanted(method: Method) -> set[Tensor]:
@@ -74,6 +71,7 @@ def _wanted(method: Method) -> set[Tensor]:
     wanted: set[Tensor] = set()
     for node in reversed(method.nodes):
         if isinstance(node, Call) and _can_narrow(node) and (node.op in _LAYERS or node.result in wanted):
-            is_last = node.op in (_POOL, "aten::expand_copy.out")  # what they read is small
-            wanted.update([node.result, *([] if is_last else tensors_in([node[x] for x in _GRADIENTS[node.op]]))])
+            wanted.add(node.result)
+            if node.op in (*_LAYERS, _MASKED, _ADD):
+                wanted.update(node[name] for name in _GRADIENTS[node.op])
     return wanted
