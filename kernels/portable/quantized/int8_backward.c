@@ -35,12 +35,12 @@ static void expect_floats(pt_context *ctx, const pt_tensor *gradient) {
     if (!floats_of(gradient).is_narrow) pt_expect_dtype(ctx, gradient, PT_F32);
 }
 
-static inline float load(floats gradient, ptrdiff_t at) {
+PT_ALWAYS_INLINE float load(floats gradient, ptrdiff_t at) {
     if (gradient.is_narrow) return pt_from_bf16(((const uint16_t *)gradient.data)[at]);
     return ((const float *)gradient.data)[at];
 }
 
-static inline void store(floats gradient, ptrdiff_t at, float value) {
+PT_ALWAYS_INLINE void store(floats gradient, ptrdiff_t at, float value) {
     if (gradient.is_narrow)
         ((uint16_t *)gradient.data)[at] = pt_to_bf16(value);
     else
@@ -239,8 +239,8 @@ void pt_op_int8_bias_backward(pt_context *ctx, const pt_int8_bias_backward_args 
  * that its output may lie over the gradient. After a ReLU, half of that is zeros, and is skipped.
  */
 
-static inline void add_window(float *plane, ptrdiff_t row_step, ptrdiff_t column_step,
-                              const float *taps, float grad, int32_t rows, int32_t columns) {
+PT_ALWAYS_INLINE void add_window(float *plane, ptrdiff_t row_step, ptrdiff_t column_step,
+                                 const float *taps, float grad, int32_t rows, int32_t columns) {
     PT_UNROLL(3)
     for (ptrdiff_t row = 0; row < rows; row++) {
         PT_UNROLL(3)

@@ -60,7 +60,7 @@ void pt_op_saturation_mask(pt_context *ctx, const pt_saturation_mask_args *a) {
         }
 }
 
-static inline int32_t level_at(const void *levels, ptrdiff_t at, bool is_int16) {
+PT_ALWAYS_INLINE int32_t level_at(const void *levels, ptrdiff_t at, bool is_int16) {
     return is_int16 ? ((const int16_t *)levels)[at] : ((const int8_t *)levels)[at];
 }
 

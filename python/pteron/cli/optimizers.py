@@ -10,6 +10,7 @@ from ..training.optimizers import SGD, Adam, AdamW, require_setting
 from ..training.schedules import SHAPES, Schedule
 from ..training.trainer import Trainer
 
+OPTIMIZERS: dict[str, type[SGD | Adam]] = {"sgd": SGD, "adam": Adam, "adamw": AdamW}
 _DEFAULT_RATE = 1e-3
 
 
@@ -29,7 +30,7 @@ def _setting(text: str) -> _Setting:
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the optimizer, as in torch.optim").add_argument
     by_pattern: dict[str, Any] = {"type": _setting, "action": "append", "default": [], "metavar": "[PATTERN=]NUMBER"}
-    add("--optimizer", choices=("sgd", "adam", "adamw"), default="adam", help="default: adam")
+    add("--optimizer", choices=OPTIMIZERS, help="default: adam, but sgd within a budget of RAM")
     add("--lr", **by_pattern, help="of all parameters (default: 0.001), or of those that match (repeatable)")
     add("--weight-decay", **by_pattern, help="likewise")
     add("--schedule", choices=SHAPES, default="constant", help="how the learning rates fall to 0 over the whole run")
@@ -42,6 +43,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def check(args: argparse.Namespace) -> None:
     require_setting("--lr-decay", args.lr_decay)
+
+
+def choose(args: argparse.Namespace, has_budget: bool) -> None:
+    """Set `args.optimizer`. A budget is for plain SGD unless it says otherwise, as in `pteron differentiate`."""
+    args.optimizer = args.optimizer or ("sgd" if has_budget else "adam")
     if args.momentum is not None and args.optimizer != "sgd":
         raise Error("--momentum needs --optimizer sgd")
 
@@ -59,11 +65,15 @@ def _plain_settings(args: argparse.Namespace) -> dict[str, float | None]:
     return {"lr": rate, "momentum": args.momentum, "weight_decay": decay}
 
 
-def trainer_for(args: argparse.Namespace, program: Program) -> Trainer:
+def optimizer_for(args: argparse.Namespace) -> SGD | Adam:
     given: dict[str, Any] = {name: value for name, value in _plain_settings(args).items() if value is not None}
+    return OPTIMIZERS[args.optimizer](**given)
+
+
+def trainer_for(args: argparse.Namespace, program: Program) -> Trainer:
     return Trainer(
         program,
-        {"sgd": SGD, "adam": Adam, "adamw": AdamW}[args.optimizer](**given),
+        optimizer_for(args),
         accumulate=args.accumulate,
         max_norm=args.max_norm,
         lr=_by_pattern(args.lr),

@@ -9,7 +9,7 @@ from .. import formats
 from ..compiler import importing
 from ..errors import Error
 from ..formats.int8_ends import End, Ends, recorded
-from ..formats.training_layout import layouts
+from ..formats.training_layout import layouts, recorded_budget
 from ..ir.graph import Method, Model, Tensor
 from ..runner.program import load, refuse_unsupported
 from ..training.dataset import Dataset
@@ -39,6 +39,7 @@ def prepare(args: argparse.Namespace, reading: Reading) -> Setup:
     model = importing.read(source, formats.open_data(args.data))
     if "forward" not in model.methods:
         raise Error(f"the program has no method 'forward', but has {', '.join(map(repr, model.methods))}")
+    optimizers.choose(args, has_budget=args.ram is not None or recorded_budget(model) is not None)
     examples = None
     if layouts(model):
         if args.loss or args.classes is not None or args.ram is not None:
@@ -98,7 +99,9 @@ def _differentiated(
     method = model.methods["forward"]
     given = Task(args.loss or "", args.classes)
     task = choose_task(examples.labels, method.inputs[0], _first_output(method), given)
-    training = differentiate(source, task.loss, args.train, task.classes, args.ram, data=args.data)
+    training = differentiate(
+        source, task.loss, args.train, task.classes, args.ram, data=args.data, optimizer=optimizers.optimizer_for(args)
+    )
     head = f", and a new head has {task.classes} outputs" if task.classes else ""
     reading.notes.append(f"{args.model}: the loss is {task.loss}{head}")
     return training
