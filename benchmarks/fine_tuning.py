@@ -1,10 +1,10 @@
 """Fine-tune a model on Fashion-MNIST within a budget of RAM: accuracy on the host, and the cost of a step under QEMU.
 
 python benchmarks/fine_tuning.py mcunet_mobilenet_v2.pte --ram 140000 --board mps2-an500
-python benchmarks/fine_tuning.py kws_ref_model.tflite --ram 48000 --classes 13 --train '*.bias' --train 'head.*' --steps 0
+python benchmarks/fine_tuning.py kws_ref_model.tflite --ram 20000 --classes 13 --steps 0
 
-A float .pte is quantized first. The pictures are Zalando's, from Debian's `dataset-fashion-mnist`. They are stretched to
-the model's input, in equal channels: from -1 to 1, or over all levels of an integer input.
+A float .pte is quantized first. The pictures are Zalando's, from Debian's `dataset-fashion-mnist`. They are stretched
+to the model's input, in equal channels: from -1 to 1, or over all levels of an integer input.
 """
 
 import argparse
@@ -59,6 +59,15 @@ def on_device(training: bytes, board: str, lessons: list[tuple]) -> tuple[int, i
         return image.ram_bytes, image.flash_bytes, max(map(int, re.findall(r"step (\d+)", console))), losses
 
 
+def alike_losses(training: bytes, board: str, lessons: list[tuple]) -> list[float]:
+    """On the host, with the device's program and scalar kernels, which sum floats in the device's order."""
+    program = pteron.load(pteron.optimize(training, target=BOARDS[board].target), optimize=False, kernels="portable")
+    trainer, losses = pteron.Trainer(program, pteron.SGD()), []
+    for trainer.optimizer.lr, *inputs in lessons:
+        losses.append(trainer.step(*inputs)[0])
+    return losses
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
@@ -97,13 +106,20 @@ def main() -> None:
     right = sum(trainer.predict(picture(at))[0].argmax() == labels[at, 0] for at in tested)
 
     *costs, device_losses = on_device(training, args.board, lessons)
-    drift = np.abs(device_losses / np.ravel(losses[:ON_DEVICE]) - 1).max()
+    drifts = [
+        np.abs(device_losses / np.ravel(x) - 1).max()
+        for x in (losses[:ON_DEVICE], alike_losses(training, args.board, lessons))
+    ]
     parameters = trainer.parameters()
     print(", ".join(f"{name} {list(x.shape)}" for name, x in parameters.items() if x.ndim > 1), end=", and ")
     print(sum(x.ndim == 1 for x in parameters.values()), "biases")
-    print_header("budget", "values", "RAM", "flash", "instructions", "loss, device against host", "right")
+    print_header(
+        "budget", "values", "RAM", "flash", "instructions", "loss against host", "against scalar host", "right"
+    )
     accuracy = f"{right / TESTED:.1%}" if args.steps else ""
-    print_row(args.ram, sum(x.size for x in parameters.values()), *costs, f"{drift:.1e}", accuracy)
+    print_row(
+        args.ram, sum(x.size for x in parameters.values()), *costs, *(f"{drift:.1e}" for drift in drifts), accuracy
+    )
 
 
 if __name__ == "__main__":

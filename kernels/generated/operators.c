@@ -408,6 +408,7 @@ PT_OPERATOR(int8_depthwise, "pteron::int8_depthwise.out", "TTTNNNNNIO", "input\0
 PT_OPERATOR(int8_linear, "pteron::int8_linear.out", "TTTNIItNO", "input\0weight\0scaling\0output\0layout\0dim\0residual\0addition\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_matmul, "pteron::int8_matmul.out", "TTBIIIINO", "self\0other\0transposed\0self_zero_point\0other_zero_point\0multiplier\0shift\0output\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_add_bias, "pteron::int8_add_bias.out", "TTFIO", "scaling\0bias\0output_scale\0most\0out", 0);
+PT_OPERATOR(int8_bias_backward, "pteron::int8_bias_backward.out", "TIO", "grad_output\0dim\0out", 0);
 PT_OPERATOR(int8_convolution_backward, "pteron::int8_convolution_backward.out", "TTTFNINNNNIO", "grad_output\0weight\0scaling\0scale\0input_size\0layout\0kernel_size\0stride\0padding\0dilation\0groups\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_depthwise_backward, "pteron::int8_depthwise_backward.out", "TTTFNNNNNO", "grad_output\0weight\0scaling\0scale\0input_size\0kernel_size\0stride\0padding\0dilation\0out", PT_OP_SCRATCH);
 PT_OPERATOR(int8_linear_backward, "pteron::int8_linear_backward.out", "TTTFNIIO", "grad_output\0weight\0scaling\0scale\0input_size\0layout\0dim\0out", PT_OP_SCRATCH);
@@ -833,6 +834,7 @@ static const pt_operator *const entries[] = {
     &pt_operator_int8_linear,
     &pt_operator_int8_matmul,
     &pt_operator_int8_add_bias,
+    &pt_operator_int8_bias_backward,
     &pt_operator_int8_convolution_backward,
     &pt_operator_int8_depthwise_backward,
     &pt_operator_int8_linear_backward,

@@ -35,7 +35,8 @@ class Dequantized(QuantizedBuilder):
 
 
 def image(b, channels=6):
-    return b.rounded(b.conv(b.given((1, 3, 8, 8)), channels, padding=1))
+    """Its input is positive, so that the terms of a weight's gradient do not cancel."""
+    return b.rounded(b.conv(b.rounded(b.abs(b.input((1, 3, 16, 16)))), channels, padding=1))
 
 
 def rows(b):
@@ -87,7 +88,7 @@ CASES = {
     "mean": lambda b: b.call("aten::mean.out", image(b), [2, 3], True),
     "average": lambda b: b.call("aten::avg_pool2d.out", image(b), [3, 3], [2, 2], [1, 1]),
     "max pool": max_pool,
-    "resize": lambda b: b.call("aten::upsample_bilinear2d.vec_out", image(b), [11, 16], False, None),
+    "resize": lambda b: b.call("aten::upsample_bilinear2d.vec_out", image(b), [21, 32], False, None),
     "softmax": lambda b: b.dense(b.rounded(b.call("aten::_softmax.out", rows(b), -1, False)), 5),
     "norm": lambda b: b.call("aten::native_layer_norm.out", rows(b), [16], None, None, 1e-5)[0],
     "attention": attention,
@@ -108,7 +109,8 @@ def built(builder, case):
 
 
 def assert_close(found, expected, share):
-    assert np.linalg.norm(found.ravel() - expected.ravel()) <= share * np.linalg.norm(expected)
+    error = np.linalg.norm(found.ravel() - expected.ravel()) / np.linalg.norm(expected)
+    assert error <= share
 
 
 @pytest.mark.parametrize(("name", "dtype"), [*((x, np.int8) for x in CASES), *((x, np.int16) for x in WIDE)])
@@ -169,9 +171,13 @@ def test_it_starts_as_the_model_learns_and_is_saved_in_integers(digits, tmp_path
     assert not any("add_bias" in name for name in operators(formats.read((tmp_path / "saved.pte").read_bytes())))
 
 
-def test_training_biases_stores_no_weight_twice(digits):
-    sizes = [len(pteron.optimize(x, target="dsp")) for x in (digits, pteron.differentiate(digits, train=["*.bias"]))]
-    assert sizes[1] - sizes[0] < 8000 < sizes[0] / 2
+def test_training_biases_stores_no_weight_twice():
+    b = Roomy()
+    program = b.pte(b.rounded(b.dense(relu(b, b.dense(b.given((1, 8)), 256)), 256)))
+    sizes = [
+        len(pteron.optimize(x, target="helium")) for x in (program, pteron.differentiate(program, train=["*.bias"]))
+    ]
+    assert sizes[1] < sizes[0] + 256 * 128
 
 
 def device_ram(program):

@@ -4541,6 +4541,15 @@ typedef struct pt_int8_add_bias_args {
 void pt_op_int8_add_bias(pt_context *ctx, const pt_int8_add_bias_args *a);
 extern const pt_operator pt_operator_int8_add_bias;
 
+/* pteron::int8_bias_backward.out */
+typedef struct pt_int8_bias_backward_args {
+    const pt_tensor *grad_output;
+    int64_t dim;
+    pt_tensor *out;
+} pt_int8_bias_backward_args;
+void pt_op_int8_bias_backward(pt_context *ctx, const pt_int8_bias_backward_args *a);
+extern const pt_operator pt_operator_int8_bias_backward;
+
 /* pteron::int8_convolution_backward.out */
 typedef struct pt_int8_convolution_backward_args {
     const pt_tensor *grad_output;

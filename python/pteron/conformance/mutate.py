@@ -120,7 +120,8 @@ def retype_one(case: Case, random: Random) -> Case:
     listed = OPERATORS[case.op].dtypes
     choices = [dtype for dtype in CODES if dtype.kind != "c" or dtype in listed]
     # These references take float64 too, to measure rounding errors.
-    if listed == [np.float32] or OPERATORS[case.op].family == "packed_weights":
+    is_narrow = np.float32 in listed and np.float64 not in listed and OPERATORS[case.op].has("backward")
+    if is_narrow or listed == [np.float32] or OPERATORS[case.op].family == "packed_weights":
         choices.remove(np.dtype(np.float64))
     dtype = random.choice(choices)
     return _change_one_spec(case, random, lambda spec: _with(spec, dtype=dtype))

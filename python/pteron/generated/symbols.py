@@ -355,8 +355,8 @@ SYMBOLS = {
         'pt_bounded pt_int8_listed_range pt_int8_pooling pt_int8_run_avg_pool pt_int8_value',
     ),
     'kernels/portable/quantized/int8_backward.c': (
-        'pt_op_int8_convolution_backward pt_op_int8_depthwise_backward pt_op_int8_linear_backward',
-        'pt_bounded pt_channel_ratio pt_dim pt_expect_dtype pt_expect_shape pt_fit_windows pt_read_packing pt_read_window_axis pt_scaling_channels pt_size pt_sizes',
+        'pt_op_int8_bias_backward pt_op_int8_convolution_backward pt_op_int8_depthwise_backward pt_op_int8_linear_backward',
+        'pt_axis pt_bounded pt_channel_ratio pt_dim pt_expect_dtype pt_expect_shape pt_fit_windows pt_read_packing pt_read_window_axis pt_scaling_channels pt_size pt_sizes',
     ),
     'kernels/portable/quantized/int8_elementwise.c': (
         'pt_op_cortex_m_maximum pt_op_cortex_m_minimum pt_op_cortex_m_quantized_activation pt_op_cortex_m_quantized_add pt_op_cortex_m_quantized_div pt_op_cortex_m_quantized_mul',

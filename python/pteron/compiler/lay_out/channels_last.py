@@ -30,6 +30,11 @@ def keeping_weights(graph: Rewriter, options: Options) -> None:
     _lay_out(graph, options.processor.has_caches, (QUANTIZED_LINEAR,))
 
 
+def keeping_all_weights(graph: Rewriter, options: Options) -> None:
+    """For a quantized program whose weights are about to be named and trained."""
+    _lay_out(graph, options.processor.has_caches, ())
+
+
 def _lay_out(graph: Rewriter, has_caches: bool, linears: _Linears) -> None:
     for call in list(graph.calls()):
         if call not in graph.position:

@@ -26,7 +26,7 @@ _PASSES = [
     quantized_windows.phases,
     quantized_windows.all_spreads,
     views.run,
-    channels_last.keeping_weights,
+    channels_last.keeping_all_weights,
     views.run,
     quantized_weights.run,
     recurrent_weights.integers,
