@@ -17,3 +17,4 @@ for name, count, unseen in ("lessons.bin", 400, False), ("unseen.bin", 200, True
     records = np.empty(count, [("pixels", "<f4", (1, 28, 28)), ("label", "<i8")])
     records["pixels"], records["label"] = 1 - images[:count], labels[:count]
     records.tofile(folder / name)
+np.float64(0.005).tofile(folder / "rate.bin")

@@ -74,11 +74,11 @@ def test_the_c_example_of_the_readme_builds_and_runs():
 
 def test_the_fine_tuning_tutorial_recovers_in_128_kb(capsys):
     need_board("mps2-an386")
-    (_, *script), (_, *firmware) = commands(ROOT / "docs/fine-tuning.md")
+    (_, *script), (_, *firmware) = commands(ROOT / "docs/fine-tuning.md")[-2:]
     subprocess.run([sys.executable, *script], check=True)
     assert main([*firmware, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     counts = {name: int(count) for name, count in map(str.split, report["console"].splitlines())}
-    assert counts["steps"] == 400
+    assert (counts["resumed_from"], counts["steps"]) == (200, 400)
     assert counts["right_before"] < 40 < 160 < counts["right_after"]
     assert report["ram_bytes"] + report["stack_bytes"] <= 128 * 1024

@@ -33,7 +33,7 @@ def tie_equal_weights(method: Method) -> None:
     graph = Rewriter(method)
     firsts: dict[Hashable, Tensor] = {}
     weights: dict[Call, Tensor] = {}
-    for _, tensor, layer, attach in find_parameters(method):
+    for _, tensor, layer, attach, _ in find_parameters(method):
         if layer is None or attach or not (layer in weights or (len(tensor.shape) >= 2 and _is_varied(tensor))):
             continue
         key = weights.get(layer), tensor.layout, hashlib.sha256(tensor.to_bytes().data).digest()
