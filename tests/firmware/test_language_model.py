@@ -16,7 +16,6 @@ PROMPT = "Errors should"
 
 def test_the_m55_writes_the_tokens_of_the_host_with_no_heap(tmp_path, capsys):
     need_board("mps3-an547")
-    pytest.importorskip("tokenizers")
     options = ["--board", "mps3-an547", "--main", str(EXAMPLE / "main.c"), "-o", str(tmp_path), "--run", "--json"]
     assert main(["firmware", str(EXAMPLE / "zen.pte"), *options]) == 0
     report = json.loads(capsys.readouterr().out)

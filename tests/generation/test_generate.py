@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import tokenizers
 
 import pteron
 from pteron import demo, formats
@@ -12,9 +13,6 @@ from pteron.cli import main
 from pteron.generation.sampling import Sampler
 from pteron.ir.graph import Method
 from support.programs import Builder
-
-tokenizers = pytest.importorskip("tokenizers")
-pytest.importorskip("jinja2")
 
 END, SIZE, CONTEXT = 256, 257, 24
 ALPHABET = "abcdefghijklmnopqrstuvwxyz"
@@ -150,6 +148,14 @@ def test_the_chat_template_makes_the_prompt(folder):
     assert pteron.generate(program, "hi", folder, chat=False).prompt_tokens == [*b"hi"]
     (folder / "chat_template.jinja").write_text("{% generation %}{{ '<é' | tojson }}{% endgeneration %}")
     assert pteron.generate(program, "hi", folder).prompt_tokens == [*'"<é"'.encode()]
+
+
+def test_the_files_may_start_with_a_byte_order_mark(folder):
+    configure(folder, eos_token="<end>")
+    (folder / "chat_template.jinja").write_text("{{ messages[0].content }}{{ eos_token }}")
+    for file in folder.iterdir():
+        file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes())
+    assert pteron.generate(reciter(0, 0), "hi", folder).prompt_tokens == [*b"hi", END]
 
 
 @pytest.mark.parametrize(

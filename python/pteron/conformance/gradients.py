@@ -7,8 +7,10 @@ import numpy as np
 
 from ..compiler.layers import RECURRENT_PRIMALS
 from ..dtypes import Array, kind
+from ..formats.int8_layouts import DEPTHWISE
 from ..manifest import OPERATORS
 from ..reference import evaluate
+from ..reference.families.int8_training import real_weights
 from .trial import Mismatch, Trial
 from .values import map_tensors
 
@@ -77,6 +79,35 @@ def _recurrent(op: str, *states: str) -> Derivation:
     return Derivation(forward, RECURRENT_PRIMALS[: 5 + len(states)], fixed={"grad_cells": None}, derived=derived)
 
 
+def _integer_linear(given: Arguments) -> list[Any]:
+    """The gradient through an integer layer is that of the float layer whose weights its levels stand for."""
+    rows = np.moveaxis(given["self"], given["dim"], -1)
+    weight = real_weights(given["weight"], given["scaling"], given["scale"], given["layout"], 1, rows.shape[-1])
+    return [np.moveaxis(evaluate("aten::linear.out", [rows, weight, None])[0], -1, given["dim"])]
+
+
+def _integer_convolution(given: Arguments) -> list[Any]:
+    image, kernel, padding = given["self"], given["kernel_size"], given["padding"]
+    groups = given.get("groups", image.shape[1])  # a depthwise layer has neither groups nor a layout
+    packing = (given["layout"], groups) if "layout" in given else (DEPTHWISE, 1)
+    terms = image.shape[1] // groups * kernel[0] * kernel[1]
+    rows = real_weights(given["weight"], given["scaling"], given["scale"], *packing, terms)
+    weight = np.moveaxis(rows.reshape(len(rows), *kernel, -1), -1, 1)
+    sides = zip(padding[:2], padding[-2:], strict=True)
+    padded = np.pad(image, [(0, 0), (0, 0), *sides])
+    geometry = given["stride"], [0, 0], given["dilation"], False, [0, 0], groups
+    return evaluate("aten::convolution.out", [padded, weight, None, *geometry])
+
+
+def _with_bias(given: Arguments) -> list[Any]:
+    zeros = np.moveaxis(np.zeros(given["grad_output"].shape), given["dim"], -1)
+    return [np.moveaxis(zeros + given["bias"], -1, given["dim"])]
+
+
+def _zero_bias(given: Arguments) -> Arguments:
+    return {"bias": np.zeros(given["grad_output"].shape[given["dim"]])}
+
+
 _AFFINE = ("input", "weight", "bias")
 DERIVATIONS = {
     "pteron::add_backward.out": Derivation(_forward("aten::add.out"), ("self", "other")),
@@ -89,6 +120,10 @@ DERIVATIONS = {
     "pteron::gelu_backward.out": Derivation(_forward("aten::gelu.out"), ("self",)),
     "pteron::gelu_tanh_backward.out": Derivation(_forward("aten::gelu.out"), ("self",), fixed={"approximate": "tanh"}),
     "pteron::gru_backward.out": _recurrent("pteron::gru.out", "outputs"),
+    "pteron::int8_bias_backward.out": Derivation(_with_bias, ("bias",), derived=_zero_bias),
+    "pteron::int8_convolution_backward.out": Derivation(_integer_convolution, ("self",), derived=_untied_image),
+    "pteron::int8_depthwise_backward.out": Derivation(_integer_convolution, ("self",), derived=_untied_image),
+    "pteron::int8_linear_backward.out": Derivation(_integer_linear, ("self",), derived=_untied_image),
     "pteron::lstm_backward.out": _recurrent("pteron::lstm.out", "outputs", "cells"),
     "pteron::max_pool_winners_backward.out": Derivation(
         _forward("pteron::max_pool_winners.out"), ("self",), ("winners",), derived=_untied_image

@@ -1,5 +1,6 @@
 """Between text and tokens, by the files that Hugging Face keeps with a model."""
 
+import codecs
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
@@ -80,7 +81,7 @@ def _read_tokenizer(file: Path) -> Any:
     import tokenizers
 
     try:
-        tokenizer = tokenizers.Tokenizer.from_buffer(bytes(contents(file)))
+        tokenizer = tokenizers.Tokenizer.from_buffer(bytes(contents(file)).removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         raise Error(f"{file} is not a tokenizer.json, which most models have on Hugging Face: {error}") from None
     tokenizer.no_truncation()
@@ -90,7 +91,7 @@ def _read_tokenizer(file: Path) -> Any:
 
 def _read_text(file: Path) -> str:
     try:
-        return str(contents(file), "utf-8")
+        return str(contents(file), "utf-8-sig")
     except UnicodeDecodeError:
         raise Error(f"{file} is not UTF-8") from None
 

@@ -58,7 +58,8 @@ def rebatched(method: Method, rows: int | None) -> Method:
 
 class _Walk:
     def __init__(self, method: Method, rows: int | None) -> None:
-        self.graph, self.rows, self.batch = Rewriter(method), rows, method.inputs[0].shape[0]
+        self.graph, self.rows = Rewriter(method), rows
+        self.batch: int = method.inputs[0].shape[0]
         self.nodes: list[Node] = []
         self.axes: _Axes = dict.fromkeys(method.inputs, _Axis(0))  # of all that comes from the inputs
         self._resized = {(x, _Axis(0)): self._like(x, _Axis(0)) for x in method.inputs}

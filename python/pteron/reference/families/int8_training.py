@@ -98,7 +98,8 @@ def int8_bias_backward(grad_output: Array, dim: int) -> Array:
     return cast(widen(grad).sum(axis=tuple(each for each in range(grad.ndim) if each != kept)), grad.dtype)
 
 
-def _real_weights(weight: Array, scaling: Array, scale: float, layout: int, groups: int, terms: int) -> Array:
+def real_weights(weight: Array, scaling: Array, scale: float, layout: int, groups: int, terms: int) -> Array:
+    """[channels, terms] of what the packed levels stand for."""
     require(2**-64 <= scale <= 2**64, "scale", "must lie in [2^-64, 2^64]")
     ratios = ratios_of(scaling).astype(np.float64)
     return np.asarray(_levels(weight, layout, groups, len(ratios), terms) * ratios[:, None] * scale)
@@ -118,7 +119,7 @@ def int8_linear_backward(
     _check_input_size(grad_output, input_size, grad_output.ndim)
     require_shape(grad_output, "grad_output", [*input_size[:dim], _rows(scaling).shape[1], *input_size[dim + 1 :]])
     require(layout in LAYOUTS, "layout", "is not one that this version knows")
-    weights = _real_weights(weight, scaling, scale, layout, 1, input_size[dim])
+    weights = real_weights(weight, scaling, scale, layout, 1, input_size[dim])
     return cast(np.moveaxis(np.moveaxis(widen(grad_output), dim, -1) @ weights, -1, dim), grad_output.dtype)
 
 
@@ -161,7 +162,7 @@ def int8_convolution_backward(
     divides = groups > 0 and input_size[1] % groups == 0 and grad_output.shape[1] % groups == 0
     require(divides, "groups", "must divide the input's channels and the output's")
     require(layout in LAYOUTS, "layout", "is not one that this version knows")
-    weights = _real_weights(weight, scaling, scale, layout, groups, input_size[1] // groups * sources.shape[1])
+    weights = real_weights(weight, scaling, scale, layout, groups, input_size[1] // groups * sources.shape[1])
     return _spread(grad_output, weights, sources, input_size, groups)
 
 
@@ -170,6 +171,6 @@ def int8_depthwise_backward(
     grad_output: Array, weight: Array, scaling: Array, scale: float, input_size: Sequence[int], *windows: Sequence[int]
 ) -> Array:
     sources = _sources(grad_output, scaling, input_size, *windows)
-    weights = _real_weights(weight, scaling, scale, DEPTHWISE, 1, sources.shape[1])
+    weights = real_weights(weight, scaling, scale, DEPTHWISE, 1, sources.shape[1])
     require(input_size[1] == len(weights), "input_size", "must have the channels of the gradient")
     return _spread(grad_output, weights, sources, input_size, len(weights))
