@@ -151,6 +151,13 @@ def test_weights_that_outgrow_their_scale_are_not_clipped():
     np.testing.assert_allclose(trainer.predict(x)[0], x @ weight.T + bias, atol=1)
 
 
+def test_a_score_at_the_end_of_its_range_still_learns():
+    b = Roomy()
+    x, narrow = b.given((1, 9)), b.rounded(b.constant(np.float32([-1e-3, 1e-3])))
+    training = pteron.differentiate(b.pte(b.rounded(b.dense(x, 4), like=narrow)))
+    assert gradients(training, [*b.sample_inputs(), np.array([1])])["linear_0.bias"].all()
+
+
 @pytest.fixture(scope="module")
 def digits():
     return pteron.quantize(demo.CLASSIFIER, demo.digits()[0][::50], activations="int8").program

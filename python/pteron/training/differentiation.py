@@ -54,7 +54,7 @@ def differentiate(
     model = _inference_model(source, data)
     forward = forward_of(model, method, classes)
     inputs = _input_ends(forward, recorded(model, method)[0], ram)
-    task = Task(forward, loss if isinstance(loss, list | tuple) else [loss], inputs)
+    task = Task(forward, loss if isinstance(loss, Sequence) and not isinstance(loss, str) else [loss], inputs)
     if ram is None:
         return formats.write(plan(task.model(options.train)))
     search = Search(task, Budget(int(ram), optimizer or SGD()))

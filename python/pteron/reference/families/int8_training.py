@@ -58,7 +58,8 @@ def int8_add_bias(scaling: Array, bias: Array, output_scale: float, most: int) -
     _require_floats(bias, "bias")
     require_shape(bias, "bias", rows.shape[1:])
     require(0 <= most <= MOST_BIAS, "most", f"must lie in [0, {MOST_BIAS}]")
-    rows[0] = rows[0] + _nearest(bias / (ratios_of(scaling) * np.float32(output_scale)), -most, most)
+    with np.errstate(all="ignore"):  # a dead channel has a ratio of 0
+        rows[0] = rows[0] + _nearest(bias / (ratios_of(scaling) * np.float32(output_scale)), -most, most)
     return rows.ravel()
 
 

@@ -17,16 +17,17 @@ import numpy as np
 from .....dtypes import Array
 from .....formats.int8_layouts import DEPTHWISE, LAYOUTS
 from .....ir.builder import Builder
-from .....ir.graph import Call, Operand, Tensor
+from .....ir.graph import Call, Operand, Tensor, View
 from .....ir.inference import windows_of
 from .....ir.rewriter import Rewriter, new_constant
 from .....reference.families.int8_training import MOST_BIAS, int8_add_bias, ratios_of
 from ....pack.repacking import ADD_BIAS, PACK_WEIGHTS, levels_of
 from ....quantize.conversions import limits_of
 from ..backward import FLOAT32, Backward
+from ..outputs import SOFTMAXES, is_conversion, is_reshape
 from ..parameters import Slot, layer
 from ..registry import Gradients, gradient
-from .reals import dequantize, unclamped
+from .reals import clamp_of, dequantize, unclamped
 from .scales import scale_of, zero_point_of
 
 _KINDS = "linear", "convolution", "depthwise"
@@ -144,7 +145,7 @@ def _linear_slots(graph: Rewriter, call: Call) -> list[Slot]:
 
 @gradient(*LAYERS)
 def _layer(b: Backward, call: Call, g: Tensor) -> Gradients:
-    found, g = Layer(call), unclamped(b, call, g)
+    found, g = Layer(call), g if _gives_scores(b.graph, call) else unclamped(b, call, g)
     adding, packing = b.graph.producer(call["scaling"], ADD_BIAS), b.graph.producer(call["weight"], PACK_WEIGHTS)
     gradients: dict[str | Tensor, Operand] = {"weight": None, "scaling": None}
     if adding:
@@ -155,6 +156,15 @@ def _layer(b: Backward, call: Call, g: Tensor) -> Gradients:
     arguments = g, call["weight"], (adding or call)["scaling"], found.scale, b.shape(call["input"])
     gradients["input"] = b.call(f"pteron::int8_{found.kind}_backward.out", *arguments, **geometry, order=g.order)
     return gradients
+
+
+def _gives_scores(graph: Rewriter, call: Call) -> bool:
+    """Whether it is a last layer with no activation. A score at the end of its range must still be able to learn."""
+    (low, high), (_, most), scores = clamp_of(call), limits_of(call.result.dtype), call.result
+    while isinstance(user := graph.sole_user(scores), Call | View) and (is_conversion(user) or is_reshape(user)):
+        scores = user.result
+    is_last = scores in graph.outputs or (isinstance(user, Call) and user.op in (*SOFTMAXES, "aten::sigmoid.out"))
+    return is_last and low <= -most and high == most and low < zero_point_of(call.result)
 
 
 def _of_weight(b: Backward, found: Layer, trained: Tensor, g: Tensor) -> Tensor:
