@@ -3,8 +3,8 @@
 python benchmarks/fine_tuning.py mcunet_mobilenet_v2.pte --ram 140000 --board mps2-an500
 python benchmarks/fine_tuning.py kws_ref_model.tflite --ram 20000 --classes 13 --steps 0
 
-A float .pte is quantized first. The pictures are Zalando's, from Debian's `dataset-fashion-mnist`. They are stretched
-to the model's input, in equal channels: from -1 to 1, or over all levels of an integer input.
+A model with a float input is quantized first. The pictures are Zalando's, from Debian's `dataset-fashion-mnist`. They
+are stretched to the input, in equal channels, and span `--pixels`, or all levels of an integer input.
 """
 
 import argparse
@@ -32,11 +32,11 @@ def fashion() -> tuple[np.ndarray, np.ndarray]:
     return pixels.reshape(-1, 28, 28), labels.astype(np.int64)[:, None]
 
 
-def stretched(pixels: np.ndarray, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+def stretched(pixels: np.ndarray, shape: tuple[int, ...], dtype: np.dtype, span: list[float]) -> np.ndarray:
     is_planar = shape[1] <= 3
     height, width = shape[2:] if is_planar else shape[1:3]
     plane = np.asarray(Picture.fromarray(pixels).resize((width, height), Picture.Resampling.BILINEAR), np.float32)
-    values = plane / 127.5 - 1 if dtype.kind == "f" else plane + np.iinfo(dtype).min
+    values = np.interp(plane, [0, 255], span) if dtype.kind == "f" else plane + np.iinfo(dtype).min
     return np.broadcast_to(values if is_planar else values[..., None], shape).astype(dtype)
 
 
@@ -59,21 +59,13 @@ def on_device(training: bytes, board: str, lessons: list[tuple]) -> tuple[int, i
         return image.ram_bytes, image.flash_bytes, max(map(int, re.findall(r"step (\d+)", console))), losses
 
 
-def alike_losses(training: bytes, board: str, lessons: list[tuple]) -> list[float]:
-    """On the host, with the device's program and scalar kernels, which sum floats in the device's order."""
-    program = pteron.load(pteron.optimize(training, target=BOARDS[board].target), optimize=False, kernels="portable")
-    trainer, losses = pteron.Trainer(program, pteron.SGD()), []
-    for trainer.optimizer.lr, *inputs in lessons:
-        losses.append(trainer.step(*inputs)[0])
-    return losses
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
     parser.add_argument("--ram", type=int, required=True)
     parser.add_argument("--train", action="append", default=[])
     parser.add_argument("--classes", type=int, default=10)
+    parser.add_argument("--pixels", type=float, nargs=2, default=[-1, 1], metavar=("BLACK", "WHITE"))
     parser.add_argument("--board", choices=BOARDS, default="mps2-an386")
     parser.add_argument("--steps", type=int, default=3000, help="on the host; 0 measures no accuracy")
     parser.add_argument("--lr", type=float, default=0.002, help="it falls linearly to 0")
@@ -84,9 +76,9 @@ def main() -> None:
     source, declared = args.model.read_bytes(), pteron.load(args.model).inputs()[0]
 
     def picture(at: int) -> np.ndarray:
-        return stretched(pixels[at], tuple(declared.shape), np.dtype(declared.dtype))
+        return stretched(pixels[at], tuple(declared.shape), np.dtype(declared.dtype), args.pixels)
 
-    if args.model.suffix == ".pte":
+    if declared.dtype == np.float32:
         with warnings.catch_warnings(action="ignore"):  # a head that is about to be replaced may agree poorly
             source = pteron.quantize(source, list(map(picture, range(CALIBRATED)))).program
     samples = (
@@ -106,19 +98,19 @@ def main() -> None:
     right = sum(trainer.predict(picture(at))[0].argmax() == labels[at, 0] for at in tested)
 
     *costs, device_losses = on_device(training, args.board, lessons)
-    drifts = [
-        np.abs(device_losses / np.ravel(x) - 1).max()
-        for x in (losses[:ON_DEVICE], alike_losses(training, args.board, lessons))
-    ]
+    drifts = np.abs(device_losses / np.ravel(losses[:ON_DEVICE]) - 1)
     parameters = trainer.parameters()
     print(", ".join(f"{name} {list(x.shape)}" for name, x in parameters.items() if x.ndim > 1), end=", and ")
     print(sum(x.ndim == 1 for x in parameters.values()), "biases")
-    print_header(
-        "budget", "values", "RAM", "flash", "instructions", "loss against host", "against scalar host", "right"
-    )
+    print_header("budget", "values", "RAM", "flash", "instructions", "steps alike", "largest difference", "right")
     accuracy = f"{right / TESTED:.1%}" if args.steps else ""
     print_row(
-        args.ram, sum(x.size for x in parameters.values()), *costs, *(f"{drift:.1e}" for drift in drifts), accuracy
+        args.ram,
+        sum(x.size for x in parameters.values()),
+        *costs,
+        int((drifts < 1e-5).cumprod().sum()),
+        f"{drifts.max():.1e}",
+        accuracy,
     )
 
 

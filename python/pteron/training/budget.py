@@ -16,6 +16,7 @@ from ..compiler import Options, optimize
 from ..compiler.differentiate.early_updates import update_early
 from ..compiler.differentiate.reverse import Parameter, find_parameters
 from ..compiler.differentiate.reverse.integers import narrow_gradients
+from ..compiler.memory import ram_bytes
 from ..compiler.plan import plan
 from ..compiler.tile.budget import RamError
 from ..dtypes import Array
@@ -33,6 +34,7 @@ _FLOAT = 4  # bytes
 _TARGETS = "dsp", "helium"  # a microcontroller has the weight layouts of one of these
 _APPLICATION_BYTES = 512  # for a `pt_trainer`, and a page of its checkpoints
 _BANDS_MARGIN = 1.1  # the last few percent above the least RAM of a forward pass cost many instructions
+_NOTABLE_SPARE = 0.1  # the share of the budget that is worth another choice
 _MOST_TRIAL_STEPS = 512
 _CLEAR_GAIN = 0.98  # a choice is preferred to a plainer one only if their losses or benefits differ by this ratio
 
@@ -61,7 +63,7 @@ class Search:
         errors = []
         for savings in Savings(), Savings(early=True), Savings(early=True, narrow=True):
             try:
-                return self._fitted(patterns, savings)
+                return self._fitted(patterns, savings)[0]
             except RamError as error:
                 errors.append(error)
         raise min(errors, key=lambda error: error.least)
@@ -83,7 +85,6 @@ class Search:
         return self._searched(chooser, least, samples)
 
     def _searched(self, chooser: Chooser, least: RamError, samples: Sequence[Array]) -> Model:
-        """Where the estimate was too low, the next choice gets that much less room."""
         assert least.nearest
         planned = least.nearest.memory.get(1, 0)
         beside = least.least - planned - chooser.values(chooser.required) * chooser.value_bytes
@@ -93,17 +94,25 @@ class Search:
         benefits = [chooser.benefit(chooser.best(each, STRATEGIES[0])) for each in (room, narrow)]
         room = narrow if benefits[0] < _CLEAR_GAIN * benefits[1] else room
         strategy = self._best_strategy(chooser, room, samples) if samples else STRATEGIES[0]
-        refused: list[Choice] = []
-        while (choice := chooser.best(room, strategy)) != chooser.required:
-            excess = 0
-            if choice not in refused:
+        return self._corrected(chooser, room, strategy)
+
+    def _corrected(self, chooser: Chooser, room: Room, strategy: Strategy) -> Model:
+        """Where the estimate was off, the next choice gets that much more or less room."""
+        best, tried, least_step = None, list[Choice](), self.budget.ram // 100 + 1
+        while (choice := chooser.best(room, strategy)) != chooser.required and not (best and choice in tried):
+            change = -least_step
+            if choice not in tried:
+                tried.append(choice)
                 try:
-                    return self._fitted(_patterns(choice), Savings(early=True, narrow=room.is_narrow))
+                    best, change = self._fitted(_patterns(choice), Savings(early=True, narrow=room.is_narrow))
                 except RamError as error:
-                    excess = error.least - self.budget.ram
-                    refused.append(choice)
-            room = room._replace(total=room.total - max(min(excess, room.total // 8), self.budget.ram // 100 + 1))
-        return self.with_patterns(_patterns(choice))
+                    if best:
+                        break
+                    change = -max(min(error.least - self.budget.ram, room.total // 8), least_step)
+                if best and change < _NOTABLE_SPARE * self.budget.ram:
+                    break
+            room = room._replace(total=room.total + change)
+        return best or self.with_patterns(_patterns(chooser.required))
 
     def _reachable(self, parameters: list[Parameter]) -> list[Parameter]:
         """Those after the last operator that no gradient passes through. With none, it raises why."""
@@ -127,8 +136,8 @@ class Search:
             return error
         raise AssertionError("no program fits in one byte")
 
-    def _fitted(self, patterns: Sequence[str], savings: Savings) -> Model:
-        """The program records its share of the budget, so the optimizer finds the schedule that was measured here."""
+    def _fitted(self, patterns: Sequence[str], savings: Savings) -> tuple[Model, int]:
+        """With the bytes that it leaves spare. It records its share of the budget, for the optimizer to keep to."""
         model = self.task.model(patterns)
         if savings.narrow:
             narrow_gradients(model.methods["forward"])
@@ -139,11 +148,10 @@ class Search:
         record_budget(model, max(self.budget.ram - others, 1))
         plan(model)
         try:
-            for target in _TARGETS:
-                optimize(model, Options(target))
+            compiled = [optimize(model, Options(target)) for target in _TARGETS]
         except RamError as error:
             raise error.within(self.budget.ram, others) from None
-        return model
+        return model, self.budget.ram - others - max(ram_bytes(each, each.methods["forward"]) for each in compiled)
 
     def _best_strategy(self, chooser: Chooser, room: Room, samples: Sequence[Array]) -> Strategy:
         choices = {tuple(_patterns(chooser.best(room, each))): each for each in reversed(STRATEGIES)}
