@@ -147,11 +147,16 @@ class Search:
         others = _APPLICATION_BYTES + self.budget.state_bytes * sum(math.prod(x.shape) for x in weights)
         record_budget(model, max(self.budget.ram - others, 1))
         plan(model)
-        try:
-            compiled = [optimize(model, Options(target)) for target in _TARGETS]
-        except RamError as error:
-            raise error.within(self.budget.ram, others) from None
-        return model, self.budget.ram - others - max(ram_bytes(each, each.methods["forward"]) for each in compiled)
+        needs, errors = [], []
+        for target in _TARGETS:
+            try:
+                compiled = optimize(model, Options(target))
+                needs.append(ram_bytes(compiled, compiled.methods["forward"]))
+            except RamError as error:
+                errors.append(error)
+        if errors:
+            raise max(errors, key=lambda error: error.least).within(self.budget.ram, others)
+        return model, self.budget.ram - others - max(needs)
 
     def _best_strategy(self, chooser: Chooser, room: Room, samples: Sequence[Array]) -> Strategy:
         choices = {tuple(_patterns(chooser.best(room, each))): each for each in reversed(STRATEGIES)}

@@ -1,5 +1,6 @@
 """From a program that predicts to one that trains: `pteron.differentiate`. See docs/differentiate.md."""
 
+import contextlib
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 from .. import formats
 from ..compiler import Options, importing
 from ..compiler.differentiate.reverse import forward_of
-from ..compiler.differentiate.reverse.integers import with_integer_inputs
 from ..compiler.plan import plan
+from ..compiler.tile.budget import RamError
 from ..errors import Error, reporting_lack_of_memory
 from ..files import Source
-from ..formats.int8_ends import End, Ends, recorded
-from ..ir.graph import Method, Model, tensors_in
+from ..formats.int8_ends import recorded
+from ..ir.graph import Model, tensors_in
 from ..runner.program import refuse_unsupported
 from .budget import Budget, Search
 from .optimizers import SGD, Adam
@@ -53,23 +54,28 @@ def differentiate(
         raise Error("samples serve to choose the parameters, so they need `ram`, and no patterns to train")
     model = _inference_model(source, data)
     forward = forward_of(model, method, classes)
-    inputs = _input_ends(forward, recorded(model, method)[0], ram)
-    task = Task(forward, loss if isinstance(loss, Sequence) and not isinstance(loss, str) else [loss], inputs)
+    losses = loss if isinstance(loss, Sequence) and not isinstance(loss, str) else [loss]
+    task = Task(forward, losses, recorded(model, method)[0])
     if ram is None:
         return formats.write(plan(task.model(options.train)))
-    search = Search(task, Budget(int(ram), optimizer or SGD()))
-    return formats.write(search.with_patterns(options.train) if options.train else search.with_best_choice([*samples]))
+    return formats.write(_within(Budget(int(ram), optimizer or SGD()), task, options.train, [*samples]))
 
 
-def _input_ends(forward: Method, given: Ends, ram: int | None) -> Ends:
-    """Inputs that are only quantized become integers, if as floats they would take too much of the budget."""
-    floats = list(forward.inputs)
-    if ram and sum(x.nbytes for x in tensors_in(floats)) > _INPUT_SHARE * ram:
-        with_integer_inputs(forward)
-    return [
-        end if x is real else End(x.quantization.scale, x.quantization.zero_point)
-        for x, real, end in zip(forward.inputs, floats, given, strict=True)
-    ]
+def _within(budget: Budget, task: Task, patterns: Sequence[str], samples: Sequence[Any]) -> Model:
+    """Inputs become integers, if as floats they would take too much of the budget, or not fit."""
+
+    def fitted(task: Task) -> Model:
+        search = Search(task, budget)
+        return search.with_patterns(patterns) if patterns else search.with_best_choice(samples)
+
+    lean = task.with_integer_inputs()
+    if (
+        lean.inputs != task.inputs
+        and sum(x.nbytes for x in tensors_in(task.forward.inputs)) <= _INPUT_SHARE * budget.ram
+    ):
+        with contextlib.suppress(RamError):
+            return fitted(task)
+    return fitted(lean)
 
 
 def _inference_model(source: Source, data: formats.DataSources) -> Model:
