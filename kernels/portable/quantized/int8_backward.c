@@ -47,6 +47,15 @@ PT_ALWAYS_INLINE void store(floats gradient, ptrdiff_t at, float value) {
         ((float *)gradient.data)[at] = value;
 }
 
+/* In bfloat16, one factor of each product is cut to 16 bits, and the other has 8. Products are then
+ * exact, so a processor that fuses them with their sums gives the same bits as one that does not.
+ */
+PT_ALWAYS_INLINE float factor(floats gradient, float value) {
+    pt_float_bits cut = {value};
+    if (gradient.is_narrow) cut.bits &= 0xFFFFFF00;
+    return cut.value;
+}
+
 static float weight_step(const layer *l, size_t channel) {
     return pt_channel_ratio(l->scaling, channel) * l->scale;
 }
@@ -177,7 +186,7 @@ static void run_group(const layer *l, size_t group, float *steps, float *panel) 
             pixels[at] = find_pixel(l, start + pt_min(at, count - 1));
             ptrdiff_t from = pixels[at].grad + (ptrdiff_t)first * stride;
             for (size_t channel = 0; channel < channels; channel++, from += stride)
-                panel[channel * PIXELS + at] = load(grad, from) * steps[channel];
+                panel[channel * PIXELS + at] = factor(grad, load(grad, from) * steps[channel]);
         }
         add_products(l, group, panel, pixels, count);
     }
@@ -303,7 +312,7 @@ void pt_op_int8_depthwise_backward(pt_context *ctx, const pt_int8_depthwise_back
             (const int8_t *)a->weight->data + pt_channel_offset(&l.packing, 0, channel);
         const float step = weight_step(&l, channel);
         for (size_t tap = 0; tap < l.packing.terms; tap++)
-            taps[tap] = levels[tap * PT_SLICE] * step;
+            taps[tap] = factor(floats_of(l.grad), levels[tap * PT_SLICE] * step);
         for (ptrdiff_t image = 0; image < a->out->sizes[0]; image++) {
             sum_plane(&l, plane_of(l.grad, image, channel), taps, plane);
             store_plane(&l, plane, plane_of(l.out, image, channel));
