@@ -192,15 +192,21 @@ def device_ram(program):
     return ram_bytes(model, model.methods["forward"])
 
 
-def test_a_budget_holds_with_no_flag_and_the_least_is_exact(digits):
+@pytest.fixture(scope="module")
+def small():
+    b = Roomy()
+    return b.pte(b.rounded(b.dense(relu(b, b.dense(relu(b, b.dense(b.given((1, 24)), 64)), 32)), 4)))
+
+
+def test_a_budget_holds_with_no_flag_and_the_least_is_exact(small):
     with pytest.raises(pteron.Error, match="the least that fits") as refusal:
-        pteron.differentiate(digits, classes=3, ram=5000)
+        pteron.differentiate(small, classes=3, ram=1000)
     counts = []
-    for ram in refusal.value.least, 70_000:
-        training = pteron.differentiate(digits, classes=3, ram=ram)
+    for ram in refusal.value.least, 12_000:
+        training = pteron.differentiate(small, classes=3, ram=ram)
         assert device_ram(training) <= ram
         trainer = pteron.Trainer(pteron.load(training), pteron.SGD())
-        trainer.step(demo.digits()[0][:1], np.array([2]))
+        trainer.step(np.ones((1, 24), np.float32), np.array([2]))
         counts.append(sum(x.size for x in trainer.parameters().values()))
     assert counts[0] < counts[1]
 
@@ -222,13 +228,13 @@ def test_narrow_gradients_and_integer_inputs_save_memory_and_give_the_same_step(
     assert_close(steps[1], steps[0], 0.02)
 
 
-def test_the_command_tries_choices_on_samples_and_counts_the_optimizer(digits, tmp_path, capsys):
-    images, labels = demo.digits()
-    np.savez(tmp_path / "samples.npz", images[:16], labels[:16])
-    (tmp_path / "int8.pte").write_bytes(digits)
-    command = ["differentiate", str(tmp_path / "int8.pte"), "-o", str(tmp_path / "out.pte"), "--ram", "60000"]
+def test_the_command_tries_choices_on_samples_and_counts_the_optimizer(small, tmp_path, capsys):
+    images, labels = np.random.default_rng(0).random((16, 24), np.float32), np.arange(16) % 4
+    np.savez(tmp_path / "samples.npz", images, labels)
+    (tmp_path / "int8.pte").write_bytes(small)
+    command = ["differentiate", str(tmp_path / "int8.pte"), "-o", str(tmp_path / "out.pte"), "--ram", "12000"]
     assert main([*command, "--samples", str(tmp_path / "samples.npz"), "--optimizer", "adam", "--json"]) == 0
     values = json.loads(capsys.readouterr().out)["trained_values"]
-    assert device_ram((tmp_path / "out.pte").read_bytes()) + 8 * values <= 60_000
+    assert device_ram((tmp_path / "out.pte").read_bytes()) + 8 * values <= 12_000
     with pytest.raises(pteron.Error, match="1 arrays of samples"):
-        pteron.differentiate(digits, ram=60_000, samples=[images])
+        pteron.differentiate(small, ram=12_000, samples=[images])
