@@ -89,9 +89,9 @@ def _integer_linear(given: Arguments) -> list[Any]:
 def _integer_convolution(given: Arguments) -> list[Any]:
     image, kernel, padding = given["self"], given["kernel_size"], given["padding"]
     groups = given.get("groups", image.shape[1])  # a depthwise layer has neither groups nor a layout
-    packing = (given["layout"], groups) if "layout" in given else (DEPTHWISE, 1)
+    layout, packed_groups = (given["layout"], groups) if "layout" in given else (DEPTHWISE, 1)
     terms = image.shape[1] // groups * kernel[0] * kernel[1]
-    rows = real_weights(given["weight"], given["scaling"], given["scale"], *packing, terms)
+    rows = real_weights(given["weight"], given["scaling"], given["scale"], layout, packed_groups, terms)
     weight = np.moveaxis(rows.reshape(len(rows), *kernel, -1), -1, 1)
     sides = zip(padding[:2], padding[-2:], strict=True)
     padded = np.pad(image, [(0, 0), (0, 0), *sides])
