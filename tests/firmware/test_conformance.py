@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from pteron.cli import main
 from pteron.firmware.trials import PROCESSORS
 from support.toolchains import skipping_without_tools
@@ -11,6 +13,7 @@ EVERY_KIND = ["microbit", "mps2-an386", "mps3-an547", "virt", "aarch64", "cortex
 NAMES = EVERY_KIND if os.environ.get("CI") == "true" else ["mps2-an386"]
 
 
+@pytest.mark.long
 def test_the_kernels_agree_with_the_reference(capsys):
     with skipping_without_tools():
         for name in NAMES:
