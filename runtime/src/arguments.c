@@ -23,6 +23,8 @@ static void *take(pt_frame *frame, uint32_t bytes, uint32_t records) {
 }
 
 static bool is_none(pt_method *m, uint32_t index) {
+    const pt_tensor *kept = pt_kept_tensor(m, index);
+    if (kept && kept->data) return false;
     unsigned kind = FB_VALUE_KIND_NULL;
     if (index != UINT32_MAX) pt_value_table(m, index, &kind);
     return kind == FB_VALUE_KIND_NULL;

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* Bookkeeping is counted as on a 64-bit target, so that one count holds for all. */
-enum { POINTER_BYTES = 8 };
-
 /* With no `memory`, it only counts. `used` stops growing at a size that nothing can meet. */
 typedef struct arena {
     uint8_t *memory;
@@ -41,18 +38,24 @@ static uint64_t frame_size(const pt_tally *tally) {
     return tally->frame_bytes + (uint64_t)tally->frame_records * PT_TENSOR_BYTES;
 }
 
+/* How many records pt_kept_tensor has. */
+static uint32_t kept_tensors(const pt_method *m, const pt_tally *tally) {
+    return PT_HAS_LARGE_CODE && tally->slots ? m->values.count : 0;
+}
+
 /* Returns where the kept arguments go. */
 static uint8_t *place_bookkeeping(pt_method *m, const pt_tally *tally, arena *from) {
     uint32_t entries = tally->slots != 0;
     while (entries / 2 < tally->slots) entries *= 2;
     if (from->memory && entries) m->slot_mask = entries - 1;
-    m->buffers = (uint8_t **)take(from, (uint64_t)m->buffer_sizes.count * POINTER_BYTES);
-    m->resolved = (const pt_operator **)take(from, (uint64_t)m->operators.count * POINTER_BYTES);
+    m->buffers = (uint8_t **)take(from, (uint64_t)m->buffer_sizes.count * PT_POINTER_BYTES);
+    m->resolved = (const pt_operator **)take(from, (uint64_t)m->operators.count * PT_POINTER_BYTES);
     m->slot_table = take(from, (uint64_t)entries * sizeof(uint32_t));
     m->slots = take(from, tally->slot_bytes);
     m->frame = take(from, frame_size(tally));
     if (!m->config.keep_arguments) return NULL;
-    m->kept = take(from, (uint64_t)m->instructions.count * 2 * POINTER_BYTES);
+    const uint64_t call_bytes = (uint64_t)m->instructions.count * PT_KEPT_CALL_BYTES;
+    m->kept = take(from, call_bytes + (uint64_t)kept_tensors(m, tally) * PT_TENSOR_BYTES);
     return take(from, tally->kept_bytes + tally->kept_records * PT_TENSOR_BYTES);
 }
 
@@ -78,12 +81,12 @@ static bool measure(pt_method *m, const pt_config *config, pt_tally *tally, pt_m
     take(&count, memory && size >= frame_size(tally) ? pt_scan_scratch(m, memory) : pt_scan_scratch_on_stack(m));
     if (count.used > PTRDIFF_MAX / 4 * 3 || count.used >> 48)
         return pt_method_refuse(m, PT_LIMIT, PT_TEXT("needs more memory than can be addressed"));
+    const size_t kept_records = m->config.keep_arguments ? (size_t)tally->kept_records + kept_tensors(m, tally) : 0;
     *need = (pt_memory){.total = (size_t)count.used,
                         .planned = (size_t)planned,
                         .scratch = (size_t)(count.used - planned - bookkeeping),
                         .bookkeeping = (size_t)bookkeeping,
-                        .tensor_records =
-                            tally->frame_records + (m->config.keep_arguments ? (size_t)tally->kept_records : 0)};
+                        .tensor_records = tally->frame_records + kept_records};
     return pt_sound(m);
 }
 

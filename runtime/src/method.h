@@ -120,6 +120,17 @@ typedef struct pt_kept_call {
     const void *args;
 } pt_kept_call;
 
+/* Bookkeeping is counted as on a 64-bit target, so that one count holds for all. */
+enum { PT_POINTER_BYTES = 8, PT_KEPT_CALL_BYTES = 2 * PT_POINTER_BYTES };
+
+/* A call that uses a slot is decoded on each run. Where calls are kept, so is each tensor as the file declares it: a
+ * record for each value follows the kept calls. It has no data until the tensor is first used. */
+static inline pt_tensor *pt_kept_tensor(const pt_method *m, uint32_t index) {
+    if (!PT_HAS_LARGE_CODE || !m->kept || !m->slot_mask || !m->loaded || index >= m->values.count) return NULL;
+    uint8_t *records = (uint8_t *)m->kept + (size_t)m->instructions.count * PT_KEPT_CALL_BYTES;
+    return (pt_tensor *)(void *)records + index;
+}
+
 /* scan.c */
 
 /* In one method, with the items of lists. Calls can share those, so a small file could take hours to check. */

@@ -67,10 +67,17 @@ static bool locate(pt_method *m, uint32_t table, pt_tensor *tensor) {
 }
 
 bool pt_declared_tensor(pt_method *m, uint32_t index, pt_tensor *tensor) {
+    pt_tensor *kept = pt_kept_tensor(m, index);
+    if (kept && kept->data) {
+        *tensor = *kept;
+        return true;
+    }
     unsigned kind;
     const uint32_t table = pt_value_table(m, index, &kind);
     if (kind != FB_VALUE_KIND_TENSOR) return pt_damaged(m, "must be a tensor");
-    return decode_shape(m, table, tensor) && locate(m, table, tensor);
+    if (!decode_shape(m, table, tensor) || !locate(m, table, tensor)) return false;
+    if (kept) *kept = *tensor;
+    return true;
 }
 
 bool pt_is_unplanned(pt_method *m, uint32_t index) {

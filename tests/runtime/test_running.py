@@ -72,6 +72,19 @@ def test_a_run_after_a_failure_starts_afresh(keep_arguments):
     assert run(method, X, np.array([2])) == [[-3]]
 
 
+def test_kept_tensors_follow_dynamic_shapes_within_the_measured_memory():
+    b = Builder()
+    x = b.input(X, dynamic=True)
+    method = native.Method(b.pte(b.add(b.neg(x), b.mul(x, x))), keep_arguments=True)
+    size = method.need.total
+    memory = native.aligned_bytes(size + 64)
+    memory[:] = 0xA5
+    method.load(memory[:size])
+    for length in 2, 3, 0, 1:
+        assert run(method, X[:length]) == [[0, 2, 6][:length]]
+    assert (memory[size:] == 0xA5).all()
+
+
 @pytest.mark.parametrize(
     ("index", "given", "message"),
     [
