@@ -81,6 +81,18 @@ def test_an_int8_input_gets_its_floats_quantized(train):
     assert train("floats.npz") == train("levels.npz")
 
 
+def test_the_saved_model_takes_fewer_rows_or_a_fixed_number(train):
+    linear(1)
+    write_table("houses.csv", "a,b,c,d,price", *X.T, X.sum(1))
+    train("houses.csv")
+    [expected] = pteron.load("out.pte").run(X[:3])
+    train("houses.csv", "--inference-batch", 1)
+    program = pteron.load("out.pte")
+    np.testing.assert_allclose(program.run(X[:1])[0], expected[:1], rtol=1e-5)
+    with pytest.raises(pteron.Error, match="input 0"):
+        program.run(X[:3])
+
+
 def test_a_regression_reports_its_loss_and_its_error(train):
     linear(1)
     prices = np.round(X @ [3, -2, 1, 5]).astype(int)

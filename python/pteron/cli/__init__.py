@@ -21,7 +21,7 @@ class _Version(argparse.Action):
 
 def _parser(wanted: str = "") -> argparse.ArgumentParser:
     """If `wanted` is a command, the others are left out, since importing them all takes long."""
-    parser = argparse.ArgumentParser(prog="pteron", description="Run, check and train ExecuTorch programs (.pte).")
+    parser = argparse.ArgumentParser(prog="pteron", description="Run, check and train .pte and .tflite programs.")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     names = [entry.name for entry in pkgutil.iter_modules(commands.__path__)]
