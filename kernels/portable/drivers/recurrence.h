@@ -18,6 +18,17 @@ typedef struct pt_recurrence {
     int32_t channels; /* one for each gate of each unit */
 } pt_recurrence;
 
+/* Each LSTM operator has its own struct of arguments, with these fields in common. */
+#define PT_LSTM_RECURRENCE(args)                                                                   \
+    {.input = (args)->input,                                                                       \
+     .hidden = (args)->hidden,                                                                     \
+     .cell = (args)->cell,                                                                         \
+     .out = (args)->out,                                                                           \
+     .cells = (args)->cells,                                                                       \
+     .reverse = (args)->reverse,                                                                   \
+     .all_outputs = (args)->all_outputs,                                                           \
+     .all_cells = (args)->all_cells}
+
 /* Check the input and the first state, and shape any outputs. Returns false if the call failed. */
 bool pt_prepare_recurrence(pt_context *ctx, pt_recurrence *r, unsigned dtype, unsigned cell_dtype);
 

@@ -126,14 +126,7 @@ static void gru_step(pt_context *ctx, const layer *l) {
 }
 
 void pt_op_int8_lstm(pt_context *ctx, const pt_int8_lstm_args *a) {
-    layer l = {.r = {.input = a->input,
-                     .hidden = a->hidden,
-                     .cell = a->cell,
-                     .out = a->out,
-                     .cells = a->cells,
-                     .reverse = a->reverse,
-                     .all_outputs = a->all_outputs,
-                     .all_cells = a->all_cells},
+    layer l = {.r = PT_LSTM_RECURRENCE(a),
                .of_input = {.weight = a->input_weight},
                .of_hidden = {.weight = a->hidden_weight}};
     l.cell_bits = pt_bounded(ctx, &a->cell_bits, &a->cell_bits, 0, GATE_BITS);

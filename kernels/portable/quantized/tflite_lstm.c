@@ -69,14 +69,7 @@ void pt_op_tflite_lstm(pt_context *ctx, const pt_tflite_lstm_args *a) {
     for (size_t at = 0; at < SHIFTS; at++) pt_bounded(ctx, &a->shifts, &shifts[at], -31, 31);
     const rounding r = {a->table->data, shifts,
                         pt_read_scale(ctx, &a->multiplier, &shifts[HIDDEN_SHIFT])};
-    layer l = {.r = {.input = a->input,
-                     .hidden = a->hidden,
-                     .cell = a->cell,
-                     .out = a->out,
-                     .cells = a->cells,
-                     .reverse = a->reverse,
-                     .all_outputs = a->all_outputs,
-                     .all_cells = a->all_cells},
+    layer l = {.r = PT_LSTM_RECURRENCE(a),
                .of_input = {.weight = a->input_weight},
                .of_hidden = {.weight = a->hidden_weight},
                .gates_by_chunks = true,

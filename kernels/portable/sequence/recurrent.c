@@ -241,14 +241,7 @@ static void run_layer(pt_context *ctx, layer *l, const pt_ints *packing) {
 }
 
 void pt_op_lstm(pt_context *ctx, const pt_lstm_args *a) {
-    layer l = {.r = {.input = a->input,
-                     .hidden = a->hidden,
-                     .cell = a->cell,
-                     .out = a->out,
-                     .cells = a->cells,
-                     .reverse = a->reverse,
-                     .all_outputs = a->all_outputs,
-                     .all_cells = a->all_cells},
+    layer l = {.r = PT_LSTM_RECURRENCE(a),
                .of_input = {.weight = a->input_weight, .bias = a->input_bias},
                .of_hidden = {.weight = a->hidden_weight, .bias = a->hidden_bias},
                .cell_clip = &a->cell_clip};
