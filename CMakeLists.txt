@@ -26,7 +26,8 @@ include(GNUInstallDirs)
 file(GLOB_RECURSE pteron_sources CONFIGURE_DEPENDS runtime/*.c kernels/*.c)
 add_library(pteron STATIC ${pteron_sources})
 add_library(pteron::pteron ALIAS pteron)
-target_compile_features(pteron PUBLIC c_std_11)
+# A project that has only C++ knows no feature of C.
+target_compile_features(pteron PUBLIC $<$<BOOL:$<C_COMPILER_ID>>:c_std_11>)
 set_target_properties(pteron PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
 target_include_directories(pteron PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>
@@ -40,11 +41,15 @@ foreach(feature MESSAGES F64 HALF COMPLEX INTEGER_GEMM FUSED_ACTIVATIONS)
 endforeach()
 target_compile_definitions(pteron PUBLIC ${pteron_definitions})
 if(NOT MSVC)
+    # The project around us may use -Ofast or -ffast-math, which the kernels refuse.
+    if(NOT pteron_is_top_level)
+        target_compile_options(pteron PRIVATE -fno-fast-math)
+    endif()
     # Kernels read neither errno nor the floating-point flags, and saying so lets more loops vectorize.
     target_compile_options(pteron PRIVATE -Wall -Wextra $<$<BOOL:${PTERON_WERROR}>:-Werror>
         -ffunction-sections -fdata-sections -fno-math-errno -fno-trapping-math)
     target_link_libraries(pteron PUBLIC m)
-    # The inner loops are built for speed in every configuration. Unoptimized, they are huge.
+    # The inner loops are built for speed in every configuration.
     file(GLOB_RECURSE pteron_inner_loops kernels/micro/*.c)
     set_property(SOURCE ${pteron_inner_loops} PROPERTY COMPILE_OPTIONS
         $<$<OR:$<CONFIG:>,$<CONFIG:Debug,MinSizeRel>>:-O2>)

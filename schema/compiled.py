@@ -16,7 +16,7 @@ from manifest import KINDS
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTICE = '"""Written by schema/compiled.py. Do not edit."""'
-FLAGS = ["-std=c11", "-Iruntime/include", "-Ikernels/include", "-c"]
+FLAGS = ["-std=c11", "-Iruntime/include", "-Ikernels/include", "-DPT_DEBUG_LIBRARY=1", "-c"]
 RANKS = range(5, 17)
 FEATURES = ["MESSAGES", "F64", "HALF", "COMPLEX", "INTEGER_GEMM", "FUSED_ACTIVATIONS"]
 

@@ -82,7 +82,7 @@ def generated() -> dict[str, str]:
         "kernels/generated/operators.c": operators_source([op for op in runnable if op.symbol in sources]),
         "python/pteron/generated/wire.py": wire.python_module(*wire.parse(device_formats + host_formats)),
         "python/pteron/generated/operators.py": operators_module(operators, sources),
-        "docs/operators.md": support.page([op for op in runnable if op.symbol in sources]),
+        "docs/reference/operators.md": support.page([op for op in runnable if op.symbol in sources]),
     }
 
 

@@ -19,7 +19,7 @@ INTRODUCTION = """\
 
 Pteron has kernels for these {count} operators. Each means what it means in PyTorch on the CPU, type promotion included,
 and takes tensors in any dim order. The [conformance suite](conformance.md) checks each in every dtype listed.
-[schema/operators.txt](../schema/operators.txt) has the signatures.
+[schema/operators.txt](../../schema/operators.txt) has the signatures.
 
 | Name | Dtypes |
 |---|---|

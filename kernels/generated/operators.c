@@ -336,9 +336,13 @@ PT_OPERATOR(fused_avg_pool, "pteron::fused_avg_pool.out", "TNNNIO", "input\0kern
 PT_OPERATOR(fused_convolution, "pteron::fused_convolution.out", "TTttIIINNNNIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0kernel_size\0stride\0padding\0dilation\0groups\0min\0max\0activation\0out", 0);
 PT_OPERATOR(fused_linear, "pteron::fused_linear.out", "TTttIIIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0min\0max\0activation\0out", 0);
 PT_OPERATOR(fused_max_pool, "pteron::fused_max_pool.out", "TNNNNO", "input\0kernel_size\0stride\0padding\0dilation\0out", 0);
-PT_OPERATOR(half_linear, "pteron::half_linear.out", "TTtIO", "input\0weight\0bias\0features\0out", PT_OP_SCRATCH);
+PT_OPERATOR(half_convolution, "pteron::half_convolution.out", "TTtttIINNNNIffIO", "input\0weight\0scale\0bias\0residual\0features\0panel\0kernel_size\0stride\0padding\0dilation\0groups\0min\0max\0activation\0out", 0);
+PT_OPERATOR(half_linear, "pteron::half_linear.out", "TTtttIIffIO", "input\0weight\0scale\0bias\0residual\0features\0panel\0min\0max\0activation\0out", 0);
 PT_OPERATOR(sparse_linear, "pteron::sparse_linear.out", "TTTTtO", "input\0weight\0columns\0ends\0bias\0out", 0);
+PT_OPERATOR(transposed_convolution, "pteron::transposed_convolution.out", "TTttIIINNNNIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0kernel_size\0stride\0padding\0output_padding\0groups\0min\0max\0activation\0out", 0);
+PT_OPERATOR(winograd_activated, "pteron::winograd_activated.out", "TTttIIINtIffIO", "input\0weight\0bias\0residual\0features\0layout\0panel\0padding\0transformed\0tile\0min\0max\0activation\0out", PT_OP_SCRATCH);
 PT_OPERATOR(winograd_convolution, "pteron::winograd_convolution.out", "TTttIIINTIffO", "input\0weight\0bias\0residual\0features\0layout\0panel\0padding\0transformed\0tile\0min\0max\0out", PT_OP_SCRATCH);
+PT_OPERATOR(fused_elementwise, "pteron::fused_elementwise.out", "LNdO", "inputs\0steps\0numbers\0out", 0);
 PT_OPERATOR(attention, "pteron::attention.out", "TTTtFFBO", "query\0key\0value\0mask\0scale\0fill\0safe\0out", PT_OP_SCRATCH);
 PT_OPERATOR(cached_attention, "pteron::cached_attention.out", "TttOOtNtFFBBO", "query\0key\0value\0key_cache\0value_cache\0positions\0dims\0mask\0scale\0fill\0safe\0keep\0out", PT_OP_SCRATCH);
 PT_OPERATOR(layer_norm, "pteron::layer_norm.out", "TtttFO", "input\0residual\0weight\0bias\0eps\0out", PT_OP_SCRATCH);
@@ -762,9 +766,13 @@ static const pt_operator *const entries[] = {
     &pt_operator_fused_convolution,
     &pt_operator_fused_linear,
     &pt_operator_fused_max_pool,
+    &pt_operator_half_convolution,
     &pt_operator_half_linear,
     &pt_operator_sparse_linear,
+    &pt_operator_transposed_convolution,
+    &pt_operator_winograd_activated,
     &pt_operator_winograd_convolution,
+    &pt_operator_fused_elementwise,
     &pt_operator_attention,
     &pt_operator_cached_attention,
     &pt_operator_layer_norm,

@@ -3,6 +3,8 @@
 #ifndef PT_COUNTS_H
 #define PT_COUNTS_H
 
+#include "pteron/prelude.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

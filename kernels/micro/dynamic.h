@@ -1,6 +1,6 @@
 /* Micro-kernels for dynamic quantization: float rows become int8 levels, which are multiplied by
- * weights of 4 or 8 bits, and the sums become floats again. docs/dynamic-quantization.md has the
- * layout of the weights. */
+ * weights of 4 or 8 bits, and the sums become floats again. docs/design/dynamic-quantization.md has
+ * the layout of the weights. */
 #ifndef PT_MICRO_DYNAMIC_H
 #define PT_MICRO_DYNAMIC_H
 

@@ -9,12 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Pins an operand of inline assembly. With almost every register in use, GCC finds no allocation by
- * itself. */
-#define PT_IN(name) __asm__(#name)
-
 /* A multiplier and a shift in CMSIS-NN's convention, which stand for multiplier * 2^(shift - 31),
- * taken apart. */
+ * taken apart:
+ *
+ *     left     the shift before the product, if `shift` is positive
+ *     right    the shift after the product, if it is negative
+ */
 typedef struct pt_scale {
     int32_t multiplier;
     uint32_t left, right;
@@ -84,7 +84,7 @@ typedef struct pt_i8_product {
 } pt_i8_product;
 
 /* Windows in a padded copy of the image, in place of a product's `a`. Row i has `runs` runs of
- * terms, each a whole number of groups, and its first is at starts[i]. The kernel first adds the
+ * terms, each a whole number of groups, and its first is at starts[i]. The kernel may first add the
  * input offset to the band's first `signed_bytes`, in place. */
 typedef struct pt_i8_overlaps {
     int8_t *band;

@@ -2,10 +2,13 @@
 #ifndef PT_MICRO_REGION_H
 #define PT_MICRO_REGION_H
 
+#include "counts.h"
+
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-/* `dense` may read this many floats past the weights of the last channel. They reach no result. */
+/* `dense` may read this many weights past the weights of the last channel. They reach no result. */
 #define PT_WEIGHT_SLACK 16
 
 /* One of the nested loops over a window. */
@@ -14,21 +17,20 @@ typedef struct pt_terms {
     ptrdiff_t in, weight;
 } pt_terms;
 
-#define PT_TERMS_PER_BURST 32
-
-/* Weights that a later call will need. A host's `dense` asks the cache for `burst` of them before
- * every PT_TERMS_PER_BURST terms of a tile, and moves on past those. */
+/* Weights that a later call will need. With each term of a tile, a host's `dense` asks the cache
+ * for the next `step` bytes of them. They may lie outside any tensor, so their address is an
+ * integer. */
 typedef struct pt_upcoming {
-    const float *weight;
-    size_t left, burst;
+    uintptr_t address, end;
+    size_t step;
 } pt_upcoming;
 
-/* Spread the requests for `count` weights over the work on so many pixels and terms. */
-static inline pt_upcoming pt_upcoming_weights(const float *weight, size_t count, size_t pixels,
+/* Spread the requests for so many bytes over the work on so many pixels and terms. */
+static inline pt_upcoming pt_upcoming_weights(const void *weight, size_t bytes, size_t pixels,
                                               size_t terms) {
-    const size_t bursts =
-        (pixels + 5) / 6 * ((terms + PT_TERMS_PER_BURST - 1) / PT_TERMS_PER_BURST);
-    return (pt_upcoming){weight, count, (count / bursts + 15) / 16 * 16};
+    const size_t step = pt_divide_up(bytes, pt_divide_up(pixels, 6) * terms);
+    return (pt_upcoming){(uintptr_t)weight, (uintptr_t)weight + bytes,
+                         pt_min(step, (size_t)2 * PT_CACHE_LINE_BYTES)};
 }
 
 /* A rectangle of output pixels whose windows all have one shape, with the padding already cut off.
@@ -44,13 +46,21 @@ static inline pt_upcoming pt_upcoming_weights(const float *weight, size_t count,
  * stays. */
 typedef struct pt_region {
     size_t lines, pixels, channels; /* `pixels` in each line; none is 0 */
-    const float *in, *weight;
+    const float *in;
+    union {
+        const float *weight;
+        const uint16_t *half_weight; /* for the kernels of half_floats.h */
+    };
     const float *bias, *residual; /* may be NULL; `residual` lies as `out` does, and may be `out` */
     float *out;
     ptrdiff_t in_line, in_pixel, out_line, out_pixel;
     pt_terms terms[3];     /* outermost first; only `dense` has the first */
     pt_upcoming *upcoming; /* may be NULL */
-    float scale, low, high;
+    union {
+        float scale;
+        const float *scales; /* of the sums with `half_weight`, by channel; may be NULL */
+    };
+    float low, high;
 } pt_region;
 
 typedef void pt_region_kernel(const pt_region *region);
@@ -72,8 +82,19 @@ typedef struct pt_winograd_tile {
 
 typedef void pt_winograd_kernel(const pt_winograd_tile *tile);
 
-/* Returns a bit for each of `rows` whose sums cannot be trusted. docs/micro-kernels.md gives the
- * rule. */
+/* The values of `count` kernels of 3 x 3 at one column of the points. The weights of each tap are
+ * contiguous, and so are the values at each point. */
+typedef struct pt_winograd_kernels {
+    size_t size, column, count;
+    const float *weight;
+    float *out;
+    size_t tap, point; /* the steps in `weight` and in `out` */
+} pt_winograd_kernels;
+
+typedef void pt_winograd_transform(const pt_winograd_kernels *kernels);
+
+/* Returns a bit for each of `rows` whose sums cannot be trusted. docs/design/micro-kernels.md gives
+ * the rule. */
 typedef unsigned pt_winograd_sums(const pt_winograd_tile *tile);
 
 #endif

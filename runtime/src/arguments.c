@@ -34,7 +34,7 @@ static bool decode_tensor(pt_method *m, pt_frame *frame, uint32_t index, bool wr
     pt_tensor unkept, *tensor = record ? record : &unkept;
     const bool view = written && frame->op->flags & PT_OP_VIEW;
     if (!(view ? pt_declared_tensor : pt_current_tensor)(m, index, tensor)) return false;
-    if (frame->tally && written && (view || tensor->flags & PT_DYNAMIC || pt_is_unplanned(m, index)))
+    if (frame->tally && written && (view || tensor->flags & PT_RESIZABLE || pt_is_unplanned(m, index)))
         pt_claim_slot(m, frame->tally, index);
     for (int dim = 0; dim < tensor->rank; dim++)
         if (tensor->sizes[dim] > frame->longest) frame->longest = tensor->sizes[dim];

@@ -35,7 +35,7 @@ static bool move_tensor(pt_method *m, pt_slot *slot, pt_tensor *target, const pt
     if (borrow) {
         slot->borrowed = true;
         target->data = source->data;
-        target->flags = (target->flags & PT_DYNAMIC) | (source->flags & PT_READ_ONLY);
+        target->flags = (target->flags & PT_RESIZABLE) | (source->flags & PT_READ_ONLY);
     } else {
         pt_tensor_copy(target, source);
     }

@@ -7,7 +7,7 @@ void pt_clear_error(pt_context *ctx) {
 }
 
 bool pt_begin(pt_method *m) {
-    if (!m->loaded) return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("is not loaded"));
+    if (m->loaded != PT_MAX_RANK) return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("is not loaded"));
     m->reader.damaged = false;
     pt_clear_error(&m->context);
     return true;

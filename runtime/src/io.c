@@ -58,7 +58,7 @@ static bool set_tensor(pt_method *m, uint32_t index, const pt_tensor *given) {
         return bad_input(m, PT_TEXT("has %f dimensions, but must have %e"), input.rank, given->rank);
     for (int dim = 0; dim < input.rank; dim++) {
         const int32_t size = given->sizes[dim], bound = input.sizes[dim];
-        const bool dynamic = input.flags & PT_DYNAMIC;
+        const bool dynamic = input.flags & PT_RESIZABLE;
         input.sizes[dim] = size;
         if (dynamic ? size >= 0 && size <= bound : size == bound) continue;
         m->context.error.dimension = dim;

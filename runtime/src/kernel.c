@@ -86,7 +86,7 @@ bool pt_output(pt_context *ctx, pt_tensor *out, unsigned dtype, int rank, const 
     if (!pt_require_value(ctx, out->dtype == dtype, out, "is %F, but must be %E", dtype, out->dtype) ||
         !pt_require_value(ctx, out->rank == rank, out, "has %f dimensions, but must have %e", rank, out->rank))
         return false;
-    if (out->flags & PT_DYNAMIC) {
+    if (out->flags & PT_RESIZABLE) {
         if (count > out->capacity)
             return pt_refuse_value(ctx, out, PT_TEXT("has room for %f elements, but needs %e"), (ptrdiff_t)count,
                                    (ptrdiff_t)out->capacity);

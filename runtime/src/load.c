@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+_Static_assert(PT_TENSOR_BYTES_AT(PT_MAX_RANK) == PT_TENSOR_BYTES, "PT_TENSOR_BYTES_AT must follow pt_tensor");
+
 /* With no `memory`, it only counts. `used` stops growing at a size that nothing can meet. */
 typedef struct arena {
     uint8_t *memory;
@@ -125,8 +127,8 @@ static bool load(pt_method *m, const pt_config *config, uint8_t *memory, size_t 
 }
 
 pt_status pt_load(pt_method *method, const pt_config *config, void *memory, size_t size) {
-    method->loaded = load(method, config, memory, size);
-    method->loaded = pt_reset(method) == PT_OK;
+    method->loaded = load(method, config, memory, size) ? PT_MAX_RANK : 0;
+    if (pt_reset(method) != PT_OK) method->loaded = 0;
     return method->context.error.status;
 }
 
@@ -177,3 +179,11 @@ pt_status pt_reset(pt_method *method) {
     }
     return method->context.error.status;
 }
+
+/* The plain name, for other languages and for dlsym. */
+#ifndef PT_IN_FOLDER
+#undef pt_load
+pt_status pt_load(pt_method *method, const pt_config *config, void *memory, size_t size) {
+    return PT_LINK_NAME(pt_load, PT_MAX_RANK)(method, config, memory, size);
+}
+#endif

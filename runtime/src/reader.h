@@ -4,6 +4,7 @@
 #define PT_READER_H
 
 #include "generated/wire.h"
+#include "pteron/prelude.h"
 #include "pteron/pteron.h"
 
 uint32_t pt_read_u32(pt_reader *reader, uint32_t at);

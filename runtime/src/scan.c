@@ -13,6 +13,10 @@ static bool check_operators(pt_method *m) {
         const pt_operator *op = pt_find_operator(m, index);
         if (m->resolved) m->resolved[index] = op;
         missing += !op;
+        const unsigned rank = op ? op->flags >> PT_OP_RANK_SHIFT : 0;
+        if (rank && rank != PT_MAX_RANK)
+            return pt_method_refuse(m, PT_UNSUPPORTED,
+                                    PT_TEXT("has an operator that is built with another PT_MAX_RANK"));
     }
     return !missing ||
            pt_method_fail(m, PT_MISSING_OPERATOR, PT_TEXT("needs operators that the table lacks (%f)"), 0, missing);
@@ -35,7 +39,7 @@ static bool check_delegates(pt_method *m, pt_tally *tally) {
 static bool check_value(pt_method *m, pt_tally *tally, uint32_t index, bool set) {
     pt_value value;
     if (!pt_current_value(m, index, &value)) return false;
-    if (value.kind == PT_TENSOR ? value.tensor.flags & PT_DYNAMIC || pt_is_unplanned(m, index)
+    if (value.kind == PT_TENSOR ? value.tensor.flags & PT_RESIZABLE || pt_is_unplanned(m, index)
                                 : set && value.kind != PT_STRING)
         pt_claim_slot(m, tally, index);
     return true;

@@ -38,7 +38,7 @@ static bool decode_shape(pt_method *m, uint32_t table, pt_tensor *tensor) {
     }
     if (seen != (1u << rank) - 1) return pt_damaged(m, "has a dim order that is no permutation");
     pt_restride(tensor);
-    if (pt_field_u8(reader, table, FB_TENSOR_DYNAMISM)) tensor->flags = PT_DYNAMIC;
+    if (pt_field_u8(reader, table, FB_TENSOR_DYNAMISM)) tensor->flags = PT_RESIZABLE;
     return true;
 }
 

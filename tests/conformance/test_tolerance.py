@@ -9,7 +9,7 @@ import pytest
 
 from pteron.conformance import tolerance
 
-PAGE = (Path(__file__).parents[2] / "docs/conformance.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/conformance.md").read_text()
 
 RULES = {
     "EXACT": "No allowance",
@@ -33,6 +33,8 @@ def test_the_sizes_are_those_of_the_code():
     def epsilons(dtype):
         return tolerance.relative(np.dtype(dtype)) / float(ml_dtypes.finfo(dtype).eps)
 
-    assert f"{epsilons(np.float32):g} epsilons of the result; {epsilons(np.float16):g} for" in cell_after("Rounding")
+    assert f"{epsilons(np.float32):g} epsilons times the result, or {epsilons(np.float16):g} for" in cell_after(
+        "Rounding"
+    )
     floor = tolerance.rounding_error("softmax", np.zeros(1, np.float32)).item() / np.finfo(np.float32).eps
-    assert f"{floor:g} epsilons of 1" in cell_after("Floor")
+    assert f"{floor:g} epsilons times 1" in cell_after("Floor")

@@ -20,6 +20,7 @@ from pteron.manifest import RUNNABLE
 from support.programs import Builder
 
 MOST_BYTES = 1 << 15
+MOST_BUNDLE_BYTES = 1 << 16  # the -max_len of .ci/fuzz
 
 
 def bundle(program, inputs=(), data=b"", damage=b"", settings=bytes(8)):
@@ -55,16 +56,21 @@ def _one_call(trial, roomy):
     return (formats.write(Model({"forward": method})), inputs) if method.memory[1] <= MOST_BYTES else None
 
 
-def operator_programs(count, random):
-    """Up to `count` of each operator's valid conformance cases, with their inputs."""
+def _calls_of(op, count, random):
+    """Up to `count` of the operator's valid conformance cases, with their inputs."""
+    cases = [x for x in variants.cases_by_operator()[op] if not x.blame and variants.elements(x) <= variants.SMALL]
+    for number, case in enumerate(random.sample(cases, min(count, len(cases)))):
+        dtype = variants.FLOAT32 if variants.FLOAT32 in case.dtypes and number % 3 != 1 else random.choice(case.dtypes)
+        with contextlib.suppress(pteron.Error):
+            yield from filter(None, [_one_call(Trial(case, dtype, number, as_written=True), number % 4 != 3)])
+
+
+def _operator_bundles(count, random):
+    """The mutator never invents a call, so an operator with no seed would not be fuzzed."""
     for op in RUNNABLE:
-        cases = [x for x in variants.cases_by_operator()[op] if not x.blame and variants.elements(x) <= variants.SMALL]
-        for number, case in enumerate(random.sample(cases, min(count, len(cases)))):
-            dtype = (
-                variants.FLOAT32 if variants.FLOAT32 in case.dtypes and number % 3 != 1 else random.choice(case.dtypes)
-            )
-            with contextlib.suppress(pteron.Error):
-                yield from filter(None, [_one_call(Trial(case, dtype, number, as_written=True), number % 4 != 3)])
+        bundles = [bundle(*each, settings=random.randbytes(8)) for each in _calls_of(op, count, random)]
+        assert any(len(each) <= MOST_BUNDLE_BYTES for each in bundles), f"{op} has no case that is small enough"
+        yield from bundles
 
 
 def _delegated():
@@ -84,7 +90,7 @@ def _nothing_to_train():
 
 def write_seeds(folder, count):
     random = Random(0)
-    bundles = [bundle(*each, settings=random.randbytes(8)) for each in operator_programs(count, random)]
+    bundles = list(_operator_bundles(count, random))
     bundles += [_delegated(), _nothing_to_train()]
     for each in whole_programs():
         damage = bytes(512 * each.trains)

@@ -54,7 +54,7 @@ void set_inputs(pt_method *method, const bundle *given, bool shrink) {
         pt_tensor *tensor = &value.tensor;
         if (pt_get_input(method, index, &value) != PT_OK) continue;
         if (value.kind == PT_TENSOR) {
-            for (int dim = 0; shrink && tensor->flags & PT_DYNAMIC && dim < tensor->rank; dim++)
+            for (int dim = 0; shrink && tensor->flags & PT_RESIZABLE && dim < tensor->rank; dim++)
                 if (tensor->sizes[dim] && given->settings.shrink >> dim % 8 & 1) tensor->sizes[dim] /= 2;
             pt_restride(tensor);
             const size_t size = pt_numel(tensor) * pt_dtype_size(tensor->dtype);
@@ -134,7 +134,7 @@ static bool load(pt_method *method, const bundle *given) {
         .data_size = given->sizes[DATA],
         .operators = &pt_all_operators,
         .delegates = s->workers < 224 ? &back_end : NULL,
-        .micro = pt_micro_table(s->micro % 4),
+        .micro = pt_micro_table(s->micro % 5),
         .threads = threads.workers > 1 ? &threads : NULL,
         .max_repeats = MOST_REPEATS,
         .keep_arguments = s->keep_arguments % 2,

@@ -1,4 +1,4 @@
-"""Past each limit of docs/safety.md comes a clear refusal, under a cap on memory and processor time."""
+"""Past each limit of docs/reference/safety.md comes a clear refusal, under a cap on memory and processor time."""
 
 import numpy as np
 import pytest

@@ -41,7 +41,7 @@ static void run_fused(pt_context *ctx, const band *b, pt_fused_layer l) {
 
 static void fused_convolution(pt_context *ctx, const band *b) {
     run_fused(ctx, b,
-              (pt_fused_layer){.kernel = pt_micro_of(ctx)->dense,
+              (pt_fused_layer){.kernel = PT_MICRO_OF(ctx, dense),
                                .weight = float_weights,
                                .groups = 1,
                                .depth = CHANNELS,
@@ -50,7 +50,7 @@ static void fused_convolution(pt_context *ctx, const band *b) {
 }
 
 static void fused_max_pool(pt_context *ctx, const band *b) {
-    run_fused(ctx, b, pt_channelwise_layer(pt_micro_of(ctx)->largest, CHANNELS));
+    run_fused(ctx, b, pt_channelwise_layer(PT_MICRO_OF(ctx, largest), CHANNELS));
 }
 
 static pt_volume volume_of(void *data, int32_t batch, int32_t height, int32_t width) {

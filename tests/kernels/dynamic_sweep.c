@@ -5,7 +5,6 @@
 #include "pteron/micro_dynamic.h"
 #else
 #include "../../kernels/micro/dynamic.h"
-#include "../../kernels/micro/half_floats.h"
 #endif
 
 #include <math.h>
@@ -142,44 +141,14 @@ static void finish(size_t columns) {
     }
 }
 
-#if PT_HAS_DISPATCH
-static void sweep_halves(const pt_half_format *format) {
-    enum { DEPTH = 11, ROWS = 9, COUNT = DEPTH * PT_HALF_SLICE };
-    static float in[ROWS * DEPTH], wide[COUNT], again[COUNT], sums[ROWS][PT_HALF_SLICE];
-    static uint16_t narrow[COUNT];
-    memset(again, 0, sizeof again);
-    for (size_t at = 0; at < COUNT; at++) wide[at] = in[at % (ROWS * DEPTH)] = (float)(below(200) - 100);
-    for (size_t count = COUNT - 20; count <= COUNT; count++) {
-        format->narrow(narrow, wide, count);
-        format->widen(again, narrow, count);
-        for (size_t at = 0; at < COUNT; at++) check(again[at] == (at < count ? wide[at] : 0), "narrow and widen");
-    }
-    for (size_t count = 1; count <= ROWS; count++) {
-        const size_t columns = PT_HALF_PANEL << below(2);
-        format->multiply(&(pt_half_product){in, wide, narrow, sums, count, DEPTH, columns});
-        for (size_t at = 0; at < count * columns; at++) {
-            const size_t row = at / columns, column = at % columns, within = column % PT_HALF_PANEL;
-            float sum = wide[column];
-            for (size_t term = 0; term < DEPTH; term++)
-                sum += in[row * DEPTH + term] * wide[(column - within) * DEPTH + term * PT_HALF_PANEL + within];
-            check(sums[row][column] == sum, "half product");
-        }
-    }
-}
-#endif
-
 int main(void) {
     pt_context context = {0};
-    const pt_micro *table = pt_micro_of(&context);
-    kernels = table->dynamic;
+    const pt_micro *table = pt_micro_for(&context);
+    kernels = PT_MICRO(table, dynamic);
     sweep_products();
     for (size_t count = 1; count <= TERMS; count++) range(count);
     for (size_t columns = 1; columns <= PT_SLICE_COLUMNS; columns++) finish(columns);
-#if PT_HAS_DISPATCH
-    sweep_halves(&table->half->f16);
-    sweep_halves(&table->half->bf16);
-#endif
-    board_print(table->name);
+    board_print(PT_MICRO(table, name));
     board_print("\n");
     return 0;
 }

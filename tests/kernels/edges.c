@@ -52,8 +52,55 @@ static void overwrite_a_label(void) {
     expect("cross_entropy_backward", PT_OK, memory.numbers[2] == 5);
 }
 
+static void overwrite_sparse_indices(void) {
+    const int32_t two[] = {2};
+    const pt_tensor floats = tensor((float[]){3, 4}, PT_F32, 1, two);
+    const pt_tensor columns = tensor((int32_t[]){0, 1}, PT_I32, 1, two),
+                    ends = tensor((int32_t[]){1, 2}, PT_I32, 1, two);
+    float results[2];
+    void *const places[] = {results, columns.data, ends.data};
+    for (int at = 0; at < 3; at++) {
+        pt_tensor out = tensor(places[at], PT_F32, 1, two);
+        pt_op_sparse_linear(&ctx, &(pt_sparse_linear_args){&floats, &floats, &columns, &ends, NULL, &out});
+        expect("sparse_linear", at ? PT_BAD_ARGUMENT : PT_OK, results[1] == 16);
+    }
+}
+
+/* The first entry lands on the second index, and makes it one past the end of the cache. */
+static void overwrite_cache_indices(void) {
+    int64_t memory[] = {1, 0, 7}, entries[] = {2, 5}, unused;
+    const int32_t sizes[] = {1, 2, 1, 1};
+    const pt_tensor value = tensor(entries, PT_I64, 4, sizes), indices = tensor(memory, PT_I64, 2, sizes);
+    pt_tensor cache = tensor(memory, PT_I64, 4, sizes), out = tensor(&unused, PT_I64, 1, sizes);
+    pt_op_update_cache_with_indices(&ctx, &(pt_update_cache_with_indices_args){&value, &cache, 0, &indices, &out});
+    expect("update_cache_with_indices", PT_OK, memory[2] == 7);
+}
+
+/* So does the first value here, and the caches have 2 rows of 2 floats. */
+static void overwrite_cache_positions(void) {
+    union {
+        int64_t positions[3];
+        float rows[6];
+    } keys = {{1, 0, 7}}, entries = {{2, 5}}, values = {{0, 0, 7}}, query = {{0}}, results;
+    const int32_t sizes[] = {1, 1, 2, 2};
+    const pt_tensor q = tensor(&query, PT_F32, 4, sizes), entry = tensor(&entries, PT_F32, 4, sizes);
+    const pt_tensor positions = tensor(&keys, PT_I64, 1, sizes + 2);
+    pt_tensor key_cache = tensor(&keys, PT_F32, 4, sizes), value_cache = tensor(&values, PT_F32, 4, sizes);
+    pt_tensor out = tensor(&results, PT_F32, 4, sizes);
+    const pt_cached_attention_args args = {
+        &q, &entry, &entry, &key_cache, &value_cache, &positions, {(int64_t[]){2, 2, 2, 2, 2}, 5}, .keep = true, &out};
+    static _Alignas(PT_ALIGNMENT) uint8_t scratch[4096];
+    ctx.scratch = scratch;
+    ctx.scratch_size = sizeof scratch;
+    pt_op_cached_attention(&ctx, &args);
+    expect("cached_attention", PT_OK, keys.positions[2] == 7 && values.positions[2] == 7);
+}
+
 int main(void) {
     use_float16();
+    overwrite_sparse_indices();
     overwrite_a_label();
+    overwrite_cache_indices();
+    overwrite_cache_positions();
     return failures;
 }

@@ -39,7 +39,7 @@ static const pt_micro *table;
 
 static void check(bool ok, const char *kernel) {
     if (ok) return;
-    board_print(table->name), board_print(kernel);
+    board_print(PT_MICRO(table, name)), board_print(kernel);
     board_exit(1);
 }
 
@@ -106,7 +106,7 @@ static bool multiply(const pt_i8_layout *l, size_t rows, size_t columns, size_t 
                              filled(B, columns * depth),
                              stale(SUMS, rows * columns * sizeof(int32_t)),
                              stale(WORK, work)};
-    if (!table->multiply_i8(&p)) return false;
+    if (!PT_MICRO(table, multiply_i8)(&p)) return false;
     for (size_t at = 0; at < rows * columns; at++) {
         const size_t column = at % columns;
         const int8_t *const a = p.a + at / columns * depth;
@@ -142,7 +142,7 @@ static void requantize(size_t rows, size_t columns) {
         sums[i] = bits() % 8 ? draw(-2000, 2000) : bits() % 4 ? sums[i] : INT32_MIN;
     const pt_i8_scaling scaling = draw_scaling(columns, -3);
     const pt_i8_sums block = {rows, columns, sums, stale(OUT, rows * out_row), sums_row, out_row};
-    table->requantize(&block, &scaling);
+    PT_MICRO(table, requantize)(&block, &scaling);
     for (size_t at = 0; at < rows * out_row + GUARD; at++) {
         const size_t row = at / out_row, column = at % out_row;
         const bool is_set = row < rows && column < columns;
@@ -164,7 +164,7 @@ static void add(size_t count) {
                               .b = {draw(-128, 127), any_scale(0)},
                               .scale = any_scale(-18),
                               .range = draw_range()};
-    table->add_i8(count, out, a, b, &k);
+    PT_MICRO(table, add_i8)(count, out, a, b, &k);
     for (size_t i = 0; i < count; i++) {
         const uint32_t x = (uint32_t)pt_rescale((a[i] - k.a.zero_point) * (1 << PT_ADD_HEADROOM), k.a.scale);
         const uint32_t y = (uint32_t)pt_rescale((b[i] - k.b.zero_point) * (1 << PT_ADD_HEADROOM), k.b.scale);
@@ -191,7 +191,7 @@ static void depthwise(size_t columns, size_t channels, size_t kernel_rows, size_
                           stale(OUT, rows * columns * out_pixel),
                           out_pixel};
     const pt_i8_scaling scaling = draw_scaling(channels, -8);
-    table->depthwise_i8(&b, &scaling);
+    PT_MICRO(table, depthwise_i8)(&b, &scaling);
     for (size_t at = 0; at < rows * columns * out_pixel; at++) {
         const size_t pixel = at / out_pixel, channel = at % out_pixel;
         const int8_t *const window = b.band + pixel / columns * pitch + pixel % columns * b.column_step + channel;
@@ -209,33 +209,36 @@ static void copy(size_t bytes, size_t gap) {
     const size_t pitch = bytes + gap;
     const int8_t *const from = filled(A, 6 * bytes);
     int8_t *const to = stale(OUT, 6 * pitch);
-    table->copy_i8(to, from, bytes, (pt_i8_loop[]){{2, 3 * pitch, 3 * bytes}, {3, pitch, bytes}});
+    PT_MICRO(table, copy_i8)(to, from, bytes, (pt_i8_loop[]){{2, 3 * pitch, 3 * bytes}, {3, pitch, bytes}});
     for (size_t at = 0; at < 6 * pitch; at++)
         check(to[at] == (at % pitch < bytes ? from[at / pitch * bytes + at % pitch] : STALE), "copy");
     check_untouched(to + 6 * pitch, GUARD, "copy");
 
     int8_t *const row = stale(OUT, pitch);
-    table->fill_i8(row, -3, bytes);
+    PT_MICRO(table, fill_i8)(row, -3, bytes);
     for (size_t at = 0; at < pitch + GUARD; at++) check(row[at] == (at < bytes ? -3 : STALE), "fill");
+}
+
+static void sweep_table(void) {
+    sweep_products();
+    for (size_t count = 1; count <= 140; count++) {
+        requantize(1 + count % 7, 1 + count % 37);
+        add(count);
+        copy(count, 1), copy(count, 4);
+    }
+    for (size_t columns = 1; columns <= 50; columns++) {
+        depthwise(columns, 1 + columns % PT_SLICE, 3, 3, 1);
+        depthwise(columns, 1 + columns * 7 % PT_SLICE, 1 + columns % 4, 1 + columns % 5, 1 + bits() % 2);
+    }
+    board_print(PT_MICRO(table, name)), board_print("\n");
 }
 
 int main(void) {
     for (int slot = 0; slot < SLOTS; slot++) slots[slot] = new_slot();
-    for (size_t index = 0; (table = PT_HAS_DISPATCH ? pt_micro_table(index)
-                                    : index         ? NULL
-                                                    : pt_micro_of(NULL));
-         index++) {
-        sweep_products();
-        for (size_t count = 1; count <= 140; count++) {
-            requantize(1 + count % 7, 1 + count % 37);
-            add(count);
-            copy(count, 1), copy(count, 4);
-        }
-        for (size_t columns = 1; columns <= 50; columns++) {
-            depthwise(columns, 1 + columns % PT_SLICE, 3, 3, 1);
-            depthwise(columns, 1 + columns * 7 % PT_SLICE, 1 + columns % 4, 1 + columns % 5, 1 + bits() % 2);
-        }
-        board_print(table->name), board_print("\n");
-    }
+#if PT_HAS_DISPATCH
+    for (size_t index = 0; (table = pt_micro_table(index)); index++) sweep_table();
+#else
+    sweep_table();
+#endif
     return 0;
 }

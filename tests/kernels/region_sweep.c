@@ -1,6 +1,7 @@
 /* The NEON kernels of fused layers against their scalar twins, at every edge of a tile. The numbers are small
  * integers, so that sums are exact in any order. */
-#include "../../kernels/micro/micro.h"
+#include "../../kernels/micro/half_floats.h"
+#include "../../kernels/portable/drivers/half.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -59,6 +60,17 @@ static bool sweep_tiles(pt_winograd_kernel *kernel, pt_winograd_kernel *twin, si
 static void neon_sums(const pt_winograd_tile *t) { t->out[ROOM - 1] = (float)pt_neon_winograd_sums(t); }
 static void scalar_sums(const pt_winograd_tile *t) { t->out[ROOM - 1] = (float)pt_scalar_winograd_sums(t); }
 
+/* The 16-bit kernels, given the same weights. */
+static void with_halves(pt_region r, pt_region_kernel *kernel, uint16_t (*narrow)(float)) {
+    static uint16_t halves[ROOM];
+    for (size_t i = 0; i < ROOM / 8; i++) halves[i] = narrow(weight[i]);
+    r.half_weight = halves;
+    r.scales = NULL;
+    kernel(&r);
+}
+static void neon_f16(const pt_region *r) { with_halves(*r, pt_neon_half.f16.dense, pt_to_f16); }
+static void neon_bf16(const pt_region *r) { with_halves(*r, pt_neon_half.bf16.dense, pt_to_bf16); }
+
 int main(void) {
     for (size_t i = 0; i < ROOM; i++) {
         in[i] = i % 97 == 96 ? NAN : (float)(rand() % 9 - 4);
@@ -66,6 +78,7 @@ int main(void) {
     }
     return !(
         sweep_regions(pt_neon_dense, pt_scalar_dense) && sweep_regions(pt_neon_channelwise, pt_scalar_channelwise) &&
+        sweep_regions(neon_f16, pt_scalar_dense) && sweep_regions(neon_bf16, pt_scalar_dense) &&
         sweep_regions(pt_neon_average, pt_scalar_average) && sweep_regions(pt_neon_largest, pt_scalar_largest) &&
         sweep_tiles(pt_neon_winograd_input, pt_scalar_winograd_input, 2) &&
         sweep_tiles(pt_neon_winograd_output, pt_scalar_winograd_output, 0) && sweep_tiles(neon_sums, scalar_sums, 0));

@@ -18,7 +18,7 @@ def test_neon_with_and_without_sdot(tmp_path):
     """The other micro-kernels are left unresolved, since nothing calls them."""
     need_tools("aarch64-linux-gnu-gcc", "qemu-aarch64")
     micro = ROOT / "kernels/micro"
-    sources = [SWEEP, micro / "tables.c", micro / "neon/half_floats.c", *micro.glob("neon/dynamic*.c")]
+    sources = [SWEEP, micro / "tables.c", *micro.glob("neon/dynamic*.c")]
     includes = [f"-I{ROOT / part / 'include'}" for part in ("runtime", "kernels")]
     flags = ["-std=c11", "-O1", "-static", "-Wl,--unresolved-symbols=ignore-all", *includes]
     subprocess.run(["aarch64-linux-gnu-gcc", *flags, *sources, "-lm", "-o", tmp_path / "sweep"], check=True)

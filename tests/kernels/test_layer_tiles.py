@@ -44,6 +44,23 @@ def test_tiles_are_exact(channels):
             np.testing.assert_array_equal(other.run(image), expected)
 
 
+@pytest.mark.parametrize(("depth", "channels"), [(16, 1), (8, 1), (4, 2), (8, 3), (4, 4), (6, 4), (6, 7), (8, 8)])
+def test_tiles_for_few_channels_are_exact(depth, channels):
+    b = Builder()
+
+    def integers(*shape):
+        return b.rng.integers(-4, 5, shape).astype(np.float32)
+
+    x = b.input(integers(1, 2 * depth, 4, 13), order=CHANNELS_LAST)
+    residual = b.input(integers(1, 2 * channels, 4, 13), order=CHANNELS_LAST)
+    weight, bias = b.constant(pack(integers(2, 9 * depth, channels), 64)), b.constant(integers(2 * channels))
+    layer = [x, weight, bias, residual, 2 * channels, LAYOUT, 64, [3, 3], [1, 1], [1] * 4, [1, 1], 2, -50.0, 60.0]
+    program = b.pte(b.fused_convolution(*layer, order=CHANNELS_LAST))
+    reference, *others = (pteron.load(program, optimize=False, kernels=k) for k in ("reference", *micro_tables()))
+    for other in others:
+        np.testing.assert_array_equal(other.run(*b.sample_inputs()), reference.run(*b.sample_inputs()))
+
+
 def test_neon_agrees_with_its_scalar_twin(tmp_path):
     with skipping_without_tools():
         compiler = find_tool(["aarch64-linux-gnu-gcc"], "gcc-aarch64-linux-gnu libc6-dev-arm64-cross")
@@ -51,6 +68,7 @@ def test_neon_agrees_with_its_scalar_twin(tmp_path):
     sources = [
         ROOT / "tests/kernels/region_sweep.c",
         *(ROOT / f"kernels/micro/{x}/region.c" for x in ("neon", "scalar")),
+        ROOT / "kernels/micro/neon/half_floats.c",
     ]
     includes = [f"-I{ROOT / folder / 'include'}" for folder in ("runtime", "kernels")]
     subprocess.run([compiler, "-static", "-std=c11", "-O1", *includes, *sources, "-o", tmp_path / "sweep"], check=True)

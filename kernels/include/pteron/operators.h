@@ -3428,12 +3428,40 @@ typedef struct pt_fused_max_pool_args {
 void pt_op_fused_max_pool(pt_context *ctx, const pt_fused_max_pool_args *a);
 extern const pt_operator pt_operator_fused_max_pool;
 
+/* pteron::half_convolution.out */
+typedef struct pt_half_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *scale;
+    const pt_tensor *bias;
+    const pt_tensor *residual;
+    int64_t features;
+    int64_t panel;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints dilation;
+    int64_t groups;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    pt_tensor *out;
+} pt_half_convolution_args;
+void pt_op_half_convolution(pt_context *ctx, const pt_half_convolution_args *a);
+extern const pt_operator pt_operator_half_convolution;
+
 /* pteron::half_linear.out */
 typedef struct pt_half_linear_args {
     const pt_tensor *input;
     const pt_tensor *weight;
+    const pt_tensor *scale;
     const pt_tensor *bias;
+    const pt_tensor *residual;
     int64_t features;
+    int64_t panel;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
     pt_tensor *out;
 } pt_half_linear_args;
 void pt_op_half_linear(pt_context *ctx, const pt_half_linear_args *a);
@@ -3450,6 +3478,48 @@ typedef struct pt_sparse_linear_args {
 } pt_sparse_linear_args;
 void pt_op_sparse_linear(pt_context *ctx, const pt_sparse_linear_args *a);
 extern const pt_operator pt_operator_sparse_linear;
+
+/* pteron::transposed_convolution.out */
+typedef struct pt_transposed_convolution_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    const pt_tensor *residual;
+    int64_t features;
+    int64_t layout;
+    int64_t panel;
+    pt_ints kernel_size;
+    pt_ints stride;
+    pt_ints padding;
+    pt_ints output_padding;
+    int64_t groups;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    pt_tensor *out;
+} pt_transposed_convolution_args;
+void pt_op_transposed_convolution(pt_context *ctx, const pt_transposed_convolution_args *a);
+extern const pt_operator pt_operator_transposed_convolution;
+
+/* pteron::winograd_activated.out */
+typedef struct pt_winograd_activated_args {
+    const pt_tensor *input;
+    const pt_tensor *weight;
+    const pt_tensor *bias;
+    const pt_tensor *residual;
+    int64_t features;
+    int64_t layout;
+    int64_t panel;
+    pt_ints padding;
+    const pt_tensor *transformed;
+    int64_t tile;
+    pt_scalar min;
+    pt_scalar max;
+    int64_t activation;
+    pt_tensor *out;
+} pt_winograd_activated_args;
+void pt_op_winograd_activated(pt_context *ctx, const pt_winograd_activated_args *a);
+extern const pt_operator pt_operator_winograd_activated;
 
 /* pteron::winograd_convolution.out */
 typedef struct pt_winograd_convolution_args {
@@ -3469,6 +3539,16 @@ typedef struct pt_winograd_convolution_args {
 } pt_winograd_convolution_args;
 void pt_op_winograd_convolution(pt_context *ctx, const pt_winograd_convolution_args *a);
 extern const pt_operator pt_operator_winograd_convolution;
+
+/* pteron::fused_elementwise.out */
+typedef struct pt_fused_elementwise_args {
+    pt_tensors inputs;
+    pt_ints steps;
+    pt_doubles numbers;
+    pt_tensor *out;
+} pt_fused_elementwise_args;
+void pt_op_fused_elementwise(pt_context *ctx, const pt_fused_elementwise_args *a);
+extern const pt_operator pt_operator_fused_elementwise;
 
 /* pteron::attention.out */
 typedef struct pt_attention_args {

@@ -4,7 +4,7 @@
 
 #ifdef PT_HAS_X86
 #include "byte_sums.h"
-#include "vector.h"
+#include "scales.h"
 
 /* A NaN is converted to the lowest int32, and each later step saturates. */
 VEC_INLINE __m256i quantize_half(const float *x, pt_token_mapping mapping) {
@@ -38,11 +38,6 @@ typedef __m256i ints;
 
 VEC_INLINE ints ints_splat(int32_t x) { return _mm256_set1_epi32(x); }
 VEC_INLINE vec ints_to_vec(ints x) { return _mm256_cvtepi32_ps(x); }
-
-VEC_INLINE vec load_scales(const void *from, bool is_bf16) {
-    if (!is_bf16) return vec_load(from);
-    return (vec)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)), 16);
-}
 
 /* Four bits of each weight of a group of four levels, as unsigned bytes. */
 VEC_INLINE __m256i nibbles(const uint8_t *step, size_t group, unsigned bits, bool is_upper) {

@@ -1,11 +1,15 @@
-/* Linear layers with 16-bit float weights on AVX2. */
+/* Layers with 16-bit float weights on AVX2. */
 #include "../half_floats.h"
 
 #ifdef PT_HAS_X86
 #include "vector.h"
 
-#define TILE_ROWS 6
-#define TILE_VECTORS 2
+/* clang-format off */
+#define DENSE_TILES(X, work) \
+    X(work, 8, 1) \
+    X(work, 2, 6) X(work, 2, 4) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 2) X(work, 1, 1)
+/* clang-format on */
 
 VEC_INLINE vec load_f16(const uint16_t *from) {
     return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from));

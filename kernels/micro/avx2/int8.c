@@ -14,6 +14,8 @@
 typedef __m256i ints, taps;
 typedef struct scales {
     ints even, odd, left, right, half;
+    ints even_nudge, odd_nudge, rest; /* for when every shift is to the right */
+    bool all_right, needs_negatives;
 } scales;
 
 VEC_INLINE ints ints_splat(int32_t x) { return _mm256_set1_epi32(x); }
@@ -46,16 +48,38 @@ VEC_INLINE void ints_narrow(int8_t *to, ints x, size_t count, const pt_i8_range 
 }
 
 VEC_INLINE scales scales_of(ints multipliers, ints shifts, size_t count, bool needs_negatives) {
-    (void)count;
-    (void)needs_negatives;
     const ints even = multipliers & ints_splat(INT32_MAX),
                left = _mm256_max_epi32(shifts, ints_splat(0));
     const ints right = _mm256_sub_epi32(left, shifts) & ints_splat(31);
     const ints half = _mm256_srli_epi32(_mm256_sllv_epi32(ints_splat(1), right), 1);
-    return (scales){even, _mm256_srli_epi64(even, 32), left & ints_splat(31), right, half};
+    const ints nudge = _mm256_set1_epi64x(1 << 30), halves = _mm256_set1_epi64x(UINT32_MAX);
+    const ints is_unshifted = _mm256_cmpeq_epi32(right, ints_splat(0));
+    return (scales){even,
+                    _mm256_srli_epi64(even, 32),
+                    left & ints_splat(31),
+                    right,
+                    half,
+                    .even_nudge = _mm256_slli_epi64(half & halves, 31) + nudge,
+                    .odd_nudge = _mm256_srli_epi64(half & ~halves, 1) + nudge,
+                    .rest = ints_add(right, ints_splat(-1)),
+                    .all_right = _mm256_testz_si256(is_unshifted, first_lanes(count)),
+                    .needs_negatives = needs_negatives};
+}
+
+/* As on AVX-512: both roundings go into the 64-bit product. */
+VEC_INLINE ints rescale_right(ints x, scales s) {
+    const ints moved = _mm256_srli_epi64(x, 32), sign = _mm256_set1_epi64x(INT64_C(1) << 31);
+    ints even = _mm256_mul_epi32(x, s.even) + s.even_nudge;
+    ints odd = _mm256_mul_epi32(moved, s.odd) + s.odd_nudge;
+    if (s.needs_negatives) {
+        even -= x & sign;
+        odd -= moved & sign;
+    }
+    return _mm256_srav_epi32(_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xAA), s.rest);
 }
 
 VEC_INLINE ints ints_rescale(ints x, scales s) {
+    if (PT_LIKELY(s.all_right)) return rescale_right(x, s);
     const ints raised = _mm256_sllv_epi32(x, s.left), nudge = _mm256_set1_epi64x(1 << 30);
     const ints even = _mm256_mul_epi32(raised, s.even) + nudge;
     const ints odd = _mm256_mul_epi32(_mm256_srli_epi64(raised, 32), s.odd) + nudge;

@@ -30,6 +30,26 @@ VEC_INLINE vec vec_larger(vec a, vec b) {
     return _mm256_or_ps(_mm256_max_ps(b, a), _mm256_cmp_ps(b, b, _CMP_UNORD_Q));
 }
 
+#define HAS_NARROW_TILES
+typedef int32_t lane_numbers __attribute__((vector_size(sizeof(vec))));
+
+VEC_INLINE vec vec_repeat(const float *from, int fold) {
+    double pair;
+    __builtin_memcpy(&pair, from, sizeof pair);
+    if (fold == 2) return _mm256_castpd_ps(_mm256_set1_pd(pair));
+    return fold == 4 ? _mm256_broadcast_ps((const void *)from) : vec_load(from);
+}
+VEC_INLINE vec vec_pick(vec x, lane_numbers lanes) {
+    return _mm256_permutevar8x32_ps(x, (__m256i)lanes);
+}
+VEC_INLINE vec vec_load_few(const float *from, size_t count) { return vec_load_first(from, count); }
+VEC_INLINE void vec_store_few(float *to, vec x, size_t count) {
+    if (count == 4)
+        _mm_storeu_ps(to, _mm256_castps256_ps128(x));
+    else
+        vec_store_first(to, x, count);
+}
+
 #include "../vector/region.inc"
 #include "../vector/winograd.inc"
 #endif

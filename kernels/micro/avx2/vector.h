@@ -2,7 +2,7 @@
 #ifndef PT_AVX2_VECTOR_H
 #define PT_AVX2_VECTOR_H
 
-#include <immintrin.h>
+#include "intrinsics.h"
 
 #define VEC_LANES 8
 #define VEC_REGISTERS 16
@@ -45,6 +45,14 @@ VEC_INLINE float vec_largest(vec x) {
     const __m128 four = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
     const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
     return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
+}
+
+#define VEC_HAS_ZIP
+VEC_INLINE vec vec_zip_low(vec a, vec b) {
+    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20);
+}
+VEC_INLINE vec vec_zip_high(vec a, vec b) {
+    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31);
 }
 
 VEC_INLINE vec vec_sqrt(vec x) { return _mm256_sqrt_ps(x); }

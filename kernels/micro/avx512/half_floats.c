@@ -1,11 +1,16 @@
-/* Linear layers with 16-bit float weights on AVX-512. */
+/* Layers with 16-bit float weights on AVX-512. */
 #include "../half_floats.h"
 
 #ifdef PT_HAS_X86
 #include "vector.h"
 
-#define TILE_ROWS 6
-#define TILE_VECTORS 4
+/* clang-format off */
+#define DENSE_TILES(X, work) \
+    X(work, 4, 6) X(work, 4, 4) X(work, 4, 2) X(work, 4, 1) \
+    X(work, 3, 6) X(work, 3, 2) X(work, 3, 1) \
+    X(work, 2, 6) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 1, 8) X(work, 1, 2) X(work, 1, 1)
+/* clang-format on */
 
 VEC_INLINE vec load_f16(const uint16_t *from) {
     return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));

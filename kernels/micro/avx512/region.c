@@ -21,7 +21,7 @@
     X(work, 0, 8) X(work, 0, 1)
 /* clang-format on */
 
-/* Half-filled vectors would straddle cache lines. The two tables round alike. */
+/* Half-filled vectors would straddle cache lines. */
 #define HALF_KERNEL(name) pt_avx2_##name
 
 VEC_INLINE vec vec_magnitude(vec x) { return _mm512_abs_ps(x); }
@@ -30,6 +30,25 @@ VEC_INLINE unsigned vec_count_below(vec a, vec b) {
 }
 VEC_INLINE vec vec_larger(vec a, vec b) {
     return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b);
+}
+
+#define HAS_NARROW_TILES
+typedef int32_t lane_numbers __attribute__((vector_size(sizeof(vec))));
+
+VEC_INLINE vec vec_repeat(const float *from, int fold) {
+    double pair;
+    __builtin_memcpy(&pair, from, sizeof pair);
+    if (fold == 2) return _mm512_castpd_ps(_mm512_set1_pd(pair));
+    return fold == 4 ? _mm512_broadcast_f32x4(_mm_loadu_ps(from)) : vec_load(from);
+}
+VEC_INLINE vec vec_pick(vec x, lane_numbers lanes) {
+    return _mm512_permutexvar_ps((__m512i)lanes, x);
+}
+VEC_INLINE vec vec_load_few(const float *from, size_t count) {
+    return _mm512_zextps256_ps512(_mm256_maskz_loadu_ps((__mmask8)first_lanes(count), from));
+}
+VEC_INLINE void vec_store_few(float *to, vec x, size_t count) {
+    _mm256_mask_storeu_ps(to, (__mmask8)first_lanes(count), _mm512_castps512_ps256(x));
 }
 
 #include "../vector/region.inc"

@@ -2,7 +2,9 @@
 #ifndef PT_AVX512_VECTOR_H
 #define PT_AVX512_VECTOR_H
 
-#include <immintrin.h>
+#include "../avx2/intrinsics.h"
+
+#include <stdbool.h>
 
 #define VEC_LANES 16
 #define VEC_REGISTERS 32
@@ -42,6 +44,29 @@ VEC_INLINE void vec_store_four_sums(float *to, const vec *x) {
         vec_add(_mm512_shuffle_ps(first, last, 0x44), _mm512_shuffle_ps(first, last, 0xEE));
     const __m256 half = _mm256_add_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
     _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
+}
+
+#define VEC_HAS_LDEXP
+VEC_INLINE vec vec_ldexp(vec x, vec power) { return _mm512_scalef_ps(x, power); }
+
+/* The low five bits of each lane choose one of 32 numbers. */
+#define VEC_HAS_LOOK_UP
+VEC_INLINE vec vec_look_up(const float *table, vec index) {
+    return _mm512_permutex2var_ps(vec_load(table), (__m512i)index, vec_load(table + VEC_LANES));
+}
+
+VEC_INLINE bool vec_any_below(vec x, float bound) {
+    return _mm512_cmp_ps_mask(x, vec_splat(bound), _CMP_LT_OQ) != 0;
+}
+
+#define VEC_HAS_ZIP
+VEC_INLINE vec vec_zip_low(vec a, vec b) {
+    return _mm512_permutex2var_ps(
+        a, _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23), b);
+}
+VEC_INLINE vec vec_zip_high(vec a, vec b) {
+    return _mm512_permutex2var_ps(
+        a, _mm512_setr_epi32(8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31), b);
 }
 
 VEC_INLINE vec vec_sqrt(vec x) { return _mm512_sqrt_ps(x); }

@@ -19,7 +19,7 @@
         "adds %[at], %[sums_row]\n"                                                                \
         "bne 1b"                                                                                   \
         : [x] "=&r"(x), [out] "+&r"(out), [at] "+&r"(at)                                           \
-        : [sums] "r"(end), [bias] "r"(bias), [multiplier] "r"(multiplier), [right] "r"(right),     \
+        : [sums] "h"(end), [bias] "h"(bias), [multiplier] "h"(multiplier), [right] "h"(right),     \
           [out_row] "r"(b->out_row), [sums_row] "r"(b->sums_row * sizeof(int32_t)),                \
           [zero_point] "r"(s->range.zero_point), __VA_ARGS__                                       \
         : "cc", "memory")
@@ -32,10 +32,9 @@ INT16_INLINE void finish_usual(const pt_i8_sums *b, const pt_i8_scaling *s, size
                                size_t count, const bool is_int16) {
     const size_t sums = b->rows * b->sums_row;
     const pt_scale scale = pt_layer_scale(s->multipliers[column], s->shifts[column]);
-    register const int32_t *const end PT_IN(r8) = b->sums + sums + column;
-    register const int32_t multiplier PT_IN(r9) = scale.multiplier,
-                                      bias PT_IN(r11) = s->bias[column];
-    register const uint32_t right PT_IN(r10) = scale.right;
+    const int32_t *const end = b->sums + sums + column;
+    const int32_t multiplier = scale.multiplier, bias = s->bias[column];
+    const uint32_t right = scale.right;
     size_t at = 0 - sums * sizeof(int32_t);
     int8_t *out = b->out + (column << is_int16);
     int32_t x;
@@ -82,11 +81,11 @@ INT16_INLINE void sum_window(int32_t *sums, const pt_i8_band *b, const int8_t *s
         } else {
             for (size_t row = 0; row < rows; row++) {
                 x = start + 2 * channel + row * down;
-                __asm__(
-                    "1:" TAP("[%[x]]", NEXT_WEIGHTS) "add %[x], %[across]\ncmp %[w], %[end]\nbne 1b"
-                    : TAP_OPERANDS, [x] "+&r"(x)
-                    : [across] "r"(across), [end] "r"(w + columns * PT_SLICE)
-                    : "cc", "memory");
+                const int8_t *const end = w + columns * PT_SLICE;
+                do {
+                    __asm__(TAP("[%[x]]", NEXT_WEIGHTS) : TAP_OPERANDS : [x] "r"(x) : "memory");
+                    x += across;
+                } while (w != end);
             }
         }
         sums[channel] = s0;

@@ -21,7 +21,7 @@
         "adds %[at], %[sums_row]\n"                                                                \
         "bne 1b"                                                                                   \
         : [x] "=&r"(x), [out] "+&r"(out), [at] "+&r"(at)                                           \
-        : [sums] "r"(end), [bias] "r"(addend), [doubled] "r"(doubled), [right] "r"(right),         \
+        : [sums] "h"(end), [bias] "h"(bias), [doubled] "h"(doubled), [right] "h"(right),           \
           [out_row] "r"(b->out_row), [sums_row] "r"(b->sums_row * sizeof(int32_t)),                \
           [zero_point] "r"(range->zero_point), __VA_ARGS__                                         \
         : "cc", "memory")
@@ -29,10 +29,8 @@
 INT8_INLINE void finish_usual(const pt_i8_sums *b, size_t channel, int32_t bias, int32_t multiplier,
                               int32_t shift, const pt_i8_range *range, bool clamps) {
     const size_t count = b->rows * b->sums_row;
-    register const int32_t *const end PT_IN(r8) = b->sums + count + channel;
-    register const uint32_t doubled PT_IN(r9) = 2u * (uint32_t)multiplier,
-                                    right PT_IN(r10) = (uint32_t)-shift;
-    register const int32_t addend PT_IN(r11) = bias;
+    const int32_t *const end = b->sums + count + channel;
+    const uint32_t doubled = 2u * (uint32_t)multiplier, right = (uint32_t)-shift;
     size_t at = 0 - count * sizeof(int32_t);
     int8_t *out = b->out + channel;
     int32_t x;
@@ -89,9 +87,9 @@ INT8_INLINE uint32_t pair(const int8_t *weights, size_t tap) {
 
 PT_NOINLINE static void sum_3x3(int32_t *sums, size_t rows, size_t columns, const pt_i8_band *band,
                                 const int8_t *start, const int8_t *weights) {
-    register const uint32_t w01 PT_IN(r8) = pair(weights, 0), w23 PT_IN(r9) = pair(weights, 2);
-    register const uint32_t w45 PT_IN(r10) = pair(weights, 4), w67 PT_IN(r11) = pair(weights, 6);
-    register const int32_t w8 PT_IN(r12) = weights[8 * PT_SLICE];
+    const uint32_t w01 = pair(weights, 0), w23 = pair(weights, 2);
+    const uint32_t w45 = pair(weights, 4), w67 = pair(weights, 6);
+    const int32_t w8 = weights[8 * PT_SLICE];
     const size_t down = band->tap_row_step, back = band->column_step - 2 * down;
     for (size_t row = 0; row < rows; row++) {
         const int8_t *at = start + row * band->row_step;
@@ -107,7 +105,7 @@ PT_NOINLINE static void sum_3x3(int32_t *sums, size_t rows, size_t columns, cons
                                                               "cmp %[sums], %[end]\n"
                                                               "bne 1b"
             : [x] "=&r"(x), [sum] "=&r"(sum), [at] "+&r"(at), [sums] "+&r"(sums)
-            : [w01] "r"(w01), [w23] "r"(w23), [w45] "r"(w45), [w67] "r"(w67), [w8] "r"(w8),
+            : [w01] "h"(w01), [w23] "h"(w23), [w45] "h"(w45), [w67] "h"(w67), [w8] "r"(w8),
               [down] "r"(down), [back] "r"(back), [end] "r"(sums + columns)
             : "cc", "memory");
     }

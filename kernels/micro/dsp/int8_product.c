@@ -14,32 +14,34 @@
     "1:" group "2:" group "cmp %[a], %[end]\n"                                                     \
     "bne 1b"
 
-/* Each group of two rows becomes four words: the even and odd terms of the first row, then those of
- * the second. */
+/* Each group of two rows becomes four words: the even terms of both rows, then their odd ones. */
 static void widen(uint32_t *to, const int8_t *a, size_t depth) {
     const int8_t *const end = a + depth;
-    __asm__ volatile("1: ldr r11, [%[a], %[depth]]\n"
-                     "ldr r9, [%[a]], #4\n"
-                     "sxtb16 r8, r9\n"
-                     "sxtb16 r9, r9, ror #8\n"
-                     "sxtb16 r10, r11\n"
-                     "sxtb16 r11, r11, ror #8\n"
-                     "stm %[to]!, {r8-r11}\n"
+    __asm__ volatile("1: ldr r6, [%[a], %[depth]]\n"
+                     "ldr r5, [%[a]], #4\n"
+                     "sxtb16 r3, r5\n"
+                     "sxtb16 r4, r6\n"
+                     "sxtb16 r5, r5, ror #8\n"
+                     "sxtb16 r6, r6, ror #8\n"
+                     "stm %[to]!, {r3-r6}\n"
                      "cmp %[a], %[end]\n"
                      "bne 1b"
                      : [a] "+&r"(a), [to] "+&r"(to)
-                     : [depth] "r"(depth), [end] "r"(end)
-                     : "r8", "r9", "r10", "r11", "cc", "memory");
+                     : [depth] "r"(depth), [end] "h"(end)
+                     : "r3", "r4", "r5", "r6", "cc", "memory");
 }
 
-#define COLUMN_OF_TWO_ROWS(step, upper, lower)                                                     \
-    "ldr %[u], [%[w]], #" step "\n"                                                                \
-    "sxtb16 %[t], %[u]\n"                                                                          \
-    "sxtb16 %[u], %[u], ror #8\n"                                                                  \
-    "smlad " upper ", %[t], r8, " upper "\n"                                                       \
-    "smlad " lower ", %[t], r10, " lower "\n"                                                      \
-    "smlad " upper ", %[u], r9, " upper "\n"                                                       \
-    "smlad " lower ", %[u], r11, " lower "\n"
+/* The even terms of two rows by two columns, or with a rotation the odd ones. */
+#define PAIR_OF_TERMS(rotation)                                                                    \
+    "ldrd %[upper], %[lower], [%[a]], #8\n"                                                        \
+    "sxtb16 %[t], %[left]" rotation "\n"                                                           \
+    "smlad %[s00], %[t], %[upper], %[s00]\n"                                                       \
+    "smlad %[s10], %[t], %[lower], %[s10]\n"                                                       \
+    "sxtb16 %[t], %[right]" rotation "\n"                                                          \
+    "smlad %[s01], %[t], %[upper], %[s01]\n"                                                       \
+    "smlad %[s11], %[t], %[lower], %[s11]\n"
+#define GROUP_OF_TWO_ROWS                                                                          \
+    "ldrd %[left], %[right], [%[w]], #16\n" PAIR_OF_TERMS("") PAIR_OF_TERMS(", ror #8")
 
 PT_NOINLINE static void two_rows(const uint32_t *widened, const int8_t *weights, size_t depth,
                                  int32_t *sums, size_t columns) {
@@ -47,13 +49,13 @@ PT_NOINLINE static void two_rows(const uint32_t *widened, const int8_t *weights,
     for (const int32_t *const last = sums + columns; sums != last; sums += 2) {
         const uint32_t *a = widened;
         const int8_t *w = weights;
-        int32_t s00 = 0, s01 = 0, s10 = 0, s11 = 0, t, u;
-        __asm__(TWO_GROUPS_A_TURN("ldm %[a]!, {r8-r11}\n" COLUMN_OF_TWO_ROWS(
-            "4", "%[s00]", "%[s10]") COLUMN_OF_TWO_ROWS("12", "%[s01]", "%[s11]"))
+        int32_t s00 = 0, s01 = 0, s10 = 0, s11 = 0, upper, lower, left, right, t;
+        __asm__(TWO_GROUPS_A_TURN(GROUP_OF_TWO_ROWS)
                 : [a] "+&r"(a), [w] "+&r"(w), [s00] "+&r"(s00), [s01] "+&r"(s01), [s10] "+&r"(s10),
-                  [s11] "+&r"(s11), [t] "=&r"(t), [u] "=&r"(u)
+                  [s11] "+&r"(s11), [upper] "=&h"(upper), [lower] "=&h"(lower), [left] "=&h"(left),
+                  [right] "=&h"(right), [t] "=&r"(t)
                 : [end] "r"(end), [one_group] "i"(16)
-                : "r8", "r9", "r10", "r11", "cc", "memory");
+                : "cc", "memory");
         sums[0] = s00;
         sums[1] = s01;
         sums[columns] = s10;
@@ -82,8 +84,8 @@ PT_NOINLINE static void one_row(const int8_t *row, const int8_t *w, size_t depth
                                   "sxtb16 %[odd], %[odd], ror #8\n" TWO_COLUMNS_OF_ONE_ROW(
                                       "%[s0]", "%[s1]") TWO_COLUMNS_OF_ONE_ROW("%[s2]", "%[s3]"))
                 : [a] "+&r"(a), [w] "+&r"(w), [s0] "+&r"(s0), [s1] "+&r"(s1), [s2] "+&r"(s2),
-                  [s3] "+&r"(s3), [even] "=&r"(even), [odd] "=&r"(odd), [t] "=&r"(t), [u] "=&r"(u),
-                  [v] "=&r"(v)
+                  [s3] "+&r"(s3), [even] "=&h"(even), [odd] "=&h"(odd), [t] "=&r"(t), [u] "=&h"(u),
+                  [v] "=&h"(v)
                 : [end] "r"(row + depth), [one_group] "i"(4)
                 : "cc", "memory");
         sums[0] = s0;
@@ -118,13 +120,13 @@ bool pt_dsp_multiply_i8(const pt_i8_product *product) {
 static void interleave(uint32_t *to, const int8_t *a, const int8_t *b, size_t depth) {
     const uint32_t *const end = to + depth;
     uint32_t u, v;
-    __asm__ volatile("1:" EVEN_AND_ODD("[%[a]], #8", "r8", "r9")
-                         EVEN_AND_ODD("[%[b]], #8", "r10", "r11") "stm %[to]!, {r8-r11}\n"
-                                                                  "cmp %[to], %[end]\n"
-                                                                  "bne 1b"
-                     : [a] "+&r"(a), [b] "+&r"(b), [to] "+&r"(to), [u] "=&r"(u), [v] "=&r"(v)
-                     : [end] "r"(end)
-                     : "r8", "r9", "r10", "r11", "cc", "memory");
+    __asm__ volatile("1:" EVEN_AND_ODD("[%[a]], #8", "r3", "r5")
+                         EVEN_AND_ODD("[%[b]], #8", "r4", "r6") "stm %[to]!, {r3-r6}\n"
+                                                                "cmp %[to], %[end]\n"
+                                                                "bne 1b"
+                     : [a] "+&r"(a), [b] "+&r"(b), [to] "+&r"(to), [u] "=&h"(u), [v] "=&h"(v)
+                     : [end] "h"(end)
+                     : "r3", "r4", "r5", "r6", "cc", "memory");
 }
 
 PT_NOINLINE static void one_int16_row(const int8_t *row, const int8_t *w, size_t depth,
@@ -136,8 +138,8 @@ PT_NOINLINE static void one_int16_row(const int8_t *row, const int8_t *w, size_t
                                       TWO_COLUMNS_OF_ONE_ROW("%[s0]", "%[s1]")
                                           TWO_COLUMNS_OF_ONE_ROW("%[s2]", "%[s3]"))
                 : [a] "+&r"(a), [w] "+&r"(w), [s0] "+&r"(s0), [s1] "+&r"(s1), [s2] "+&r"(s2),
-                  [s3] "+&r"(s3), [even] "=&r"(even), [odd] "=&r"(odd), [t] "=&r"(t), [u] "=&r"(u),
-                  [v] "=&r"(v)
+                  [s3] "+&r"(s3), [even] "=&h"(even), [odd] "=&h"(odd), [t] "=&r"(t), [u] "=&h"(u),
+                  [v] "=&h"(v)
                 : [end] "r"(row + 2 * depth), [one_group] "i"(8)
                 : "cc", "memory");
         sums[0] = s0;

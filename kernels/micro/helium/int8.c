@@ -53,10 +53,8 @@ VEC_INLINE size_t requantize_usual(const pt_i8_sums *b, const pt_i8_scaling *s, 
         int8_t *out;
         size_t rows, end;
     } bases = {s->bias, s->multipliers, s->shifts, b->sums, b->out, b->rows, end};
-    register const void *state PT_IN(r12) = &bases;
-    register const size_t sums_row PT_IN(r8) = b->sums_row * sizeof(int32_t),
-                                   out_row PT_IN(r9) = b->out_row;
-    register const int32_t zero_point PT_IN(r10) = s->range.zero_point;
+    const size_t sums_row = b->sums_row * sizeof(int32_t), out_row = b->out_row;
+    const int32_t zero_point = s->range.zero_point;
     __asm__ volatile("1: ldm %[bases], {r0-r4, lr}\n"
                      "add r2, r2, %[at], lsl #2\n"
                      "vldrw.u32 q2, [r2]\n"
@@ -92,8 +90,8 @@ VEC_INLINE size_t requantize_usual(const pt_i8_sums *b, const pt_i8_scaling *s, 
                      "bne 1b\n"
                      "3:"
                      : [at] "+&r"(at)
-                     : [bases] "r"(state), [sums_row] "r"(sums_row), [out_row] "r"(out_row),
-                       [zero_point] "r"(zero_point), [low] "w"(ints_splat(s->range.low)),
+                     : [bases] "r"(&bases), [sums_row] "h"(sums_row), [out_row] "h"(out_row),
+                       [zero_point] "h"(zero_point), [low] "w"(ints_splat(s->range.low)),
                        [high] "w"(ints_splat(s->range.high))
                      : "r0", "r1", "r2", "r3", "r4", "lr", "q0", "q1", "q2", "q3", "cc", "memory");
     return at;

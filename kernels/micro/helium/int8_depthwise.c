@@ -47,9 +47,8 @@ VEC_INLINE void sum_3x3(int32_t *sums, size_t count, const pt_i8_band *b, const 
 VEC_INLINE void sum_any(int32_t *sums, size_t count, const pt_i8_band *b, const int8_t *at) {
     for (size_t window = 0; window < count; window++) {
         const int8_t *row = at + window * b->column_step, *w = b->weights, *x;
-        register size_t rows PT_IN(r8) = b->kernel_rows;
-        register const size_t across PT_IN(r9) = b->tap_column_step,
-                                     down PT_IN(r10) = b->tap_row_step;
+        size_t rows = b->kernel_rows;
+        const size_t across = b->tap_column_step, down = b->tap_row_step;
         __asm__ volatile(
             ".irp sum, q0, q1, q2, q3\n"
             "vmov.i32 \\sum, #0\n"
@@ -76,8 +75,8 @@ VEC_INLINE void sum_any(int32_t *sums, size_t count, const pt_i8_band *b, const 
             "vst20.32 {q2, q3}, [%[sums]]\n"
             "vst21.32 {q2, q3}, [%[sums]]!\n"
             ".purgem pt_half"
-            : [x] "=&l"(x), [w] "+&l"(w), [row] "+&r"(row), [rows] "+&r"(rows), [sums] "+&r"(sums)
-            : [columns] "r"(b->kernel_columns), [across] "r"(across), [down] "r"(down)
+            : [x] "=&l"(x), [w] "+&l"(w), [row] "+&r"(row), [rows] "+&h"(rows), [sums] "+&r"(sums)
+            : [columns] "r"(b->kernel_columns), [across] "h"(across), [down] "h"(down)
             : "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "cc", "memory");
     }
 }

@@ -3,28 +3,16 @@
 #include "../micro.h"
 
 #ifdef PT_HAS_HELIUM
+#include "product.h"
 #include "vector.h"
 
-/* Three rows by two columns at a time. There are too few registers for the rest, which is reloaded
- * from `loop`. */
+/* Three rows by two columns at a time. */
 PT_NOINLINE static void three_rows(const pt_i8_product *p, size_t row) {
-    const int8_t *const a = p->a + row * p->depth;
-    int32_t *const first_sum = p->sums + row * p->columns;
-    const struct {
-        const int8_t *a[3];
-        size_t later_groups, sums_row_bytes, half_back;
-        int32_t *end;
-    } loop = {{a, a + p->depth, a + 2 * p->depth},
-              p->depth / 16 - 1,
-              p->columns * sizeof(int32_t),
-              4 * p->depth - 32,
-              first_sum + p->columns};
-    register const int8_t *w PT_IN(r9) = p->weights;
-    register int32_t *sums PT_IN(r11) = first_sum;
-    register const void *state PT_IN(r12) = &loop;
+    three_rows_loop loop = loop_at(p, p->depth, row);
+    const int8_t *w = p->weights;
     __asm__ volatile(".macro pt_group multiply\n"
-                     "vldrb.u8 q1, [r9, #16]\n"
-                     "vldrb.u8 q0, [r9], #64\n"
+                     "vldrb.u8 q1, [%[w], #16]\n"
+                     "vldrb.u8 q0, [%[w]], #64\n"
                      "vldrb.u8 q2, [r1], #16\n"
                      "\\multiply r0, q2, q0\n"
                      "vldrb.u8 q3, [r3], #16\n"
@@ -33,33 +21,27 @@ PT_NOINLINE static void three_rows(const pt_i8_product *p, size_t row) {
                      "vldrb.u8 q2, [r5], #16\n"
                      "\\multiply r6, q3, q1\n"
                      "\\multiply r8, q2, q0\n"
-                     "\\multiply r10, q2, q1\n"
+                     "\\multiply r12, q2, q1\n"
                      ".endm\n"
                      ".macro pt_half_block\n"
-                     "ldm r12, {r1, r3, r5, lr}\n"
+                     "ldmdb %[loop], {r1, r3, r5, lr}\n"
                      "pt_group vmladav.s8\n"
                      "wls lr, lr, 3f\n"
                      "2: pt_group vmladava.s8\n"
                      "le lr, 2b\n"
-                     "3: ldrd r1, r5, [r12, #16]\n"
-                     "add r3, r11, r1\n"
-                     "strd r0, r2, [r11], #8\n"
-                     "strd r4, r6, [r3]\n"
-                     "add r3, r1\n"
-                     "strd r8, r10, [r3]\n"
-                     ".endm\n"
-                     "1: pt_half_block\n"
-                     "sub r9, r5\n"
-                     "pt_half_block\n"
-                     "sub r9, #32\n"
-                     "ldr r0, [r12, #24]\n"
-                     "cmp r11, r0\n"
-                     "bne 1b\n"
-                     ".purgem pt_group\n"
-                     ".purgem pt_half_block"
-                     : "+r"(w), "+r"(sums)
-                     : "r"(state)
-                     : "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r8", "r10", "lr", "q0", "q1",
+                     "3:" STORE_SIX_SUMS("r5") ".endm\n"
+                                               "1: pt_half_block\n"
+                                               "sub %[w], lr\n"
+                                               "pt_half_block\n"
+                                               "sub %[w], #32\n"
+                                               "ldr r0, [%[loop], #16]\n"
+                                               "cmp r1, r0\n"
+                                               "bne 1b\n"
+                                               ".purgem pt_group\n"
+                                               ".purgem pt_half_block"
+                     : [w] "+&h"(w)
+                     : [loop] "h"(loop.sums)
+                     : "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r8", "r12", "lr", "q0", "q1",
                        "q2", "q3", "cc", "memory");
 }
 
@@ -81,7 +63,7 @@ PT_NOINLINE static void three_rows(const pt_i8_product *p, size_t row) {
                      "add %[w], %[skip]\n"                                                         \
                      "le lr, 1b"                                                                   \
                      : [a] "+&r"(a), [w] "+&r"(w), [sums] "+&r"(to)                                \
-                     : [blocks] "r"(blocks), [skip] "r"(4 * depth - 64 * (groups))                 \
+                     : [blocks] "h"(blocks), [skip] "h"(4 * depth - 64 * (groups))                 \
                      : "r0", "r2", "r4", "r6", "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6",     \
                        "q7", "memory")
 
@@ -89,13 +71,13 @@ PT_NOINLINE static void one_row(const pt_i8_product *p, size_t row) {
     const size_t depth = p->depth;
     const int8_t *const start = p->a + row * depth, *const weights = p->weights;
     int32_t *const sums = p->sums + row * p->columns;
-    register const size_t blocks PT_IN(r8) = p->columns / 4;
+    const size_t blocks = p->columns / 4;
     register int32_t *to PT_IN(r1) = sums;
     __asm__ volatile("dls lr, %[blocks]\n"
                      "1: vstrw.32 %q[zeros], [%[sums]], #16\n"
                      "le lr, 1b"
                      : [sums] "+&r"(to)
-                     : [blocks] "r"(blocks), [zeros] "w"(vdupq_n_s32(0))
+                     : [blocks] "h"(blocks), [zeros] "w"(vdupq_n_s32(0))
                      : "lr", "memory");
     register const int8_t *a PT_IN(r3) = start;
     while (a != start + depth) {

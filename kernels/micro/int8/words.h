@@ -3,7 +3,7 @@
 #ifndef PT_MICRO_INT8_WORDS_H
 #define PT_MICRO_INT8_WORDS_H
 
-#include "pteron/config.h"
+#include "pteron/prelude.h"
 
 #include <stddef.h>
 #include <stdint.h>

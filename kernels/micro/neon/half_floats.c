@@ -1,11 +1,15 @@
-/* Linear layers with 16-bit float weights on NEON. */
+/* Layers with 16-bit float weights on NEON. */
 #include "../half_floats.h"
 
 #ifdef PT_HAS_NEON
 #include "vector.h"
 
-#define TILE_ROWS 4
-#define TILE_VECTORS 4
+/* clang-format off */
+#define DENSE_TILES(X, work) \
+    X(work, 8, 1) \
+    X(work, 4, 5) X(work, 4, 2) X(work, 4, 1) \
+    X(work, 1, 8) X(work, 1, 1)
+/* clang-format on */
 
 VEC_INLINE vec load_f16(const uint16_t *from) {
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));

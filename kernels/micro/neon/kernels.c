@@ -5,4 +5,5 @@
 #include "vector.h"
 
 #include "../vector/kernels.inc"
+#include "../vector/peak.inc"
 #endif

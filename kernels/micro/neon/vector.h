@@ -46,6 +46,10 @@ VEC_INLINE vec vec_at_most(vec x, vec high) { return vbslq_f32(vcgtq_f32(x, high
 VEC_INLINE float vec_sum(vec x) { return vaddvq_f32(x); }
 VEC_INLINE float vec_largest(vec x) { return vmaxvq_f32(x); }
 
+#define VEC_HAS_ZIP
+VEC_INLINE vec vec_zip_low(vec a, vec b) { return vzip1q_f32(a, b); }
+VEC_INLINE vec vec_zip_high(vec a, vec b) { return vzip2q_f32(a, b); }
+
 VEC_INLINE vec vec_sqrt(vec x) { return vsqrtq_f32(x); }
 
 VEC_INLINE vec vec_load_flags(const uint8_t *from) {

@@ -7,10 +7,12 @@ VEC_INLINE int32_t quantize_step(int8_t *levels, const float *x, pt_token_mappin
     int32_t sum = 0;
     for (size_t i = 0; i < PT_STEP_TERMS; i++) {
         const float scaled = x[i] * mapping.multiplier;
-        /* Beside so large a number, a float has no bits left for a fraction. */
+        /* Beside so large a number, a float has no bits left for a fraction. Its bits then count
+         * in ones, and unlike a cast they are defined for any number. */
         const float shifted = (scaled > lowest ? scaled : lowest) + 0x1.8p23f;
-        const int32_t level =
-            pt_min_i32((int32_t)shifted - 0xC00000 + mapping.zero_point, INT8_MAX);
+        int32_t bits;
+        memcpy(&bits, &shifted, sizeof bits);
+        const int32_t level = pt_min_i32(bits - 0x4B400000 + mapping.zero_point, INT8_MAX);
         levels[evens_first ? i / 2 + i % 2 * (PT_STEP_TERMS / 2) : i] = (int8_t)level;
         sum += level;
     }

@@ -1,6 +1,6 @@
 /* The weights of a channel, or the sums of their gradients, stay in registers for a region. */
 #include "../taps.h"
-#include "pteron/config.h"
+#include "pteron/prelude.h"
 #include "vector.h"
 
 #include <stdbool.h>

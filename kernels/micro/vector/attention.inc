@@ -181,25 +181,4 @@ VEC_TARGET void VEC_KERNEL(weigh_rows)(const pt_query_block *b) {
     }
 }
 
-VEC_TARGET void VEC_KERNEL(weigh_columns)(const pt_query_block *b) {
-    const size_t pitch = b->pitch, keys = b->keys, width = b->width;
-    for (size_t column = 0; column < b->count; column += VEC_LANES) {
-        float *scores = b->scores + column, *sums = b->sums + column;
-        const vec before = vec_load(b->peaks + column);
-        vec peak = before, total = vec_splat(0);
-        for (size_t key = 0; key < keys; key++)
-            peak = vec_at_least(peak, vec_load(scores + key * pitch));
-        for (size_t key = 0; key < keys; key++) {
-            const vec weight = vec_exp(vec_sub(vec_load(scores + key * pitch), peak));
-            vec_store(scores + key * pitch, weight);
-            total = vec_add(total, weight);
-        }
-        const vec decay = vec_exp(vec_sub(before, peak));
-        vec_store(b->peaks + column, peak);
-        vec_store(b->totals + column, vec_fma(vec_load(b->totals + column), decay, total));
-        for (size_t at = 0; at < width; at++)
-            vec_store(sums + at * pitch, vec_mul(vec_load(sums + at * pitch), decay));
-    }
-}
-
-#include "transpose.inc"
+#include "attention_strips.inc"

@@ -1,18 +1,19 @@
-/* The kernels of half_floats.h. An instruction set first defines:
- *
- *     TILE_ROWS, TILE_VECTORS      its largest tile
- *     load_f16, load_bf16          a vector, widened
- *     store_f16                    a vector, narrowed
- */
-#include "../prefetch.h"
+/* The kernels of half_floats.h. An instruction set first defines DENSE_TILES, as for region.inc,
+ * load_f16 and load_bf16, which give a vector, widened, and store_f16, which narrows one. */
+#define TILE_HAS_HALF_WEIGHTS
+#define vec_larger vec_at_least /* no tile here pools */
+#include "tilings.inc"
 
 #include <string.h>
 
-enum {
-    PANEL_VECTORS = PT_HALF_PANEL / VEC_LANES,
-    MOST_VECTORS = TILE_VECTORS > PANEL_VECTORS ? TILE_VECTORS : PANEL_VECTORS,
-    DOT_CHAINS = 8 / PANEL_VECTORS /* so that a single row has eight sums under way */
-};
+#define DEFINE_HALF_TILING(format, width, height)                                                  \
+    VEC_TARGET static void format##_##width##x##height(const pt_region *r, strip *p,               \
+                                                       size_t count) {                             \
+        run_tiling((shape){DENSE, height, width, false, format}, r, p, count);                     \
+    }
+
+DENSE_TILES(DEFINE_HALF_TILING, F16)
+DENSE_TILES(DEFINE_HALF_TILING, BF16)
 
 typedef uint32_t lane_bits __attribute__((vector_size(sizeof(vec))));
 typedef uint16_t lane_halves __attribute__((vector_size(sizeof(vec) / 2)));
@@ -56,95 +57,20 @@ VEC_INLINE void narrow(uint16_t *to, const float *from, size_t count, bool is_bf
     memcpy(to + at, rest, (count - at) * sizeof *to);
 }
 
-VEC_INLINE void tile(const pt_half_product *p, size_t row, size_t column, const size_t rows,
-                     const size_t vectors, bool is_bf16) {
-    const size_t depth = p->depth, within = column % PT_HALF_PANEL;
-    const uint16_t *w = p->weights + (column - within) * depth + within;
-    const float *const in = p->in + row * depth;
-    vec sums[TILE_ROWS][MOST_VECTORS];
-    PT_UNROLL(32)
-    for (size_t i = 0; i < rows * vectors; i++)
-        sums[i / vectors][i % vectors] = vec_load(p->bias + column + i % vectors * VEC_LANES);
-    for (size_t term = 0; term < depth; term++, w += PT_HALF_PANEL) {
-        vec weights[MOST_VECTORS];
-        PT_UNROLL(8)
-        for (size_t j = 0; j < vectors; j++) {
-            const uint16_t *next =
-                w + j / PANEL_VECTORS * PT_HALF_PANEL * depth + j % PANEL_VECTORS * VEC_LANES;
-            if (j % PANEL_VECTORS == 0) pt_prefetch_ahead(next, PT_HALF_SLICE * depth * sizeof *w);
-            weights[j] = load_halves(next, is_bf16);
-        }
-        PT_UNROLL(32)
-        for (size_t at = 0; at < rows * vectors; at++) {
-            const size_t i = at / vectors, j = at % vectors;
-            sums[i][j] = vec_fma_number(weights[j], in[i * depth + term], sums[i][j]);
-        }
-    }
-    PT_UNROLL(32)
-    for (size_t i = 0; i < rows * vectors; i++)
-        vec_store(&p->sums[row + i / vectors][column + i % vectors * VEC_LANES],
-                  sums[i / vectors][i % vectors]);
-}
-
-/* Tiles of these rows, from `row` on for as long as they fit. Returns the next row. */
-VEC_INLINE size_t tiles(const pt_half_product *p, size_t row, const size_t rows, bool is_bf16) {
-    enum { WIDTH = TILE_VECTORS * VEC_LANES };
-    for (; row + rows <= p->rows; row += rows) {
-        size_t column = 0;
-        for (; column + WIDTH <= p->columns; column += WIDTH)
-            tile(p, row, column, rows, TILE_VECTORS, is_bf16);
-        if (TILE_VECTORS > PANEL_VECTORS && column < p->columns)
-            tile(p, row, column, rows, PANEL_VECTORS, is_bf16);
-    }
-    return row;
-}
-
-VEC_INLINE void add_term(vec *sums, const uint16_t *weights, float x, bool is_bf16) {
-    pt_prefetch_ahead(weights, PT_STREAM_AHEAD_BYTES);
-    PT_UNROLL(8)
-    for (size_t j = 0; j < PANEL_VECTORS; j++)
-        sums[j] = vec_fma_number(load_halves(weights + j * VEC_LANES, is_bf16), x, sums[j]);
-}
-
-/* One row and one panel, whose weights are one stream. */
-VEC_INLINE void dot(const pt_half_product *p, size_t row, size_t column, bool is_bf16) {
-    const uint16_t *const w = p->weights + column * p->depth;
-    const float *const in = p->in + row * p->depth;
-    vec sums[DOT_CHAINS][PANEL_VECTORS] = {0};
-    size_t term = 0;
-    for (; term + DOT_CHAINS <= p->depth; term += DOT_CHAINS) {
-        PT_UNROLL(4)
-        for (size_t k = 0; k < DOT_CHAINS; k++)
-            add_term(sums[k], w + (term + k) * PT_HALF_PANEL, in[term + k], is_bf16);
-    }
-    for (; term < p->depth; term++) add_term(sums[0], w + term * PT_HALF_PANEL, in[term], is_bf16);
-    PT_UNROLL(8)
-    for (size_t j = 0; j < PANEL_VECTORS; j++) {
-        vec total = vec_load(p->bias + column + j * VEC_LANES);
-        PT_UNROLL(4)
-        for (size_t k = 0; k < DOT_CHAINS; k++) total = vec_add(total, sums[k][j]);
-        vec_store(&p->sums[row][column + j * VEC_LANES], total);
-    }
-}
-
-VEC_INLINE void multiply(const pt_half_product *product, bool is_bf16) {
-    const pt_half_product p = *product;
-    for (size_t row = tiles(&p, tiles(&p, 0, TILE_ROWS, is_bf16), 2, is_bf16); row < p.rows; row++)
-        for (size_t column = 0; column < p.columns; column += PT_HALF_PANEL)
-            dot(&p, row, column, is_bf16);
-}
-
-#define FORMAT(name, is_bf16)                                                                      \
-    VEC_TARGET static void multiply_##name(const pt_half_product *p) { multiply(p, is_bf16); }     \
+#define DEFINE_FORMAT(name, format)                                                                \
+    static void dense_##name(const pt_region *region) {                                            \
+        static const tiling tilings[] = {DENSE_TILES(LIST_TILING, format){0}};                     \
+        run_region(region, tilings, true);                                                         \
+    }                                                                                              \
     VEC_TARGET static void widen_##name(float *to, const uint16_t *from, size_t count) {           \
-        widen(to, from, count, is_bf16);                                                           \
+        widen(to, from, count, (format) == BF16);                                                  \
     }                                                                                              \
     VEC_TARGET static void narrow_##name(uint16_t *to, const float *from, size_t count) {          \
-        narrow(to, from, count, is_bf16);                                                          \
+        narrow(to, from, count, (format) == BF16);                                                 \
     }
 
-FORMAT(f16, false)
-FORMAT(bf16, true)
+DEFINE_FORMAT(f16, F16)
+DEFINE_FORMAT(bf16, BF16)
 
-const pt_half_kernels VEC_KERNEL(half) = {{multiply_f16, widen_f16, narrow_f16},
-                                          {multiply_bf16, widen_bf16, narrow_bf16}};
+const pt_half_kernels VEC_KERNEL(half) = {{dense_f16, widen_f16, narrow_f16},
+                                          {dense_bf16, widen_bf16, narrow_bf16}};

@@ -12,6 +12,7 @@
  * A host's instruction set also has these:
  *
  *     vec_sqrt
+ *     vec_zip_low, vec_zip_high        interleave the first, or the last, halves of two vectors
  *     vec_load_flags, vec_store_flags  a byte for each lane: loaded as an integer, stored from a
  * comparison as 0 or 1
  */
@@ -19,6 +20,7 @@
 #include "tuned_rows.inc"
 
 #include "attention.inc"
+#include "copies.inc"
 #include "fourier.inc"
 #include "statistics.inc"
 #include "tiles.inc"

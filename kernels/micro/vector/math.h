@@ -74,21 +74,40 @@ typedef struct vec_exponential {
     vec_bits power;
 } vec_exponential;
 
-VEC_INLINE vec_exponential vec_split_exp(vec x) {
-    /* (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2 */
+/* (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2 */
+VEC_INLINE vec vec_exp_series(vec r) {
     static const float series[] = {0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f,
                                    0.49999997f};
+    return VEC_POLYNOMIAL(r, series);
+}
+
+VEC_INLINE vec_exponential vec_split_exp(vec x) {
     const vec shifted = vec_fma(x, vec_splat(1.44269504f), vec_splat(VEC_ROUNDER));
     const vec n = shifted - VEC_ROUNDER;
     const vec r = vec_fma(n, vec_splat(1.90465430e-9f), vec_fma(n, vec_splat(-0.693147182f), x));
-    return (vec_exponential){vec_fma(VEC_POLYNOMIAL(r, series), r * r, r),
+    return (vec_exponential){vec_fma(vec_exp_series(r), r * r, r),
                              (vec_bits)vec_rounded_bits(shifted)};
 }
 
-/* x * 2^power, in two steps so that the result can overflow or be subnormal. */
+/* x * 2^power. The result can overflow or be subnormal, so it takes two steps or an instruction. */
 VEC_INLINE vec vec_scale(vec x, vec_bits power) {
+#ifdef VEC_HAS_LDEXP
+    return vec_ldexp(x, __builtin_convertvector(power, vec));
+#else
     const vec_unsigned half = (vec_unsigned)(power >> 1), rest = (vec_unsigned)power - half;
     return x * (vec)((half + 127) << 23) * (vec)((rest + 127) << 23);
+#endif
+}
+
+/* exp(a * b) * 2^shift, where the product is not rounded. This is the cheap form, for a caller that
+ * keeps the power of two nearest to the result within [-127, 128]. Those ends give 0 and infinity.
+ */
+VEC_INLINE vec vec_shifted_exp(vec a, vec b, float shift) {
+    const float rounder = VEC_ROUNDER + 127 + shift;
+    const vec biased = vec_fma(a, b * 1.44269504f, vec_splat(rounder)), n = biased - rounder;
+    const vec r = vec_fma(n, vec_splat(2.12194440e-4f), vec_fma(a, b, n * -0.693359375f));
+    const vec near_one = vec_fma(vec_exp_series(r), r * r, r) + 1.0f;
+    return near_one * (vec)((vec_unsigned)biased << 23);
 }
 
 /* Lanes that would underflow to 0, such as the masked scores of a softmax, sit out: underflow is
@@ -98,6 +117,18 @@ VEC_INLINE vec vec_exp(vec x) {
     const vec_exponential e =
         vec_split_exp(vec_at_most(vec_zero_where(vanishes, x), vec_splat(89)));
     return vec_zero_where(vanishes, vec_scale(e.excess + 1.0f, e.power));
+}
+
+/* For x <= 0 or NaN, where the result is a weight beside one of 1. It is 0 below 2^-126.5, and its
+ * relative error grows by 3e-9 for each unit of x. */
+VEC_INLINE vec vec_exp_of_negative(vec x) {
+    /* exp(r) for |r| <= ln(2) / 2 */
+    static const float series[] = {
+        0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f, 0.49999997f, 1, 1};
+    const vec bounded = vec_at_least(x, vec_splat(-88)), rounder = vec_splat(VEC_ROUNDER + 127);
+    const vec shifted = vec_fma(bounded, vec_splat(1.44269504f), rounder);
+    const vec r = vec_fma(shifted - rounder, vec_splat(-0.693147182f), bounded);
+    return VEC_POLYNOMIAL(r, series) * (vec)((vec_unsigned)shifted << 23);
 }
 
 VEC_INLINE vec vec_exp2(vec x) {
@@ -115,9 +146,10 @@ VEC_INLINE vec vec_expm1(vec x) {
         vec_select(e.power == 0, e.excess, vec_scale(e.excess + 1.0f, e.power) - 1.0f), x);
 }
 
+/* Both sides of the fraction are scaled down, so that it can be subnormal. */
 VEC_INLINE vec vec_sigmoid(vec x) {
-    const vec e = vec_exp(-vec_abs(x));
-    return vec_div(vec_select(x < 0.0f, e, vec_splat(1)), e + 1.0f);
+    const vec bounded = vec_at_most(vec_at_least(x, vec_splat(-111)), vec_splat(20));
+    return vec_div(vec_splat(0x1p-32f), vec_shifted_exp(bounded, vec_splat(-1), -32) + 0x1p-32f);
 }
 
 VEC_INLINE vec vec_tanh(vec x) {
@@ -184,15 +216,28 @@ VEC_INLINE vec vec_erfc(vec x) {
     return vec_select(x == 0.0f, vec_splat(1), vec_select(x < 0.0f, 2.0f - tail, tail));
 }
 
-/* x times the normal distribution function. The tail needs exp(-x^2 / 2), so the rounding error of
- * x^2 is put back. */
-VEC_INLINE vec vec_gelu(vec x) {
-    const vec size = vec_at_most(vec_abs(x), vec_splat(14.5f)), square = size * size;
-    const vec half = vec_fma(vec_fma(size, size, -square), vec_splat(-0.25f), vec_splat(0.5f));
-    const vec factor = vec_scaled_erfc(size * 0.707106781f) * half,
-              density = vec_exp(square * -0.5f);
-    return vec_select(x < 0.0f, x * factor * density, x * vec_fma(-factor, density, vec_splat(1)));
+/* x times the normal distribution function. The density is scaled up, so that the tail can be
+ * subnormal. */
+VEC_INLINE vec vec_gelu_by_density(vec x) {
+    const vec size = vec_at_most(vec_abs(x), vec_splat(14.85f));
+    const vec tails =
+        vec_scaled_erfc(size * 0.707106781f) * vec_shifted_exp(size, size * -0.5f, 32);
+    return vec_select(x < 0.0f, x * tails * 0x1p-33f,
+                      x * vec_fma(tails, vec_splat(-0x1p-33f), vec_splat(1)));
 }
+
+#ifdef VEC_HAS_LOOK_UP
+#include "normal_tail.h"
+
+VEC_INLINE vec vec_gelu(vec x) {
+    const vec tail = vec_normal_tail(vec_at_most(vec_abs(x), vec_splat(VEC_TAIL_REACH)));
+    const vec near = x * vec_select(x < 0.0f, tail, 1.0f - tail);
+    if (__builtin_expect(!vec_any_below(x, -VEC_TAIL_REACH), 1)) return near;
+    return vec_select(x < -VEC_TAIL_REACH, vec_gelu_by_density(x), near);
+}
+#else
+VEC_INLINE vec vec_gelu(vec x) { return vec_gelu_by_density(x); }
+#endif
 
 VEC_INLINE vec vec_gelu_tanh(vec x) {
     return x * vec_sigmoid(x * vec_fma(x * x, vec_splat(0.0713548163f), vec_splat(1.59576912f)));

@@ -18,20 +18,22 @@ VEC_INLINE vec vec_pow(vec x, vec y) {
     /* log(m) = 2 * atanh((m - 1) / (m + 1)) */
     const vec_doubles m = __builtin_convertvector(near_one, vec_doubles);
     const vec_doubles s = (m - 1) / (m + 1), square = s * s;
-    vec_doubles series = square * (1.0 / 13) + 1.0 / 11;
+    vec_doubles series = square * (PT_DOUBLE(1.0) / 13) + PT_DOUBLE(1.0) / 11;
     PT_UNROLL(5)
-    for (int k = 9; k > 0; k -= 2) series = series * square + 1.0 / k;
+    for (int k = 9; k > 0; k -= 2) series = series * square + PT_DOUBLE(1.0) / k;
+    /* By way of floats: at -O0, GCC 12 crashes on converting 16 integers straight to doubles. */
+    const vec whole = __builtin_convertvector(exponent, vec);
     const vec_doubles logarithm =
-        series * s * 2.8853900817779268 + __builtin_convertvector(exponent, vec_doubles);
+        series * s * PT_DOUBLE(2.8853900817779268) + __builtin_convertvector(whole, vec_doubles);
     const vec_doubles product = logarithm * __builtin_convertvector(y, vec_doubles);
 
     const vec rough = __builtin_convertvector(product, vec), shifted = rough + VEC_ROUNDER;
     const vec_doubles rest =
         (product - __builtin_convertvector(shifted - VEC_ROUNDER, vec_doubles)) *
-        0.6931471805599453;
-    series = rest * (1.0 / 9) + 1;
+        PT_DOUBLE(0.6931471805599453);
+    series = rest * (PT_DOUBLE(1.0) / 9) + 1;
     PT_UNROLL(8)
-    for (int k = 8; k > 0; k--) series = series * (rest * (1.0 / k)) + 1;
+    for (int k = 8; k > 0; k--) series = series * (rest * (PT_DOUBLE(1.0) / k)) + 1;
     const vec fraction = __builtin_convertvector(series, vec);
 
     const vec_bits is_odd = vec_rint(y * 0.5f) != y * 0.5f;

@@ -10,6 +10,7 @@
 enum { MOST_PIXELS = PT_HAS_LARGE_CODE ? 8 : 4, MOST_VECTORS = 8, MOST_SUMS = 24 };
 
 typedef enum work { DENSE, CHANNELWISE, AVERAGE, LARGEST } work;
+typedef enum weight_format { F32, F16, BF16 } weight_format;
 
 /* What is constant in one copy of the loops. A `masked` tile has one vector, whose inputs may be
  * short. */
@@ -17,7 +18,24 @@ typedef struct shape {
     work work;
     int pixels, vectors;
     bool masked;
+    weight_format format;
 } shape;
+
+/* One file has the tiles for 16-bit weights, and they are all dense. */
+#ifdef TILE_HAS_HALF_WEIGHTS
+typedef uint16_t weight_type;
+VEC_INLINE const weight_type *weights_of(const pt_region *r) { return r->half_weight; }
+VEC_INLINE vec load_weights(const shape s, const weight_type *from) {
+    return s.format == BF16 ? load_bf16(from) : load_f16(from);
+}
+#else
+typedef float weight_type;
+VEC_INLINE const weight_type *weights_of(const pt_region *r) { return r->weight; }
+VEC_INLINE vec load_weights(const shape s, const weight_type *from) {
+    (void)s;
+    return vec_load(from);
+}
+#endif
 
 /* A host has extra copies of its larger tiles, for the windows whose loops would cost the most. */
 typedef enum loops { ANY_RUNS, ONE_RUN, RUNS_OF_THREE, FETCHING_RUNS } loops;
@@ -69,6 +87,18 @@ VEC_INLINE vec load_part(const shape s, const float *row, int v, size_t last_lan
                                                         : vec_load_first(row, last_lanes);
 }
 
+/* Only the sums of 16-bit weights have scales, so their bias comes last. */
+VEC_INLINE void scale_sums(const shape s, const pt_region *r, const strip *p, vec *sums,
+                           size_t last_lanes) {
+    UNROLLED for (int v = 0; v < s.vectors; v++) {
+        const vec scale =
+            r->scales ? load_part(s, r->scales + p->channel, v, last_lanes) : vec_splat(1);
+        const vec bias = r->bias ? load_part(s, r->bias + p->channel, v, last_lanes) : vec_splat(0);
+        UNROLLED for (int i = 0; i < s.pixels; i++) sums[i * s.vectors + v] =
+            vec_fma(sums[i * s.vectors + v], scale, bias);
+    }
+}
+
 VEC_INLINE void add_residual(const shape s, const pt_region *r, const strip *p, vec *sums,
                              size_t last_lanes) {
     UNROLLED for (int i = 0; i < s.pixels; i++, sums += s.vectors) {
@@ -109,11 +139,11 @@ VEC_INLINE void store_sums(const shape s, const pt_region *r, const strip *p, co
 }
 
 VEC_INLINE void add_term(const shape s, vec *sums, const float *const *in, ptrdiff_t at,
-                         const float *weight, size_t count) {
+                         const weight_type *weight, size_t count) {
     vec weights[MOST_VECTORS];
     if (s.work <= CHANNELWISE) {
         UNROLLED for (int v = 0; v < s.vectors; v++) weights[v] =
-            vec_load(weight + (ptrdiff_t)v * VEC_LANES);
+            load_weights(s, weight + (ptrdiff_t)v * VEC_LANES);
     }
     UNROLLED for (int i = 0; i < s.pixels; i++) {
         const float *from = in[i] + at;
@@ -137,7 +167,7 @@ VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *
                         const float *const *in, ptrdiff_t at, ptrdiff_t tap, size_t terms) {
     if (PT_HAS_LARGE_CODE && s.work == DENSE) PT_FORGET_MEMORY();
     const ptrdiff_t in_step = r->terms[2].in, weight_step = r->terms[2].weight;
-    const float *weight = s.work <= CHANNELWISE ? r->weight + p->channel + tap : NULL;
+    const weight_type *weight = s.work <= CHANNELWISE ? weights_of(r) + p->channel + tap : NULL;
 #ifdef HEAD_OF_RUN
     if (s.work == DENSE && s.pixels > 1 && s.vectors > 1 && in_step == 1) {
         const size_t done = HEAD_OF_RUN(sums, in, at, &weight, weight_step, terms);
@@ -156,23 +186,29 @@ VEC_INLINE void add_run(const shape s, const pt_region *r, const strip *p, vec *
     if (PT_HAS_LARGE_CODE && s.work == DENSE) PT_FORGET_MEMORY();
 }
 
-VEC_INLINE void fetch_ahead(pt_upcoming *upcoming) {
-    const size_t count = upcoming->left < upcoming->burst ? upcoming->left : upcoming->burst;
-    for (size_t at = 0; at < count; at += PT_CACHE_LINE_FLOATS) PT_PREFETCH(upcoming->weight + at);
-    upcoming->weight += count;
-    upcoming->left -= count;
+VEC_INLINE void fetch_line(uintptr_t address) {
+    PT_PREFETCH((const void *)address); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* Requests that come evenly keep the memory busy, where a burst of them would stall the sums. */
 VEC_INLINE void add_run_fetching(const shape s, const pt_region *r, const strip *p, vec *sums,
                                  const float *const *in, ptrdiff_t at, ptrdiff_t tap) {
-    const pt_terms *inner = &r->terms[2];
-    for (size_t left = inner->count;; left -= PT_TERMS_PER_BURST) {
-        fetch_ahead(r->upcoming);
-        add_run(s, r, p, sums, in, at, tap, left < PT_TERMS_PER_BURST ? left : PT_TERMS_PER_BURST);
-        if (left <= PT_TERMS_PER_BURST) return;
-        at += PT_TERMS_PER_BURST * inner->in;
-        tap += PT_TERMS_PER_BURST * inner->weight;
+    PT_FORGET_MEMORY();
+    const ptrdiff_t in_step = r->terms[2].in, weight_step = r->terms[2].weight;
+    const weight_type *weight = weights_of(r) + p->channel + tap;
+    uintptr_t upcoming = r->upcoming->address;
+    const size_t step = upcoming < r->upcoming->end ? r->upcoming->step : 0;
+    for (size_t terms = r->terms[2].count;; at += in_step, weight += weight_step) {
+        PT_OPAQUE(at);
+        fetch_line(upcoming);
+        if (sizeof *weight * (size_t)s.vectors * VEC_LANES > (size_t)2 * PT_CACHE_LINE_BYTES)
+            fetch_line(upcoming + PT_CACHE_LINE_BYTES);
+        upcoming += step;
+        add_term(s, sums, in, at, weight, p->count);
+        if (--terms == 0) break;
     }
+    PT_FORGET_MEMORY();
+    r->upcoming->address = upcoming;
 }
 
 VEC_INLINE void add_terms(const shape s, const loops how, const pt_region *r, const strip *p,
@@ -206,13 +242,14 @@ VEC_INLINE void run_tiles(const shape s, const loops how, const pt_region *r, st
             PT_OPAQUE(in[i]);
         }
         UNROLLED for (int v = 0; v < s.vectors; v++) {
-            const vec start = s.work <= CHANNELWISE && r->bias
+            const vec start = s.work <= CHANNELWISE && s.format == F32 && r->bias
                                   ? load_part(s, r->bias + p->channel, v, lanes_of_last(s, p))
                                   : vec_splat(s.work == LARGEST ? -INFINITY : 0);
             UNROLLED for (int i = 0; i < s.pixels; i++) sums[i * s.vectors + v] = start;
         }
         add_terms(s, how, r, p, sums, in);
         const size_t last_lanes = lanes_of_last(s, p);
+        if (s.format != F32) scale_sums(s, r, p, sums, last_lanes);
         if (s.work <= CHANNELWISE && r->residual) add_residual(s, r, p, sums, last_lanes);
         if (s.work <= CHANNELWISE) clamp_sums(s, r, sums);
         if (last_lanes == VEC_LANES && (PT_HAS_LARGE_CODE || is_whole(s)))

@@ -113,6 +113,56 @@ VEC_TARGET void VEC_KERNEL(winograd_input)(const pt_winograd_tile *tile) {
         transform_inputs(4, tile);
 }
 
+/* For each size of tile and each point, the factors of a line of three taps. */
+static const float tap_factors[2][MOST_POINTS][3] = {
+    {{-1, 0, 0}, {0.5f, 0.5f, 0.5f}, {0.5f, -0.5f, 0.5f}, {0, 0, 1}},
+    {{1, 0, 0},
+     {-2.0f / 3, -2 * POINT_A / 3, -1.0f / 3},
+     {-2.0f / 3, 2 * POINT_A / 3, -1.0f / 3},
+     {1.0f / 6, POINT_B / 6, 1.0f / 3},
+     {1.0f / 6, -POINT_B / 6, 1.0f / 3},
+     {0, 0, 1}}};
+
+VEC_INLINE vec value_of_line(const float *factors, vec first, vec second, vec third) {
+    const vec sum = vec_fma_number(second, factors[1], vec_mul(first, vec_splat(factors[0])));
+    return vec_fma_number(third, factors[2], sum);
+}
+
+VEC_INLINE void transform_kernels(const int tile, const pt_winograd_kernels *k, const float *across,
+                                  size_t at, size_t count) {
+    const float (*const down)[3] = tap_factors[tile / 4];
+    vec rows[3];
+    UNROLLED for (size_t y = 0; y < 3; y++) {
+        const float *const taps = k->weight + 3 * y * k->tap + at;
+        rows[y] =
+            value_of_line(across, load_channels(taps, count), load_channels(taps + k->tap, count),
+                          load_channels(taps + 2 * k->tap, count));
+    }
+    float *const to = k->out + at;
+    store_channels(to, vec_mul(rows[0], vec_splat(down[0][0])), count);
+    UNROLLED for (size_t y = 1; y <= (size_t)tile; y++)
+        store_channels(to + y * k->point, value_of_line(down[y], rows[0], rows[1], rows[2]), count);
+    store_channels(to + ((size_t)tile + 1) * k->point, rows[2], count);
+}
+
+VEC_INLINE void transform_weights(const int tile, const pt_winograd_kernels *kernels) {
+    const pt_winograd_kernels k = *kernels; /* copies, which no store can change */
+    const float *const factors = tap_factors[tile / 4][k.column];
+    const float across[] = {factors[0], factors[1], factors[2]};
+    size_t at = 0;
+    for (; at + VEC_LANES <= k.count; at += VEC_LANES)
+        transform_kernels(tile, &k, across, at, VEC_LANES);
+    if (VEC_LANES > 1 && at < k.count)
+        transform_kernels(tile, &k, across, at, (k.count - at) % VEC_LANES);
+}
+
+VEC_TARGET void VEC_KERNEL(winograd_weights)(const pt_winograd_kernels *kernels) {
+    if (kernels->size == 2)
+        transform_weights(2, kernels);
+    else
+        transform_weights(4, kernels);
+}
+
 /* How a tile's sums compare with their masses, over the channels so far. */
 typedef struct tally {
     vec mass;

@@ -41,7 +41,7 @@ static void fill(char *out, const void *element, size_t size, size_t total) {
 }
 
 static void move(size_t count, const run *destination, const run *source) {
-    const run copies[] = {*destination, *source}, *to = &copies[0], *from = &copies[1];
+    const run copies[2] = {*destination, *source}, *to = &copies[0], *from = &copies[1];
     const size_t size = pt_dtype_size(to->dtype);
     if (to->step == 1 && from->step == 1) {
         memmove(to->data, from->data, count * size);
@@ -77,7 +77,7 @@ static void move(size_t count, const run *destination, const run *source) {
 
 /* Returns false if the two real dtypes have no direct conversion. */
 static bool convert_directly(size_t count, const run *destination, const run *source) {
-    const run copies[] = {*destination, *source}, *to = &copies[0], *from = &copies[1];
+    const run copies[2] = {*destination, *source}, *to = &copies[0], *from = &copies[1];
     switch (PAIR(to->dtype, from->dtype)) {
     case PAIR(PT_I64, PT_BOOL): EACH(int64_t, uint8_t, x != 0) break;
     case PAIR(PT_I64, PT_U8): EACH(int64_t, uint8_t, x) break;
@@ -95,11 +95,15 @@ static bool convert_directly(size_t count, const run *destination, const run *so
     case PAIR(PT_I64, PT_F32):
         EACH(int64_t, float, x >= -0x1p63f && x < 0x1p63f ? (int64_t)x : INT64_MIN) break;
     case PAIR(PT_I64, PT_F64):
-        EACH(int64_t, double, x >= -0x1p63 && x < 0x1p63 ? (int64_t)x : INT64_MIN) break;
+        EACH(int64_t, double,
+             x >= -PT_DOUBLE(0x1p63) && x < PT_DOUBLE(0x1p63) ? (int64_t)x : INT64_MIN)
+        break;
     case PAIR(PT_I32, PT_F32):
         EACH(int32_t, float, x >= -0x1p31f && x < 0x1p31f ? (int32_t)x : INT32_MIN) break;
     case PAIR(PT_I32, PT_F64):
-        EACH(int32_t, double, x >= -0x1p31 && x < 0x1p31 ? (int32_t)x : INT32_MIN) break;
+        EACH(int32_t, double,
+             x >= -PT_DOUBLE(0x1p31) && x < PT_DOUBLE(0x1p31) ? (int32_t)x : INT32_MIN)
+        break;
     case PAIR(PT_BOOL, PT_F32): EACH(uint8_t, float, x != 0) break;
     case PAIR(PT_BOOL, PT_F64): EACH(uint8_t, double, x != 0) break;
     case PAIR(PT_F32, PT_BOOL): EACH(float, uint8_t, x != 0) break;

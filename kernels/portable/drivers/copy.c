@@ -1,55 +1,102 @@
 #include "copy.h"
 
-#include "../../micro/counts.h"
+#include "../../micro/micro.h"
 #include "checks.h"
 #include "convert.h"
 #include "loop.h"
+#include "tasks.h"
 
 #include <string.h>
 
-enum { TILE = 16, WORD = 4 };
+enum {
+    WORD = 4,
+    TILE = 16,              /* the most words on a side of a square that is transposed at once */
+    LEAST_IN_TILE = 32,     /* fewer words are moved faster one by one */
+    BYTES_PER_TASK = 65536, /* a smaller copy is not worth a thread */
+};
 
-/* Pitches are in bytes. Both sides move whole cache lines, so that no pitch makes them evict each
- * other. */
-static inline void transpose_tile(char *to, ptrdiff_t to_pitch, const char *from,
-                                  ptrdiff_t from_pitch, ptrdiff_t rows, ptrdiff_t columns) {
-    uint32_t tile[TILE][TILE];
-    for (ptrdiff_t column = 0; column < columns; column++)
-        for (ptrdiff_t row = 0; row < rows; row++)
-            memcpy(&tile[column][row], from + column * from_pitch + row * WORD, WORD);
-    for (ptrdiff_t row = 0; row < rows; row++)
-        for (ptrdiff_t column = 0; column < columns; column++)
-            memcpy(to + row * to_pitch + column * WORD, &tile[column][row], WORD);
+/* A copy on a host. The first operand of its loop is the destination. */
+typedef struct job {
+    const pt_micro *micro;
+    const pt_tensor *const *operands;
+    const pt_loop *whole;
+    size_t tasks;
+} job;
+
+/* For a transposition of words, the outer dimension that is dense in the source. Otherwise 0. */
+static int transposed_dim(const pt_loop *loop, unsigned dtype) {
+    if (pt_dtype_size(dtype) != WORD || loop->step[0] != 1 || loop->step[1] <= 1) return 0;
+    for (int dim = 1; dim < loop->rank; dim++) {
+        const size_t in_tile = pt_min(loop->count, TILE) * pt_min((size_t)loop->sizes[dim], TILE);
+        if (loop->strides[dim][1] == WORD && in_tile >= LEAST_IN_TILE) return dim;
+    }
+    return 0;
 }
 
-/* Copy words whose rows are dense in the destination, while the outer dimension `dim` is dense in
- * the source. */
-static void transpose(pt_loop *loop, int dim) {
-    const ptrdiff_t rows = loop->sizes[dim], columns = (ptrdiff_t)loop->count;
-    const ptrdiff_t to_pitch = loop->strides[dim][0], from_pitch = loop->step[1] * WORD;
+static void transpose(const pt_micro *micro, pt_loop *loop, int dim) {
+    pt_transposed_copy copy = {.to_pitch = loop->strides[dim][0] / WORD,
+                               .from_pitch = loop->step[1],
+                               .rows = (size_t)loop->sizes[dim],
+                               .columns = loop->count};
     loop->sizes[dim] = 1;
+    /* The matrices may be small, so the next dimension has a tight loop. */
+    const int next = dim == 1 && loop->rank > 2 ? 2 : 1;
+    const ptrdiff_t matrices = loop->sizes[next];
+    loop->sizes[next] = 1;
     do {
-        for (ptrdiff_t row = 0; row < rows; row += TILE)
-            for (ptrdiff_t column = 0; column < columns; column += TILE) {
-                char *to = (char *)loop->at[0] + row * to_pitch + column * WORD;
-                const char *from = (const char *)loop->at[1] + column * from_pitch + row * WORD;
-                if (rows - row >= TILE && columns - column >= TILE) /* constant bounds unroll */
-                    transpose_tile(to, to_pitch, from, from_pitch, TILE, TILE);
-                else
-                    transpose_tile(to, to_pitch, from, from_pitch,
-                                   (ptrdiff_t)pt_min(rows - row, TILE),
-                                   (ptrdiff_t)pt_min(columns - column, TILE));
-            }
+        for (ptrdiff_t at = 0; at < matrices; at++) {
+            copy.to = (char *)loop->at[0] + at * loop->strides[next][0];
+            copy.from = (const char *)loop->at[1] + at * loop->strides[next][1];
+            PT_MICRO(micro, transpose_words)(&copy);
+        }
     } while (pt_loop_next(loop));
 }
 
-/* If the copy is a transposition of words, the outer dimension that is dense in the source. Else 0.
- */
-static int transposed_dim(const pt_loop *loop, unsigned dtype) {
-    if (pt_dtype_size(dtype) != WORD || loop->step[0] != 1 || loop->step[1] <= 1) return 0;
-    for (int dim = 1; dim < loop->rank; dim++)
-        if (loop->strides[dim][1] == WORD && loop->sizes[dim] >= TILE / 2) return dim;
-    return 0;
+/* The rows are dense on both sides. They may be short, so the next dimension has a tight loop. */
+static void move_rows(pt_loop *loop, size_t bytes) {
+    const ptrdiff_t rows = loop->sizes[1];
+    const ptrdiff_t to_pitch = loop->strides[1][0], from_pitch = loop->strides[1][1];
+    loop->sizes[1] = 1;
+    do {
+        for (ptrdiff_t row = 0; row < rows; row++)
+            memmove((char *)loop->at[0] + row * to_pitch,
+                    (const char *)loop->at[1] + row * from_pitch, bytes);
+    } while (pt_loop_next(loop));
+}
+
+PT_ALWAYS_INLINE void convert_rows(pt_loop *loop, const pt_tensor *to, const pt_tensor *from) {
+    do {
+        pt_convert(loop->count, loop->at[0], to->dtype, loop->step[0], loop->at[1], from->dtype,
+                   loop->step[1]);
+    } while (pt_loop_next(loop));
+}
+
+static void copy_part(void *data, size_t task, unsigned worker) {
+    const job *j = data;
+    const unsigned dtype = j->operands[0]->dtype, from_dtype = j->operands[1]->dtype;
+    pt_loop loop = *j->whole;
+    (void)worker;
+    if (j->tasks > 1 && !pt_loop_keep_part(&loop, task, j->tasks)) return;
+    const int dim = dtype == from_dtype ? transposed_dim(&loop, dtype) : 0;
+    if (dim) {
+        transpose(j->micro, &loop, dim);
+        return;
+    }
+    pt_loop_lengthen(&loop, j->operands);
+    if (dtype == from_dtype && loop.rank > 1 && loop.step[0] == 1 && loop.step[1] == 1)
+        move_rows(&loop, loop.count * pt_dtype_size(dtype));
+    else
+        convert_rows(&loop, j->operands[0], j->operands[1]);
+}
+
+static void copy_in_parts(pt_context *ctx, const pt_loop *loop, const pt_tensor *const *operands) {
+    job j = {pt_micro_for(ctx), operands, loop, 1};
+    if (PT_HAS_THREADS && pt_workers(ctx) > 1) {
+        const size_t worth =
+            pt_numel(operands[0]) / (BYTES_PER_TASK / pt_dtype_size(operands[0]->dtype));
+        j.tasks = pt_max(pt_min(worth, pt_workers(ctx)), 1);
+    }
+    pt_run_tasks(ctx, j.tasks > 1, j.tasks, copy_part, &j);
 }
 
 void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
@@ -61,17 +108,10 @@ void pt_copy(pt_context *ctx, const pt_tensor *to, const pt_tensor *from) {
         ctx->dropped_imaginary = true;
     pt_loop loop;
     if (!pt_loop_rows(&loop, 2, operands)) return;
-    if (PT_HAS_LARGE_CODE) pt_loop_lengthen(&loop, operands);
-    const int dim =
-        PT_HAS_LARGE_CODE && to->dtype == from->dtype ? transposed_dim(&loop, to->dtype) : 0;
-    if (dim) {
-        transpose(&loop, dim);
-        return;
-    }
-    do {
-        pt_convert(loop.count, loop.at[0], to->dtype, loop.step[0], loop.at[1], from->dtype,
-                   loop.step[1]);
-    } while (pt_loop_next(&loop));
+    if (PT_HAS_LARGE_CODE)
+        copy_in_parts(ctx, &loop, operands);
+    else
+        convert_rows(&loop, to, from);
 }
 
 static void *element(const pt_loop *loop, size_t index, unsigned dtype) {

@@ -2,9 +2,12 @@
 #include "checks.h"
 #include "map.h"
 
+/* x * sigmoid(u), in a form that does not overflow where the result is tiny. */
+static float gated(float x, float u) { return (u < 0 ? expf(u) * x : x) / (1 + expf(-fabsf(u))); }
+
 PT_ROW(gelu, float, float, 1, erfcf(-0.70710678f * x) / 2 * x)
-PT_ROW(gelu_tanh, float, float, 1, x / (1 + expf(-1.59576912f * (x + 0.044715f * x * x * x))))
-PT_ROW(silu, float, float, 1, (x < 0 ? expf(x) * x : x) / (1 + expf(-fabsf(x))))
+PT_ROW(gelu_tanh, float, float, 1, gated(x, 1.59576912f * (x + 0.044715f * x * x * x)))
+PT_ROW(silu, float, float, 1, gated(x, x))
 PT_ROW(hardswish, float, float, 1, (x < -3 ? 0 : x > 3 ? 1 : (x + 3) / 6) * x)
 PT_ROW(sigmoid, float, float, 1, 1 / (1 + expf(-x)))
 PT_ROW(hyperbolic_tangent, float, float, 1, tanhf(x))
@@ -18,7 +21,7 @@ static pt_row *activation_row(pt_context *ctx, pt_activation which) {
         [PT_SILU] = {silu, PT_ROW_SILU},          [PT_HARDSWISH] = {hardswish, PT_ROW_HARDSWISH},
         [PT_SIGMOID] = {sigmoid, PT_ROW_SIGMOID}, [PT_TANH] = {hyperbolic_tangent, PT_ROW_TANH},
     };
-    pt_row *tuned = pt_micro_of(ctx)->tuned_row(rows[which].tuned);
+    pt_row *tuned = PT_MICRO_OF(ctx, tuned_row)(rows[which].tuned);
     return tuned ? tuned : rows[which].plain;
 }
 

@@ -6,32 +6,29 @@ enum {
     BLOCK_PIXELS = 256, /* of a row, that one panel of weights is used for before the next */
     BAND_FLOATS = 1
         << 15, /* of the input and the output of a band of rows, which should stay in the cache */
-    LEAST_ROWS = 8,       /* in a band, so that its edges fill the micro-kernel's tiles */
-    TILE_PIXELS = 6,      /* the height of most of those tiles */
-    LOADING_COST = 4,     /* of the weights, in pixels */
-    CHANNELWISE_COST = 4, /* of a term, in dense ones, at stride 1 */
+    LEAST_ROWS = 8,        /* in a band, so that its edges fill the micro-kernel's tiles */
+    SMALL_IMAGE = 64,      /* pixels, up to which edges are much of an image */
+    STACKED_IMAGES = 6,    /* that are computed together, if they are small */
+    TILE_PIXELS = 6,       /* the height of most of those tiles */
+    LOADING_COST = 4,      /* of the weights, in pixels */
+    CHANNELWISE_COST = 4,  /* of a term, in dense ones, at stride 1 */
+    WORKER_TASKS = 8,      /* so that a faster worker can take a little work from a slower one */
+    TASK_WORK = 1 << 19,   /* multiply-accumulates, beside which starting a task costs little */
+    TASK_ROWS = 6,         /* with fewer, the tiles at the left and right edges are short */
+    TASK_PIXELS = 48,      /* with fewer, too many tiles are short */
+    KEPT_WEIGHTS = 1 << 16 /* floats, which stay in the cache from one task to the next */
 };
 
-/* A task is a band of rows, a block of their columns, and a part of the panels of all groups. */
+/* A task is a stack of images, a band of their rows, a block of their columns, and a part of the
+ * panels of all groups. */
 typedef struct plan {
     const pt_fused_layer *layer;
-    int32_t bands, blocks, parts;
+    int32_t stacks, bands, blocks, parts;
     int32_t panels; /* in a group */
+    /* A worker starts on a run of neighbouring tasks. That is a band of the image, which its core
+     * then has in its cache for the next layer too, or if this is set, a share of the weights. */
+    bool shares_weights;
 } plan;
-
-/* Apply the activation in the longest contiguous runs that there are. */
-static void activate(const pt_fused_layer *l, const pt_fused_tile *tile, pt_range channels) {
-    const pt_steps *steps = &l->out_steps;
-    const int32_t run = steps->channel == 1 ? channels.end - channels.first : 1;
-    const int32_t joined = steps->column == run ? tile->columns.end - tile->columns.first : 1;
-    for (ptrdiff_t y = tile->rows.first; y < tile->rows.end; y++) {
-        for (ptrdiff_t x = tile->columns.first; x < tile->columns.end; x += joined) {
-            float *pixel = l->out + tile->image * steps->image + y * steps->row + x * steps->column;
-            for (ptrdiff_t c = channels.first; c < channels.end; c += run)
-                pt_activate(&l->epilogue, pixel + c * steps->channel, (size_t)run * (size_t)joined);
-        }
-    }
-}
 
 /* Cut `total` into `count` even pieces, in whole units but for the last. The task's number is read
  * as digits: this takes off its lowest, and returns that piece. */
@@ -51,16 +48,24 @@ static int32_t first_channel(const plan *p, int32_t panel) {
 static void run_task(void *data, size_t task, unsigned worker) {
     const plan *p = data;
     const pt_fused_layer *l = p->layer;
+    const bool is_by_panels = PT_HAS_THREADS && PT_HAS_CACHES && p->shares_weights;
+    pt_range panels = take_piece(&task, is_by_panels ? 1 : p->parts, p->panels * l->groups, 1);
     const pt_range columns = take_piece(&task, p->blocks, l->x.outputs, TILE_PIXELS);
     const pt_range rows = take_piece(&task, p->bands, l->y.outputs, 1);
-    const pt_range panels = take_piece(&task, p->parts, p->panels * l->groups, 1);
-    const pt_fused_tile tile = {(int32_t)task, rows, columns};
+    pt_fused_tile tile = {.image = (int32_t)task, .rows = rows, .columns = columns};
+#if PT_HAS_CACHES
+    const pt_range images = take_piece(&task, p->stacks, l->images, 1);
+    tile.image = images.first;
+    tile.more_images = images.end - images.first - 1;
+#endif
+    if (is_by_panels) panels = take_piece(&task, p->parts, p->panels * l->groups, 1);
     (void)worker;
     for (int32_t panel = panels.first; panel < panels.end; panel++)
         pt_fused_panel(l, &tile, panel / p->panels, panel % p->panels * l->panel);
-    if (PT_WITH_FUSED_ACTIVATIONS && l->epilogue.activation)
-        activate(l, &tile,
-                 (pt_range){first_channel(p, panels.first), first_channel(p, panels.end)});
+    if (!PT_WITH_FUSED_ACTIVATIONS || !l->epilogue.activation) return;
+    const pt_range channels = {first_channel(p, panels.first), first_channel(p, panels.end)};
+    for (int32_t left = pt_tile_images(&tile); left > 0; left--, tile.image++)
+        pt_fused_activate(l, &tile, channels);
 }
 
 static bool is_pointwise(const pt_window_axis *axis) {
@@ -103,6 +108,8 @@ static void plan_for_caches(const pt_fused_layer *l, plan *p) {
         row_floats < BAND_FLOATS / LEAST_ROWS ? (int32_t)(BAND_FLOATS / row_floats) : LEAST_ROWS;
     p->bands = pt_divide_up_i32(l->y.outputs, rows);
     p->blocks = pt_divide_up_i32(l->x.outputs, BLOCK_PIXELS);
+    if (!l->channelwise && l->y.outputs * l->x.outputs <= SMALL_IMAGE)
+        p->stacks = pt_divide_up_i32(l->images, STACKED_IMAGES);
 }
 
 static float count_pixels(const pt_fused_layer *l) {
@@ -135,20 +142,45 @@ static int32_t even_out(int32_t pieces, int32_t workers, int32_t most) {
     return pieces + pt_min_i32((workers - pieces % workers) % workers, most - pieces);
 }
 
+/* Cut each image into at least so many pieces, and into a multiple of `workers` if that can be. */
+static void split_pixels(const pt_fused_layer *l, plan *p, int32_t pieces, int32_t workers) {
+    const bool by_rows = l->y.outputs >= workers;
+    int32_t *count = by_rows ? &p->bands : &p->blocks;
+    const int32_t most = by_rows ? l->y.outputs : pt_divide_up_i32(l->x.outputs, TILE_PIXELS);
+    const int32_t wanted =
+        pt_min_i32(pt_divide_up_i32(pieces, by_rows ? p->blocks : p->bands), most);
+    *count = even_out(wanted > *count ? wanted : *count, workers, most);
+}
+
+/* How many tasks each stack of images is worth. */
+static int32_t count_tasks(const pt_fused_layer *l, const plan *p, int32_t workers) {
+    const float worth = (count_pixels(l) + LOADING_COST) * pixel_cost(l) / TASK_WORK;
+    const int32_t most = WORKER_TASKS * workers;
+    const int32_t tasks = worth < (float)most ? (int32_t)worth : most;
+    return pt_divide_up_i32(tasks > workers ? tasks : workers, p->stacks);
+}
+
+/* Each piece of the image reads all weights again, so large weights are cut rather than it. */
 static void plan_for_workers(const pt_fused_layer *l, plan *p, int32_t workers) {
-    if (l->images % workers == 0) return;
-    if (should_split_channels(l, p, workers))
-        p->parts = pt_min_i32(p->panels * l->groups, workers);
-    else if (l->y.outputs >= workers)
-        p->bands = even_out(p->bands, workers, l->y.outputs);
-    else
-        p->blocks = even_out(p->blocks, workers, pt_divide_up_i32(l->x.outputs, TILE_PIXELS));
+    const int32_t tasks = count_tasks(l, p, workers), panels = p->panels * l->groups;
+    const bool is_even = p->stacks % workers == 0;
+    p->shares_weights = !is_even && should_split_channels(l, p, workers);
+    if (p->shares_weights) {
+        p->parts = even_out(pt_min_i32(tasks, panels), workers, panels);
+        return;
+    }
+    const bool is_light = l->channelwise || panels == 1 || pixel_cost(l) <= KEPT_WEIGHTS;
+    int32_t room = l->y.outputs * l->x.outputs / TASK_PIXELS;
+    if (l->y.kernel > 1) room = pt_min_i32(room, l->y.outputs / TASK_ROWS);
+    split_pixels(l, p, is_light ? pt_min_i32(tasks, room) : 1, is_even ? 1 : workers);
+    p->parts = pt_min_i32(pt_divide_up_i32(tasks, p->bands * p->blocks), panels);
 }
 
 void pt_fused_run(pt_context *ctx, pt_fused_layer *l) {
     if (!l->images || !l->channels || !l->y.outputs || !l->x.outputs) return;
     merge_axes(l);
     plan p = {.layer = l,
+              .stacks = l->images,
               .bands = 1,
               .blocks = 1,
               .parts = 1,
@@ -157,7 +189,7 @@ void pt_fused_run(pt_context *ctx, pt_fused_layer *l) {
     if (PT_HAS_CACHES) plan_for_caches(l, &p);
     if (is_threaded) plan_for_workers(l, &p, (int32_t)pt_workers(ctx));
     pt_run_tasks(ctx, is_threaded,
-                 (size_t)l->images * (size_t)p.bands * (size_t)p.blocks * (size_t)p.parts, run_task,
+                 (size_t)p.stacks * (size_t)p.bands * (size_t)p.blocks * (size_t)p.parts, run_task,
                  &p);
 }
 

@@ -1,11 +1,24 @@
 /* Cutting one panel of a fused layer's channels into regions, for the micro-kernel. */
 #include "fused.h"
 
+#include <math.h>
+
 enum {
     CACHED_WEIGHTS = 1 << 14, /* floats, up to which fetching them ahead costs more than it saves */
-    MOST_UPCOMING = 1 << 16,  /* floats, which must fit the cache beside the panel in use */
-    LEAST_SHARERS = 8,        /* pixels; with fewer, the memory is busy all the time as it is */
+    MOST_UPCOMING = 1 << 18,  /* bytes, which must fit the cache beside the panel in use */
+    LONG_RUN = 1024,          /* terms, above which a run is cut into slices */
+    SLICE_TERMS = 512,
+    NEAR_SLICE_BYTES = 1 << 15 /* of weights, which stay in the first level of cache */
 };
+
+static size_t count_terms(const pt_fused_layer *l) {
+    return (size_t)l->depth * (size_t)l->y.kernel * (size_t)l->x.kernel;
+}
+
+static size_t count_pixels(const pt_fused_tile *tile) {
+    return (size_t)pt_tile_images(tile) * (size_t)(tile->rows.end - tile->rows.first) *
+           (size_t)(tile->columns.end - tile->columns.first);
+}
 
 /* A step that is taken `count` - 1 times. One that is never taken could overflow. */
 static ptrdiff_t step_of(int32_t count, int32_t times, ptrdiff_t step) {
@@ -39,6 +52,17 @@ static void set_terms(const pt_fused_layer *l, int32_t row_taps, int32_t column_
     }
 }
 
+static bool has_half_weights(const pt_fused_layer *l) {
+    return PT_WITH_HALF && l->has_half_weights;
+}
+
+static void skip_weights(const pt_fused_layer *l, pt_region *r, ptrdiff_t count) {
+    if (has_half_weights(l))
+        r->half_weight += count;
+    else
+        r->weight += count;
+}
+
 /* The micro-kernels take only contiguous channels, so others go one at a time. */
 static void run_region(const pt_fused_layer *l, pt_region *r, size_t channels) {
     const bool is_contiguous =
@@ -48,27 +72,87 @@ static void run_region(const pt_fused_layer *l, pt_region *r, size_t channels) {
     for (size_t done = r->channels; done < channels; done++) {
         r->out += l->out_steps.channel;
         if (l->channelwise) r->in += l->in_steps.channel;
-        if (r->weight) r->weight++;
+        if (r->weight) skip_weights(l, r, 1);
+        if (has_half_weights(l) && r->scales) r->scales++;
         if (r->bias) r->bias++;
         if (r->residual) r->residual += l->out_steps.channel;
         l->kernel(r);
     }
 }
 
-/* Whether to fetch the panel that starts at `channel` while the one before it is in use. */
-static bool find_upcoming(const pt_fused_layer *l, const pt_fused_tile *tile, ptrdiff_t channel,
-                          pt_upcoming *upcoming) {
-    const size_t pixels = (size_t)(tile->rows.end - tile->rows.first) *
-                          (size_t)(tile->columns.end - tile->columns.first);
-    const size_t terms = (size_t)l->depth * (size_t)l->y.kernel * (size_t)l->x.kernel;
-    const size_t all = terms * (size_t)l->channels * (size_t)l->groups,
-                 next = terms * (size_t)channel;
-    if (l->channelwise || pixels < LEAST_SHARERS || all <= CACHED_WEIGHTS || next == all)
-        return false;
-    const size_t panel =
-        terms * (size_t)pt_min_i32(l->panel, l->channels * l->groups - (int32_t)channel);
-    *upcoming = pt_upcoming_weights(l->weight + next, pt_min(panel, MOST_UPCOMING), pixels, terms);
-    return true;
+static bool is_worth_fetching(const pt_fused_layer *l, const pt_fused_tile *tile) {
+    const size_t weights = count_terms(l) * (size_t)l->channels * (size_t)l->groups;
+    return !l->channelwise && count_pixels(tile) >= PT_LEAST_SHARERS && weights > CACHED_WEIGHTS;
+}
+
+static size_t term_bytes(const pt_fused_layer *l, size_t width) {
+    return width * (has_half_weights(l) ? sizeof(uint16_t) : sizeof(float));
+}
+
+/* While some terms of a panel are in use, fetch as many weights as they have from where they end.
+ * After the last panel, those of the next layer mostly follow. */
+static pt_upcoming weights_after(const pt_fused_layer *l, const void *first, size_t terms,
+                                 size_t width, size_t pixels) {
+    const size_t bytes = terms * term_bytes(l, width);
+    return pt_upcoming_weights((const char *)first + bytes, pt_min(bytes, MOST_UPCOMING), pixels,
+                               terms);
+}
+
+/* A long run of terms goes in slices, so that one slice of the weights and the next both fit the
+ * cache. Each slice adds its sums to the results of those before it. */
+static void run_slices(const pt_fused_layer *l, const pt_region *whole, size_t width, size_t most) {
+    const pt_terms *run = &whole->terms[2];
+    const size_t slice = pt_divide_up(run->count, pt_divide_up(run->count, most));
+    for (size_t done = 0; done < run->count; done += slice) {
+        pt_region r = *whole;
+        r.terms[2].count = pt_min(slice, run->count - done);
+        r.in += (ptrdiff_t)done * run->in;
+        skip_weights(l, &r, (ptrdiff_t)done * run->weight);
+        if (done > 0) {
+            r.bias = NULL;
+            r.residual = r.out;
+        }
+        if (done + slice < run->count) {
+            r.low = -INFINITY;
+            r.high = INFINITY;
+        }
+        if (r.upcoming)
+            *r.upcoming = weights_after(l, r.weight, r.terms[2].count, width, r.lines * r.pixels);
+        run_region(l, &r, width);
+    }
+}
+
+/* Slices change the rounding, so they must not depend on how the layer is cut into tasks. */
+static size_t longest_slice(const pt_fused_layer *l, const pt_terms *terms) {
+    if (l->channelwise || terms[0].count * terms[1].count != 1) return SIZE_MAX;
+    if (l->has_few_pixels)
+        return pt_divide_up(NEAR_SLICE_BYTES,
+                            term_bytes(l, (size_t)pt_min_i32(l->panel, l->channels)));
+    return terms[2].count > LONG_RUN ? SLICE_TERMS : SIZE_MAX;
+}
+
+PT_ALWAYS_INLINE void run_terms(const pt_fused_layer *l, pt_region *r, size_t width) {
+    const size_t slice = PT_HAS_CACHES ? longest_slice(l, r->terms) : SIZE_MAX;
+    if (PT_HAS_CACHES && r->terms[2].count > slice)
+        run_slices(l, r, width, slice);
+    else
+        run_region(l, r, width);
+}
+
+/* Each line of a region goes with the same line of the other images, so even a corner fills a tile.
+ */
+static void run_across_images(const pt_fused_layer *l, const pt_region *first, size_t width,
+                              size_t images) {
+    for (ptrdiff_t line = 0; (size_t)line < first->lines; line++) {
+        pt_region r = *first;
+        r.lines = images;
+        r.in += line * first->in_line;
+        r.in_line = l->in_steps.image;
+        r.out += line * first->out_line;
+        r.out_line = l->out_steps.image;
+        if (r.residual) r.residual += line * first->out_line;
+        run_terms(l, &r, width);
+    }
 }
 
 void pt_fused_panel(const pt_fused_layer *l, const pt_fused_tile *tile, int32_t group,
@@ -81,7 +165,12 @@ void pt_fused_panel(const pt_fused_layer *l, const pt_fused_tile *tile, int32_t 
         tile->image * from->image + (l->channelwise ? first : group * l->depth) * from->channel;
     pt_upcoming upcoming;
     pt_region r = {.out_line = to->row, .out_pixel = to->column, .low = e->low, .high = e->high};
-    if (PT_HAS_CACHES && find_upcoming(l, tile, channel + width, &upcoming)) r.upcoming = &upcoming;
+    if (PT_HAS_CACHES && is_worth_fetching(l, tile)) {
+        r.weight = l->weight;
+        skip_weights(l, &r, channel * (ptrdiff_t)count_terms(l));
+        upcoming = weights_after(l, r.weight, count_terms(l), (size_t)width, count_pixels(tile));
+        r.upcoming = &upcoming;
+    }
     for (int32_t row = tile->rows.first; row < tile->rows.end; row += (int32_t)r.lines) {
         const pt_window_run y = pt_window_run_at(&l->y, row, tile->rows.end);
         r.lines = (size_t)y.count;
@@ -97,14 +186,19 @@ void pt_fused_panel(const pt_fused_layer *l, const pt_fused_tile *tile, int32_t 
             r.out = l->out + out;
             r.residual = e->residual ? e->residual + out : NULL;
             r.bias = e->bias ? e->bias + channel : NULL;
-            if (l->weight)
-                r.weight = l->weight + (channel * l->y.kernel * l->x.kernel +
-                                        (y.first_tap * l->x.kernel + x.first_tap) * width) *
-                                           l->depth;
-            else
+            if (has_half_weights(l)) r.scales = l->scales ? l->scales + channel : NULL;
+            if (l->weight) {
+                const ptrdiff_t tap = y.first_tap * l->x.kernel + x.first_tap;
+                r.weight = l->weight;
+                skip_weights(l, &r, (channel * l->y.kernel * l->x.kernel + tap * width) * l->depth);
+            } else {
                 r.scale = 1 / (l->divisor != 0 ? l->divisor : (float)y.taps * (float)x.taps);
+            }
             set_terms(l, y.taps, x.taps, l->weight ? width : 0, r.terms);
-            run_region(l, &r, (size_t)width);
+            if (pt_tile_images(tile) > 1)
+                run_across_images(l, &r, (size_t)width, (size_t)pt_tile_images(tile));
+            else
+                run_terms(l, &r, (size_t)width);
         }
     }
 }

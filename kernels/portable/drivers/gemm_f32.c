@@ -320,7 +320,7 @@ static bool is_worth_threads(const plan *p, uint32_t strips) {
 void pt_gemm_f32(pt_context *ctx, const pt_gemm *g) {
     plan p = {.g = g,
               .micro = pt_micro_for(ctx),
-              .width = pt_micro_of(ctx)->gemm_width(),
+              .width = PT_MICRO_OF(ctx, gemm_width)(),
               .alpha = factor(g->alpha),
               .beta = factor(g->beta)};
     plan_strips(g, &p);

@@ -1,5 +1,6 @@
 #include "loop.h"
 
+#include "../../micro/counts.h"
 #include "views.h"
 
 /* Add a dimension outside those so far, or lengthen the outermost if the new one continues it. */
@@ -90,17 +91,38 @@ bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *op
 }
 
 void pt_loop_lengthen(pt_loop *loop, const pt_tensor *const *operands) {
-    enum { SHORT_ROW = 8 };
-    if (loop->rank < 2 || loop->count >= SHORT_ROW ||
-        (size_t)loop->sizes[1] < SHORT_ROW * loop->count)
-        return;
+    enum { SHORT_ROW = 8, NEAR_DIMS = 4 };
+    if (loop->count >= SHORT_ROW) return;
+    int dim = 1;
+    const int end = pt_min_i32(loop->rank, NEAR_DIMS);
+    while (dim < end && (size_t)loop->sizes[dim] < SHORT_ROW * loop->count) dim++;
+    if (dim >= end) return;
     const int32_t count = (int32_t)loop->count;
-    loop->count = (size_t)loop->sizes[1];
-    loop->sizes[1] = count;
+    loop->count = (size_t)loop->sizes[dim];
+    loop->sizes[dim] = count;
     for (int k = 0; k < loop->operands; k++) {
-        loop->step[k] = loop->strides[1][k] / (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
-        loop->strides[1][k] = loop->strides[0][k];
+        loop->step[k] = loop->strides[dim][k] / (ptrdiff_t)pt_dtype_size(operands[k]->dtype);
+        loop->strides[dim][k] = loop->strides[0][k];
     }
+}
+
+bool pt_loop_keep_part(pt_loop *loop, size_t part, size_t parts) {
+    enum { EVEN_SHARE = 4 };
+    if (!loop->rank) return part == 0;
+    int dim = loop->rank - 1;
+    while (dim && (size_t)loop->sizes[dim] % parts && (size_t)loop->sizes[dim] < EVEN_SHARE * parts)
+        dim--;
+    const size_t size = dim ? (size_t)loop->sizes[dim] : loop->count;
+    const size_t share = pt_divide_up(size, parts), first = part * share;
+    if (first >= size) return false;
+    const size_t kept = pt_min(share, size - first);
+    if (dim)
+        loop->sizes[dim] = (int32_t)kept;
+    else
+        loop->count = kept;
+    for (int k = 0; k < loop->operands; k++)
+        loop->at[k] = (char *)loop->at[k] + (ptrdiff_t)first * loop->strides[dim][k];
+    return true;
 }
 
 bool pt_loop_next(pt_loop *loop) {

@@ -34,9 +34,13 @@ bool pt_loop_in_order(pt_loop *loop, int count, const pt_tensor *const *operands
  * have one rank, and may differ in their size along `dim`. */
 bool pt_loop_lanes(pt_loop *loop, int dim, int count, const pt_tensor *const *operands);
 
-/* For work in any order, before the first step: if rows are very short, make them run along the
- * next dimension. */
+/* For work in any order, before the first step: if rows are very short, make them run along a
+ * longer dimension. */
 void pt_loop_lengthen(pt_loop *loop, const pt_tensor *const *operands);
+
+/* For threads, on a loop from pt_loop_rows that has not been lengthened or stepped: keep only one
+ * of so many parts. It returns false if that part is empty. */
+bool pt_loop_keep_part(pt_loop *loop, size_t part, size_t parts);
 
 bool pt_loop_next(pt_loop *loop);
 

@@ -42,7 +42,7 @@ static pt_row *row_for(pt_context *ctx, const pt_map_op *op, unsigned common) {
     }
     pt_row *const plain = PT_HAS_LARGE_CODE && common == PT_I32 ? op->i32 : op->f32;
     pt_row *const tuned = PT_HAS_LARGE_CODE && plain && op->tuned
-                              ? pt_micro_of(ctx)->tuned_row((pt_tuned_row)op->tuned)
+                              ? PT_MICRO_OF(ctx, tuned_row)((pt_tuned_row)op->tuned)
                               : NULL;
     return tuned ? tuned : plain;
 }

@@ -3,6 +3,7 @@
 #define PT_DRIVERS_TYPES_H
 
 #include "pteron/operators.h"
+#include "pteron/prelude.h"
 
 typedef struct pt_c64 {
     float re, im;

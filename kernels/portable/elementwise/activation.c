@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A constant in the type of x. */
-#define REAL(constant) _Generic((x), float: (float)(constant), double: (constant))
+#define REAL(constant) _Generic((x), float: (float)PT_DOUBLE(constant), double: PT_DOUBLE(constant))
 
 /* Hand the rows a number that the compute type of `self` must hold. */
 static void set_factor(pt_context *ctx, pt_params *params, int index, const pt_scalar *number,
@@ -18,7 +18,7 @@ static void set_factor(pt_context *ctx, pt_params *params, int index, const pt_s
 PT_INTEGER_ROW(relu, 1, x < 0 ? 0 : x)
 PT_ROW(relu_f64, double, double, 1, x < 0 ? 0 : x)
 void pt_op_relu(pt_context *ctx, const pt_relu_args *a) {
-    const pt_map_op op = {PT_MICRO_SLOTS(relu, pt_micro_of(ctx)->clamp), .flags = PT_MAP_NO_BOOL};
+    const pt_map_op op = {PT_MICRO_SLOTS(relu, PT_MICRO_OF(ctx, clamp)), .flags = PT_MAP_NO_BOOL};
     pt_map1(ctx, &op, &(pt_params){.f32 = {0, INFINITY}}, a->out, a->self);
 }
 

@@ -15,7 +15,7 @@ static pt_scalar negated(pt_scalar number) {
 /* x + alpha * y, or x - alpha * y. */
 static void add_scaled(pt_context *ctx, pt_tensor *out, const pt_tensor *x, const pt_tensor *y,
                        const pt_scalar *alpha, bool subtract) {
-    const pt_map_op op = {PT_MICRO_SLOTS(add, pt_micro_of(ctx)->add), PT_COMPLEX_SLOTS(add)};
+    const pt_map_op op = {PT_MICRO_SLOTS(add, PT_MICRO_OF(ctx, add)), PT_COMPLEX_SLOTS(add)};
     const pt_tensor *const in[] = {x, y};
     const unsigned dtype = pt_result_type(2, in);
     const pt_scalar factor = subtract ? negated(*alpha) : *alpha;
@@ -58,7 +58,7 @@ PT_INTEGER_ROW(mul, 2, pt_wrapping_mul(x, y))
 PT_ROW(mul_f64, double, double, 2, (x * y))
 PT_COMPLEX_ROWS(mul, 2, PT_COMPLEX(mul, x)(x, y))
 static void multiply(pt_context *ctx, pt_tensor *out, const pt_tensor *x, const pt_tensor *y) {
-    const pt_map_op op = {PT_MICRO_SLOTS(mul, pt_micro_of(ctx)->mul), PT_COMPLEX_SLOTS(mul),
+    const pt_map_op op = {PT_MICRO_SLOTS(mul, PT_MICRO_OF(ctx, mul)), PT_COMPLEX_SLOTS(mul),
                           .flags = PT_MAP_WIDE_SCALARS};
     pt_map2(ctx, &op, NULL, out, x, y);
 }

@@ -57,7 +57,7 @@ static void clamp(pt_context *ctx, pt_tensor *out, const pt_tensor *self,
             pt_set_param_as(&params, k, bounds[k], dtype);
     /* The micro-kernel would ignore a bound that is NaN. */
     const bool has_nan = isnan(params.f32[0]) || isnan(params.f32[1]);
-    const pt_map_op op = {PT_MICRO_SLOTS(clamp, has_nan ? clamp_f32 : pt_micro_of(ctx)->clamp)};
+    const pt_map_op op = {PT_MICRO_SLOTS(clamp, has_nan ? clamp_f32 : PT_MICRO_OF(ctx, clamp))};
     pt_output(ctx, out, dtype, self->rank, self->sizes);
     if (pt_ready(ctx)) pt_map_run(ctx, &op, &params, dtype, out, 1, &self);
 }

@@ -85,7 +85,7 @@ void pt_op_conj_physical(pt_context *ctx, const pt_conj_physical_args *a) {
 }
 
 PT_ROW(angle_f32, float, float, 1, isnan(x) ? x : x < 0 ? 3.14159265f : 0)
-PT_ROW(angle_f64, double, double, 1, isnan(x) ? x : x < 0 ? 3.141592653589793 : 0)
+PT_ROW(angle_f64, double, double, 1, isnan(x) ? x : x < 0 ? PT_DOUBLE(3.141592653589793) : 0)
 PT_ROW(angle_c64, pt_c64, float, 1, atan2f(x.im, x.re))
 PT_ROW(angle_c128, pt_c128, double, 1, atan2(x.im, x.re))
 void pt_op_angle(pt_context *ctx, const pt_angle_args *a) {

@@ -9,16 +9,19 @@ static real PT_REAL(polynomial)(const real *coefficients, int count, real x) {
 /* At 2 + t, for |t| up to a half. The coefficients are 1 less Euler's constant, then (-1)^k
  * (zeta(k) - 1) / k. */
 static real PT_REAL(near_two)(real t) {
-    static const real series[] = {
-        (real)0.42278433509846713,     (real)0.3224670334241132,     (real)-0.0673523010531981,
-        (real)0.020580808427784546,    (real)-0.007385551028673986,  (real)0.0028905103307415234,
-        (real)-0.001192753911703261,   (real)0.0005096695247430425,  (real)-0.00022315475845357939,
-        (real)9.945751278180853e-05,   (real)-4.492623673813314e-05, (real)2.050721277567069e-05,
-        (real)-9.439488275268397e-06,  (real)4.374866789907488e-06,  (real)-2.039215753801366e-06,
-        (real)9.55141213040742e-07,    (real)-4.492469198764566e-07, (real)2.1207184805554665e-07,
-        (real)-1.0043224823968099e-07, (real)4.7698101693639804e-08, (real)-2.2711094608943164e-08,
-        (real)1.0838659214896955e-08,  (real)-5.183475041970047e-09, (real)2.4836745438024785e-09,
-        (real)-1.1921401405860912e-09, (real)5.731367241678862e-10};
+    static const real series[] = {(real)0.42278433509846713L,     (real)0.3224670334241132L,
+                                  (real)-0.0673523010531981L,     (real)0.020580808427784546L,
+                                  (real)-0.007385551028673986L,   (real)0.0028905103307415234L,
+                                  (real)-0.001192753911703261L,   (real)0.0005096695247430425L,
+                                  (real)-0.00022315475845357939L, (real)9.945751278180853e-05L,
+                                  (real)-4.492623673813314e-05L,  (real)2.050721277567069e-05L,
+                                  (real)-9.439488275268397e-06L,  (real)4.374866789907488e-06L,
+                                  (real)-2.039215753801366e-06L,  (real)9.55141213040742e-07L,
+                                  (real)-4.492469198764566e-07L,  (real)2.1207184805554665e-07L,
+                                  (real)-1.0043224823968099e-07L, (real)4.7698101693639804e-08L,
+                                  (real)-2.2711094608943164e-08L, (real)1.0838659214896955e-08L,
+                                  (real)-5.183475041970047e-09L,  (real)2.4836745438024785e-09L,
+                                  (real)-1.1921401405860912e-09L, (real)5.731367241678862e-10L};
     const int count = sizeof series / sizeof *series;
     return t * PT_REAL(polynomial)(series, PT_REAL_DTYPE == PT_F32 ? count / 2 : count, t);
 }
@@ -27,7 +30,7 @@ static real PT_REAL(near_two)(real t) {
 static real PT_REAL(stirling)(real x) {
     static const real series[] = {(real)1 / 12,    (real)-1 / 360, (real)1 / 1260,
                                   (real)-1 / 1680, (real)1 / 1188, (real)-691 / 360360};
-    const real constant = (real)0.4189385332046727; /* (log(2 pi) - 1) / 2 */
+    const real constant = (real)0.4189385332046727L; /* (log(2 pi) - 1) / 2 */
     const real inverse = 1 / x;
     const real correction =
         inverse * PT_REAL(polynomial)(series, sizeof series / sizeof *series, inverse * inverse);
@@ -52,7 +55,7 @@ static real PT_REAL(log_gamma)(real x) {
     if (x >= (real)-0.5) return PT_REAL(from_minus_half)(x);
 
     /* Euler's reflection: gamma(x) gamma(-x) = -pi / (x sin(pi x)). */
-    const real pi = (real)3.141592653589793;
+    const real pi = (real)3.141592653589793L;
     const real fraction = x - PT_MATH(rint, x)(x);
     if (fraction == 0) return (real)INFINITY;
     const real divisor = PT_MATH(fabs, x)(x * PT_MATH(sin, x)(pi * fraction));

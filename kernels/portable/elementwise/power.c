@@ -50,7 +50,8 @@ static const pt_map_op *shortcut(double exponent, unsigned dtype) {
         {0.5f, {PT_REAL_ROWS(root), .tuned = PT_ROW_SQRT}},
         {-0.5f, {PT_REAL_ROWS(inverse_root), .tuned = PT_ROW_RSQRT}},
     };
-    if (!pt_is(dtype, PT_FLOATS) || (dtype == PT_F16 && fabs(exponent) == 0.5)) return NULL;
+    if (!pt_is(dtype, PT_FLOATS) || (dtype == PT_F16 && fabs(exponent) == PT_DOUBLE(0.5)))
+        return NULL;
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
         if (exponent == (double)forms[i].exponent) return &forms[i].op;
     return NULL;

@@ -1,5 +1,6 @@
 /* A linear layer that stores only the weights that are not zero, as compressed sparse rows: those
  * of output j end at ends[j], and weight k multiplies the input's element columns[k]. */
+#include "../../micro/counts.h"
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"
 
@@ -11,8 +12,19 @@ typedef struct sparse_matrix {
     int32_t count, features, depth;
 } sparse_matrix;
 
+/* Both tensors have elements of 4 bytes. */
+static bool overlaps(const pt_tensor *one, const pt_tensor *other) {
+    const size_t start = (uintptr_t)one->data, end = start + pt_numel(one) * 4;
+    const size_t other_start = (uintptr_t)other->data,
+                 other_end = other_start + pt_numel(other) * 4;
+    return pt_max(start, other_start) < pt_min(end, other_end);
+}
+
+/* They are checked once, so the results must not be able to overwrite them. */
 static bool has_valid_indices(pt_context *ctx, const pt_sparse_linear_args *a,
                               const sparse_matrix *m) {
+    if (overlaps(a->out, a->ends) || overlaps(a->out, a->columns))
+        return pt_require(ctx, false, a->out, "must not share memory with the indices");
     for (int32_t j = 0, first = 0; j < m->features; first = m->ends[j++]) {
         if (m->ends[j] < first || m->ends[j] > m->count)
             return pt_require(ctx, false, a->ends, "must rise within the weights");

@@ -23,7 +23,7 @@ typedef struct source {
 } source;
 
 static double unit_f64(uint64_t *counter) {
-    return (double)(int64_t)(draw(counter) >> 11) * 0x1p-53;
+    return (double)(int64_t)(draw(counter) >> 11) * PT_DOUBLE(0x1p-53);
 }
 
 static void uniform_f32(size_t count, void *values, void *state) {
@@ -62,7 +62,8 @@ static void normal_f64(size_t count, void *values, void *state) {
     const source *from = state;
     for (size_t i = 0; i < count; i++) {
         const double radius = sqrt(-2 * (double)from->variance * log(1 - unit_f64(from->counter)));
-        ((double *)values)[i] = radius * cos(3.141592653589793 * unit_f64(from->counter));
+        ((double *)values)[i] =
+            radius * cos(PT_DOUBLE(3.141592653589793) * unit_f64(from->counter));
     }
 }
 
@@ -167,7 +168,7 @@ void pt_op_native_dropout(pt_context *ctx, const pt_native_dropout_args *a) {
         return;
     }
     pt_generate(a->out1, draw_bernoulli, PT_BOOL,
-                &(bernoulli){&ctx->random, (uint64_t)(a->p * 0x1p63)});
+                &(bernoulli){&ctx->random, (uint64_t)(a->p * PT_DOUBLE(0x1p63))});
     pt_params params = {0};
     pt_set_param(&params, 0, &(pt_scalar){.f = a->p < 1 ? 1 / (1 - a->p) : 0, .kind = PT_FLOAT});
     pt_map_run(ctx, &op, &params, input->dtype, a->out0, 2, (const pt_tensor *[]){input, a->out1});

@@ -41,14 +41,15 @@ REAL_SEQUENCE(exact_floats, float, float)
  * once. */
 static bool counts_in_float(const real_range *range, int32_t size) {
     int exponent;
-    return fabs(frexp(range->step, &exponent)) == 0.5 && exponent > -64 && exponent < 64 &&
-           size <= 1 << 24 && fabs(range->start) < 0x1p64 &&
+    return fabs(frexp(range->step, &exponent)) == PT_DOUBLE(0.5) && exponent > -64 &&
+           exponent < 64 && size <= 1 << 24 && fabs(range->start) < PT_DOUBLE(0x1p64) &&
            (double)(float)range->start == range->start;
 }
 
 static void expect_bound(pt_context *ctx, const pt_scalar *bound, bool integer) {
     const bool valid = bound->kind != PT_FLOAT ||
-                       (integer ? bound->f >= -0x1p63 && bound->f < 0x1p63 : isfinite(bound->f));
+                       (integer ? bound->f >= -PT_DOUBLE(0x1p63) && bound->f < PT_DOUBLE(0x1p63)
+                                : isfinite(bound->f));
     pt_require(ctx, valid, bound, "is out of range");
 }
 
@@ -78,7 +79,7 @@ static void fill_range(const pt_tensor *out, int32_t size, const pt_scalar *star
                        const pt_scalar *step, bool whole) {
     real_range real = {pt_to_double(start), pt_to_double(step), 0};
     const bool exact_in_double =
-        PT_HAS_LARGE_CODE && fabs(real.start) + fabs(real.step) * size < 0x1p53;
+        PT_HAS_LARGE_CODE && fabs(real.start) + fabs(real.step) * size < PT_DOUBLE(0x1p53);
     if (pt_is(out->dtype, PT_INTEGERS) || (whole && !exact_in_double)) {
         integer_range range = {(uint64_t)truncated(start), (uint64_t)truncated(step)};
         pt_generate(out, integers, PT_I64, &range);

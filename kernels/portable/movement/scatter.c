@@ -72,10 +72,37 @@ static void transfer_along(pt_transfer *transfer, const pt_tensor *table, int di
     }
 }
 
+/* The common gather on a host, of 32-bit elements by int64 indices, in one pass. It stops, and
+ * returns false, at an index that is out of range. */
+static bool gather_words(const pt_gather_args *a, int dim) {
+    const uint64_t size = (uint64_t)a->self->sizes[dim];
+    const ptrdiff_t stride = a->self->strides[dim];
+    pt_tensor starts = cropped(a->self, a->index);
+    starts.strides[dim] = 0;
+    pt_loop loop;
+    for (bool more = pt_loop_rows(&loop, 3, (const pt_tensor *[]){a->out, a->index, &starts}); more;
+         more = pt_loop_next(&loop)) {
+        uint32_t *out = loop.at[0];
+        const int64_t *indices = loop.at[1];
+        const uint32_t *table = loop.at[2];
+        const ptrdiff_t count = (ptrdiff_t)loop.count;
+        const ptrdiff_t index_step = loop.step[1], table_step = loop.step[2];
+        for (ptrdiff_t i = 0; i < count; i++) {
+            const int64_t index = indices[i * index_step];
+            if ((uint64_t)index >= size) return false;
+            memcpy(out + i, table + i * table_step + (ptrdiff_t)index * stride, sizeof *out);
+        }
+    }
+    return true;
+}
+
 void pt_op_gather(pt_context *ctx, const pt_gather_args *a) {
     const int dim = expect_index(ctx, a->self, &a->dim, a->index);
     pt_output(ctx, a->out, a->self->dtype, a->index->rank, a->index->sizes);
-    if (pt_ready(ctx) && pt_expect_indices(ctx, a->index, 0, a->self->sizes[dim]))
+    if (!pt_ready(ctx)) return;
+    const bool has_words = pt_dtype_size(a->self->dtype) == 4 && a->index->dtype == PT_I64;
+    if (PT_HAS_LARGE_CODE && has_words && gather_words(a, dim)) return;
+    if (pt_expect_indices(ctx, a->index, 0, a->self->sizes[dim]))
         transfer_along(pt_take, a->self, dim, a->index, a->out);
 }
 

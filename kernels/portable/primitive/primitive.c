@@ -63,7 +63,7 @@ static pt_scalar floor_divide_floats(double a, double b) {
     const double quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
     if (quotient == 0) return floating(copysign(0, a / b));
     const double whole = floor(quotient);
-    return floating(quotient - whole > 0.5 ? whole + 1 : whole);
+    return floating(quotient - whole > PT_DOUBLE(0.5) ? whole + 1 : whole);
 }
 
 void pt_op_prim_floordiv_scalar(pt_context *ctx, const pt_prim_floordiv_scalar_args *a) {
@@ -102,7 +102,7 @@ static unsigned compare(const pt_scalar *a, const pt_scalar *b) {
     const double x = pt_to_double(a), y = pt_to_double(b);
     if (x != y) return x < y ? LESS : x > y ? GREATER : 0;
     if (a->kind == b->kind) return EQUAL;
-    if (x == 0x1p63) return a->kind == PT_FLOAT ? GREATER : LESS;
+    if (x == PT_DOUBLE(0x1p63)) return a->kind == PT_FLOAT ? GREATER : LESS;
     return a->kind == PT_FLOAT ? compare_integers((int64_t)x, b->i)
                                : compare_integers(a->i, (int64_t)y);
 }
@@ -156,7 +156,7 @@ void pt_op_prim_sym_float_scalar(pt_context *ctx, const pt_prim_sym_float_scalar
 static void to_integer(pt_context *ctx, pt_scalar *out, const pt_scalar *a,
                        double (*rounding)(double)) {
     const bool is_float = a->kind == PT_FLOAT;
-    pt_require(ctx, !is_float || (a->f >= -0x1p63 && a->f < 0x1p63), a,
+    pt_require(ctx, !is_float || (a->f >= -PT_DOUBLE(0x1p63) && a->f < PT_DOUBLE(0x1p63)), a,
                "is out of range for a 64-bit integer");
     if (pt_ready(ctx)) *out = integer((uint64_t)(is_float ? (int64_t)rounding(a->f) : a->i));
 }

@@ -77,7 +77,7 @@ void pt_op_prim_et_copy_index_tensor(pt_context *ctx, const pt_prim_et_copy_inde
                      old_size, 0);
     if (pt_failed(ctx)) return;
     if (a->index > 0) pt_expect_shape(ctx, item, item->rank, self->sizes + 1);
-    pt_require(ctx, self->flags & PT_DYNAMIC || a->index == old_size - 1, self,
+    pt_require(ctx, self->flags & PT_RESIZABLE || a->index == old_size - 1, self,
                "is static, as old releases wrote a map: run `pteron optimize`");
     pt_tensor slot = *item;
     pt_insert_dim(&slot, 0, pt_size(ctx, &a->index, a->index + 1), 0);

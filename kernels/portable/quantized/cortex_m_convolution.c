@@ -70,7 +70,7 @@ static void convolve(pt_context *ctx, const pt_cortex_m_convolution *c,
 
     /* A dynamic input may come with fewer channels. They make fewer groups, which need more
      * scratch. */
-    const bool may_shrink = ctx->preparing && c->input->flags & PT_DYNAMIC && !depth_multiplier;
+    const bool may_shrink = ctx->preparing && c->input->flags & PT_RESIZABLE && !depth_multiplier;
     g.groups = may_shrink ? 1 : (size_t)groups;
     g.channels = (size_t)filter[outputs] / g.groups;
     pt_int8_run_plain(ctx, &g, &plain);

@@ -55,7 +55,8 @@ void pt_op_dynamic_linear(pt_context *ctx, const pt_dynamic_linear_args *a) {
     const pt_tensor *input = a->input;
     const int last = input->rank - 1;
     pt_expect_dtype(ctx, input, PT_F32);
-    pt_require(ctx, a->eps >= 0x1p-100 && a->eps <= 1, &a->eps, "must be from 2^-100 to 1");
+    pt_require(ctx, a->eps >= PT_DOUBLE(0x1p-100) && a->eps <= 1, &a->eps,
+               "must be from 2^-100 to 1");
     if (!pt_require(ctx, last >= 0 && input->sizes[last] > 0, input,
                     "must have rows that are not empty"))
         return;
@@ -66,8 +67,8 @@ void pt_op_dynamic_linear(pt_context *ctx, const pt_dynamic_linear_args *a) {
     memcpy(sizes, input->sizes, sizeof sizes);
     sizes[last] = (int32_t)l.channels;
     if (!pt_output(ctx, a->out, PT_F32, input->rank, sizes)) return;
-    float *const in_copy = row_major_scratch(ctx, input), *const out_copy =
-                                                              row_major_scratch(ctx, a->out);
+    float *const in_copy = row_major_scratch(ctx, input);
+    float *const out_copy = row_major_scratch(ctx, a->out);
     const pt_workspace scratch = pt_borrow_scratch(ctx, pt_dynamic_scratch(&l.weights));
     const pt_epilogue_arguments epilogue = {a->bias, a->residual, &a->min, &a->max, &a->activation};
     if (!pt_prepare_epilogue(ctx, &l.epilogue, &epilogue, a->out, sizes[last]) || !pt_numel(a->out))

@@ -20,7 +20,7 @@ static const int16_t *gather(pt_context *ctx, const void *row, bool is_int16, si
     const int8_t *from = (const int8_t *)row + pt_bytes_of(first * step, is_int16);
     if (step == 1 && is_int16) return pt_int16s(from);
     if (step == 1)
-        pt_micro_of(ctx)->widen(count, chunk, from);
+        PT_MICRO_OF(ctx, widen)(count, chunk, from);
     else
         for (size_t i = 0; i < count; i++)
             chunk[i] = (int16_t)(is_int16 ? pt_int16s(from)[i * step] : from[i * step]);
@@ -44,7 +44,7 @@ static void map_row(pt_context *ctx, const pt_loop *loop, const pt_tensor *const
             row(ctx, count, (int16_t *)loop->at[0] + done, in, data);
         } else {
             row(ctx, count, chunks[0], in, data);
-            pt_micro_of(ctx)->narrow(count, (int8_t *)loop->at[0] + done, chunks[0]);
+            PT_MICRO_OF(ctx, narrow)(count, (int8_t *)loop->at[0] + done, chunks[0]);
         }
     }
 }
@@ -67,7 +67,7 @@ static void map_levels(pt_context *ctx, pt_tensor *out, const pt_tensor *x, cons
 
 static void add_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
                     const void *data) {
-    pt_micro_of(ctx)->add_i16(count, (int8_t *)out, (const int8_t *)in[0], (const int8_t *)in[1],
+    PT_MICRO_OF(ctx, add_i16)(count, (int8_t *)out, (const int8_t *)in[0], (const int8_t *)in[1],
                               data);
 }
 
@@ -92,7 +92,7 @@ void pt_op_int16_add(pt_context *ctx, const pt_int16_add_args *a) {
 
 static void mul_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
                     const void *data) {
-    pt_micro_of(ctx)->mul_i16(count, out, in[0], in[1], data);
+    PT_MICRO_OF(ctx, mul_i16)(count, out, in[0], in[1], data);
 }
 
 void pt_op_int16_mul(pt_context *ctx, const pt_int16_mul_args *a) {
@@ -106,7 +106,7 @@ void pt_op_int16_mul(pt_context *ctx, const pt_int16_mul_args *a) {
 
 static void rescale_row(pt_context *ctx, size_t count, int16_t *out, const int16_t *const *in,
                         const void *data) {
-    pt_micro_of(ctx)->rescale_i16(count, out, in[0], data);
+    PT_MICRO_OF(ctx, rescale_i16)(count, out, in[0], data);
 }
 
 void pt_op_int16_requantize(pt_context *ctx, const pt_int16_requantize_args *a) {
@@ -127,8 +127,8 @@ static void table_row(pt_context *ctx, size_t count, int16_t *out, const int16_t
     static const pt_i16_rescaling high_byte = {.scale = {1 << 30, 1, 8},
                                                .range = {0, INT8_MIN, INT8_MAX}};
     const table *t = data;
-    pt_micro_of(ctx)->interpolate(count, out, in[0], t->middle, t->bits);
-    if (t->gives_int8) pt_micro_of(ctx)->rescale_i16(count, out, out, &high_byte);
+    PT_MICRO_OF(ctx, interpolate)(count, out, in[0], t->middle, t->bits);
+    if (t->gives_int8) PT_MICRO_OF(ctx, rescale_i16)(count, out, out, &high_byte);
 }
 
 /* The entries are evenly spaced from the input's lowest level to one past its highest. For an int8

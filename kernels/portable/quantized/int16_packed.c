@@ -45,7 +45,7 @@ static void multiply_narrow(const pt_int8_gemm *g, size_t group, size_t first,
     if (g->layer.reads_int16)
         multiply_int16(g, product, product->depth * sizeof(int16_t));
     else if (PT_HAS_LARGE_STACK && overlaps)
-        g->micro->convolve_i8(product, overlaps);
+        PT_MICRO(g->micro, convolve_i8)(product, overlaps);
     else if (!PT_MICRO(g->micro, multiply_i8)(product))
         pt_int8_multiply_any(product);
 }
@@ -127,7 +127,7 @@ static size_t read_layer(pt_context *ctx, pt_int8_layer *l, const pt_tensor *num
         l->scaling.multipliers = l->scaling.bias + channels;
         l->scaling.shifts = l->scaling.multipliers + channels;
     }
-    l->format.fill = l->reads_int16 ? pt_micro_of(ctx)->fill_i16 : pt_micro_of(ctx)->fill_i8;
+    l->format.fill = l->reads_int16 ? PT_MICRO_OF(ctx, fill_i16) : PT_MICRO_OF(ctx, fill_i8);
     return channels;
 }
 
@@ -143,9 +143,9 @@ static void run_packed(pt_context *ctx, pt_int8_gemm *g, const pt_tensor *weight
     g->weights = &w;
     g->multiply = is_wide ? multiply_wide : multiply_narrow;
     g->work = is_wide ? 3 * sizeof(int32_t) * pt_min(g->channels, PT_INT8_CHUNK) : 0;
-    g->layer.format.add = pt_micro_of(ctx)->add_i16;
-    g->layer.format.requantize = g->layer.writes_int16 ? pt_micro_of(ctx)->requantize_i16
-                                                       : pt_micro_of(ctx)->requantize_i16_to_i8;
+    g->layer.format.add = PT_MICRO_OF(ctx, add_i16);
+    g->layer.format.requantize = g->layer.writes_int16 ? PT_MICRO_OF(ctx, requantize_i16)
+                                                       : PT_MICRO_OF(ctx, requantize_i16_to_i8);
     pt_run_gemm_tiles(ctx, g);
 }
 
@@ -181,6 +181,6 @@ void pt_op_int16_depthwise(pt_context *ctx, const pt_int16_depthwise_args *a) {
     if (!pt_int8_windows(ctx, &l, &windows) || !read_depthwise(ctx, &l, a->weight, channels))
         return;
     l.format.depthwise =
-        l.writes_int16 ? pt_micro_of(ctx)->depthwise_i16 : pt_micro_of(ctx)->depthwise_i16_to_i8;
+        l.writes_int16 ? PT_MICRO_OF(ctx, depthwise_i16) : PT_MICRO_OF(ctx, depthwise_i16_to_i8);
     pt_run_depthwise_bands(ctx, &l, a->weight->data);
 }

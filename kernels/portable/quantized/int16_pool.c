@@ -21,7 +21,7 @@ static int16_t *output_of(const pt_strip *s, size_t pixel) {
 static void take_maxima(pt_context *ctx, const pt_strip *s, const void *data) {
     (void)data;
     for (size_t pixel = 0; pixel < s->windows.pixels; pixel++)
-        pt_micro_of(ctx)->window_maxima_i16(s->windows.channels, output_of(s, pixel),
+        PT_MICRO_OF(ctx, window_maxima_i16)(s->windows.channels, output_of(s, pixel),
                                             input_of(s, pixel), &s->windows);
 }
 
@@ -50,9 +50,9 @@ static void take_sums(pt_context *ctx, const pt_strip *s, size_t pixel, size_t f
     const pt_i8_pooling *w = &s->windows;
     const int8_t *bytes = s->layer->input->data;
     if (s->layer->reads_int16)
-        pt_micro_of(ctx)->window_sums_i16(count, sums, input_of(s, pixel) + first, &w->taps);
+        PT_MICRO_OF(ctx, window_sums_i16)(count, sums, input_of(s, pixel) + first, &w->taps);
     else
-        pt_micro_of(ctx)->window_sums(count, sums, bytes + s->in + pixel * w->pixel_step + first,
+        PT_MICRO_OF(ctx, window_sums)(count, sums, bytes + s->in + pixel * w->pixel_step + first,
                                       &w->taps);
 }
 

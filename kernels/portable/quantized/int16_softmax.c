@@ -22,8 +22,8 @@ static uint32_t exponentials(pt_context *ctx, const softmax *s, const pt_loop *l
         if (x[i * step] > below_largest.zero_point) below_largest.zero_point = x[i * step];
     const size_t run = step == 1 && out_step == 1 ? lane->count : 1;
     for (size_t i = 0; i < lane->count; i += run) {
-        pt_micro_of(ctx)->rescale_i16(run, y + i * out_step, x + i * step, &below_largest);
-        pt_micro_of(ctx)->interpolate(run, y + i * out_step, y + i * out_step, s->powers,
+        PT_MICRO_OF(ctx, rescale_i16)(run, y + i * out_step, x + i * step, &below_largest);
+        PT_MICRO_OF(ctx, interpolate)(run, y + i * out_step, y + i * out_step, s->powers,
                                       BITS_BETWEEN);
     }
     int32_t sum = 0;
@@ -37,7 +37,7 @@ static void divide(pt_context *ctx, const softmax *s, const pt_loop *lane, uint3
     while (!(sum >> exponent)) exponent--;
     const int32_t fraction = (int32_t)(((sum << (30 - exponent)) + (1 << 13)) >> 14) - (1 << 16);
     int16_t reciprocal = (int16_t)pt_min_i32(fraction + INT16_MIN, INT16_MAX);
-    pt_micro_of(ctx)->interpolate(1, &reciprocal, &reciprocal, s->reciprocals, BITS_BETWEEN);
+    PT_MICRO_OF(ctx, interpolate)(1, &reciprocal, &reciprocal, s->reciprocals, BITS_BETWEEN);
     const int32_t half = (1 << exponent) >> 1;
     for (size_t i = 0; i < lane->count; i++) {
         int16_t *y = (int16_t *)lane->at[1] + i * (size_t)lane->step[1];

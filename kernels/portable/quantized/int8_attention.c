@@ -1,5 +1,5 @@
 /* Scaled dot-product attention on int8, with 32-bit scores. A task packs one head's keys and
- * values, and takes its queries a few at a time. docs/int8-kernels.md has the arithmetic. */
+ * values, and takes its queries a few at a time. docs/design/int8-kernels.md has the arithmetic. */
 #include "../drivers/checks.h"
 #include "../drivers/heads.h"
 #include "../drivers/rows.h"

@@ -20,7 +20,7 @@ static void rescale_sums(pt_context *ctx, const void *data, const pt_int8_totals
     const int32_t zeros = r->zero_point * totals->taps;
     float centered[PT_MOST_TOTALS];
     for (size_t i = 0; i < totals->count; i++) centered[i] = (float)(totals->sums[i] - zeros);
-    pt_micro_of(ctx)->quantize(totals->count, out, 1, centered, &rounding);
+    PT_MICRO_OF(ctx, quantize)(totals->count, out, 1, centered, &rounding);
 }
 
 /* An empty `kernel_size` is the whole image. */

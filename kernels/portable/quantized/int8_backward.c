@@ -66,7 +66,8 @@ static size_t read_shapes(pt_context *ctx, layer *l, const double *scale, const 
     int32_t sizes[PT_MAX_RANK];
     const int rank = pt_sizes(ctx, input_size, sizes);
     const size_t channels = pt_scaling_channels(ctx, l->scaling);
-    pt_require(ctx, *scale >= 0x1p-64 && *scale <= 0x1p64, scale, "must lie in [2^-64, 2^64]");
+    pt_require(ctx, *scale >= PT_DOUBLE(0x1p-64) && *scale <= PT_DOUBLE(0x1p64), scale,
+               "must lie in [2^-64, 2^64]");
     l->scale = (float)*scale;
     expect_floats(ctx, l->grad);
     pt_require(ctx, rank > 0 && rank == l->grad->rank && (!windows || rank == 4), input_size,

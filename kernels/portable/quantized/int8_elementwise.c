@@ -55,7 +55,7 @@ static void map_pair(pt_context *ctx, const pair_op *op, pt_tensor *out, const p
 
 static void add_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y,
                     const void *data) {
-    pt_micro_of(ctx)->add_i8(count, out, x, y, data);
+    PT_MICRO_OF(ctx, add_i8)(count, out, x, y, data);
 }
 
 /* A subtraction comes with a negative multiplier. */
@@ -81,7 +81,7 @@ static int32_t wide_zero_point(pt_context *ctx, const int64_t *zero) {
 
 static void mul_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x, const int8_t *y,
                     const void *data) {
-    pt_micro_of(ctx)->mul_i8(count, out, x, y, data);
+    PT_MICRO_OF(ctx, mul_i8)(count, out, x, y, data);
 }
 
 void pt_op_cortex_m_quantized_mul(pt_context *ctx, const pt_cortex_m_quantized_mul_args *a) {
@@ -117,7 +117,7 @@ void pt_op_cortex_m_maximum(pt_context *ctx, const pt_cortex_m_maximum_args *a) 
 static void look_up_row(pt_context *ctx, size_t count, int8_t *out, const int8_t *x,
                         const int8_t *y, const void *data) {
     (void)y;
-    pt_micro_of(ctx)->look_up(count, out, x, (const int8_t *)data + 128);
+    PT_MICRO_OF(ctx, look_up)(count, out, x, (const int8_t *)data + 128);
 }
 
 void pt_op_cortex_m_quantized_activation(pt_context *ctx,

@@ -1,4 +1,4 @@
-/* Layer and RMS normalization of int8 rows, in integers alone. docs/int8-kernels.md has the
+/* Layer and RMS normalization of int8 rows, in integers alone. docs/design/int8-kernels.md has the
  * arithmetic. */
 #include "../drivers/checks.h"
 #include "../drivers/loop.h"

@@ -1,5 +1,5 @@
-/* Int8 convolutions and linear layers whose weights the compiler has packed. docs/int8-kernels.md
- * has the layouts. */
+/* Int8 convolutions and linear layers whose weights the compiler has packed.
+ * docs/design/int8-kernels.md has the layouts. */
 #include "packed_layers.h"
 
 static void multiply_packed(const pt_int8_gemm *g, size_t group, size_t first,
@@ -8,7 +8,7 @@ static void multiply_packed(const pt_int8_gemm *g, size_t group, size_t first,
     *scaling = pt_scaling_from(scaling, group * g->channels + first);
     product->weights = (const int8_t *)g->weights + (group * packed_channels(g) + first) * g->depth;
     if (PT_HAS_LARGE_STACK && overlaps)
-        g->micro->convolve_i8(product, overlaps);
+        PT_MICRO(g->micro, convolve_i8)(product, overlaps);
     else if (!PT_MICRO(g->micro, multiply_i8)(product))
         pt_int8_multiply_any(product);
 }

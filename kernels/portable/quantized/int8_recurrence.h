@@ -60,7 +60,7 @@ static inline void project_chunk(pt_context *ctx, const layer *l, const projecti
                                    .weights = (const int8_t *)p->weight->data + first * p->depth,
                                    .sums = sums,
                                    .work = l->work};
-    if (!pt_micro_of(ctx)->multiply_i8(&product)) pt_int8_multiply_any(&product);
+    if (!PT_MICRO_OF(ctx, multiply_i8)(&product)) pt_int8_multiply_any(&product);
 }
 
 static inline void load_row(const projection *p, const int8_t *from, ptrdiff_t step, size_t count) {

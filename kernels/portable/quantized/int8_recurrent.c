@@ -1,5 +1,5 @@
-/* The LSTM and the GRU in integers. docs/sequences.md has the formulas. Qn is a number with n bits
- * of fraction. Sums wrap, and shifts to the right round down. */
+/* The LSTM and the GRU in integers. docs/design/recurrent.md has the formulas. Qn is a number with
+ * n bits of fraction. Sums wrap, and shifts to the right round down. */
 #include "int8_recurrence.h"
 
 enum {

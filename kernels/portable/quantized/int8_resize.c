@@ -1,5 +1,5 @@
-/* Bilinear resizing of int8 images, in integers alone. docs/int8-kernels.md explains the arguments.
- */
+/* Bilinear resizing of int8 images, in integers alone. docs/design/int8-kernels.md explains the
+ * arguments. */
 #include "../drivers/checks.h"
 #include "drivers/int8_driver.h"
 
@@ -71,13 +71,13 @@ static void blend_pixel(const blending *b, int8_t *out, const int8_t *const corn
 }
 
 static void resize_row(const pt_int8_resize_bilinear_args *a, const blending *b, const axis *x,
-                       const int8_t *image, neighbours rows, int8_t *out) {
+                       const int8_t *image, const neighbours *rows, int8_t *out) {
     const size_t row_step = (size_t)a->input->strides[2],
                  column_step = (size_t)a->input->strides[3];
-    const int8_t *const top = image + (size_t)rows.low * row_step, *const bottom =
-                                                                       image +
-                                                                       (size_t)rows.high * row_step;
-    const int32_t of_bottom = part_of(b->multiplier, rows.share),
+    const int8_t *const top = image + (size_t)rows->low * row_step, *const bottom =
+                                                                        image + (size_t)rows->high *
+                                                                                    row_step;
+    const int32_t of_bottom = part_of(b->multiplier, rows->share),
                   of_top = b->multiplier - of_bottom;
     for (int32_t column = 0; column < x->outputs; column++) {
         const neighbours columns = neighbours_of(x, column);
@@ -168,8 +168,9 @@ void pt_op_int8_resize_bilinear(pt_context *ctx, const pt_int8_resize_bilinear_a
     for (size_t image = 0; image < (size_t)out->sizes[0]; image++) {
         const int8_t *from = (const int8_t *)input->data + image * (size_t)input->strides[0];
         int8_t *to = (int8_t *)out->data + image * (size_t)out->strides[0];
-        for (int32_t row = 0; row < out->sizes[2]; row++)
-            resize_row(a, &b, &x, from, neighbours_of(&y, row),
-                       to + (size_t)row * (size_t)out->strides[2]);
+        for (int32_t row = 0; row < out->sizes[2]; row++) {
+            const neighbours rows = neighbours_of(&y, row);
+            resize_row(a, &b, &x, from, &rows, to + (size_t)row * (size_t)out->strides[2]);
+        }
     }
 }

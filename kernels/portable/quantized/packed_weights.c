@@ -43,8 +43,8 @@ static bool prepare(pt_context *ctx, packed *w) {
     if (!pt_require(ctx, groups > 0, scales, "must have a group")) return false;
     w->group = w->transposed ? 1 : (w->columns + groups - 1) / groups;
     if (!w->transposed && weight->strides[1] == 1) {
-        if (weight->dtype == PT_I8) w->unpack_bytes = pt_micro_of(ctx)->dequantize;
-        if (w->bits == 4 && w->group % 2 == 0) w->unpack_bytes = pt_micro_of(ctx)->dequantize_4bit;
+        if (weight->dtype == PT_I8) w->unpack_bytes = PT_MICRO_OF(ctx, dequantize);
+        if (w->bits == 4 && w->group % 2 == 0) w->unpack_bytes = PT_MICRO_OF(ctx, dequantize_4bit);
     }
     return !pt_failed(ctx);
 }
@@ -211,7 +211,7 @@ static void multiply(pt_context *ctx, product *p, const pt_scalar *dtype) {
 
     if (input->dtype == PT_F32 && p->out->dtype == PT_F32 && input->strides[1] == 1 &&
         p->out->strides[1] == 1 && p->w.columns)
-        p->dots = pt_micro_of(ctx)->dots;
+        p->dots = PT_MICRO_OF(ctx, dots);
     pt_parallel(ctx, ((size_t)sizes[1] + TASK_ROWS - 1) / TASK_ROWS, multiply_task, p);
 }
 

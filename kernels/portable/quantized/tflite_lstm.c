@@ -1,5 +1,6 @@
 /* The int8 LSTM with TensorFlow Lite Micro's bytes. It holds each term of a gate to 16 bits, from
- * -8 to 8, so it is less exact than pteron::int8_lstm. docs/sequences.md has the formulas. */
+ * -8 to 8, so it is less exact than pteron::int8_lstm. docs/design/recurrent.md has the
+ * formulas. */
 #include "drivers/logistic.h"
 #include "int8_recurrence.h"
 
@@ -17,7 +18,8 @@ typedef struct rounding {
 PT_ALWAYS_INLINE int16_t saturated(int32_t x) { return (int16_t)clamp(x, INT16_MIN, INT16_MAX); }
 
 PT_ALWAYS_INLINE int16_t term_of(int32_t sum, int32_t bias, int32_t multiplier, int32_t shift) {
-    return saturated(pt_rescale(wrapping_add(sum, bias), pt_scale_of(multiplier, shift)));
+    const pt_scale scale = pt_scale_of(multiplier, shift); /* tcc gets it wrong as an argument */
+    return saturated(pt_rescale(wrapping_add(sum, bias), scale));
 }
 
 static void sum_gates(pt_context *ctx, const layer *l, const int64_t *shifts) {

@@ -4,6 +4,7 @@
 #include "../drivers/copy.h"
 #include "../drivers/norm.h"
 #include "../drivers/statistics.h"
+#include "drivers/pixel_groups.h"
 
 #include <math.h>
 #include <string.h>
@@ -91,7 +92,13 @@ void pt_op_native_group_norm(pt_context *ctx, const pt_native_group_norm_args *a
         .eps = a->eps};
     pt_norm norm;
     pt_group_norm_init(ctx, &norm, a->input, (const int64_t *[]){&a->N, &a->C, &a->HxW, &a->group});
-    if (prepare(ctx, &norm, &c, a->out0, a->out1, a->out2)) run(ctx, &norm, &c, normalize_block);
+    if (!prepare(ctx, &norm, &c, a->out0, a->out1, a->out2)) return;
+#if PT_HAS_PIXEL_GROUPS
+    const pt_pixel_groups image = {a->input, a->weight, a->bias,    a->out0,
+                                   a->out1,  a->out2,   norm.split, a->eps};
+    if (pt_normalize_pixel_groups(ctx, &image)) return;
+#endif
+    run(ctx, &norm, &c, normalize_block);
 }
 
 /* In any dim order, a dense tensor is rows of channels, and each channel a contiguous plane. A task

@@ -99,11 +99,11 @@ static void multiply_by_eights(const pt_tile *tile, void *totals, const void *va
         float *total = (float *)totals + row * tile->row_totals;
         double product = *total;
         for (; end - x >= 8; x += 8) {
-            const double even = (double)x[0] * x[2] * ((double)x[4] * x[6]);
-            const double odd = (double)x[1] * x[3] * ((double)x[5] * x[7]);
+            const double even = (double)x[0] * (double)x[2] * ((double)x[4] * (double)x[6]);
+            const double odd = (double)x[1] * (double)x[3] * ((double)x[5] * (double)x[7]);
             product *= even * odd;
         }
-        while (x < end) product *= *x++;
+        while (x < end) product *= (double)*x++;
         *total = (float)product;
     }
 }

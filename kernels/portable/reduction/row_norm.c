@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-enum { ROWS_AT_ONCE = 4 }; /* so that one row's sums overlap the latency of another's */
+/* Rows go through each step together, so that one's sums overlap the latency of another's. A host
+ * takes more of them if they are short enough to stay in its first level of cache. */
+enum { FEW_ROWS = 4, MOST_ROWS = PT_HAS_CACHES ? 16 : FEW_ROWS, SHORT_ROW = 384 };
 
 typedef struct plan {
     const pt_tensor *input, *residual, *weight, *bias, *out;
@@ -38,7 +40,7 @@ static bool find_statistics(const plan *p, const pt_tile *tile, const float *x, 
 /* A few rows that follow each other. `y` may be `x`. */
 static void normalize(const plan *p, size_t rows, float *y, const float *x) {
     const pt_tile tile = {rows, p->length, (ptrdiff_t)p->length, .row_totals = true};
-    float means[ROWS_AT_ONCE], scales[ROWS_AT_ONCE];
+    float means[MOST_ROWS], scales[MOST_ROWS];
     if (find_statistics(p, &tile, x, means, scales)) {
         PT_MICRO(p->micro, affine)(&tile, y, tile.stride, x, &(pt_affine){.center = {means, 0, 1}});
         x = y;
@@ -52,8 +54,9 @@ static void run_rows(void *data, size_t task, unsigned worker) {
     (void)worker;
     const plan *p = data;
     const size_t first = task * p->per_task, end = pt_min(first + p->per_task, p->rows);
-    for (size_t row = first; row < end; row += ROWS_AT_ONCE) {
-        const size_t rows = pt_min(end - row, ROWS_AT_ONCE), offset = row * p->length;
+    const size_t at_once = PT_HAS_CACHES && p->length <= SHORT_ROW ? MOST_ROWS : FEW_ROWS;
+    for (size_t row = first; row < end; row += at_once) {
+        const size_t rows = pt_min(end - row, at_once), offset = row * p->length;
         const float *x = (const float *)p->input->data + offset;
         float *y = (float *)p->out->data + offset;
         if (p->residual) {

@@ -132,7 +132,7 @@ void pt_op_cumprod(pt_context *ctx, const pt_cumprod_args *a) {
 }
 
 void pt_op_logcumsumexp(pt_context *ctx, const pt_logcumsumexp_args *a) {
-    static const scan_op op = {PT_REAL_ROWS(log_sum), .start = -INFINITY};
+    const scan_op op = {PT_REAL_ROWS(log_sum), .start = -INFINITY};
     scan(ctx, &op, a->self, &a->dim, a->self->dtype, a->out, NULL);
 }
 

@@ -102,7 +102,7 @@ static void pick(pt_context *ctx, const pt_tensor *self, int dim, bool keepdim, 
     pt_reduction_output(ctx, &reduction, values, self->dtype);
     pt_reduction_output(ctx, &reduction, indices, PT_I64);
     if (!pt_ready(ctx)) return;
-    pt_tensor kept[] = {*values, *indices};
+    pt_tensor kept[2] = {*values, *indices};
     for (int i = 0; i < 2 && values->rank < self->rank; i++) pt_insert_dim(&kept[i], dim, 1, 0);
     const size_t size = pt_dtype_size(self->dtype);
     pt_loop loop;

@@ -10,14 +10,27 @@
 enum {
     MOST_ROWS = 8,         /* of the output, in a band */
     BAND_FLOATS = 1 << 16, /* of the line buffer, beyond which more rows would leave the cache */
-    NEXT_COST = 16 /* of the second layer, in multiply-accumulates for each element that it reads */
+    NEXT_COST =
+        16, /* of the second layer, in multiply-accumulates for each element that it reads */
+    WORKER_PIECES = 6,
+    RESUMING_WORKERS = 16
 };
+
+/* What a worker's last task left in its buffer. If it goes on with the next, no row is done twice.
+ */
+typedef struct leftover {
+    size_t next_task;
+    pt_range held;
+} leftover;
 
 typedef struct chain {
     pt_fused_layer first, next;
     float *buffers;
     size_t room;          /* floats, for each worker */
     int32_t band, pieces; /* each image is cut into so many tasks */
+#if PT_HAS_THREADS
+    leftover leftovers[RESUMING_WORKERS];
+#endif
 } chain;
 
 /* The floats of the line buffer for a band of so many output rows. */
@@ -43,16 +56,24 @@ static void refill(const chain *c, ptrdiff_t image, float *buffer, pt_range held
                       &(pt_fused_band){.rows = rows, .in = in, .out = buffer + kept * row_floats});
 }
 
+static int32_t first_row(const chain *c, int32_t piece) {
+    const int64_t rows = (int64_t)piece * c->next.y.outputs;
+    return (int32_t)(PT_HAS_CACHES ? rows / c->pieces : rows);
+}
+
 static void run_piece(void *data, size_t task, unsigned worker) {
-    const chain *c = data;
+    chain *c = data;
     const pt_fused_layer *l = &c->next;
     const int32_t image = (int32_t)(task / (size_t)c->pieces),
                   piece = (int32_t)(task % (size_t)c->pieces);
-    const int32_t size = l->y.outputs / c->pieces;
-    const int32_t end = piece + 1 < c->pieces ? (piece + 1) * size : l->y.outputs;
+    const int32_t end = first_row(c, piece + 1);
     float *buffer = c->buffers + worker * c->room;
     pt_range held = {0, 0};
-    for (int32_t row = piece * size; row < end;) {
+#if PT_HAS_THREADS
+    leftover *last = worker < RESUMING_WORKERS ? &c->leftovers[worker] : NULL;
+    if (last && piece > 0 && last->next_task == task) held = last->held;
+#endif
+    for (int32_t row = first_row(c, piece); row < end;) {
         const pt_range rows = {row, row + pt_min_i32(c->band, end - row)};
         const pt_range needed = pt_input_range(&l->y, rows);
         float *out = l->out + image * l->out_steps.image + row * l->out_steps.row;
@@ -61,6 +82,9 @@ static void run_piece(void *data, size_t task, unsigned worker) {
         held = needed;
         row = rows.end;
     }
+#if PT_HAS_THREADS
+    if (last) *last = (leftover){task + 1, held};
+#endif
 }
 
 /* If the spare scratch has a buffer for each worker, move there and take taller bands. */
@@ -84,12 +108,21 @@ static bool is_worth_threads(const chain *c) {
     return results * terms >= PT_THREADED_WORK;
 }
 
+/* A piece is not much less than a band, unless the workers need that. */
+static int32_t count_pieces(const chain *c, int32_t workers) {
+    const int32_t rows = c->next.y.outputs;
+    const int32_t each = pt_min_i32(pt_divide_up_i32(rows, c->band * workers), WORKER_PIECES);
+    return pt_min_i32(each * workers, rows);
+}
+
 static void run(pt_context *ctx, chain *c) {
     const int32_t workers = (int32_t)pt_workers(ctx);
     const bool has_buffers = PT_HAS_CACHES && plan_buffers(ctx, c);
     const bool is_threaded = has_buffers && is_worth_threads(c);
-    c->pieces =
-        is_threaded && c->next.images % workers ? pt_min_i32(workers, c->next.y.outputs) : 1;
+    c->pieces = is_threaded && workers > 1 ? count_pieces(c, workers) : 1;
+#if PT_HAS_THREADS
+    memset(c->leftovers, 0, sizeof c->leftovers);
+#endif
     pt_run_tasks(ctx, is_threaded, (size_t)c->next.images * (size_t)c->pieces, run_piece, c);
 }
 
@@ -99,8 +132,8 @@ static bool prepare_next(pt_context *ctx, const pt_chained_convolution_args *a,
         PT_FUSED_WINDOWS, &a->next_kernel_size, &a->next_stride, &a->next_padding, NULL, false};
     const bool is_bare = !a->next_bias && a->next_min.kind == PT_NONE &&
                          a->next_max.kind == PT_NONE && !a->next_activation;
-    *l = pt_channelwise_layer(a->next_weight ? pt_micro_of(ctx)->channelwise
-                                             : pt_micro_of(ctx)->largest,
+    *l = pt_channelwise_layer(a->next_weight ? PT_MICRO_OF(ctx, channelwise)
+                                             : PT_MICRO_OF(ctx, largest),
                               between->sizes[1]);
     pt_require(ctx, a->next_weight || is_bare, &a->next_weight,
                "is needed for a bias, a clamp or an activation");
@@ -116,7 +149,7 @@ PT_NOINLINE static bool prepare(pt_context *ctx, const pt_chained_convolution_ar
                                         &a->next_activation};
     pt_tensor between = {.dtype = PT_F32,
                          .rank = 4,
-                         .flags = PT_DYNAMIC,
+                         .flags = PT_RESIZABLE,
                          .capacity = INT32_MAX,
                          .order = {0, 2, 3, 1}};
     if (!pt_expect_rank(ctx, a->input, 4) ||

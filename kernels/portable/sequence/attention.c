@@ -6,8 +6,8 @@
 
 void pt_op_attention(pt_context *ctx, const pt_attention_args *a) {
     if (!pt_attention_output(ctx, a->query, a->key, a->value, a->mask, PT_F32, a->out)) return;
-    pt_require(ctx, fabs(a->scale) > 1e-30 && fabs(a->scale) < 1e30, &a->scale,
-               "must be between 1e-30 and 1e30 in size");
+    pt_require(ctx, fabs(a->scale) > PT_DOUBLE(1e-30) && fabs(a->scale) < PT_DOUBLE(1e30),
+               &a->scale, "must be between 1e-30 and 1e30 in size");
     const pt_attention attention = {.query.data = a->query,
                                     .key.data = a->key,
                                     .value.data = a->value,

@@ -2,6 +2,7 @@
  * check has passed. Unless the entries are to be kept, the rows that they replaced are put back. */
 #include "../drivers/checks.h"
 #include "../drivers/convert.h"
+#include "../drivers/indices.h"
 #include "drivers/attention.h"
 
 /* The items of `dims`. Each is the dimension, 1 or 2, that has the positions; the other has the
@@ -81,15 +82,6 @@ static void prepare_update(pt_context *ctx, const pt_cached_attention_args *a, u
                .element = 1};
 }
 
-static bool expect_positions(pt_context *ctx, const pt_tensor *positions, int32_t length) {
-    const int64_t *items = positions->data;
-    for (int32_t i = 0; i < positions->sizes[0]; i++)
-        if (!pt_require_value(ctx, items[i] >= -length && items[i] < length, positions,
-                              "holds %f, which is out of range for size %e", length, items[i]))
-            return false;
-    return true;
-}
-
 static ptrdiff_t offset_of(const rows *x, ptrdiff_t batch, ptrdiff_t head, ptrdiff_t position) {
     return batch * x->batch + head * x->head + position * x->position;
 }
@@ -103,8 +95,8 @@ static void copy_rows(const pt_heads *cache, const pt_tensor *positions, rows ot
     const ptrdiff_t size = (ptrdiff_t)pt_dtype_size(dtype);
     const size_t depth = (size_t)cache->data->sizes[RANK - 1];
     for (int32_t i = 0; i < positions->sizes[0]; i++) {
-        const ptrdiff_t given = (ptrdiff_t)((const int64_t *)positions->data)[i];
-        const ptrdiff_t position = given < 0 ? given + pt_row_count(cache) : given;
+        const int64_t given = pt_index_at(positions->data, PT_I64, i);
+        const int32_t position = pt_wrap_index(given, pt_row_count(cache));
         for (int32_t batch = 0; batch < cache->data->sizes[0]; batch++)
             for (int32_t head = 0; head < pt_head_count(cache); head++) {
                 char *slot = slots.data + offset_of(&slots, batch, head, position) * size;
@@ -141,12 +133,13 @@ void pt_op_cached_attention(pt_context *ctx, const pt_cached_attention_args *a) 
     pt_expect_scale(ctx, &a->scale, s.scale);
     s.keys = pt_row_count(&s.key);
     if (!prepare_attention(ctx, &s, a->out)) return;
-    update updates[] = {{.cache = s.key, .entries = heads_of(a, a->key, OF_KEY)},
-                        {.cache = s.value, .entries = heads_of(a, a->value, OF_VALUE)}};
+    update updates[2] = {{.cache = s.key, .entries = heads_of(a, a->key, OF_KEY)},
+                         {.cache = s.value, .entries = heads_of(a, a->value, OF_VALUE)}};
     const update *const end = updates + (a->positions ? 2 : 0);
     for (update *u = updates; u < end; u++) prepare_update(ctx, a, u);
     float *scratch = pt_attention_scratch(ctx, &s);
-    if (!pt_ready(ctx) || (a->positions && !expect_positions(ctx, a->positions, s.keys))) return;
+    if (!pt_ready(ctx)) return;
+    if (a->positions && !pt_expect_indices(ctx, a->positions, -s.keys, s.keys)) return;
 
     for (const update *u = updates; u < end; u++) {
         if (!a->keep) copy_rows(&u->cache, a->positions, u->replaced, false);

@@ -44,7 +44,7 @@ void pt_op_fft_r2c(pt_context *ctx, const pt_fft_r2c_args *a) {
     pt_output(ctx, a->out, pt_promote(self->dtype, PT_C64), self->rank, spectrum.sizes);
     pt_fourier_space space;
     const double scale =
-        prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_DYNAMIC, &space);
+        prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_RESIZABLE, &space);
     if (!pt_ready(ctx)) return;
 
     pt_fourier(&space, a->out, self, last, false, scale);
@@ -68,7 +68,7 @@ void pt_op_fft_c2r(pt_context *ctx, const pt_fft_c2r_args *a) {
     signal.sizes[last] = length;
     pt_output(ctx, a->out, signal.dtype, signal.rank, signal.sizes);
 
-    const bool dynamic = (self->flags | a->out->flags) & PT_DYNAMIC;
+    const bool dynamic = (self->flags | a->out->flags) & PT_RESIZABLE;
     pt_tensor spectrum = *self;
     if (others) spectrum.data = pt_scratch(ctx, pt_numel(self), pt_dtype_size(self->dtype));
     pt_fourier_space space;
@@ -92,7 +92,7 @@ void pt_op_fft_c2c(pt_context *ctx, const pt_fft_c2c_args *a) {
     pt_output_like(ctx, a->out, self);
     pt_fourier_space space;
     const double scale =
-        prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_DYNAMIC, &space);
+        prepare(ctx, self, &a->dim, a->normalization, self->flags & PT_RESIZABLE, &space);
     if (!pt_ready(ctx)) return;
 
     pt_fourier(&space, a->out, self, pt_dim(ctx, &a->dim.items[0], self->rank), !a->forward, scale);

@@ -2,6 +2,7 @@
  * [batch, position, head, depth]. */
 #include "../drivers/checks.h"
 #include "../drivers/copy.h"
+#include "../drivers/indices.h"
 #include "../drivers/views.h"
 #include "drivers/attention.h"
 
@@ -165,17 +166,13 @@ void pt_op_update_cache_with_indices(pt_context *ctx, const pt_update_cache_with
     if (!prepare_update(ctx, a->value, a->cache, a->out)) return;
     const int32_t count = a->value->sizes[POSITION], length = a->cache->sizes[POSITION];
     const int32_t total = (int32_t)pt_numel(a->indices);
-    for (int32_t at = 0; at < total; at++) {
-        const int64_t index = index_at(a->indices, at / count, at % count);
-        if (!pt_require_value(ctx, index >= 0 && index < length, a->indices,
-                              "holds %f, which is out of range for size %e", length, index))
-            return;
-    }
+    if (!pt_expect_indices(ctx, a->indices, 0, length)) return;
     for (int32_t at = 0; at < total && pt_numel(a->value); at++) {
         pt_tensor entry = pt_narrowed(a->value, BATCH, at / count, 1);
         const pt_tensor cache = pt_narrowed(a->cache, BATCH, at / count, 1);
         pt_slice(&entry, POSITION, at % count, 1, 1);
-        write_entries(ctx, &entry, &cache, index_at(a->indices, at / count, at % count));
+        const int64_t index = index_at(a->indices, at / count, at % count);
+        write_entries(ctx, &entry, &cache, pt_wrap_index(index, length));
     }
     pt_zero(ctx, a->out);
 }

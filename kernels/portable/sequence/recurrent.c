@@ -1,4 +1,4 @@
-/* The LSTM and the GRU in float32. docs/sequences.md has the formulas. */
+/* The LSTM and the GRU in float32. docs/design/recurrent.md has the formulas. */
 #include "../drivers/checks.h"
 #include "../drivers/fused.h"
 #include "../drivers/recurrence.h"
@@ -28,7 +28,7 @@ static void prepare_projection(pt_context *ctx, projection *p, int32_t channels,
                                const pt_ints *packing, int panel) {
     p->packed = (pt_fused_layer){.images = 1, .groups = 1, .depth = depth, .channels = channels};
     if (packing->count) {
-        p->packed.kernel = pt_micro_of(ctx)->dense;
+        p->packed.kernel = PT_MICRO_OF(ctx, dense);
         p->packed.y = pt_pointwise_axis(1);
         p->packed.x = pt_pointwise_axis(1);
         pt_fused_weights(ctx, &p->packed, p->weight, &packing->items[LAYOUT],
@@ -57,7 +57,7 @@ static void project_trained(pt_context *ctx, const pt_fused_layer *l, const pt_t
                                 .d_step = 1,
                                 .alpha = 1,
                                 .beta = 1};
-    pt_micro_of(ctx)->dots(&product);
+    PT_MICRO_OF(ctx, dots)(&product);
 }
 
 /* Any other layout is rare, so this is small and not fast. */

@@ -1,4 +1,4 @@
-/* The gradients of the LSTM and the GRU in float32. docs/sequences.md has the formulas.
+/* The gradients of the LSTM and the GRU in float32. docs/design/recurrent.md has the formulas.
  *
  * The forward pass saves only its states. From those the gates of a block of steps are computed
  * again, all at once. The steps then run backwards and turn their gates into the gradients of the

@@ -5,10 +5,52 @@
 
 #include <math.h>
 
-enum { RUN = 32, BLOCK = 8 }; /* the most terms in a run, and runs in a block */
+enum {
+    RUN = 32, /* the most terms in a run, and runs in a block */
+    BLOCK = 8,
+    LANES = 64,        /* of a channels-last image, that are summed together */
+    LONGEST_SIDE = 256 /* of its windows, which are summed by rows and with no running sum */
+};
 
 #define PT_TEMPLATE "../window/avg_pool.inc"
 #include "../drivers/each_real.h"
+
+/* So many neighbouring channels of one window. */
+PT_ALWAYS_INLINE void average_lanes(const pt_pooling_tile *tile, const float *image, float *pooled,
+                                    size_t count) {
+    const pt_walk *down = &tile->taps[1], *across = &tile->taps[2];
+    float sums[LANES] = {0};
+    for (size_t y = 0; y < down->count; y++) {
+        float row[LANES] = {0};
+        for (size_t x = 0; x < across->count; x++) {
+            const float *pixel = image + y * down->image + x * across->image;
+            for (size_t lane = 0; lane < count; lane++) row[lane] += pixel[lane];
+        }
+        for (size_t lane = 0; lane < count; lane++) sums[lane] += row[lane];
+    }
+    const float divisor = (float)tile->divisor;
+    for (size_t lane = 0; lane < count; lane++) pooled[lane] = sums[lane] / divisor;
+}
+
+/* A host's loops for float32, which a compiler can vectorize where the windows lie side by side. */
+static void average_tile_by_lanes(const pt_pooling_tile *tile, const pt_pooling *pooling) {
+    const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, *taps = tile->taps;
+    const bool is_small =
+        taps[0].count == 1 && taps[1].count <= LONGEST_SIDE && taps[2].count <= LONGEST_SIDE;
+    if (lanes->image != 1 || lanes->pooled != 1 || !is_small) {
+        average_tile_f32(tile, pooling);
+        return;
+    }
+    for (size_t row = 0; row < rows->count; row++) {
+        const float *image = (const float *)pooling->image->data + tile->image + row * rows->image;
+        float *pooled = (float *)pooling->pooled->data + tile->pooled + row * rows->pooled;
+        size_t lane = 0;
+        for (; lane + LANES <= lanes->count; lane += LANES)
+            average_lanes(tile, image + lane, pooled + lane, LANES);
+        if (lane < lanes->count)
+            average_lanes(tile, image + lane, pooled + lane, lanes->count - lane);
+    }
+}
 
 static void average_tile_i64(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, *taps = tile->taps;
@@ -30,8 +72,10 @@ static void average_tile_i64(const pt_pooling_tile *tile, const pt_pooling *pool
 
 static void average(pt_context *ctx, pt_pooling *pooling, pt_tensor *out) {
     const unsigned dtype = pooling->image->dtype;
-    pt_pool_into(ctx, pooling, out,
-                 dtype == PT_I64 ? average_tile_i64 : PT_FOR_REAL(average_tile, dtype));
+    pt_window_visitor *visit =
+        dtype == PT_I64 ? average_tile_i64 : PT_FOR_REAL(average_tile, dtype);
+    if (PT_HAS_LARGE_CODE && dtype == PT_F32) visit = average_tile_by_lanes;
+    pt_pool_into(ctx, pooling, out, visit);
 }
 
 void pt_op_avg_pool2d(pt_context *ctx, const pt_avg_pool2d_args *a) {

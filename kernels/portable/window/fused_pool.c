@@ -13,12 +13,12 @@ static void pool(pt_context *ctx, pt_region_kernel *kernel, const pt_tensor *inp
 void pt_op_fused_max_pool(pt_context *ctx, const pt_fused_max_pool_args *a) {
     const pt_window_arguments windows = {PT_FUSED_WINDOWS, &a->kernel_size, &a->stride,
                                          &a->padding,      &a->dilation,    false};
-    pool(ctx, pt_micro_of(ctx)->largest, a->input, &windows, 1, a->out);
+    pool(ctx, PT_MICRO_OF(ctx, largest), a->input, &windows, 1, a->out);
 }
 
 void pt_op_fused_avg_pool(pt_context *ctx, const pt_fused_avg_pool_args *a) {
     const pt_window_arguments windows = {
         PT_FUSED_WINDOWS, &a->kernel_size, &a->stride, &a->padding, NULL, false};
-    pool(ctx, pt_micro_of(ctx)->average, a->input, &windows, pt_size(ctx, &a->divisor, a->divisor),
+    pool(ctx, PT_MICRO_OF(ctx, average), a->input, &windows, pt_size(ctx, &a->divisor, a->divisor),
          a->out);
 }

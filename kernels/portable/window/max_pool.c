@@ -82,9 +82,72 @@ static size_t largest_f32(const pt_pooling *pooling, const pt_walk *taps, size_t
     return position;
 }
 
+static size_t index_at(const pt_pooling_tile *tile, size_t row, size_t lane) {
+    return tile->index + row * tile->rows.index + lane * tile->lanes.index;
+}
+
+static int64_t position_of(const pt_pooling_tile *tile, size_t row, size_t lane, size_t winner) {
+    return tile->position +
+           (int64_t)(row * tile->rows.position + lane * tile->lanes.position + winner);
+}
+
+/* On a host, a branch for each tap would often be mispredicted. So windows that lie side by side
+ * take each tap together, in a loop that compilers vectorize. */
+enum { LEAST_LANES = 4, RUN_LANES = 64 };
+
+typedef struct winners {
+    float values[RUN_LANES];
+    uint32_t positions[RUN_LANES];
+} winners;
+
+static void take_tap(winners *w, size_t count, const float *tap, size_t step, uint32_t position) {
+    for (size_t lane = 0; lane < count; lane++) {
+        const float value = tap[lane * step], best = w->values[lane];
+        const int wins = (value > best) | (isnan(value) != 0);
+        w->values[lane] = wins ? value : best;
+        w->positions[lane] = wins ? position : w->positions[lane];
+    }
+}
+
+static void max_run(const pt_pooling_tile *tile, const pt_pooling *pooling, size_t row,
+                    size_t first) {
+    const pt_walk *rows = &tile->rows, *lanes = &tile->lanes, *taps = tile->taps;
+    const size_t count = pt_min(RUN_LANES, lanes->count - first);
+    const float *const image = pooling->image->data;
+    const size_t from = tile->image + row * rows->image + first * lanes->image;
+    winners w = {.positions = {0}};
+    for (size_t lane = 0; lane < count; lane++) w.values[lane] = -INFINITY;
+    for (size_t z = 0; z < taps[0].count; z++)
+        for (size_t y = 0; y < taps[1].count; y++)
+            for (size_t x = 0; x < taps[2].count; x++) {
+                const size_t at = from + z * taps[0].image + y * taps[1].image + x * taps[2].image;
+                const size_t position =
+                    z * taps[0].position + y * taps[1].position + x * taps[2].position;
+                take_tap(&w, count, image + at, lanes->image, (uint32_t)position);
+            }
+    float *const pooled = pooling->pooled->data;
+    int64_t *const indices = pooling->indices ? pooling->indices->data : NULL;
+    for (size_t lane = first; lane < first + count; lane++) {
+        pooled[tile->pooled + row * rows->pooled + lane * lanes->pooled] = w.values[lane - first];
+        if (indices)
+            indices[index_at(tile, row, lane)] =
+                position_of(tile, row, lane, w.positions[lane - first]);
+    }
+}
+
+static void max_tile_in_runs(const pt_pooling_tile *tile, const pt_pooling *pooling) {
+    for (size_t row = 0; row < tile->rows.count; row++)
+        for (size_t first = 0; first < tile->lanes.count; first += RUN_LANES)
+            max_run(tile, pooling, row, first);
+}
+
 static void max_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
     const pt_walk *rows = &tile->rows, *lanes = &tile->lanes;
     const unsigned dtype = pooling->image->dtype;
+    if (PT_HAS_LARGE_STACK && dtype == PT_F32 && lanes->count >= LEAST_LANES) {
+        max_tile_in_runs(tile, pooling);
+        return;
+    }
     const encoding code = encoding_of(dtype);
     int64_t *indices = pooling->indices ? pooling->indices->data : NULL;
     for (size_t row = 0; row < rows->count; row++)
@@ -94,10 +157,7 @@ static void max_tile(const pt_pooling_tile *tile, const pt_pooling *pooling) {
             const size_t winner = dtype == PT_F32
                                       ? largest_f32(pooling, tile->taps, from, to)
                                       : largest_bits(pooling, &code, tile->taps, from, to);
-            if (indices)
-                indices[tile->index + row * rows->index + lane * lanes->index] =
-                    tile->position +
-                    (int64_t)(row * rows->position + lane * lanes->position + winner);
+            if (indices) indices[index_at(tile, row, lane)] = position_of(tile, row, lane, winner);
         }
 }
 

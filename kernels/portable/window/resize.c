@@ -5,14 +5,17 @@
  */
 #include "../drivers/checks.h"
 #include "../drivers/element.h"
+#include "../drivers/tasks.h"
 #include "../drivers/window.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    COLUMNS = PT_HAS_LARGE_STACK ? 256 : 8
-}; /* output columns whose sources are worked out at a time */
+    COLUMNS = PT_HAS_LARGE_STACK ? 256 : 8, /* whose sources are worked out at a time */
+    MANY_LANES = 8, /* beside which finding a pixel's sources costs little */
+    THREADED_OUTPUTS = 1 << 16
+};
 
 typedef struct axis {
     int32_t size, outputs;
@@ -94,7 +97,7 @@ static size_t nearest_offset(const axis *along, double ratio, bool in_double, in
 static double nearest_ratio(axis *along, bool small, bool in_double) {
     if (small && (along->outputs == along->size || along->outputs - along->size == along->size))
         along->factor = 0;
-    return PT_WITH_F64 && in_double ? ratio_f64(along) : ratio_f32(along);
+    return PT_WITH_F64 && in_double ? ratio_f64(along) : (double)ratio_f32(along);
 }
 
 /* Pick `count` items of `size` bytes. The offsets and the step are in bytes. */
@@ -153,12 +156,13 @@ static int fraction_bits(const axis *along) {
             peak = fmax(peak, weight_f64(&filter, k) / filter.total);
     }
     int bits = 1;
-    while (bits < 22 && 0.5 + peak * (INT32_C(2) << bits) < 32768) bits++;
+    while (bits < 22 && PT_DOUBLE(0.5) + peak * (INT32_C(2) << bits) < 32768) bits++;
     return bits;
 }
 
 static uint32_t fixed_weight(const filter_f64 *filter, int32_t k, int bits) {
-    return (uint32_t)(0.5 + weight_f64(filter, k) / filter->total * (INT32_C(1) << bits));
+    return (uint32_t)(PT_DOUBLE(0.5) +
+                      weight_f64(filter, k) / filter->total * (INT32_C(1) << bits));
 }
 
 static uint8_t round_byte(uint32_t sum, int bits) {
@@ -194,12 +198,40 @@ static void filter_bytes(const resizing *r) {
     }
 }
 
+/* The channels of one pixel, from those of the four around it. */
+static void blend_pixel(float *restrict out, const float *top, const float *bottom, pair_f32 x,
+                        float down, size_t lanes) {
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const float low = (1 - x.share) * top[x.low + lane] + x.share * top[x.high + lane];
+        const float high = (1 - x.share) * bottom[x.low + lane] + x.share * bottom[x.high + lane];
+        out[lane] = (1 - down) * low + down * high;
+    }
+}
+
+/* One output row of a float32 image that lies channels-last. */
+static void blend_row(void *data, size_t task, unsigned worker) {
+    const resizing *r = data;
+    const size_t plane = task / (size_t)r->y.outputs, y = task % (size_t)r->y.outputs;
+    const float *image = (const float *)r->input->data + plane_offset(r, r->input, plane);
+    float *out = (float *)r->out->data + plane_offset(r, r->out, plane) + y * r->y.to;
+    const pair_f32 rows = pair_at_f32(&r->y, ratio_f32(&r->y), (int32_t)y);
+    const float ratio = ratio_f32(&r->x);
+    (void)worker;
+    for (int32_t x = 0; x < r->x.outputs; x++)
+        blend_pixel(out + (size_t)x * r->x.to, image + rows.low, image + rows.high,
+                    pair_at_f32(&r->x, ratio, x), rows.share, r->lanes);
+}
+
 void pt_op_upsample_bilinear2d_vec(pt_context *ctx, const pt_upsample_bilinear2d_vec_args *a) {
     resizing r = {.input = a->input};
     if (!expect_image(ctx, a->input, PT_FLOATS)) return;
     size_by_either(ctx, &r, &a->output_size, &a->scale_factors);
     if (!begin(ctx, &r, a->out, a->align_corners)) return;
-    (a->input->dtype == PT_U8 ? filter_bytes : PT_FOR_REAL(bilinear, a->input->dtype))(&r);
+    if (PT_HAS_LARGE_CODE && a->input->dtype == PT_F32 && r.lanes >= MANY_LANES)
+        pt_run_tasks(ctx, pt_numel(a->out) >= THREADED_OUTPUTS, r.planes * (size_t)r.y.outputs,
+                     blend_row, &r);
+    else
+        (a->input->dtype == PT_U8 ? filter_bytes : PT_FOR_REAL(bilinear, a->input->dtype))(&r);
 }
 
 void pt_op_upsample_bilinear2d_aa(pt_context *ctx, const pt_upsample_bilinear2d_aa_args *a) {

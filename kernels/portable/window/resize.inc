@@ -2,7 +2,8 @@
 static real PT_REAL(ratio)(const axis *along) {
     if (along->align_corners)
         return along->outputs > 1 ? (real)(along->size - 1) / (real)(along->outputs - 1) : 0;
-    if (along->factor > 0) return (real)(along->factor > 0x1p-31 ? 1 / along->factor : 0x1p31);
+    if (along->factor > 0)
+        return (real)(along->factor > PT_DOUBLE(0x1p-31) ? 1 / along->factor : PT_DOUBLE(0x1p31));
     return (real)along->size / (real)along->outputs;
 }
 
@@ -15,8 +16,8 @@ static int32_t PT_REAL(whole)(real x, int32_t last) {
 static real PT_REAL(source)(const axis *along, real ratio, int32_t output) {
     if (along->align_corners) return ratio * (real)output;
     const real center = (real)output + (real)0.5, scaled = ratio * center;
-    const real source =
-        PT_REAL_DTYPE == PT_F32 ? fmaf((float)ratio, (float)center, -0.5f) : scaled - (real)0.5;
+    const real source = PT_REAL_DTYPE == PT_F32 ? (real)fmaf((float)ratio, (float)center, -0.5f)
+                                                : scaled - (real)0.5;
     return source > 0 ? source : 0;
 }
 

@@ -1,9 +1,12 @@
-"""Run trials in a child process, so that a crash or a hang is one named failure and not the end of the run."""
+"""Run trials in a child process, so that a crash or a hang is one named failure and not the end of the run.
+
+That takes Linux. Windows cannot fork, and on macOS a forked child may not use the system's BLAS, as NumPy does.
+"""
 
 import faulthandler
 import multiprocessing
-import resource
 import signal
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
@@ -36,6 +39,8 @@ def _problem(check: Check, trial: Trial) -> str:
 
 
 def _work(check: Check, trials: Sequence[Trial], position: Any, pipe: Connection) -> None:
+    import resource
+
     if not sanitizer.ACTIVE:  # which reserves terabytes, and has a limit of its own
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     faulthandler.disable()  # the parent reports a crash
@@ -53,6 +58,8 @@ def _ending(code: int) -> str:
 
 
 def failures(check: Check, trials: Sequence[Trial]) -> list[Failure]:
+    if sys.platform != "linux":
+        return [Failure(str(trial), problem) for trial in trials if (problem := _problem(check, trial))]
     context = multiprocessing.get_context("fork")
     position, found = context.RawValue("i", 0), []
     while position.value < len(trials):

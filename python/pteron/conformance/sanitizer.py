@@ -2,9 +2,10 @@
 
 import contextlib
 import ctypes
+import sys
 from collections.abc import Iterator, Sequence
 
-_process = ctypes.CDLL(None)
+_process = ctypes.CDLL("kernel32" if sys.platform == "win32" else None)  # Windows cannot search the whole process
 
 ACTIVE = hasattr(_process, "__asan_poison_memory_region")
 

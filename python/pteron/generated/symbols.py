@@ -12,7 +12,7 @@ SYMBOLS = {
     ),
     'kernels/portable/drivers/copy.c': (
         'pt_copy pt_copy_flat pt_copy_unless_in_place pt_fill pt_zero',
-        'pt_convert pt_expect_kind pt_loop_in_order pt_loop_lengthen pt_loop_next pt_loop_rows',
+        'pt_convert pt_expect_kind pt_loop_in_order pt_loop_keep_part pt_loop_lengthen pt_loop_next pt_loop_rows',
     ),
     'kernels/portable/drivers/epilogue.c': (
         'pt_prepare_epilogue',
@@ -23,8 +23,8 @@ SYMBOLS = {
         'pt_fused_panel pt_keep_outputs',
     ),
     'kernels/portable/drivers/fused_arguments.c': (
-        'pt_fused_images pt_fused_prepare pt_fused_weights',
-        'pt_bounded pt_expect_dtype pt_expect_tensor pt_fit_windows pt_read_window_axis pt_size',
+        'pt_fused_images pt_fused_prepare pt_fused_prepare_transposed pt_fused_weights',
+        'pt_bounded pt_expect_dtype pt_expect_tensor pt_fit_transposed_windows pt_fit_windows pt_read_window_axis pt_size pt_window_item',
     ),
     'kernels/portable/drivers/fused_panel.c': (
         'pt_fused_panel',
@@ -51,7 +51,7 @@ SYMBOLS = {
         '',
     ),
     'kernels/portable/drivers/loop.c': (
-        'pt_loop_in_order pt_loop_lanes pt_loop_lengthen pt_loop_next pt_loop_rows',
+        'pt_loop_in_order pt_loop_keep_part pt_loop_lanes pt_loop_lengthen pt_loop_next pt_loop_rows',
         '',
     ),
     'kernels/portable/drivers/map.c': (
@@ -146,6 +146,14 @@ SYMBOLS = {
         'pt_op_frexp_tensor pt_op_ldexp',
         'pt_expect_kind pt_map2 pt_map_run pt_output_like',
     ),
+    'kernels/portable/elementwise/functions.c': (
+        'pt_find_function pt_function_row',
+        '',
+    ),
+    'kernels/portable/elementwise/fused_elementwise.c': (
+        'pt_op_fused_elementwise',
+        'pt_broadcast pt_convert pt_expect_kind pt_find_function pt_function_row',
+    ),
     'kernels/portable/elementwise/lgamma.c': (
         'pt_op_lgamma',
         'pt_map1',
@@ -174,9 +182,9 @@ SYMBOLS = {
         'pt_op_fused_linear',
         'pt_expect_dtype pt_fused_run pt_fused_weights pt_prepare_epilogue pt_size',
     ),
-    'kernels/portable/matmul/half_linear.c': (
-        'pt_op_half_linear',
-        'pt_convert pt_expect_kind pt_expect_size pt_expect_tensor pt_is_contiguous pt_offset_of pt_size',
+    'kernels/portable/matmul/half_layers.c': (
+        'pt_op_half_convolution pt_op_half_linear',
+        'pt_bounded pt_expect_dtype pt_expect_kind pt_expect_tensor pt_fused_images pt_fused_run pt_prepare_epilogue pt_size',
     ),
     'kernels/portable/matmul/matmul.c': (
         'pt_op_addbmm pt_op_addmm pt_op_addmv pt_op_bmm pt_op_linear pt_op_mm',
@@ -418,6 +426,10 @@ SYMBOLS = {
         'pt_count_nan pt_first_positions pt_position_of_rank pt_sort_key',
         'pt_sort_words',
     ),
+    'kernels/portable/reduction/drivers/pixel_groups.c': (
+        'pt_normalize_pixel_groups',
+        '',
+    ),
     'kernels/portable/reduction/drivers/word_sort.c': (
         'pt_sort_words',
         '',
@@ -432,7 +444,7 @@ SYMBOLS = {
     ),
     'kernels/portable/reduction/normalization.c': (
         'pt_op_native_batch_norm pt_op_native_batch_norm_legit pt_op_native_batch_norm_legit_no_stats pt_op_native_batch_norm_legit_no_training pt_op_native_group_norm pt_op_native_layer_norm',
-        'pt_batch_norm_init pt_block_average pt_block_load pt_block_moments pt_block_store pt_copy pt_f64_affine pt_first_strip pt_group_norm_init pt_groups_run pt_inverse_std pt_layer_norm_init pt_next_strip pt_norm_groups pt_norm_parameter pt_output_like pt_real_type pt_strip_term pt_strip_transform',
+        'pt_batch_norm_init pt_block_average pt_block_load pt_block_moments pt_block_store pt_copy pt_f64_affine pt_first_strip pt_group_norm_init pt_groups_run pt_inverse_std pt_layer_norm_init pt_next_strip pt_norm_groups pt_norm_parameter pt_normalize_pixel_groups pt_output_like pt_real_type pt_strip_term pt_strip_transform',
     ),
     'kernels/portable/reduction/reduction.c': (
         'pt_op_any pt_op_any_all pt_op_any_dims pt_op_mean pt_op_mean_dtype pt_op_prod pt_op_prod_int pt_op_sum_intlist pt_op_var pt_op_var_correction pt_op_var_mean_correction',
@@ -472,15 +484,27 @@ SYMBOLS = {
     ),
     'kernels/portable/sequence/cached_attention.c': (
         'pt_op_cached_attention',
-        'pt_attention_run pt_attention_scratch pt_convert pt_expect_broadcasts pt_expect_dtype pt_expect_kind pt_expect_rank pt_expect_shape pt_expect_tensor',
+        'pt_attention_run pt_attention_scratch pt_convert pt_expect_broadcasts pt_expect_dtype pt_expect_indices pt_expect_kind pt_expect_rank pt_expect_shape pt_expect_tensor',
     ),
     'kernels/portable/sequence/drivers/attention.c': (
-        'pt_attention_row pt_attention_run pt_attention_scratch',
-        'pt_convert pt_mask_scores pt_sight_of',
+        'pt_attention_run pt_attention_scratch',
+        'pt_attend_packed pt_attend_streamed pt_attention_row pt_packed_floats pt_sight_through pt_streamed_floats',
+    ),
+    'kernels/portable/sequence/drivers/attention_heads.c': (
+        'pt_attention_row pt_read_head',
+        'pt_convert',
     ),
     'kernels/portable/sequence/drivers/attention_mask.c': (
-        'pt_mask_scores pt_sight_of',
-        'pt_attention_row',
+        'pt_mask_scores pt_sight_through',
+        '',
+    ),
+    'kernels/portable/sequence/drivers/attention_packed.c': (
+        'pt_attend_packed pt_packed_floats',
+        'pt_attention_row pt_convert pt_mask_scores pt_read_head pt_sight_through',
+    ),
+    'kernels/portable/sequence/drivers/attention_streamed.c': (
+        'pt_attend_streamed pt_streamed_floats',
+        'pt_attention_row pt_convert pt_mask_scores pt_read_head pt_sight_through',
     ),
     'kernels/portable/sequence/drivers/fourier.c': (
         'pt_fourier pt_fourier_bound pt_fourier_need pt_fourier_reserve',
@@ -496,7 +520,7 @@ SYMBOLS = {
     ),
     'kernels/portable/sequence/llama.c': (
         'pt_op_custom_quantized_sdpa pt_op_custom_sdpa pt_op_sdpa_with_kv_cache pt_op_update_cache pt_op_update_cache_with_indices',
-        'pt_attention_run pt_attention_scratch pt_copy pt_expect_dtype pt_expect_kind pt_expect_rank pt_expect_size pt_expect_tensor pt_narrowed pt_slice pt_zero',
+        'pt_attention_run pt_attention_scratch pt_copy pt_expect_dtype pt_expect_indices pt_expect_kind pt_expect_rank pt_expect_size pt_expect_tensor pt_narrowed pt_slice pt_zero',
     ),
     'kernels/portable/sequence/recurrent.c': (
         'pt_op_gru pt_op_lstm',
@@ -586,8 +610,12 @@ SYMBOLS = {
         'pt_op_upsample_bilinear2d_aa pt_op_upsample_bilinear2d_vec pt_op_upsample_nearest2d_vec',
         'pt_convert pt_expect_image pt_expect_kind pt_expect_rank pt_real_type pt_window_item',
     ),
+    'kernels/portable/window/transposed_convolution.c': (
+        'pt_op_transposed_convolution',
+        'pt_fused_prepare_transposed pt_fused_run pt_input_range pt_keep_outputs pt_prepare_epilogue',
+    ),
     'kernels/portable/window/winograd_convolution.c': (
-        'pt_op_winograd_convolution',
+        'pt_op_winograd_activated pt_op_winograd_convolution',
         'pt_expect_rank pt_fused_images pt_fused_run pt_fused_weights pt_prepare_epilogue pt_size pt_winograd_run pt_winograd_scratch',
     ),
     'runtime/src/train/backup.c': (

@@ -1,4 +1,4 @@
-"""What each operator means, in NumPy. `families/` has one module for each family of the manifest."""
+"""What each operator means, in NumPy. `families/` has a module or a few for each family of the manifest."""
 
 import importlib
 import pkgutil

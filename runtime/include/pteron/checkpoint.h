@@ -4,7 +4,7 @@
  *     between steps:          pt_checkpoint_save(&trainer, &flash)
  *
  * The region has two slots, and a save leaves the newest checkpoint alone. So wherever the power fails, the next boot
- * loads the old checkpoint or the new one, whole. docs/training.md has the format.
+ * loads the old checkpoint or the new one, whole. docs/reference/format.md has the layout.
  */
 #ifndef PTERON_CHECKPOINT_H
 #define PTERON_CHECKPOINT_H

@@ -1,18 +1,25 @@
 /* What is particular to a C compiler, each with a fallback in plain C11. All of it is for speed or size, and none
  * changes a result. Only PT_NOINLINE is for applications. The folder of an instruction set in kernels/micro also
- * has its own intrinsics and assembly, and is built only by a compiler that knows them. */
+ * has its own intrinsics and assembly, and is built only by a compiler that knows them. prelude.h deals with
+ * a compiler's flags. */
 #ifndef PTERON_COMPILER_H
 #define PTERON_COMPILER_H
 
-#ifdef __GNUC__
-#define PT_GNU_C 1 /* GCC or Clang, with their vector types and inline assembly */
+#if defined(__GNUC__) || defined(__clang__) /* Clang does not define the first when it stands in for MSVC */
+#define PT_GNU_C 1                          /* GCC or Clang, with their vector types and inline assembly */
 #define PT_PRAGMA(text) _Pragma(#text)
 
 /* Keeps a large stack frame out of callers that mostly do not need it. */
 #define PT_NOINLINE __attribute__((noinline))
 
-/* Starts a function that each caller gets a copy of, so that its constant arguments fold. */
-#define PT_ALWAYS_INLINE __attribute__((always_inline)) static inline
+/* Starts a function that each caller gets a copy of, so that its constant arguments fold. With no optimization
+ * nothing would fold, and each copy would have the code and the stack of every case. */
+#define PT_FORCE_INLINE __attribute__((always_inline)) static inline
+#ifdef __OPTIMIZE__
+#define PT_ALWAYS_INLINE PT_FORCE_INLINE
+#else
+#define PT_ALWAYS_INLINE static inline
+#endif
 
 /* Stands before a loop, which is unrolled up to `count` times. */
 #define PT_UNROLL(count) PT_PRAGMA(GCC unroll count)

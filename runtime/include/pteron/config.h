@@ -4,9 +4,13 @@
 
 #include "pteron/compiler.h"
 
+/* 10000 * major + 100 * minor + patch */
+#define PT_VERSION 100
+
 /* The most dimensions that a tensor may have, up to 16. Less saves stack and bookkeeping. */
 #ifndef PT_MAX_RANK
 #define PT_MAX_RANK 8
+#define PT_MAX_RANK_IS_DEFAULT
 #endif
 
 /* 0 strips the text of errors. The status and the numbers in pt_error stay. */
@@ -32,6 +36,16 @@
 #endif
 #ifndef PT_WITH_FUSED_ACTIVATIONS /* GELU, SiLU and the like inside pteron:: layers; a clamp is always there */
 #define PT_WITH_FUSED_ACTIVATIONS 1
+#endif
+
+/* 0 leaves out the assembly and the intrinsics, so that the micro-kernels are those in plain C on any processor. */
+#ifndef PT_WITH_ASSEMBLY
+#define PT_WITH_ASSEMBLY 1
+#endif
+
+/* 1 lets a debugger step through the library at -O0. With 0, GCC optimizes it for a microcontroller even then. */
+#ifndef PT_DEBUG_LIBRARY
+#define PT_DEBUG_LIBRARY 0
 #endif
 
 /* 1 for an application processor, 0 for a microcontroller. It is the default of each capability below. */
@@ -73,5 +87,10 @@
 
 /* The alignment of the program, of a .ptd file, and of the memory given to pt_load. */
 #define PT_ALIGNMENT 16
+
+/* A name for the linker, such as pt_load_v100_rank8. Files that disagree on the layout of a tensor then do not link. */
+#define PT_LINK_NAME(name, rank) PT_EXPANDED_NAME(name, PT_VERSION, rank)
+#define PT_EXPANDED_NAME(name, version, rank) PT_PASTED_NAME(name, version, rank)
+#define PT_PASTED_NAME(name, version, most) name##_v##version##_rank##most
 
 #endif

@@ -78,8 +78,9 @@ typedef struct pt_context {
 } pt_context;
 
 enum {
-    PT_OP_SCRATCH = 1, /* calls pt_scratch */
-    PT_OP_VIEW = 2     /* points its output at its input's data */
+    PT_OP_SCRATCH = 1,   /* calls pt_scratch */
+    PT_OP_VIEW = 2,      /* points its output at its input's data */
+    PT_OP_RANK_SHIFT = 8 /* PT_OPERATOR puts the kernel's PT_MAX_RANK above the flags, for the loader to check */
 };
 
 /* `signature` has a letter for each field of the argument struct; lower case also takes None.
@@ -117,7 +118,8 @@ typedef struct pt_operator_table {
         pt_op_##symbol(ctx, (const pt_##symbol##_args *)args);                                                         \
     }                                                                                                                  \
     extern const pt_operator pt_operator_##symbol;                                                                     \
-    const pt_operator pt_operator_##symbol = {name, signature, PT_TEXT(argument_names), pt_enter_##symbol, flags}
+    const pt_operator pt_operator_##symbol = {name, signature, PT_TEXT(argument_names), pt_enter_##symbol,             \
+                                              (flags) | PT_MAX_RANK << PT_OP_RANK_SHIFT}
 
 /* Call a kernel with no program. `ctx` starts as zeros, plus scratch; with `preparing` set, the call
  * leaves in `scratch_used` the least scratch that the kernel needs. */
@@ -147,7 +149,7 @@ bool pt_output(pt_context *ctx, pt_tensor *out, unsigned dtype, int rank, const 
 
 /* Take `count` items of `size` bytes from the scratch, before pt_ready; use them only after it. The loader
  * learns the need by preparing the call at its upper-bound shapes. So ask for the least that works, the
- * same on every target, and for a PT_DYNAMIC tensor enough for any smaller shape. */
+ * same on every target, and for a PT_RESIZABLE tensor enough for any smaller shape. */
 void *pt_scratch(pt_context *ctx, size_t count, size_t size);
 
 /* The scratch that is left over, for larger tiles and more workers. It may be none. */

@@ -9,8 +9,12 @@
  *
  * There is no global state and nothing to free. One pt_method serves one thread at a time.
  */
-#ifndef PTERON_PTERON_H
-#define PTERON_PTERON_H
+#ifndef PTERON_VERSIONED_PTERON_H
+#define PTERON_VERSIONED_PTERON_H
+
+#ifdef PTERON_PTERON_H /* the guard of this file before there was a PT_VERSION */
+#error "this file includes the headers of two versions of Pteron"
+#endif
 
 #include "pteron/kernel.h"
 
@@ -55,7 +59,10 @@ typedef struct pt_memory {
     size_t tensor_records; /* how many PT_TENSOR_BYTES are in `bookkeeping`; all else is the same on any target */
 } pt_memory;
 
+/* The room for a pt_tensor: in this build, and in one with another PT_MAX_RANK. */
 #define PT_TENSOR_BYTES ((sizeof(pt_tensor) + PT_ALIGNMENT - 1) / PT_ALIGNMENT * PT_ALIGNMENT)
+#define PT_TENSOR_BYTES_AT(rank)                                                                                       \
+    ((offsetof(pt_tensor, order) + (rank) * (1 + 2 * sizeof(int32_t)) + PT_ALIGNMENT - 1) / PT_ALIGNMENT * PT_ALIGNMENT)
 
 /* An input or an output. */
 typedef struct pt_value {
@@ -90,7 +97,8 @@ typedef struct pt_method {
     const pt_operator **resolved;
     uint32_t *slot_table;
     struct pt_kept_call *kept;
-    bool loaded, running, used_slot;
+    uint8_t loaded; /* the PT_MAX_RANK of the runtime that loaded it, or 0 */
+    bool running, used_slot;
 } pt_method;
 
 /* Check the whole method and count its memory. `method` only receives the error, if there is one. */
@@ -98,6 +106,9 @@ pt_status pt_measure(pt_method *method, const pt_config *config, pt_memory *need
 
 /* Check the method, and set it up in `memory`, which is aligned to PT_ALIGNMENT and is the method's from
  * then on. Methods that share a buffer must all be loaded before any runs. */
+#ifndef PT_IN_FOLDER /* where every symbol has such a name */
+#define pt_load PT_LINK_NAME(pt_load, PT_MAX_RANK)
+#endif
 pt_status pt_load(pt_method *method, const pt_config *config, void *memory, size_t size);
 
 /* Put state and trainable weights back to their first values, and abandon a run that is under way. */

@@ -31,7 +31,10 @@ typedef enum pt_dtype {
 } pt_dtype;
 
 enum {
-    PT_DYNAMIC = 1,   /* its shape may change, within `capacity` */
+    PT_RESIZABLE = 1, /* its shape may change, within `capacity` */
+#ifndef PT_DYNAMIC
+    PT_DYNAMIC = PT_RESIZABLE, /* its former name, which means something else in a file that includes <elf.h> */
+#endif
     PT_READ_ONLY = 2, /* it is a constant, or a view of one */
     PT_UNSHAPED = 4,  /* an output with no memory yet: preparing the kernel gives it a dtype and a shape */
     PT_NUMBER = 8     /* a 0-D stand-in for a Python number, which ranks lowest in type promotion */

@@ -81,7 +81,7 @@ static bool check_call(pt_method *m, pt_tally *tally, uint32_t table, uint32_t b
         const uint32_t index = pt_item_u32(&m->reader, args, at);
         pt_tensor tensor;
         if (!pt_declared_tensor(m, index, &tensor)) return false;
-        if (tensor.flags & PT_DYNAMIC || pt_is_unplanned(m, index)) pt_claim_slot(m, tally, index);
+        if (tensor.flags & PT_RESIZABLE || pt_is_unplanned(m, index)) pt_claim_slot(m, tally, index);
     }
     if (args.count > tally->frame_records) tally->frame_records = args.count;
     return true;

@@ -1,4 +1,5 @@
 #include "finite.h"
+#include "pteron/prelude.h"
 
 #include <string.h>
 

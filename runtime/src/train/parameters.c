@@ -25,7 +25,7 @@ static bool read_weight(pt_method *m, uint32_t output, pt_parameter *parameter) 
     if (!pt_current_tensor(m, pt_item_u32(&m->reader, m->outputs, output), weight)) return false;
     if (weight->dtype != PT_F32 && pt_is_updated(parameter))
         return pt_method_refuse(m, PT_UNSUPPORTED, PT_TEXT("trains %n, which is not float32"));
-    if (weight->flags & (PT_READ_ONLY | PT_DYNAMIC) || !weight->data)
+    if (weight->flags & (PT_READ_ONLY | PT_RESIZABLE) || !weight->data)
         return pt_damaged(m, "trains %n, which has no writable memory");
     return true;
 }
@@ -94,9 +94,9 @@ bool pt_check_settings(pt_trainer *trainer) {
     pt_optimizer *o = &trainer->optimizer;
     if (!o->accumulate) o->accumulate = 1;
     if (o->beta1 == 0 && o->beta2 == 0 && o->epsilon == 0) {
-        o->beta1 = 0.9;
-        o->beta2 = 0.999;
-        o->epsilon = 1e-8;
+        o->beta1 = PT_DOUBLE(0.9);
+        o->beta2 = PT_DOUBLE(0.999);
+        o->epsilon = PT_DOUBLE(1e-8);
     }
     if (!is_valid(o) || !has_valid_factors(trainer))
         return pt_method_refuse(m, PT_BAD_INPUT, PT_TEXT("got an optimizer setting that is out of range"));

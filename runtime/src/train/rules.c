@@ -1,4 +1,5 @@
 #include "rules.h"
+#include "pteron/prelude.h"
 
 #include <math.h>
 

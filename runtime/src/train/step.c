@@ -26,13 +26,13 @@ static double sum_of_squares(size_t count, const float *values) {
         float sum = 0;
         for (size_t i = start; i < count && i < start + BLOCK; i++) sum += values[i] * values[i];
         if (sum <= FLT_MAX) {
-            total += sum;
+            total += (double)sum;
             continue;
         }
         sum = 0;
         for (size_t i = start; i < count && i < start + BLOCK; i++)
             sum += (values[i] * 0x1p-70f) * (values[i] * 0x1p-70f);
-        total += sum * 0x1p140;
+        total += (double)sum * PT_DOUBLE(0x1p140);
     }
     return total;
 }
@@ -145,7 +145,8 @@ static PT_NOINLINE void update_all(pt_trainer *trainer) {
         trainer->pending = 0;
     }
     double scale = 1;
-    if (optimizer->max_norm > 0 && visit(trainer, &p, MEASURE)) scale = optimizer->max_norm / (sqrt(p.squares) + 1e-6);
+    if (optimizer->max_norm > 0 && visit(trainer, &p, MEASURE))
+        scale = optimizer->max_norm / (sqrt(p.squares) + PT_DOUBLE(1e-6));
     p.update = pt_plan_update(optimizer, NULL, ++trainer->updates, scale < 1 ? scale : 1);
     visit(trainer, &p, UPDATE);
 }

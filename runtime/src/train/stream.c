@@ -1,4 +1,5 @@
 #include "stream.h"
+#include "pteron/prelude.h"
 
 #include <string.h>
 

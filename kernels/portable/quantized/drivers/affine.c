@@ -33,7 +33,7 @@ void pt_quantize(pt_context *ctx, const pt_tensor *out, const pt_tensor *input, 
             for (size_t i = 0; i < count; i++)
                 ((int16_t *)loop.at[1])[i * step] = (int16_t)pt_quantized(from[i], &rounding);
         } else {
-            pt_micro_of(ctx)->quantize(count, loop.at[1], step, from, &rounding);
+            PT_MICRO_OF(ctx, quantize)(count, loop.at[1], step, from, &rounding);
         }
     }
 }
@@ -47,7 +47,7 @@ void pt_dequantize(pt_context *ctx, const pt_tensor *out, const pt_tensor *input
         float *to = loop.at[0];
         const void *from = loop.at[1];
         if (dtype == PT_I8 && loop.step[1] == 1) {
-            pt_micro_of(ctx)->dequantize(loop.count, to, from, (float)zero, scale);
+            PT_MICRO_OF(ctx, dequantize)(loop.count, to, from, (float)zero, scale);
             continue;
         }
         for (size_t i = 0, at = 0; i < loop.count; i++, at += (size_t)loop.step[1]) {

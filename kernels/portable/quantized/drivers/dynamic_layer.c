@@ -179,7 +179,7 @@ static size_t batch_rows(const pt_dynamic_layer *l, size_t scratch_bytes) {
 }
 
 void pt_dynamic_run(pt_context *ctx, const pt_dynamic_layer *l, pt_workspace scratch) {
-    const pt_dynamic_kernels *kernels = pt_micro_of(ctx)->dynamic;
+    const pt_dynamic_kernels *kernels = PT_MICRO_OF(ctx, dynamic);
     const size_t most = batch_rows(l, scratch.bytes);
     batch b = {.layer = l, .kernels = kernels, .products = products_for(kernels, &l->weights)};
     b.scales = scratch.data;

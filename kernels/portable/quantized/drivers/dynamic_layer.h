@@ -6,7 +6,7 @@
 #include "../../drivers/epilogue.h"
 #include "../../drivers/tasks.h"
 
-/* docs/dynamic-quantization.md has the layout. */
+/* docs/design/dynamic-quantization.md has the layout. */
 typedef struct pt_dynamic_weights {
     const uint8_t *levels;
     const void *scales;

@@ -147,8 +147,8 @@ void pt_run_depthwise_bands(pt_context *ctx, const pt_int8_layer *layer, const i
 
 static inline void pt_int8_run_depthwise(pt_context *ctx, pt_int8_layer *layer,
                                          const int8_t *weights) {
-    layer->format.fill = pt_micro_of(ctx)->fill_i8;
-    layer->format.depthwise = pt_micro_of(ctx)->depthwise_i8;
+    layer->format.fill = PT_MICRO_OF(ctx, fill_i8);
+    layer->format.depthwise = PT_MICRO_OF(ctx, depthwise_i8);
     pt_run_depthwise_bands(ctx, layer, weights);
 }
 

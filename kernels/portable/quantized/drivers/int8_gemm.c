@@ -205,7 +205,7 @@ static void run_tile(void *data, size_t task, unsigned worker) {
  * which may lie otherwise. */
 static void plan_buffers(const pt_context *ctx, const pt_int8_gemm *g, plan *p) {
     const pt_int8_layer *l = &g->layer;
-    const bool is_dynamic = (l->input->flags | l->out->flags) & PT_DYNAMIC;
+    const bool is_dynamic = (l->input->flags | l->out->flags) & PT_RESIZABLE;
     const bool reads_rows =
         !pt_has_windows(l) && input_channels(g) == g->depth && is_matrix(l->input, l->dim);
     p->chunk = pt_min(pt_round_up(g->channels, g->layout->block), PT_INT8_CHUNK);
@@ -293,8 +293,8 @@ void pt_run_gemm_tiles(pt_context *ctx, pt_int8_gemm *g) {
 }
 
 void pt_int8_run_gemm(pt_context *ctx, pt_int8_gemm *g) {
-    g->layer.format.fill = pt_micro_of(ctx)->fill_i8;
-    g->layer.format.requantize = pt_micro_of(ctx)->requantize;
-    g->layer.format.add = pt_micro_of(ctx)->add_i8;
+    g->layer.format.fill = PT_MICRO_OF(ctx, fill_i8);
+    g->layer.format.requantize = PT_MICRO_OF(ctx, requantize);
+    g->layer.format.add = PT_MICRO_OF(ctx, add_i8);
     pt_run_gemm_tiles(ctx, g);
 }

@@ -21,7 +21,7 @@ static void copy_taps(const pt_im2col *s, const int8_t *from, size_t rows, const
     const size_t bytes = channel_step == 1 ? s->channels : pt_bytes_of(1, s->layer->reads_int16);
     if (across.to == bytes && across.from == bytes) { /* each row of a window is contiguous */
         const bool is_long = along.count > rows;
-        const pt_i8_loop loops[] = {is_long ? down : along, is_long ? along : down};
+        const pt_i8_loop loops[2] = {is_long ? down : along, is_long ? along : down};
         PT_MICRO(s->micro, copy_i8)(to, from, across.count * bytes, loops);
         return;
     }
@@ -29,7 +29,7 @@ static void copy_taps(const pt_im2col *s, const int8_t *from, size_t rows, const
         for (size_t window = 0; window < along.count; window++)
             PT_MICRO(s->micro, copy_i8)(to + window * along.to + channel,
                                         from + window * along.from + channel * channel_step, bytes,
-                                        (pt_i8_loop[]){down, across});
+                                        (pt_i8_loop[2]){down, across});
 }
 
 static void copy_run(const pt_im2col *s, const int8_t *image, const pt_window_run *y,

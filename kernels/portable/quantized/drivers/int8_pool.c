@@ -52,7 +52,7 @@ static int8_t *output_of(const pt_strip *s) { return (int8_t *)s->layer->out->da
 
 static void take_maxima(pt_context *ctx, const pt_strip *s, const void *data) {
     (void)data;
-    pt_micro_of(ctx)->window_maxima(output_of(s), input_of(s), &s->windows);
+    PT_MICRO_OF(ctx, window_maxima)(output_of(s), input_of(s), &s->windows);
 }
 
 void pt_int8_run_max_pool(pt_context *ctx, const pt_int8_layer *layer) {
@@ -76,7 +76,7 @@ static void take_averages(pt_context *ctx, const pt_strip *s, const void *data) 
     for (size_t pixel = 0; pixel < (joins_pixels ? 1 : w->pixels); pixel++) {
         for (size_t lane = 0; lane < lanes; lane += totals.count) {
             totals.count = pt_min(lanes - lane, PT_MOST_TOTALS);
-            pt_micro_of(ctx)->window_sums(totals.count, sums,
+            PT_MICRO_OF(ctx, window_sums)(totals.count, sums,
                                           input_of(s) + pixel * w->pixel_step + lane, &w->taps);
             a->average(ctx, a->data, &totals, output_of(s) + pixel * w->out_pixel + lane);
         }

@@ -1,6 +1,7 @@
 /* Quicksort, which leaves short ranges to insertion sort, and ranges that split badly too often to
  * heapsort. */
 #include "word_sort.h"
+#include "pteron/prelude.h"
 
 #include <stdbool.h>
 

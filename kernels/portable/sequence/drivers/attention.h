@@ -1,8 +1,8 @@
 /* The attention driver: out = softmax(scale * query * transpose(key) + mask) * value, for each
  * head.
  *
- * It reads keys and values where they lie, once for all the query heads that share them, and only
- * those that some query sees. It holds the scores of one tile at a time.
+ * It takes tensors in any dim order. It reads keys and values once for all the query heads that
+ * share them, and only those that some query sees. It holds the scores of one tile at a time.
  */
 #ifndef PT_DRIVERS_ATTENTION_H
 #define PT_DRIVERS_ATTENTION_H

@@ -45,15 +45,16 @@ static pt_sight without_hidden_ends(const pt_attention *a, pt_sight all) {
     return seen.first < seen.end && term_at(a, all.mask, seen.first) > HIDING_TERM ? seen : all;
 }
 
-pt_sight pt_sight_of(const pt_attention *a, size_t head, int32_t query) {
+pt_sight pt_sight_through(const pt_attention *a, const void *row, int32_t query,
+                          bool skips_hidden) {
     const pt_tensor *mask = a->mask;
     pt_sight sight = {NULL, 0, a->keys};
     if (a->is_causal) sight.end = pt_min_i32(sight.end, a->start + query + 1);
     if (!mask || sight.end == 0) return sight;
 
-    sight.mask = pt_attention_row(a, &(pt_heads){.data = mask}, mask, head, (size_t)query);
+    sight.mask = row;
     if (pt_step_from_end(mask, 0) != 1) return sight;
-    if (a->skips_hidden) sight = without_hidden_ends(a, sight);
+    if (skips_hidden) sight = without_hidden_ends(a, sight);
     const bool starts_clear = mask->dtype == PT_F32 ? term_at(a, sight.mask, sight.first) == 0
                                                     : !((const uint8_t *)sight.mask)[sight.first];
     if (starts_clear && is_uniform(sight.mask, pt_dtype_size(mask->dtype), sight.first, sight.end))
@@ -62,12 +63,11 @@ pt_sight pt_sight_of(const pt_attention *a, size_t head, int32_t query) {
 }
 
 void pt_mask_scores(const pt_attention *a, const pt_sight *sight, int32_t first, int32_t end,
-                    float *scores, size_t step) {
+                    float *scores) {
     const int32_t seen_first = pt_min_i32(sight->first > first ? sight->first : first, end);
     const int32_t seen_end = pt_min_i32(sight->end > seen_first ? sight->end : seen_first, end);
-    for (int32_t key = first; key < seen_first; key++)
-        scores[(size_t)(key - first) * step] = -INFINITY;
-    for (int32_t key = seen_end; key < end; key++) scores[(size_t)(key - first) * step] = -INFINITY;
+    for (int32_t key = first; key < seen_first; key++) scores[key - first] = -INFINITY;
+    for (int32_t key = seen_end; key < end; key++) scores[key - first] = -INFINITY;
     if (!sight->mask) return;
 
     const ptrdiff_t mask_step = pt_step_from_end(a->mask, 0);
@@ -75,7 +75,7 @@ void pt_mask_scores(const pt_attention *a, const pt_sight *sight, int32_t first,
     const uint8_t *hidden = sight->mask;
     const bool adds = a->mask->dtype == PT_F32;
     for (int32_t key = seen_first; key < seen_end; key++) {
-        float *score = scores + (size_t)(key - first) * step;
+        float *score = scores + (key - first);
         *score = adds ? *score + terms[key * mask_step] : hidden[key * mask_step] ? fill : *score;
     }
 }

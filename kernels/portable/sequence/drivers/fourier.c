@@ -59,7 +59,7 @@ void pt_fourier_reserve(pt_context *ctx, pt_fourier_space *space, uint64_t need,
         pt_scratch(ctx, need < SIZE_MAX ? (size_t)need : SIZE_MAX, 2 * pt_dtype_size(dtype));
     pt_spare_scratch(ctx, &spare);
     space->size = ctx->scratch_used - before + spare;
-    space->tuned = PT_HAS_LARGE_CODE && dtype == PT_F32 ? pt_micro_of(ctx)->fourier() : NULL;
+    space->tuned = PT_HAS_LARGE_CODE && dtype == PT_F32 ? PT_MICRO_OF(ctx, fourier)() : NULL;
 }
 
 /* Some lines of a tensor, as points. A halved signal makes a point of each two elements. */

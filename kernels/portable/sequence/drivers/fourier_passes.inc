@@ -54,7 +54,7 @@ static void PT_REAL(set_root)(parts to, size_t at, size_t k, size_t n) {
     int64_t rest = 4 * (int64_t)k;
     unsigned quarters = 0;
     for (; 2 * rest > (int64_t)n; rest -= (int64_t)n) quarters++;
-    const real angle = (real)1.5707963267948966 * ((real)(int32_t)rest / (real)n);
+    const real angle = (real)1.5707963267948966L * ((real)(int32_t)rest / (real)n);
     const real cosine = PT_MATH(cos, angle)(angle), sine = PT_MATH(sin, angle)(angle);
     const real rotated[] = {cosine, -sine, -cosine, sine};
     PT_REAL(set)(to, at, rotated[quarters % 4], rotated[(quarters + 1) % 4]);

@@ -12,13 +12,13 @@ typedef struct pt_gate_rows {
 } pt_gate_rows;
 
 static inline pt_gate_rows pt_find_gate_rows(pt_context *ctx) {
-    pt_row *sigmoid = pt_micro_of(ctx)->tuned_row(PT_ROW_SIGMOID);
-    pt_row *tanh = pt_micro_of(ctx)->tuned_row(PT_ROW_TANH);
+    pt_row *sigmoid = PT_MICRO_OF(ctx, tuned_row)(PT_ROW_SIGMOID);
+    pt_row *tanh = PT_MICRO_OF(ctx, tuned_row)(PT_ROW_TANH);
     return (pt_gate_rows){sigmoid ? sigmoid : plain_sigmoid, tanh ? tanh : plain_tanh};
 }
 
 static inline void pt_check_cell_clip(pt_context *ctx, const pt_scalar *clip) {
-    pt_require(ctx, clip->kind == PT_NONE || (clip->f > 0 && clip->f < 1e30), clip,
+    pt_require(ctx, clip->kind == PT_NONE || (clip->f > 0 && clip->f < PT_DOUBLE(1e30)), clip,
                "must be positive, and below 1e30");
 }
 

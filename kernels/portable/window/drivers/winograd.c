@@ -11,7 +11,10 @@ enum {
     MOST_BLOCK = 48,
     BLOCK_FLOATS = 1
         << 17, /* of transformed inputs and products, which should stay in the second cache */
-    SMALL_WEIGHTS = 1 << 16, /* floats, up to which fetching them ahead costs more than it saves */
+    SMALL_WEIGHTS = 1 << 16,  /* floats, up to which fetching them ahead costs more than it saves */
+    KEPT_WEIGHTS = 160 << 10, /* floats, which stay in the second cache from block to block */
+    SLICE_DEPTH = 32,         /* input channels whose plain weights are transformed at a time */
+    WORKER_BLOCKS = 4,        /* so that a faster worker can take a little work from a slower one */
 };
 
 typedef struct plan {
@@ -32,8 +35,19 @@ static size_t point_step(size_t block, size_t channels) {
     return (pt_divide_up(block * channels, PT_CACHE_LINE_FLOATS) | 1) * PT_CACHE_LINE_FLOATS;
 }
 
-static size_t floats_for(const plan *p, size_t block) {
+/* The floats for a block's transformed inputs and its products. */
+static size_t block_floats(const plan *p, size_t block) {
     return p->points * (point_step(block, (size_t)p->layer->depth) + point_step(block, p->width));
+}
+
+/* Where a task transforms the weights, it also holds a slice of them at one column of points. */
+static size_t floats_for(const plan *p, size_t block) {
+    const size_t column = (p->tile + 2) * point_step(SLICE_DEPTH, p->width) + PT_WEIGHT_SLACK;
+    return block_floats(p, block) + (p->weight ? 0 : column);
+}
+
+static size_t count_weights(const plan *p) {
+    return p->points * (size_t)p->layer->depth * (size_t)p->layer->channels;
 }
 
 static plan start_plan(const pt_fused_layer *l, const pt_winograd *w) {
@@ -100,7 +114,8 @@ static void transform_inputs(const plan *p, place at, size_t count, float *input
         t.corner =
             t.rows && t.columns ? at.image * l->in_steps.image + y * t.line + x * t.pixel : 0;
         t.out = inputs + i * (size_t)l->depth;
-        transform(p->micro->winograd_input, &t, (size_t)l->depth, l->in_steps.channel, true);
+        transform(PT_MICRO(p->micro, winograd_input), &t, (size_t)l->depth, l->in_steps.channel,
+                  true);
     }
 }
 
@@ -132,7 +147,7 @@ static void transform_outputs(const plan *p, place at, size_t count, float *prod
         t.columns = inside(at.x, p->tile, l->x.outputs);
         t.channels = width;
         t.in = t.out = products + i * width;
-        const unsigned doubtful = p->micro->winograd_sums(&t);
+        const unsigned doubtful = PT_MICRO(p->micro, winograd_sums)(&t);
         if (doubtful && p->is_guarded) {
             sum_directly(p, at, doubtful, first);
             t.rows &=
@@ -142,32 +157,82 @@ static void transform_outputs(const plan *p, place at, size_t count, float *prod
         t.corner = at.image * l->out_steps.image + at.y * t.line + at.x * t.pixel +
                    (ptrdiff_t)first * l->out_steps.channel;
         t.bias = e->bias ? e->bias + first : NULL;
-        transform(p->micro->winograd_output, &t, width, l->out_steps.channel, false);
+        transform(PT_MICRO(p->micro, winograd_output), &t, width, l->out_steps.channel, false);
     }
+}
+
+/* The product of a block and a panel at one point, but for where they lie. */
+static pt_region product_of(const plan *p, size_t count, size_t terms, size_t width) {
+    return (pt_region){.lines = 1,
+                       .pixels = count,
+                       .channels = width,
+                       .in_pixel = p->layer->depth,
+                       .out_pixel = (ptrdiff_t)width,
+                       .terms = {{.count = 1}, {.count = 1}, {terms, 1, (ptrdiff_t)width}},
+                       .low = -INFINITY,
+                       .high = INFINITY};
 }
 
 static void multiply(const plan *p, size_t count, const float *inputs, float *products,
                      size_t first, size_t width) {
-    const size_t depth = (size_t)p->layer->depth,
-                 all = p->points * depth * (size_t)p->layer->channels;
-    pt_region r = {.lines = 1,
-                   .pixels = count,
-                   .channels = width,
-                   .in_pixel = (ptrdiff_t)depth,
-                   .out_pixel = (ptrdiff_t)width,
-                   .terms = {{.count = 1}, {.count = 1}, {depth, 1, (ptrdiff_t)width}},
-                   .low = -INFINITY,
-                   .high = INFINITY};
+    const size_t depth = (size_t)p->layer->depth, all = count_weights(p);
+    pt_region r = product_of(p, count, depth, width);
     for (size_t point = 0; point < p->points; point++) {
         const size_t start = (first * p->points + point * width) * depth,
                      next = (start + width * depth) % all;
-        pt_upcoming upcoming =
-            pt_upcoming_weights(p->weight + next, pt_min(width * depth, all - next), count, depth);
+        pt_upcoming upcoming = pt_upcoming_weights(
+            p->weight + next, pt_min(width * depth, all - next) * sizeof(float), count, depth);
         r.upcoming = all > SMALL_WEIGHTS ? &upcoming : NULL;
         r.weight = p->weight + start;
         r.in = inputs + point * point_step(p->block, depth);
         r.out = products + point * point_step(p->block, p->width);
-        p->micro->dense(&r);
+        PT_MICRO(p->micro, dense)(&r);
+    }
+}
+
+/* The same from the plain weights, a slice of the input channels at a time. Meanwhile the cache
+ * fetches the nine taps of the next slice. */
+static void multiply_plain(const plan *p, size_t count, float *inputs, float *products,
+                           size_t first, size_t width) {
+    const size_t depth = (size_t)p->layer->depth, span = p->tile + 2;
+    pt_winograd_kernels kernels = {.size = p->tile,
+                                   .out = inputs + block_floats(p, p->block),
+                                   .tap = depth * width,
+                                   .point = point_step(SLICE_DEPTH, p->width)};
+    for (size_t term = 0; term < depth; term += SLICE_DEPTH) {
+        const size_t terms = pt_min(SLICE_DEPTH, depth - term);
+        pt_region r = product_of(p, count, terms, width);
+        kernels.count = terms * width;
+        kernels.weight = p->layer->weight + first * 9 * depth + term * width;
+        for (size_t point = 0; point < p->points; point++) {
+            kernels.column = point / span;
+            if (point % span == 0) PT_MICRO(p->micro, winograd_weights)(&kernels);
+            const float *const next = kernels.weight + point % 9 * kernels.tap + kernels.count;
+            pt_upcoming upcoming =
+                pt_upcoming_weights(next, kernels.count * sizeof(float), count, terms);
+            r.upcoming = point < 9 ? &upcoming : NULL;
+            r.weight = kernels.out + point % span * kernels.point;
+            r.in = inputs + point * point_step(p->block, depth) + term;
+            r.out = products + point * point_step(p->block, p->width);
+            r.residual = term ? r.out : NULL;
+            PT_MICRO(p->micro, dense)(&r);
+        }
+    }
+}
+
+/* Tiles that lie side by side are activated together. */
+static void activate(const plan *p, size_t tile, size_t count, pt_range channels) {
+    const pt_fused_layer *l = p->layer;
+    const int32_t size = (int32_t)p->tile;
+    for (size_t run; count > 0; tile += run, count -= run) {
+        const place at = place_of(p, tile);
+        run = pt_min(count, p->across - tile % p->across);
+        const int32_t y = (int32_t)at.y, x = (int32_t)at.x;
+        const pt_fused_tile pixels = {
+            .image = (int32_t)at.image,
+            .rows = {y, y + pt_min_i32(size, l->y.outputs - y)},
+            .columns = {x, x + pt_min_i32((int32_t)run * size, l->x.outputs - x)}};
+        pt_fused_activate(l, &pixels, channels);
     }
 }
 
@@ -180,12 +245,17 @@ static void run_task(void *data, size_t task, unsigned worker) {
     float *inputs = p->scratch + worker * p->room;
     float *products = inputs + p->points * point_step(p->block, (size_t)p->layer->depth);
     transform_inputs(p, at, count, inputs);
-    for (size_t first = start; first < pt_min(start + p->part * p->width, channels);
-         first += p->width) {
+    const size_t end = pt_min(start + p->part * p->width, channels);
+    for (size_t first = start; first < end; first += p->width) {
         const size_t width = pt_min(p->width, channels - first);
-        multiply(p, count, inputs, products, first, width);
+        if (p->weight)
+            multiply(p, count, inputs, products, first, width);
+        else
+            multiply_plain(p, count, inputs, products, first, width);
         transform_outputs(p, at, count, products, first, width);
     }
+    if (PT_WITH_FUSED_ACTIVATIONS && p->layer->epilogue.activation)
+        activate(p, tile, count, (pt_range){(int32_t)start, (int32_t)end});
 }
 
 void pt_winograd_scratch(pt_context *ctx, const pt_fused_layer *layer, pt_winograd *w) {
@@ -216,9 +286,11 @@ static size_t plan_workers(const pt_context *ctx, const pt_winograd *w, plan *p)
 static void plan_blocks(plan *p, size_t workers) {
     const size_t panels = pt_divide_up((size_t)p->layer->channels, p->width);
     size_t most = MOST_BLOCK;
-    while (most > LEAST_BLOCK &&
-           floats_for(p, most) > pt_min(p->room, (size_t)BLOCK_FLOATS << (panels > 1)))
+    while (most > LEAST_BLOCK && (floats_for(p, most) > p->room ||
+                                  block_floats(p, most) > (size_t)BLOCK_FLOATS << (panels > 1)))
         most -= 6;
+    if (workers > 1 && p->weight && count_weights(p) <= KEPT_WEIGHTS)
+        while (most > LEAST_BLOCK && p->tiles < most * workers * WORKER_BLOCKS) most -= 6;
     size_t blocks = pt_divide_up(p->tiles, most);
     if (blocks > 1 || panels < workers) blocks = pt_divide_up(blocks, workers) * workers;
     p->block = pt_divide_up(p->tiles, blocks);
@@ -230,7 +302,7 @@ static void plan_blocks(plan *p, size_t workers) {
 void pt_winograd_run(pt_context *ctx, const pt_fused_layer *l, const pt_winograd *w) {
     plan p = start_plan(l, w);
     if (p.tiles == 0 || l->channels == 0) return;
-    p.micro = pt_micro_of(ctx);
+    p.micro = pt_micro_for(ctx);
     const size_t workers = plan_workers(ctx, w, &p);
     plan_blocks(&p, workers);
     pt_run_tasks(ctx, workers > 1, p.blocks * p.parts, run_task, &p);

@@ -6,8 +6,9 @@
 #include "../../drivers/fused.h"
 
 typedef struct pt_winograd {
-    const float *weight; /* in the layer's panels, with points for taps */
-    int32_t tile;        /* 2 or 4 */
+    /* In the layer's panels, with points for taps. If NULL, each task transforms the plain ones. */
+    const float *weight;
+    int32_t tile;    /* 2 or 4 */
     bool is_guarded; /* sums that cannot be trusted are done again with the layer's plain weights */
     float *scratch;
     size_t scratch_count;

@@ -1,5 +1,6 @@
 """Cases for batch, group and layer normalization."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -48,6 +49,10 @@ CASES = [
     case(NO_STATS, T(2, 4, 3, 3), WEIGHT, BIAS, True, 0.1, EPS),
     case(NO_STATS, T(1, 2, 600), None, None, True, 0.1, EPS),
     *(case(GROUP, T(2, 4, 3, 3), WEIGHT, BIAS, 2, 4, 9, groups, EPS) for groups in (1, 2, 4)),
+    *(
+        replace(case(GROUP, T(2, c, h, w), T(c), T(c), 2, c, h * w, groups, EPS), channels_last=True)
+        for c, h, w, groups in [(20, 13, 11, 5), (6, 3, 2, 6), (522, 1, 3, 3)]
+    ),
     case(GROUP, T(3, 12), None, None, 3, 12, 1, 2, 0.5),
     case(GROUP, T(2, 4, 1, 2, 1, 2, 1, 2), WEIGHT, None, 2, 4, 8, 2, EPS),
     case(GROUP, T(0, 4), WEIGHT, BIAS, 0, 4, 1, 2, EPS),

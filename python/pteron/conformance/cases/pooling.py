@@ -1,5 +1,7 @@
 """Max and average pooling, fixed and adaptive, and their gradients."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..case import Index, T, Values, case, rejects
@@ -32,6 +34,7 @@ CASES = [
     *(rejects(op, T(1, 4, 4), size, blame="kernel_size") for op in (MAX2, AVG2) for size in ([0], [5], [2, 2, 2])),
     *(rejects(op, T(1, 4, 4), [2], [0], blame="stride") for op in (MAX2, AVG2)),
     *(rejects(op, T(1, 4, 4), [3], [1], [pad], blame="padding") for op in (MAX2, AVG2) for pad in (-1, 2)),
+    case(MAX2, T(1, 2, 3, 141), [2, 3], [1, 2], [1, 1]),  # more windows in a row than a host takes together
     case(MAX2, T(1, 2, 9, 23), [3, 2], [1, 2], [1, 1], [2, 3]),
     case(MAX2, T(1, 3, 2), [2, 2], [1], [1], [1, 3]),  # every window misses the input
     case(MAX2, Values([[[1, 1, 0, 2], [1, 1, 2, 2]]]), [2]),
@@ -46,6 +49,8 @@ CASES = [
     rejects(AVG2, T(1, 4, 4), [2], only="int32", blame="self"),
     rejects(AVG3, T(1, 2, 4, 4), [3], [1], [1], blame="kernel_size"),
     *(case(op, T(2, 3, 7, 6), size) for op in ADAPTIVE2 for size in ([3, 4], [1, 1], [9, 3])),
+    replace(case(ADAPTIVE2[0], T(2, 70, 5, 4), [3, 3]), channels_last=True),
+    replace(case(AVG2, T(1, 70, 6, 5), [3], [2], [1], True), channels_last=True),
     *(case(op, T(3, 4, 4), [0, 2], only="float32") for op in ADAPTIVE2),
     *(case(op, T(2, 2, 5, 4, 7), [3, 2, 4]) for op in ADAPTIVE3),
     *(case(op, T(2, 3, 4, 5), [1, 1, 1], only="float32") for op in ADAPTIVE3),

@@ -32,6 +32,16 @@ def _future(count: int, length: int, start: int) -> Array:
     return ~np.tri(count, length, start, bool)
 
 
+def _band(count: int, length: int) -> Array:
+    """It hides all but a few keys around the diagonal."""
+    return np.asarray(abs(np.linspace(0, length, count)[:, None] - np.arange(length)) > 9)
+
+
+def _hiding_a_row(count: int, length: int, term: float) -> Array:
+    hidden = _band(count, length) | (np.arange(count) == 3)[:, None]
+    return np.where(hidden, term, np.linspace(-1, 1, length)).astype(np.float32)
+
+
 USUAL = [1, 1, 1, 2, 1]
 HEADS = _small(2, 4, 3, 5), _small(2, 4, 6, 5), _small(2, 4, 6, 7)
 HIDDEN_ROW = Values([[0, -inf, 1, 0, 0, -inf], [-inf] * 6, [-inf, 0, 0, 0, 0, -inf]])
@@ -50,6 +60,15 @@ CASES = [
         for shape in [(4, 7, 133), (2, 4, 1, 133), (2, 1, 1, 133), (7, 1)]
     ),
     case(ATTENTION, _small(5, 3), _small(300, 3), _small(300, 66)),
+    # Many queries: strips, blocks and tiles of keys, of which a band of a mask hides some.
+    *(
+        case(ATTENTION, _small(4, 101, 6), _small(2, 331, 6), _small(2, 331, 17), mask, 0.4, -inf)
+        for mask in (None, _band(101, 331), np.where(_band(101, 331), -3e38, 0).astype(np.float32))
+    ),
+    *(
+        case(ATTENTION, _small(25, 5), _small(49, 5), _small(49, 3), _hiding_a_row(25, 49, term), 0.4, safe=safe)
+        for term, safe in [(-inf, False), (-inf, True), (-3e38, False)]
+    ),
     *(
         case(ATTENTION, _small(heads, queries, depth), _small(heads, keys, depth), _small(heads, keys, 2))
         for heads, queries, keys, depth in [(0, 2, 3, 4), (2, 0, 3, 4), (2, 3, 0, 4), (2, 3, 4, 0), (1, 1, 1, 1)]

@@ -8,7 +8,7 @@ from ...formats.dynamic_weights import LEAST_EPS, LONGEST_BLOCK, STEP, WIDE_PANE
 from ..checks import require_shape
 from ..promotion import widen
 from ..registry import reference, require
-from .layer import epilogue, require_alike
+from .layer_parts import epilogue, require_alike
 from .quantization import range_of
 
 _CHUNK = 64 * WIDE_PANEL  # channels that are widened at a time

@@ -1,4 +1,4 @@
-"""The LSTM and the GRU, in float32 and in integers. docs/sequences.md has the formulas."""
+"""The LSTM and the GRU, in float32 and in integers. docs/design/recurrent.md has the formulas."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
