@@ -11,6 +11,7 @@ DType = np.dtype[Any]
 Number = bool | int | float
 
 BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
+HALVES = (np.dtype(np.float16), BFLOAT16)
 
 BY_CODE: dict[int, DType] = {
     0: np.dtype(np.uint8),

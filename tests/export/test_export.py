@@ -1,5 +1,7 @@
 """`pteron.export`, and training beside PyTorch and ExecuTorch. These need the `torch` extra."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -138,3 +140,16 @@ def test_executorch_runs_with_our_ptd(tmp_path):
     )
     peer = _load_for_executorch(str(tmp_path / "model.pte"), str(tmp_path / "weights.ptd"))
     np.testing.assert_allclose(peer.forward([x])[0], trainer.predict(x)[0], atol=1e-5)
+
+
+def test_results_keep_their_nesting_though_they_are_of_classes_that_the_stock_exporter_refuses():
+    found = dataclasses.make_dataclass("Found", ["best", "rest"])
+
+    class Search(nn.Module):
+        def forward(self, x, *, offsets, scale):
+            return found(torch.max(x * scale, 1), [x + offsets["low"], object()])
+
+    x, low = torch.randn(2, 3), torch.randn(3)
+    program = pteron.load(pteron.export.inference(Search(), {"x": x, "scale": 2, "offsets": {"low": low}}))
+    best = tuple(each.numpy() for each in torch.max(x * 2, 1))
+    np.testing.assert_equal(program(offsets={"low": low}, x=x), {"best": best, "rest": [(x + low).numpy()]})

@@ -27,7 +27,9 @@ def test_bert_trains_with_dropout_and_follows_any_padding_mask():
     trainer, mask = pteron.Trainer(pteron.load(exported), pteron.SGD()), (TOKENS > 0).long()
     expected = module.eval()(TOKENS, attention_mask=mask).logits
     assert_close(*trainer.predict(TOKENS, mask), expected)
-    assert_close(*pteron.load(pteron.export.inference(module, batch)).run(TOKENS, mask), expected)
+    program = pteron.load(pteron.export.inference(module, batch))
+    assert_close(*program.run(TOKENS, mask), expected)
+    assert_close(program(attention_mask=mask, input_ids=TOKENS).logits, expected)
 
 
 def test_gpt2_trains_and_its_tied_weights_go_both_ways(tmp_path):
@@ -50,3 +52,4 @@ def test_gpt2_for_inference_leaves_out_its_cache_and_its_fixed_keywords():
     module = gpt2()
     program = pteron.load(pteron.export.inference(module, {"input_ids": TOKENS, "return_dict": True}))
     assert_close(*program.run(TOKENS), module.eval()(TOKENS).logits)
+    assert_close(program(input_ids=TOKENS)["logits"], module(TOKENS).logits)

@@ -146,7 +146,7 @@ def test_the_chat_template_makes_the_prompt(folder):
     assert pteron.generate(program, "hi", folder).prompt_tokens == [*b"u:hi", END, *b">"]
     assert pteron.generate(program, messages, folder).prompt_tokens == [*b"s:1", END, *b"u:2", END, *b">"]
     assert pteron.generate(program, "hi", folder, chat=False).prompt_tokens == [*b"hi"]
-    (folder / "chat_template.jinja").write_text("{% generation %}{{ '<é' | tojson }}{% endgeneration %}")
+    (folder / "chat_template.jinja").write_text("{% generation %}{{ '<é' | tojson }}{% endgeneration %}", "utf-8")
     assert pteron.generate(program, "hi", folder).prompt_tokens == [*'"<é"'.encode()]
 
 

@@ -8,7 +8,6 @@ import pytest
 import pteron
 from pteron import formats
 from pteron.ir.graph import Call
-from pteron.native.library import micro_tables
 from support.layers import batch_norm, conv, hardswish, linear, number
 from support.programs import Builder, assert_same, check_optimized, operators
 
@@ -314,15 +313,3 @@ def test_a_mean_of_everything_is_no_pooling():
     b = Builder()
     y = b.call("aten::mean.dtype_out", conv(b, b.input((1, 3, 6, 6)), 16), dtype=np.float32)
     assert operators(check_optimized(b, y)) == ["fused_convolution", "mean_dtype"]
-
-
-@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
-def test_16_bit_weights_are_packed_at_their_own_size(dtype):
-    """Small whole numbers keep the sums exact. The rows are more than one batch."""
-    b = Builder()
-    x, weight, bias = (b.rng.integers(-3, 4, shape).astype(dtype) for shape in ((99, 1000), (1000, 96), 96))
-    y = b.addmm(b.constant(bias), b.input(x, dynamic=True), b.constant(weight))
-    model = check_optimized(b, y, calls=[[x], [x[:1]]], kernels=("reference", *micro_tables()), tolerance=0)
-    (layer,) = model.methods["forward"].nodes
-    assert (layer.op, layer["weight"].nbytes) == ("pteron::half_linear.out", weight.nbytes)
-    assert operators(check_optimized(b, y, calls=[[x[:1]]], target="dsp")) == ["addmm"]

@@ -92,7 +92,7 @@ def test_a_factor_that_loses_the_values_is_kept(first, second):
 
 def test_batch_norm_is_folded_into_a_convolution_that_is_not_packed():
     b = Builder()
-    y = b.convolution(b.input((1, 4, 3, 3)), b.constant((4, 6, 2, 2)), None, [2], [0], [1], True, [0], 1)
+    y = b.convolution(b.input((1, 4, 3, 3)), b.constant((4, 6, 2, 2)), None, [2], [0], [2], True, [0], 1)
     assert operators(check_optimized(b, batch_norm(b, y))) == ["convolution"]
 
 

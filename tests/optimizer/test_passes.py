@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pteron import compiler
 from support.programs import Builder, check_optimized, operators
 
 
@@ -17,9 +18,17 @@ def test_constants_are_folded(b):
     assert operators(check_optimized(b, y)) == ["add"]
 
 
-def test_a_large_expansion_is_not_folded(b):
+def test_only_a_host_folds_a_large_expansion(b):
     y = b.add(b.input((100, 50)), b.repeat(b.constant((1, 50)), [100, 1]))
-    assert operators(check_optimized(b, y)) == ["repeat", "add"]
+    assert operators(check_optimized(b, y, target="scalar")) == ["repeat", "add"]
+    assert "repeat" not in operators(check_optimized(b, y))
+
+
+def test_the_tables_of_a_host_keep_within_a_budget(b):
+    x = b.input((1,))
+    tables = [b.add(x, b.repeat(b.constant((1, 1024)), [rows, 1])) for rows in (3000, 1500, 1500, 1500)]
+    optimized = compiler.optimize(b.model(*tables), within_plan=False)
+    assert operators(optimized).count("repeat") == 2
 
 
 def test_state_is_no_constant(b):
@@ -121,3 +130,19 @@ def test_a_cache_whose_old_value_is_needed_is_copied(b):
     y = b.sub(new, cache)
     b.copy_inplace(cache, new)
     assert operators(check_optimized(b, y)) == ["index_put", "sub", "copy_inplace"]
+
+
+def test_arithmetic_on_large_constants_is_folded_in_pieces_with_the_same_result():
+    b = Builder()
+    weight = b.div(b.constant((70, 50, 40)), b.constant((70, 1, 1)))
+    weight = b.mul(b.sub(weight, b.constant((50, 40))), b.constant((1, 50, 1)))
+    model = check_optimized(b, b.cat([b.input((1, 50, 40)), weight], 0), tolerance=0)
+    assert operators(model) == ["cat"]
+
+
+def test_so_is_the_standardization_of_a_large_weight():
+    b = Builder()
+    operands = b.constant((2, 70, 900)), b.constant((70,)), b.constant((70,))
+    weight, mean, inverse = b.native_batch_norm_legit_no_stats(*operands, True, 0.0, 1e-5)
+    results = b.cat([b.input((1, 70, 900)), weight], 0), b.cat([b.input((1,)), mean, inverse], 0)
+    assert operators(check_optimized(b, *results, tolerance=0)) == ["cat", "cat"]

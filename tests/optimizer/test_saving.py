@@ -162,6 +162,7 @@ def test_external_weights_move_in_only_if_they_are_given():
         pteron.load(pteron.optimize(program))
 
 
+@pytest.mark.skipif(not files.MAPS_FILES, reason="Windows reads files")
 @pytest.mark.parametrize("kernels", ["auto", "reference"])
 def test_weights_that_no_pass_changes_stay_in_the_mapped_file(tmp_path, monkeypatch, kernels):
     b = Builder()

@@ -149,6 +149,17 @@ def test_attention_does_not_depend_on_the_threads():
     np.testing.assert_array_equal(one, three)
 
 
+@pytest.mark.parametrize("rows", [40, 350])
+def test_skipped_keys_and_sliced_sums_do_not_depend_on_the_threads(rows):
+    b = Builder()
+    x = b.view(b.mm(b.mul_scalar(b.input((rows, 1100)), 0.01), b.constant((1100, 64))), (1, rows, 64))
+    window = np.abs(np.arange(rows)[:, None] - np.arange(rows)) < 30
+    scores = b.add(b.bmm(x, b.permute_copy(x, [0, 2, 1])), b.constant(np.where(window, 0, -3e38).astype(np.float32)))
+    program = b.pte(b.bmm(b.softmax(scores, -1, False), x))
+    one, three = (pteron.load(program, threads=count).run(*b.sample_inputs())[0] for count in (1, 3))
+    np.testing.assert_array_equal(one, three)
+
+
 def gelu_erf(b, x, half=0.5, root=2**0.5):
     return b.mul(b.mul(x, scalar(b, half)), b.add(b.erf(b.div(x, scalar(b, root))), scalar(b, 1)))
 
@@ -243,3 +254,94 @@ def test_a_number_that_is_added_to_the_scores_is_no_mask():
     b = Builder()
     scores = b.add_scalar(b.bmm(b.input((2, 3, 4)), b.input((2, 4, 5))), 0)
     assert "attention" not in operators(check_optimized(b, b.bmm(b.softmax(scores, -1, False), b.input((2, 5, 4)))))
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_several_terms_of_the_scores_are_one_mask(flat):
+    """The first is added before the heads are told apart, or after."""
+    b = Builder()
+    scores = b.mul_scalar(b.bmm(b.input((6, 4, 5)), b.permute_copy(b.input((6, 7, 5)), [0, 2, 1])), 0.3)
+    scores = b.add(b.input((6, 1, 7)), scores) if flat else scores
+    scores = b.add(b.add(b.view(scores, (2, 3, 4, 7)), b.input((3, 4, 7))), b.input((2, 1, 1, 7)))
+    y = b.bmm(b.view(b.softmax(scores, -1, False), (6, 4, 7)), b.input((6, 7, 2)))
+    assert operators(check_optimized(b, b.relu(y))) == [*["add"] * (1 + flat), "attention", "relu"]
+
+
+@pytest.mark.parametrize("spoiled", [0, 1, 2])
+def test_a_nan_among_hidden_keys_is_not_skipped(spoiled):
+    b = Builder()
+    q, k, v = b.input((1, 60, 4)), b.input((1, 60, 4)), b.input((1, 60, 4))
+    future = b.constant(np.where(np.tri(60), 0, -math.inf).astype(np.float32))
+    y = b.bmm(b.softmax(b.add(b.bmm(q, b.permute_copy(k, [0, 2, 1])), future), -1, False), v)
+    inputs = b.sample_inputs()
+    inputs[spoiled][0, -1, 1] = math.nan
+    assert "attention" in operators(check_optimized(b, y, calls=[inputs]))
+
+
+def layer_norm_by_hand(b, x, dim=-1, correction=None):
+    center = b.mean(x, [dim], True, dtype=None)
+    if correction is None:
+        spread = b.mean(b.pow_tensor_scalar(b.sub(x, center), 2), [-1], True, dtype=None)
+        return b.div(b.sub(x, center), b.sqrt(b.add_scalar(spread, 0.01)))
+    spread = b.call("aten::var.correction_out", x, [-1], correction=correction, keepdim=True)
+    return b.mul(b.sub(x, center), b.rsqrt(b.add_scalar(spread, 0.01)))
+
+
+@pytest.mark.parametrize(
+    ("form", "is_one"), [({}, True), ({"correction": 0}, True), ({"correction": 1}, False), ({"dim": 0}, False)]
+)
+def test_layer_norm_by_hand(form, is_one):
+    b = Builder()
+    y = b.add(b.mul(b.constant((4,)), layer_norm_by_hand(b, b.input((4, 4)), **form)), b.constant((4,)))
+    found = operators(check_optimized(b, y))
+    assert found == ["layer_norm"] if is_one else "layer_norm" not in found
+
+
+def test_a_reshape_shows_that_two_inputs_are_equally_long():
+    b = Builder()
+    x, other = b.input((9, 8), dynamic=True), b.input((9, 1), dynamic=True)
+    x = b.mm(x, b.constant((8, 8)))
+    y = b.add(b.mm(b.view(x, [b.sym_size_int(other, 0), 8]), b.constant((8, 8))), x)
+    calls = [[b.array((rows, 8)), b.array((rows, 1))] for rows in (9, 1, 0)]
+    assert "add" not in operators(check_optimized(b, y, calls=calls))
+
+
+def encoder_layer(b, batch):
+    def linear(x, inputs=8, outputs=8):
+        rows = b.addmm(b.constant((outputs,)), b.view(x, (batch * 6, inputs)), b.constant((inputs, outputs)))
+        return b.view(rows, (batch, 6, outputs))
+
+    x = b.input((batch, 6, 8))
+    q, k, v = (b.permute_copy(b.view(linear(x), (batch, 6, 2, 4)), [0, 2, 1, 3]) for _ in range(3))
+    scores = b.add(product(b, b.mul_scalar(q, 0.05), b.permute_copy(k, [0, 1, 3, 2]), (batch, 2)), b.input((6, 6)))
+    x = b.add(x, linear(b.permute_copy(product(b, b.softmax(scores, -1, False), v, (batch, 2)), [0, 2, 1, 3])))
+    normed = b.native_layer_norm(x, [8], None, None, 1e-5)[0]
+    return b.add(x, linear(b.mul(b.tanh(linear(normed, 8, 16)), b.input((6, 1))), 16, 8))
+
+
+def rows_of_layers(model):
+    layers = (node for node in model.methods["forward"].nodes if getattr(node, "op", "") == "pteron::fused_linear.out")
+    return [math.prod(layer.result.shape[:-1]) for layer in layers]
+
+
+@pytest.mark.parametrize(("batch", "expected"), [(1, [1, 6, 6, 1, 1, 1]), (3, [18, 18, 18, 3, 3, 3])])
+@pytest.mark.parametrize("token", [0, -1])
+def test_only_the_token_that_is_read_is_computed(batch, expected, token):
+    b = Builder()
+    y = b.relu(b.select_copy_int(encoder_layer(b, batch), 1, token))
+    assert rows_of_layers(check_optimized(b, y, tolerance=1e-4)) == expected
+
+
+def test_rows_stay_where_another_reader_needs_others():
+    b = Builder()
+    x = encoder_layer(b, 1)
+    y = b.add(b.select_copy_int(x, 1, 0), b.select_copy_int(x, 1, 2))
+    assert rows_of_layers(check_optimized(b, y, tolerance=1e-4)) == [6] * 6
+
+
+@pytest.mark.parametrize(("dim", "columns"), [(-1, 3), (1, 8)])
+def test_only_the_columns_that_are_gathered_are_computed(dim, columns):
+    b = Builder()
+    index = b.constant(b.rng.integers(2, 5, (2, 8, 8)))
+    y = b.gather(b.bmm(b.input((2, 8, 3)), b.constant((2, 3, 8))), dim, index)
+    assert check_optimized(b, y).methods["forward"].nodes[0].result.shape == (2, 8, columns)

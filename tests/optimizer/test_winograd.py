@@ -32,16 +32,26 @@ def random_weight():
     return normal((FEATURES, DEPTH, 3, 3), seed=1)
 
 
-@pytest.fixture(params=[(tile, kernels) for tile in (2, 4) for kernels in ("auto", "portable", "reference")], ids=str)
+def store_nothing(monkeypatch):
+    monkeypatch.setattr(winograd, "_STORED_SHARE", 0)
+    monkeypatch.setattr(winograd, "_STORED_BYTES", 0)
+
+
+WAYS = [("auto", True), ("portable", True), ("reference", True), ("auto", False), ("portable", False)]
+
+
+@pytest.fixture(params=[(tile, *way) for tile in (2, 4) for way in WAYS], ids=str)
 def convolve(request, monkeypatch):
     """Run by Winograd's method whatever the weights, as a file from an earlier release does."""
-    tile, kernels = request.param
+    tile, kernels, is_stored = request.param
+    if not is_stored:
+        store_nothing(monkeypatch)
     monkeypatch.setattr(winograd, "_is_safe", lambda *_: True)
-    monkeypatch.setattr(winograd, "_cost", lambda _, size: 0 if size == tile else 1)
+    monkeypatch.setattr(winograd, "_cost", lambda _shape, _depth, size, is_stored: 0 if size == tile else 1)
 
     def run(image, weight):
         model = optimized(weight)
-        assert "winograd_convolution" in operators(model)
+        assert ("winograd_convolution" if is_stored else "winograd_activated") in operators(model)
         return pteron.load(formats.write(model), optimize=False, kernels=kernels).run(image)[0]
 
     return run
@@ -118,3 +128,17 @@ SAFE = {
 @pytest.mark.parametrize("name", [*UNSAFE, *SAFE])
 def test_weights_that_would_hide_the_error_keep_the_plain_sums(name):
     assert ("winograd_convolution" in operators(optimized((UNSAFE | SAFE)[name]))) == (name in SAFE)
+
+
+def test_large_layers_store_no_second_form_of_their_weights():
+    b = Builder()
+    x = b.input((1, 192, 28, 28))
+    for _ in range(3):
+        x = b.convolution(x, b.constant(b.array((192, 192, 3, 3)) / 40), None, [1], [1], [1], False, [0], 1)
+    program = b.pte(x)
+    saved = pteron.optimize(program, target="avx512")
+    assert operators(formats.read(saved)).count("winograd_activated") == 3
+    assert len(saved) < 1.01 * len(program)
+    one, two = (pteron.load(saved, threads=threads).run(*b.sample_inputs())[0] for threads in (1, 2))
+    np.testing.assert_array_equal(one, two)
+    np.testing.assert_allclose(one, b.samples[x], atol=1e-5 * np.abs(one).max())

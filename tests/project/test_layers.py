@@ -31,12 +31,12 @@ LAYERS = [
 LEVELS = {name: level for level, line in enumerate(LAYERS) for name in line.split()}
 
 # Each folder of C, and the paths that it may include.
-SHARED = r"runtime/include/pteron/kernel\.h|kernels/(include|micro|portable/drivers)/"
+SHARED = r"runtime/include/pteron/(kernel|prelude)\.h|kernels/(include|micro|portable/drivers)/"
 FAMILIES = sorted(path.name for path in (ROOT / "kernels/portable").iterdir() if path.is_dir())
 INCLUDES = {
     "runtime": r"runtime/",
-    "kernels/micro": r"runtime/include/pteron/config\.h|kernels/(micro|include/pteron/micro\.h)",
-    "python/binding": r"python/binding/|\w+/include/",
+    "kernels/micro": r"runtime/include/pteron/(config|prelude)\.h|kernels/(micro|include/pteron/micro\.h)",
+    "python/binding": r"python/binding/|\w+/include/|kernels/micro/micro\.h",  # the last to measure a table's peak
     **{f"kernels/portable/{family}": f"{SHARED}|kernels/portable/{family}/" for family in FAMILIES},
     "kernels/portable/released": f"{SHARED}|kernels/portable/",  # an adapter calls whatever replaced its operator
 }
@@ -100,3 +100,9 @@ def test_c_links_only_to_what_its_layer_may_include():
         if not any(file.startswith(f"{folder}/") and re.match(may, owners[symbol]) for folder, may in INCLUDES.items())
     ]
     assert stray == []
+
+
+def test_the_sources_that_firmware_copies_are_ascii():
+    """On Windows, Python and some compilers read them in the system's code page."""
+    paths = (path for folder in ("boards", "kernels", "runtime") for path in (ROOT / folder).rglob("*"))
+    assert [path.name for path in paths if path.is_file() and not path.read_bytes().isascii()] == []

@@ -1,4 +1,4 @@
-"""Rewrite a program into a faster and smaller one. docs/design.md explains the stages, and stages.py lists them."""
+"""Rewrite a program into a faster and smaller one. See docs/design/overview.md, and stages.py for the passes."""
 
 from .options import Options
 from .pipeline import Report, optimize

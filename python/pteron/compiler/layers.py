@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dtypes import Array
+from ..dtypes import HALVES, Array
 from ..ir.graph import Call, Operand, Tensor
 from ..ir.matcher import Name, Op
 from ..ir.rewriter import constant_data
@@ -23,11 +23,14 @@ QUANTIZED_LSTM, QUANTIZED_GRU = "ir::quantized_lstm.out", "ir::quantized_gru.out
 # The arguments that the outputs of a recurrent layer's backward call are the gradients of. A GRU lacks the last.
 RECURRENT_PRIMALS = "input", "hidden", "input_weight", "hidden_weight", "input_bias", "hidden_bias", "cell"
 
+_BLOCK_FEATURES = 64
 _INPUT, _WEIGHT, _BIAS = Name("input"), Name("weight"), Name("bias")
 
 # The layers that the exporter writes.
 PRODUCT = Op("addmm", _BIAS, _INPUT, _WEIGHT) | Op("mm", _INPUT, _WEIGHT) | Op("linear", _INPUT, _WEIGHT, _BIAS)
 PLAIN_CONVOLUTION = Op("convolution", _INPUT, _WEIGHT, _BIAS, ...)
+
+FLOAT_LAYER = Op("ir::linear", _INPUT, _WEIGHT, _BIAS, ...) | Op("ir::convolution", _INPUT, _WEIGHT, _BIAS, ...)
 
 
 class Channels(NamedTuple):
@@ -38,10 +41,30 @@ class Channels(NamedTuple):
 
 
 def channels_of(layer: Call) -> Channels:
-    """For a call that matches PRODUCT or PLAIN_CONVOLUTION."""
+    """For a call that matches PRODUCT, PLAIN_CONVOLUTION or FLOAT_LAYER."""
     if layer.has("window"):
-        return Channels(int(layer["transposed"] is True), 1)
-    return Channels(0 if layer.op == "aten::linear.out" else 1, len(layer.result.shape) - 1)
+        return Channels(int(layer.named.get("transposed") is True), 1)
+    return Channels(0 if layer.op in ("aten::linear.out", LINEAR) else 1, len(layer.result.shape) - 1)
+
+
+def has_half_weight(layer: Call) -> bool:
+    """Whether it is a float layer with 16-bit weights."""
+    return layer.op in (LINEAR, CONVOLUTION) and layer["weight"].dtype in HALVES
+
+
+def float32_weight(layer: Call, features: slice = slice(None)) -> Array:
+    """Of a float layer, with its scale folded in."""
+    return scaled_weight(layer["weight"].data[features], layer["scale"] and layer["scale"].data[features])
+
+
+def in_blocks(features: int) -> list[slice]:
+    """A few output channels at a time, so that a look at a large weight needs no copy of it all."""
+    return [slice(first, first + _BLOCK_FEATURES) for first in range(0, features, _BLOCK_FEATURES)]
+
+
+def scaled_weight(weight: Array, scale: Array | None) -> Array:
+    single = weight.astype(np.float32, copy=False)
+    return single if scale is None else single * scale.reshape(-1, *[1] * (weight.ndim - 1))
 
 
 def window_arguments(windows: Sequence[Window]) -> dict[str, Operand]:
@@ -54,10 +77,19 @@ def window_arguments(windows: Sequence[Window]) -> dict[str, Operand]:
     }
 
 
+def per_feature(layer: Call) -> dict[str, Tensor]:
+    """The arguments of a float layer that have a row or a number for each output channel."""
+    return {name: layer[name] for name in ("weight", "bias", "scale") if layer[name] is not None}
+
+
 def is_depthwise(convolution: Call) -> bool:
     """Whether each output channel reads just the input channel of its own number."""
     features, depth = convolution["weight"].shape[:2]
     return bool(depth == 1 and convolution["groups"] == features)
+
+
+def is_transposed(convolution: Call) -> bool:
+    return convolution["output_padding"] is not None
 
 
 def per_channel(operand: Operand, like: Tensor, dim: int) -> Array | None:

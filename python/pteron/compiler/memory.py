@@ -1,6 +1,6 @@
 """How much memory a method needs on a target. The host's loader counts it, and only a tensor's record differs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -53,21 +53,29 @@ class Footprint:
         self._summaries = formats.summary(program)
         trains = any(name.startswith(PREFIX) for name in self._summaries)
         self.shared = _shared_memory(model, self._summaries, trains)
-        self.record_bytes = abi.TENSOR_BYTES[max_rank(model)]
 
-    def need(self, method: str) -> Need:
-        """What pt_load must be given. The trainer's memory counts as scratch."""
-        shared = self.shared if self._summaries[method].shared else {}
-        need = _measure(self._program, self._data, method, shared, self._foreign)
+    def shared_by(self, method: str) -> dict[int, int]:
+        """The bytes that it shares with other methods, by memory id."""
+        return self.shared if self._summaries[method].shared else {}
+
+    def need(self, method: str, outside: Iterable[int]) -> Need:
+        """What pt_load must be given, if the caller has buffers for the memory ids `outside`.
+
+        The trainer's memory counts as scratch.
+        """
+        sizes = {memory_id: self._summaries[method].memory.get(memory_id, 0) for memory_id in outside}
+        need = _measure(self._program, self._data, method, sizes, self._foreign)
         return need._replace(scratch=need.scratch + buffer_bytes(self._model, method))
 
-    def ram_bytes(self, needs: Mapping[str, Need]) -> int:
-        """All but the stack that it takes to have these methods loaded."""
-        total = sum(self.shared.values())
-        for name, need in needs.items():
-            rooms = [x for side in ("input", "output") for x in supplied(self._model.methods[name], side).values()]
-            total += need.total(self.record_bytes) + abi.METHOD_BYTES + sum(x.nbytes for x in rooms)
-        return total
+
+def loaded_bytes(method: Method, need: Need, record_bytes: int) -> int:
+    """All that it takes to have a method loaded, but for the stack and for memory that it shares."""
+    rooms = [x for side in ("input", "output") for x in supplied(method, side).values()]
+    return need.total(record_bytes) + abi.METHOD_BYTES + sum(x.nbytes for x in rooms)
+
+
+def keeps_state_in(method: Method, memory_id: int) -> bool:
+    return any(x.state and x.place and x.place.memory == memory_id for x in method.tensors())
 
 
 def ram_bytes(model: Model, method: Method) -> int:
@@ -75,11 +83,12 @@ def ram_bytes(model: Model, method: Method) -> int:
     model = replace(model, methods=model.methods | {method.name: method})
     try:
         footprint = Footprint(formats.write(model), None, model, {})
-        total = footprint.ram_bytes({method.name: footprint.need(method.name)})
+        need = footprint.need(method.name, footprint.shared_by(method.name))
     except Error as error:
         raise UnmeasurableError(
             f"the RAM of {method.name} cannot be measured, so no budget can be kept: {error}"
         ) from None
+    total = sum(footprint.shared.values()) + loaded_bytes(method, need, abi.TENSOR_BYTES[max_rank(model)])
     calls = [node for each in model.methods.values() for node in each.nodes if isinstance(node, Call)]
     return total + _LIBM_BYTES * any(map(_may_use_libm, calls))
 
@@ -130,8 +139,7 @@ def _shared_memory(model: Model, summaries: Mapping[str, MethodSummary], trainin
     """
     sharers = [summary for summary in summaries.values() if summary.shared]
     ids = {memory_id for summary in sharers for memory_id in summary.shared}
-    tensors = [tensor for summary in sharers for tensor in model.methods[summary.name].tensors()]
-    if training and sharers and not any(x.state and x.place and x.place.memory == PLANNED_MEMORY for x in tensors):
+    if training and sharers and not any(keeps_state_in(model.methods[x.name], PLANNED_MEMORY) for x in sharers):
         ids.add(PLANNED_MEMORY)
     return {memory_id: max(summary.memory.get(memory_id, 0) for summary in sharers) for memory_id in sorted(ids)}
 

@@ -1,4 +1,4 @@
-"""The passes in their order. docs/design.md says what holds after each stage."""
+"""The passes in their order. docs/design/overview.md says what holds after each stage."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -17,10 +17,15 @@ from .differentiate import (
 )
 from .fuse import (
     attention,
+    broadcasts,
+    depth_multipliers,
+    early_layers,
     epilogue,
     float_layers,
     fold_scale,
     gelu,
+    half_layers,
+    half_regions,
     linears,
     norms,
     padding,
@@ -28,20 +33,29 @@ from .fuse import (
     recurrent,
     residual,
     rotary,
+    score_terms,
     sparse,
+    split_layers,
+    unread_columns,
+    unread_rows,
 )
 from .lay_out import (
     caches,
     channels_last,
     dim_orders,
+    indexed_images,
     int8_ends,
     last_steps,
+    merged_copies,
+    mixed_orders,
     quantized_windows,
+    regular_indices,
+    sliced_channels,
     state_in_place,
     windows_in_place,
 )
 from .options import Options
-from .pack import dynamic_weights, float_weights, half_weights, quantized_weights, recurrent_weights, repacking
+from .pack import dynamic_weights, float_weights, quantized_weights, recurrent_weights, repacking
 from .plan import schedule
 from .quantize import (
     addends,
@@ -61,7 +75,7 @@ from .quantize import (
     transformer,
     weight_only,
 )
-from .tile import bands, channel_slices, winograd
+from .tile import bands, channel_slices, strips, winograd
 
 Pass = Callable[[Rewriter, Options], None]
 
@@ -126,28 +140,40 @@ QUANTIZE = Stage(
 
 # These leave operators of ATen where there were weights, so `pteron quantize` starts with them too.
 FORMULAS: list[Pass] = [
+    score_terms.run,
     attention.run,
     linears.run,
     recurrent.run,
     gelu.run,
     rearrangements.run,
     fold_constants.run,
-    fold_scale.run,
 ]
 FUSE = Stage(
     "fuse",
     [
+        half_layers.run,
+        half_regions.run,
         *FORMULAS,
+        fold_scale.unshared,
         float_layers.products,
         sparse.run,
+        depth_multipliers.run,
         float_layers.convolutions,
+        float_layers.transposed_convolutions,
+        fold_scale.shared,
+        split_layers.run,
         padding.run,
+        early_layers.run,
         epilogue.run,
         residual.run,
         pooling.run,
         norms.run,
         norms.sums,  # a sum is better off in the layer before it than in the norm after it
         rotary.run,
+        unread_rows.run,
+        fold_constants.tables,  # after the passes that look for the formulas of masks
+        unread_columns.run,
+        broadcasts.run,
         rearrangements.run,
     ],
 )
@@ -159,8 +185,12 @@ LAY_OUT = Stage(
         quantized_windows.spreads,
         dim_orders.run,
         views.run,
+        sliced_channels.run,
         channels_last.run,
+        mixed_orders.run,
+        indexed_images.run,
         views.run,
+        merged_copies.run,
         repeated_work.run,
         last_steps.run,
         windows_in_place.run,
@@ -169,6 +199,7 @@ LAY_OUT = Stage(
         caches.lookups,
         caches.masks,
         int8_ends.run,
+        regular_indices.run,
     ],
 )
 STAGES = [
@@ -177,12 +208,11 @@ STAGES = [
     QUANTIZE,
     FUSE,
     LAY_OUT,
-    Stage("tile", [winograd.run, bands.run]),
+    Stage("tile", [winograd.run, bands.run, strips.run]),
     Stage(
         "pack",
         [
             float_weights.run,
-            half_weights.run,
             repacking.run,
             quantized_weights.run,
             dynamic_weights.run,
@@ -212,22 +242,54 @@ EXACT: set[Pass] = {
 
 # If a plan outgrows the exporter's, these are given up. The first keep tensors alive for longer, and with the second
 # an input or an output may need a copy.
-LENGTHENING: tuple[Pass, ...] = (views.run, repeated_work.run)
-COPYING: tuple[Pass, ...] = (float_layers.convolutions, quantized_windows.phases)
+LENGTHENING: tuple[Pass, ...] = (
+    views.run,
+    repeated_work.run,
+    broadcasts.run,
+    early_layers.run,
+    mixed_orders.run,
+    indexed_images.run,
+    strips.run,
+)
+COPYING: tuple[Pass, ...] = (
+    float_layers.convolutions,
+    float_layers.transposed_convolutions,
+    depth_multipliers.run,
+    quantized_windows.phases,
+    half_layers.run,
+    half_layers.products,
+)
 
 # What takes the place of a pass in a method that must run in bands to fit its RAM. The last two choose kernels that
 # cut an image by themselves.
 _FOR_BANDS: dict[Pass, list[Pass]] = {
     channels_last.run: [channel_slices.run, channels_last.run],
     channels_last.keeping_weights: [channel_slices.run, channels_last.keeping_weights],
+    depth_multipliers.run: [],
+    float_layers.transposed_convolutions: [],
+    mixed_orders.run: [],
+    indexed_images.run: [],
+    merged_copies.run: [],
+    regular_indices.run: [],
     winograd.run: [],
     bands.run: [],
 }
 
 # And in a training method and its twin, so that a frozen weight can be stored once.
 _FOR_TRAINING: dict[Pass, list[Pass]] = {
+    half_layers.run: [half_layers.products],
+    half_regions.run: [],
+    fold_scale.unshared: [fold_scale.run],
+    fold_scale.shared: [],
+    unread_rows.run: [],
+    broadcasts.run: [],
+    regular_indices.run: [],
     float_layers.products: [float_layers.forward_products],
+    depth_multipliers.run: [],
+    float_layers.transposed_convolutions: [],
+    split_layers.run: [],
     channels_last.run: [channels_last.keeping_weights],
+    mixed_orders.run: [],
 }
 
 

@@ -17,11 +17,14 @@ class Target:
     reads_windows_in_place: bool = False  # its int8 tiles need no im2col, if a kernel's rows are whole groups of terms
 
 
+_X86_FOLDERS = "scalar", "avx2", "avx_vnni", "avx512"  # the library picks among their tables as it runs
+_AVX2 = Target("avx2", _X86_FOLDERS, has_caches=True, lanes=8, panel=16, int8_layout=3, reads_windows_in_place=True)
 TARGETS = {
     target.name: target
     for target in (
-        Target("avx512", ("scalar", "avx2", "avx512"), True, 16, 64, int8_layout=3, reads_windows_in_place=True),
-        Target("avx2", ("scalar", "avx2"), has_caches=True, lanes=8, panel=16, int8_layout=3),
+        replace(_AVX2, name="avx512", lanes=16, panel=64),
+        replace(_AVX2, name="avx_vnni"),
+        _AVX2,
         Target("neon", ("scalar", "neon"), has_caches=True, lanes=4, panel=16),
         Target("helium", ("scalar", "dsp", "helium"), lanes=4, int8_layout=2),
         Target("dsp", ("scalar", "dsp")),
@@ -29,6 +32,12 @@ TARGETS = {
     )
 }
 NAMES = ("host", *TARGETS)
+
+
+def target_for_kernels(kernels: str) -> str:
+    """The name of the target that suits the `kernels=` of a program that runs here."""
+    name = "scalar" if kernels == "portable" else kernels
+    return name if name in micro_tables() else "host"
 
 
 def find_target(name: str) -> Target:

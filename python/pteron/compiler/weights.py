@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import native
 from ..dtypes import Array
 from ..files import drop_pages
 from ..formats.twins import Twins
@@ -14,6 +15,7 @@ from ..ir.graph import Method, Tensor
 from ..ir.rewriter import Rewriter, constant_data
 
 _LEAST_BYTES = 4096  # smaller copies are left for the writer to find
+_RETURNED_BYTES = 1 << 20  # so large a hole in the heap goes back to the system
 
 
 class Weights:
@@ -29,10 +31,12 @@ class Weights:
         readers = Counter(address for each in addresses.values() for address in each)
         self._common = {name: {at for at in each if readers[at] > 1} for name, each in addresses.items()}
 
+    def has_common(self, method: Method) -> bool:
+        return bool(self._common.get(method.name))
+
     def is_common(self, method: Method, weight: Array) -> bool:
         """Whether other methods may have it too, and so should pack it alike."""
-        common = self._common.get(method.name, set())
-        return bool(common) if _is_made(weight) else weight.ctypes.data in common
+        return self.has_common(method) and (_is_made(weight) or weight.ctypes.data in self._common[method.name])
 
     def packed(self, pack: Callable[..., Array], weight: Array, *settings: Hashable) -> Array:
         """`pack(weight, *settings)`, which is computed once. This keeps neither the weight nor its pages of a file."""
@@ -69,5 +73,8 @@ def owner_of(array: Array) -> Array:
 
 def release(graph: Rewriter, weight: Tensor) -> None:
     """Free a weight that has been packed, if nothing else reads it, so that a pass never holds all weights twice."""
-    if not graph.is_used(weight):
-        weight.data = None
+    if graph.is_used(weight):
+        return
+    weight.data = None
+    if weight.nbytes >= _RETURNED_BYTES:
+        native.lib.return_free_memory()

@@ -1,8 +1,9 @@
 """An inference program from the stock ExecuTorch exporter, with its state put right."""
 
 import contextlib
+import dataclasses
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge
 from executorch.exir.dialects._ops import ops as edge_operators
 from torch.export.graph_signature import TensorArgument
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils._pytree import tree_leaves, tree_map_only, tree_structure, treespec_dumps
 
 from .. import formats
 from ..compiler.plan import plan
@@ -39,7 +40,8 @@ def export(subject: Subject, dynamic_shapes: Any) -> Exported:
     method = model.methods["forward"]
     method.inputs = [each for each, is_kept in zip(method.inputs, is_given, strict=True) if is_kept]
     if not all(is_given):
-        method.containers = ("", "")
+        tensors = {name: value for name, value in kwargs.items() if any(map(torch.is_tensor, tree_leaves(value)))}
+        method.containers = treespec_dumps(tree_structure((args, tensors))), method.containers[1]
     _set_first_values(method, subject)
     keep_old_values(method)
     program = formats.write(plan(model))
@@ -100,11 +102,20 @@ def _with_copies(module: Any, args: Any, kwargs: Any) -> Any:
 
 
 def _without_objects(output: Any) -> Any:
-    """A program cannot return an object, such as the cache of a language model."""
+    """A program cannot return an object, such as the cache of a language model. The rest keeps its keys and nesting."""
     results = results_of(output)
     if not results:
         raise Error(f"the module returns {type(output).__name__}, but must return tensors")
-    return output if list(map(id, results)) == list(map(id, tree_leaves(output))) else tuple(results)
+    if isinstance(output, tuple | list):  # the stock exporter refuses a named tuple
+        items = [_without_objects(item) for item in output if results_of(item)]
+        return items if isinstance(output, list) else tuple(items)
+    if type(output) is not dict and list(map(id, results)) == list(map(id, tree_leaves(output))):
+        return output
+    if isinstance(output, Mapping):
+        return {key: _without_objects(value) for key, value in output.items() if results_of(value)}
+    if dataclasses.is_dataclass(output):
+        return _without_objects({field.name: getattr(output, field.name) for field in dataclasses.fields(output)})
+    return tuple(results)
 
 
 def _lower(captured: Any) -> tuple[bytes, Any]:

@@ -1,4 +1,4 @@
-"""Read and write programs (.pte) and their external data (.ptd). docs/format.md describes both."""
+"""Read and write programs (.pte) and their external data (.ptd). docs/reference/format.md describes both."""
 
 from ..ir.graph import Label, Method, Node, View
 from .container import VERSION, is_tflite

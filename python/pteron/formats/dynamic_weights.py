@@ -1,4 +1,4 @@
-"""The weights of `pteron::dynamic_linear`. docs/dynamic-quantization.md has their layout.
+"""The weights of `pteron::dynamic_linear`. docs/design/dynamic-quantization.md has their layout.
 
 In panels of one channel they lie as XNNPACK's do, so importing them copies nothing.
 """

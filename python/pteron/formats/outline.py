@@ -8,7 +8,7 @@ from ..ir.graph import SHARED_MEMORY, Frame
 from ..manifest import OPERATORS
 from .aliases import may_share_state
 from .container import BITS16, MAX_RANK, PROGRAM, Container, Flags, is_tflite
-from .reader import ProgramFile, operator_name, planned_memory
+from .reader import ProgramFile, containers_of, operator_name, planned_memory
 from .tables import Buffer, Table, check, pick
 from .upgrades import OPERATORS_WITH_OLD_FORMS, quantizes
 
@@ -23,6 +23,7 @@ class MethodSummary(NamedTuple):
     operators: tuple[str, ...]
     backends: tuple[str, ...]  # of its delegates
     shared: tuple[int, ...]  # the memory ids for which all methods must be given the same buffer
+    containers: tuple[str, str]  # how PyTorch nested the inputs and the outputs
 
 
 def _check_used(methods: list[Table], memories: list[dict[int, int]]) -> None:
@@ -55,6 +56,7 @@ def summary(program: Buffer) -> dict[str, MethodSummary]:
             tuple(map(operator_name, table.operators)),
             tuple(dict.fromkeys(delegate.backend or "" for delegate in table.delegates)),
             (SHARED_MEMORY,) if shares and len(memory) == SHARED_MEMORY else (),
+            containers_of(table),
         )
         for table, memory in zip(tables, memories, strict=True)
     ]

@@ -1,14 +1,15 @@
-"""The packed weights of fused float32 layers, and the numbers of their activations. docs/micro-kernels.md has both."""
+"""The packed weights of fused float32 layers, and their activation numbers. See docs/design/micro-kernels.md."""
 
+import math
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..dtypes import Array
 
 LAYOUT = 1
 SLACK = 16  # zeros after the last panel, so that a kernel may load whole vectors
-HALF_PANEL = 32  # the output channels in a panel of 16-bit weights
 
 
 class Activation(IntEnum):
@@ -26,13 +27,13 @@ WINOGRAD_POINTS = {2: (0.0, 1.0, -1.0), 4: (0.0, 0.5**0.5, -(0.5**0.5), 2**0.5, 
 WINOGRAD_LIMIT = 2.0**64  # a larger input could overflow in the transforms
 
 
-def pack(matrices: Array, panel: int) -> Array:
-    """Lay out [group, term, output channel] in panels of so many channels."""
-    packed = np.zeros(matrices.size + SLACK, np.float32)
-    groups, terms, channels = matrices.shape
+def pack(matrices: Array, panel: int, dtype: DTypeLike = np.float32) -> Array:
+    """Lay out [group, term, output channel] in panels of so many channels. The terms may have several dimensions."""
+    packed = np.zeros(matrices.size + SLACK, dtype)
+    groups, terms, channels = len(matrices), math.prod(matrices.shape[1:-1]), matrices.shape[-1]
     rows = packed[:-SLACK].reshape(groups, terms * channels)
     for first in range(0, channels, panel):
-        part = matrices[:, :, first : first + panel]
+        part = matrices[..., first : first + panel]
         rows[:, first * terms : (first + panel) * terms].reshape(part.shape)[...] = part
     return packed
 

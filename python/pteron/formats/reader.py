@@ -66,6 +66,11 @@ def operator_name(operator: Table) -> str:
     return f"{operator.name}.{overload}" if overload else operator.name or ""
 
 
+def containers_of(method: Table) -> tuple[str, str]:
+    containers = method.containers
+    return (containers.inputs or "", containers.outputs or "") if containers else ("", "")
+
+
 def planned_memory(method: Table) -> dict[int, int]:
     sizes = method.buffer_sizes
     check(all(size >= 0 for size in sizes[1:]), "the file is damaged: a method plans a negative amount of memory")
@@ -144,7 +149,7 @@ class _MethodReader:
         self.labels: dict[int, Label] = {}
 
     def read(self) -> tuple[Method, list[Tensor]]:
-        chains, containers, name = self.table.chains, self.table.containers, self.table.name or ""
+        chains, name = self.table.chains, self.table.name or ""
         check(len(chains) <= 1, f"{name} has {len(chains)} chains of instructions, but only one is supported")
         steps = [step.content for step in chains[0].instructions] if chains else []
         traces = chains[0].traces if chains else []
@@ -158,8 +163,7 @@ class _MethodReader:
         inputs, outputs = ([self._value(index) for index in each] for each in (self.table.inputs, self.table.outputs))
         for tensor in tensors_in([inputs, outputs]):
             tensor.supplied = not (tensor.place or tensor.constant or tensor.state)
-        nesting = (containers.inputs or "", containers.outputs or "") if containers else ("", "")
-        method = Method(name, inputs, outputs, self._with_labels(nodes), self.memory, nesting)
+        method = Method(name, inputs, outputs, self._with_labels(nodes), self.memory, containers_of(self.table))
         declared = self._declared()
         if any(x.name and not x.place for x in declared) and upgrades.find_unplanned_state(method, declared):
             method = upgrades.share_by_name(method, self.file.unplanned_state)

@@ -1,6 +1,6 @@
 """Forms that the exporter writes or once wrote, and that the C runtime does not take, brought to today's.
 
-docs/format.md lists them. The reader applies them all, so no later stage knows of any.
+docs/reference/format.md lists them. The reader applies them all, so no later stage knows of any.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Text from a language model: `pteron.generate`. See docs/language-models.md."""
+"""Text from a language model: `pteron.generate`. See docs/how-to/language-models.md."""
 
 import os
 import time

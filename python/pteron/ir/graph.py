@@ -27,6 +27,11 @@ class Place(NamedTuple):
     offset: int
 
 
+def strides_of(shape: tuple[int, ...], order: tuple[int, ...]) -> tuple[int, ...]:
+    inner_dims = (order[order.index(dim) + 1 :] for dim in range(len(shape)))
+    return tuple(math.prod(shape[dim] for dim in dims) for dims in inner_dims)
+
+
 @dataclass(eq=False)
 class Tensor:
     dtype: DType
@@ -52,6 +57,11 @@ class Tensor:
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * int(self.dtype.itemsize)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In elements, at the upper bounds of its shape."""
+        return strides_of(self.shape, self.order)
 
     @property
     def is_row_major(self) -> bool:

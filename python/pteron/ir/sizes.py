@@ -116,6 +116,20 @@ def is_stretch_of(size: Size, base: Size) -> bool:
     return size == base or (is_plain and base in size.unknowns[0].stretches)
 
 
+def equal_unknowns(one: Dim, other: Dim) -> dict[Unknown, Unknown]:
+    """What follows if two sizes are equal and not 0: where they differ in just one unknown each, those are equal."""
+    one, other = as_size(one), as_size(other)
+    left, right = Counter(one.unknowns), Counter(other.unknowns)
+    old, new = list((left - right).elements()), list((right - left).elements())
+    return {old[0]: new[0]} if one.factor == other.factor and len(old) == len(new) == 1 else {}
+
+
+def substituted(size: Dim, same: dict[Unknown, Unknown]) -> Dim:
+    if isinstance(size, int):
+        return size
+    return Size(size.factor, tuple(sorted((same.get(each, each) for each in size.unknowns), key=id)))
+
+
 def may_equal(one: Dim, other: Dim) -> bool:
     """Whether some run can give the two sizes the same value."""
     if isinstance(one, Size):

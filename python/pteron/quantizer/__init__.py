@@ -1,4 +1,4 @@
-"""From a float program to an integer one: `pteron.quantize`. See docs/quantizing.md."""
+"""From a float program to an integer one: `pteron.quantize`. See docs/how-to/quantizing.md."""
 
 import warnings
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .. import formats
 from ..compiler import Options, importing
-from ..compiler.fuse import norms
+from ..compiler.fuse import fold_scale, norms
 from ..compiler.pipeline import private_copy, run_passes
 from ..compiler.plan import plan
 from ..compiler.quantize import is_quantized
@@ -143,7 +143,7 @@ def _prepared(method: Method) -> Method:
     """What is written out in several calls becomes one first, so that no conversion lands inside it."""
     prepared = private_copy(method)
     verify(prepared)
-    run_passes(prepared, [*CANONICALIZE.passes, *FORMULAS, norms.run], Options())
+    run_passes(prepared, [*CANONICALIZE.passes, *FORMULAS, fold_scale.run, norms.run], Options())
     return prepared
 
 

@@ -11,12 +11,13 @@ from ..compiler.quantize.conversions import DEQUANTIZERS, QUANTIZERS
 from ..compiler.stages import QUANTIZE
 from ..dtypes import Array
 from ..ir.graph import Call, Method, Tensor, tensors_in, writes
+from ..ir.work import multiply_accumulates
 from .calibration import Calls
 from .names import operator_name
 from .outputs import decibels
 from .scheme import Scheme
 from .watcher import Watcher
-from .work import affordable_calls, multiply_accumulates
+from .work import affordable_calls
 
 _WORK_OF_COMPARING = 1e10
 _MOST_COMPARED_CALLS = 32

@@ -4,11 +4,11 @@ An int8 tensor becomes int16. If that is still too coarse, or if the weights are
 """
 
 from ..ir.graph import Call, Tensor, writes
+from ..ir.work import multiply_accumulates
 from .calibration import Calls
 from .outputs import GOOD_SNR_DB, POOR_SNR_DB
 from .scheme import Scheme
 from .sensitivity import Probe, Source
-from .work import multiply_accumulates
 
 # Noises are powers, relative to the signal's.
 _ACCEPTABLE_NOISE = 10 ** (-GOOD_SNR_DB / 10)

@@ -1,4 +1,4 @@
-"""Make a training program that fits a budget of RAM on a microcontroller. docs/quantized-training.md describes it.
+"""Make a training program that fits a budget of RAM on a microcontroller. See docs/how-to/quantized-training.md.
 
 `choice.py` only estimates. A choice is compiled and measured before it is accepted, so the budget always holds.
 """

@@ -1,4 +1,4 @@
-"""From a program that predicts to one that trains: `pteron.differentiate`. See docs/differentiate.md."""
+"""From a program that predicts to one that trains: `pteron.differentiate`. See docs/how-to/differentiate.md."""
 
 import contextlib
 from collections.abc import Sequence

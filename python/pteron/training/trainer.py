@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -61,6 +61,9 @@ class Trainer:
             self._own_rates = self._by_parameter("lr", lr)
             self._own_decays = self._by_parameter("weight_decay", weight_decay)
             self._hand_over(self._followed)
+
+    def __reduce__(self) -> NoReturn:
+        raise Error("a Trainer cannot be pickled or copied: use save_checkpoint, and load_checkpoint in a new one")
 
     @property
     def accumulate(self) -> int:

@@ -4,7 +4,9 @@
     y = addmm(bias, x, t)               ->      y = addmm(bias, x, transposed_weight)
 
 Dequantization stays, and so does any call whose result is much larger than its inputs: both would trade
-a little time for a lot of flash. NumPy rounds otherwise than the kernels, so `exact` folds no float arithmetic.
+a little time for a lot of flash. A host has memory to spare, so there `tables` folds such calls too, within a
+budget: masks, position tables and the like. NumPy rounds otherwise than the kernels, so `exact` folds no float
+arithmetic.
 """
 
 from dataclasses import replace
@@ -21,12 +23,25 @@ from ...ir.rewriter import Rewriter, constant_data, new_constant
 from ...ir.verifier import verify_nodes
 from ...reference.interpreter import check_result, results_of
 from ..options import Options
+from .pieces import is_worth_pieces, results_in_pieces
 
 _SHAPE_QUERIES = ("aten::sym_size.int", "aten::sym_numel")
 _GROWTH, _FREE_BYTES = 1.5, 1024
+_TABLE_BYTES = 16 << 20  # for all the tables of a method. One may take half.
 
 
 def run(graph: Rewriter, options: Options) -> None:
+    _fold_all(graph, options, 0)
+
+
+def tables(graph: Rewriter, options: Options) -> None:
+    if options.processor.has_caches and options.ram is None:
+        _fold_all(graph, options, _TABLE_BYTES)
+
+
+def _fold_all(graph: Rewriter, options: Options, budget: int) -> None:
+    """A call whose result is much larger than its inputs is folded only until the constants have grown by `budget`."""
+    growth = 0
     for node in graph.walk():
         if isinstance(node, View) and constant_data(node.source) is not None:
             if graph.storage(node.source).writes:
@@ -34,16 +49,19 @@ def run(graph: Rewriter, options: Options) -> None:
             graph.replace(node)
             data = node.result.over(node.source.to_bytes()[node.offset :])
             graph.substitute(node.result, _as_constant(node.result, data))
-        elif isinstance(node, Call):
-            fold(graph, node, options)
+        elif isinstance(node, Call) and fold(graph, node, options, min(budget - growth, budget // 2)):
+            growth += sum(x.nbytes for x in tensors_in(writes(node)))
+            growth -= sum(x.nbytes for x in set(tensors_in(reads(node))) if not graph.is_used(x))
 
 
-def fold(graph: Rewriter, call: Call, options: Options) -> None:
+def fold(graph: Rewriter, call: Call, options: Options, spare_bytes: int = 0) -> bool:
     """One call, if it can be."""
-    if _is_foldable(graph, call, options) and (results := _evaluate(call)):
+    results = _evaluate(call) if _is_foldable(graph, call, options, spare_bytes) else []
+    if results:
         graph.replace(call)
-        for value, result in results:
-            _substitute(graph, value, result)
+    for value, result in results:
+        _substitute(graph, value, result)
+    return bool(results)
 
 
 def _substitute(graph: Rewriter, value: Value, constant: Operand) -> None:
@@ -54,7 +72,7 @@ def _substitute(graph: Rewriter, value: Value, constant: Operand) -> None:
         verify_nodes(graph.method.name, users)
 
 
-def _is_foldable(graph: Rewriter, call: Call, options: Options) -> bool:
+def _is_foldable(graph: Rewriter, call: Call, options: Options, spare_bytes: int) -> bool:
     sources, results = reads(call), writes(call)
     if call.op in _SHAPE_QUERIES:
         is_known = sources == [call["self"]] and not call["self"].dynamic and not graph.is_rebound(call["self"])
@@ -66,7 +84,8 @@ def _is_foldable(graph: Rewriter, call: Call, options: Options) -> bool:
     if options.exact and has_floats and not call.has("moves") and call.op not in _SHAPE_QUERIES:
         return False
     source_bytes, result_bytes = (sum(x.nbytes for x in tensors_in(each)) for each in (sources, results))
-    return result_bytes <= _GROWTH * source_bytes + _FREE_BYTES and all(map(graph.is_temporary, results))
+    is_small = result_bytes <= max(_GROWTH * source_bytes + _FREE_BYTES, spare_bytes)
+    return is_small and all(map(graph.is_temporary, results))
 
 
 def _evaluate(call: Call) -> list[tuple[Value, Operand]]:
@@ -77,6 +96,8 @@ def _evaluate(call: Call) -> list[tuple[Value, Operand]]:
     try:
         if call.op == "aten::permute_copy.out" and (dims := permutation(call)):
             results = [call["self"].data.transpose(dims)]  # no copy: most weights are packed from here
+        elif is_worth_pieces(call):
+            results = results_in_pieces(call)
         else:
             results = results_of(call, map_operand(call.args[:count], _known))
         for argument, target, result in zip(outputs, call.args[count:], results, strict=True):

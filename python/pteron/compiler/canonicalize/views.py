@@ -8,12 +8,11 @@ A copy stays if its source changes while it is needed. Where no plan fixes the s
 the view is made at run time, by `et_view`.
 """
 
-import math
 from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ...ir.graph import Call, View
+from ...ir.graph import Call, View, strides_of
 from ...ir.rewriter import Rewriter, new_call
 from ..options import Options
 
@@ -93,8 +92,7 @@ def _start(call: Call) -> int | None:
 
 
 def _axes(shape: tuple[int, ...], order: tuple[int, ...]) -> list[Axis]:
-    strides = {dim: math.prod(shape[inner] for inner in order[rank + 1 :]) for rank, dim in enumerate(order)}
-    return [Axis(size, strides[dim]) for dim, size in enumerate(shape)]
+    return list(map(Axis, shape, strides_of(shape, order)))
 
 
 def _long(axes: list[Axis]) -> list[Axis]:

@@ -1,4 +1,4 @@
-"""Leave only the gradients that are wanted, each as one call. docs/training-memory.md describes it."""
+"""Leave only the gradients that are wanted, each as one call. docs/design/training.md describes it."""
 
 from ...formats.training_layout import layouts, name_state, prediction_name
 from ...ir.graph import Model

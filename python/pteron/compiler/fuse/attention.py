@@ -24,7 +24,7 @@ from .linears import following_reshape
 _FACTOR = Name("unscaled") * Number("factor") | Name("unscaled") / Number("divisor")
 
 
-class _Scaled(Pattern):
+class Scaled(Pattern):
     """What matches before any reshapes and constant factors. The name "scale" collects the factors."""
 
     def __init__(self, pattern: Pattern) -> None:
@@ -32,11 +32,11 @@ class _Scaled(Pattern):
 
     def match(self, match: Match, operand: Operand) -> Iterator[Match]:
         if isinstance(operand, Tensor):
-            match, chain = _unscaled(match, operand)
+            match, chain = _unscaled(match if "scale" in match.names else match.bound("scale", 1.0), operand)
             yield from self.pattern.match(match, chain[-1])
 
 
-_SCORES = Name("scores", _Scaled(Name("product", Op("bmm", Name("query"), Name("keys transposed")))))
+_SCORES = Name("scores", Scaled(Name("product", Op("bmm", Name("query"), Name("keys transposed")))))
 _MASKED = (
     _SCORES + Name("added")
     | Op("where", Name("visible"), _SCORES, Number("fill"))
@@ -51,7 +51,7 @@ _ATTENTION = Op("bmm", Reshaped(_WEIGHTS | Name("expanded", Op("expand_copy", _W
 
 def run(graph: Rewriter, options: Options) -> None:
     for call in graph.calls("aten::bmm.out"):
-        ways = matches_at(graph, call, _ATTENTION, {"scale": 1.0})
+        ways = matches_at(graph, call, _ATTENTION)
         if match := next(filter(_is_attention, ways), None):
             _fuse(match)
 

@@ -3,6 +3,8 @@
     y = addmm(bias, x, w)               ->      y = ir::linear(x, transposed w, bias)
     y = convolution(x, w, bias)         ->      y = ir::convolution(x, w, bias)
 
+A host also makes layers of transposed convolutions.
+
 A layer skips its padding, where PyTorch multiplies it. So a convolution with weights that are not finite stays.
 """
 
@@ -12,11 +14,12 @@ from functools import partial
 import numpy as np
 
 from ...ir.builder import Builder
-from ...ir.graph import Call, Tensor, reads, tensors_in
+from ...ir.graph import Call, Operand, Tensor, reads, tensors_in
 from ...ir.inference import windows_of
 from ...ir.matcher import Match, rewrite
 from ...ir.operands import is_float32, is_plain
 from ...ir.rewriter import Rewriter, constant_data
+from ...ir.windows import per_axis
 from ..layers import (
     CONVOLUTION,
     LINEAR,
@@ -31,6 +34,7 @@ from ..options import Options
 from ..targets import Target
 from .fold_scale import memory_of
 
+_FOLD = 4  # terms that share a vector, where it has room for that
 _LONG_PLANE = 64  # pixels, from which the plain kernel's vectors are well filled
 
 
@@ -57,6 +61,11 @@ def convolutions(graph: Rewriter, options: Options) -> None:
     rewrite(graph, (PLAIN_CONVOLUTION, partial(_convolution, target=options.processor)))
 
 
+def transposed_convolutions(graph: Rewriter, options: Options) -> None:
+    if options.processor.has_caches:
+        rewrite(graph, (PLAIN_CONVOLUTION, _transposed_convolution))
+
+
 def _linear(match: Match, b: Builder) -> None:
     matrix, addend, y = constant_data(match["weight"]), match["bias"], match.result
     if matrix is None or matrix.ndim != 2 or not matrix.size or not is_float32(y):
@@ -70,24 +79,49 @@ def _linear(match: Match, b: Builder) -> None:
         b.call(LINEAR, match["input"], weight, None, residual=addend, out=y)
 
 
+def can_be_layer(convolution: Call) -> bool:
+    x, weight = convolution["input"], constant_data(convolution["weight"])
+    if weight is None or weight.ndim > 4 or not convolution.is_fixed or not is_float32(x):
+        return False
+    return bool(weight.size and x.nbytes and np.isfinite(weight).all())
+
+
+def _transposed_convolution(match: Match, b: Builder) -> None:
+    """The kernel runs it as ordinary convolutions, which each need a tap."""
+    call = match.root
+    if not (call["transposed"] and can_be_layer(call)):
+        return
+    windows, groups, weight = windows_of(call), call["groups"], call["weight"].data
+    extras = per_axis(call["output_padding"], len(windows), "output_padding", 0)
+    if any(
+        each.dilation > 1 or each.stride > each.kernel or extra >= each.stride
+        for each, extra in zip(windows, extras, strict=True)
+    ):
+        return
+    by_group = weight.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2)
+    plain = b.constant(by_group.reshape(-1, *by_group.shape[2:]))
+    arguments: dict[str, Operand] = window_arguments(windows) | {"groups": groups, "output_padding": extras}
+    b.call(CONVOLUTION, call["input"], plain, call["bias"], **arguments, out=match.result)
+
+
 def _convolution(match: Match, b: Builder, target: Target) -> None:
-    call, x, weight = match.root, match["input"], constant_data(match["weight"])
-    if weight is None or weight.ndim > 4 or not call.is_fixed or call["transposed"] or not is_float32(x):
+    call, x = match.root, match["input"]
+    if call["transposed"] or not can_be_layer(call):
         return
-    if not (weight.size and x.nbytes and np.isfinite(weight).all()):
-        return
-    if target.has_caches and (_is_narrow(call, target.lanes) or _is_product_of_planes(match.graph, call)):
+    if target.has_caches and (is_narrow(call, target) or _is_product_of_planes(match.graph, call)):
         return
     windows = window_arguments(windows_of(call))
     b.call(CONVOLUTION, x, match["weight"], match["bias"], **windows, groups=call["groups"], out=match.result)
 
 
-def _is_narrow(call: Call, lanes: int) -> bool:
+def is_narrow(call: Call, target: Target) -> bool:
     """Whether so few channels share an input that the plain kernel, whose vectors run along the pixels, is faster."""
-    features, groups = call["weight"].shape[0], int(call["groups"])
+    (features, depth), groups = call["weight"].shape[:2], int(call["groups"])
     if is_depthwise(call):
-        return bool(4 * features < lanes)
-    return bool(4 * features <= lanes if groups == 1 else 2 * (features // groups) <= lanes)
+        return bool(4 * features < target.lanes)
+    if target.lanes > _FOLD and depth % _FOLD == 0:  # the tiles for few channels are faster still
+        return False
+    return bool(4 * (features // groups) <= target.lanes)
 
 
 def _is_product_of_planes(graph: Rewriter, call: Call) -> bool:

@@ -8,10 +8,11 @@ w = expand_copy(weight, [2, 32, 64])
 y = bmm(x, w)                           ->      y = linear(x, transposed weight)
 """
 
+from ...dtypes import HALVES
 from ...ir.builder import Builder
 from ...ir.graph import Call, Node, Tensor, View, writes
 from ...ir.matcher import Match, Name, Op, Reshaped, matches_at, reshapes, rewrite
-from ...ir.operands import is_float32, is_plain
+from ...ir.operands import is_float32
 from ...ir.rewriter import Rewriter, constant_data, new_call, new_constant
 from ..layers import PRODUCT
 from ..options import Options
@@ -24,9 +25,14 @@ _SHARED = Op("bmm", Name("x"), Name("stack", Reshaped(Name("origin", Op("expand_
 def run(graph: Rewriter, options: Options) -> None:
     for call in graph.calls("aten::addmm.out", "aten::mm.out"):
         match, reshape = next(matches_at(graph, call, PRODUCT), None), following_reshape(graph, call)
-        if match and reshape:
+        if match and reshape and (is_float32(call.result) or can_widen(call.result, options)):
             _absorb_reshapes(match, reshape)
     rewrite(graph, (_SHARED, _share_matrix))
+
+
+def can_widen(tensor: Tensor, options: Options) -> bool:
+    """A microcontroller has no tiles for 16-bit weights, so it keeps ATen's operators."""
+    return tensor.dtype in HALVES and options.processor.has_caches
 
 
 def following_reshape(graph: Rewriter, call: Call) -> Node | None:
@@ -47,7 +53,7 @@ def following_reshape(graph: Rewriter, call: Call) -> Node | None:
 def _absorb_reshapes(match: Match, reshape: Node) -> None:
     rows, matrix, bias, (y,) = match["input"], match["weight"], match["bias"], writes(reshape)
     data, shape = constant_data(matrix), match.shape
-    if data is None or not is_float32(matrix) or not (bias is None or is_plain(bias, shape=data.shape[1:])):
+    if data is None or (bias and (bias.dynamic or bias.shape != data.shape[1:])):
         return
     if not isinstance(y, Tensor) or (shape(rows)[1], *shape(y)[-1:]) != shape(matrix):
         return

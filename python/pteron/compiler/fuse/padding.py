@@ -22,7 +22,8 @@ def _absorb(match: Match, b: Builder) -> None:
     if not match.call("padded").is_fixed or match["value"] != layer.get("zero_point", 0) or layer.get("output_padding"):
         return
     count = len(layer["padding"])
-    if x.dynamic or not x.nbytes or any(amounts[count:]) or not all(0 <= each <= _LARGEST_PADDING for each in amounts):
+    may_be_empty = not x.nbytes or any(size.number is None for size in match.shape(x)[1:])
+    if may_be_empty or any(amounts[count:]) or not all(0 <= each <= _LARGEST_PADDING for each in amounts):
         return
     amounts = [*amounts, *[0] * count]  # they start with the last axis
     added = [side for at in range(count - 2, -1, -2) for side in amounts[at : at + 2]]

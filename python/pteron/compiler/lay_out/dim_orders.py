@@ -3,6 +3,8 @@
 q = permute_copy(x, [0, 2, 1, 3])           q = view of x, in dim order (0, 2, 1, 3)
 a = attention(q, k, v)              ->      a = attention(q, k, v), in dim order (0, 2, 1, 3)
 y = permute_copy(a, [0, 2, 1, 3])           y = view of a
+
+A dynamic tensor can have no such view, so its permutation stays, as a plain copy of bytes.
 """
 
 from ...ir.graph import Call, Node, Tensor
@@ -14,7 +16,7 @@ from ..options import Options
 def run(graph: Rewriter, options: Options) -> None:
     for call in graph.calls("aten::permute_copy.out"):
         source, result, dims = call["self"], call["out"], permutation(call)
-        if dims is None or source.dynamic or result.dynamic:
+        if dims is None:
             continue
         if _is_private(graph, result) and all(map(_takes_any_order, graph.users[result])):
             result.order = tuple(dims.index(dim) for dim in source.order)

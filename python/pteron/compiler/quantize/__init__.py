@@ -1,4 +1,4 @@
-"""The passes that turn dequantize, operator, quantize into integer operators. docs/int8.md describes them."""
+"""The passes that turn dequantize, operator, quantize into integer operators. docs/reference/int8.md describes them."""
 
 from ...ir.graph import Call, Method, is_opaque
 

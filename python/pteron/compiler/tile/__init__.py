@@ -1,1 +1,1 @@
-"""Choose the tiles and bands in which calls run. docs/ram.md explains the bands."""
+"""Choose the tiles and bands in which calls run. docs/design/memory.md explains the bands."""

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from ...ir.graph import Call, Tensor
 from ...ir.matcher import Name, Only, Op, matches_at
 from ...ir.rewriter import Rewriter, with_arguments
-from ..layers import CONVOLUTION, is_depthwise
+from ..layers import CONVOLUTION, is_depthwise, is_transposed
 from ..options import Options
 from ..plan.lifetimes import live_bytes
 
@@ -26,7 +26,7 @@ _BAND = {3: 12, 4: 4}  # the rows that the kernel computes at once when it works
 
 
 def run(graph: Rewriter, options: Options) -> None:
-    layers = [call for call in graph.calls(CONVOLUTION) if call["schedule"] == WHOLE]
+    layers = [call for call in graph.calls(CONVOLUTION) if call["schedule"] == WHOLE and not is_transposed(call)]
     if not layers:
         return
     live, has_caches = live_bytes(graph), options.processor.has_caches
@@ -74,7 +74,8 @@ def _pairs(graph: Rewriter) -> dict[Call, Call]:
             is_next = graph.position[first] + 1 == graph.position[second] and first not in pairs.values()
             is_bare = first["schedule"] == WHOLE and not first["residual"] and not second.named.get("residual")
             is_channelwise = second["dilation"] == [1, 1] and (second.op != CONVOLUTION or is_depthwise(second))
-            if is_next and is_bare and is_channelwise and not between.dynamic:
+            spreads = any(call.op == CONVOLUTION and is_transposed(call) for call in (first, second))
+            if is_next and is_bare and is_channelwise and not (spreads or between.dynamic):
                 pairs |= {first: second} if 2 * _line_bytes(second) < between.nbytes else {}
     return pairs
 

@@ -1,4 +1,4 @@
-"""Import a TensorFlow Lite model (.tflite), with TensorFlow Lite Micro's rounding. docs/tflite.md describes it."""
+"""Import a TensorFlow Lite model (.tflite), with TensorFlow Lite Micro's rounding. See docs/how-to/tflite.md."""
 
 from .importer import read
 

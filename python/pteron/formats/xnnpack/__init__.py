@@ -1,4 +1,4 @@
-"""Turn the XNNPACK delegates of a program back into ordinary operators. See docs/delegates.md."""
+"""Turn the XNNPACK delegates of a program back into ordinary operators. See docs/how-to/delegates.md."""
 
 from .. import XNNPACK as BACKEND
 from .importer import expand_delegates

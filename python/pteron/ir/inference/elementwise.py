@@ -1,6 +1,7 @@
 """Operators that work on each element by itself, their gradients, and quantization."""
 
 from ...dtypes import kind
+from ..expressions import decode
 from ..graph import Tensor
 from .arguments import Arguments, Dims, Type, broadcast, require
 from .promotion import (
@@ -44,6 +45,15 @@ def _elementwise(a: Arguments) -> Type:
         names = [x.name for x in a.operator.inputs if x.code in "TtSs" and x.name not in _NOT_PROMOTED]
         dtype = converted(a, common_dtype(a.operands[name] for name in names))
     return Type(dtype, broadcast_of(a, *_tensors(a)))
+
+
+@rule("pteron::fused_elementwise")
+def _expression(a: Arguments) -> Type:
+    decode([x.dtype for x in a["inputs"]], a["steps"], a["numbers"])
+    shape: Dims = ()
+    for x in a["inputs"]:
+        shape = broadcast(shape, x.shape, "inputs")
+    return Type(FLOAT32, shape)
 
 
 @rule("aten::div")

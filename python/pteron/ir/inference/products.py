@@ -1,6 +1,6 @@
 """Matrix products, with plain, packed or quantized weights, and attention."""
 
-from ...dtypes import DType
+from ...dtypes import HALVES, DType
 from ..sizes import Dim, bound, may_equal
 from .arguments import Arguments, Dims, Type, may_match, require
 from .indexing import indices
@@ -64,6 +64,7 @@ def _sums_dtype(a: Arguments) -> DType:
 def check_plain_layer(a: Arguments, y: Type, channels: Dim) -> Type:
     """What a layer has beside its input and its weight, until it is packed."""
     a.expect("bias", y.dtype, [channels])
+    a.expect("scale", y.dtype, [channels])
     a.expect("scaling", _sums_dtype(a), [3, channels])
     a.expect("residual", a.out_dtype or y.dtype, y.shape)
     return y
@@ -91,7 +92,10 @@ def check_rows(a: Arguments, channels: Dim, *names: str) -> None:
 
 def check_epilogue(a: Arguments, y: Type, channels: Dim, terms: Dim) -> Type:
     """A fused float32 layer has packed weights, with `terms` for each channel, and may add a bias and a residual."""
-    weight = a.tensor("weight", 1, dtype=y.dtype)
+    weight = a.tensor("weight", 1)
+    dtypes = HALVES if "scale" in a.operands else (y.dtype,)
+    require(weight.dtype in dtypes, "weight", f"must be {' or '.join(map(str, dtypes))}")
+    a.expect("scale", y.dtype, [channels])
     fits = not isinstance(count := terms * channels, int) or count <= bound(weight.count)
     require(fits, "weight", "is too short for this layer")
     a.positive("panel")
@@ -100,20 +104,10 @@ def check_epilogue(a: Arguments, y: Type, channels: Dim, terms: Dim) -> Type:
     return y
 
 
-@rule("pteron::fused_linear")
+@rule("pteron::fused_linear", "pteron::half_linear")
 def _fused_linear(a: Arguments) -> Type:
     x, features = a.tensor("input", least=1, dtype=FLOAT32), count_of(a, "features")
     return check_epilogue(a, x.resized(x.rank - 1, features), features, x.shape[-1])
-
-
-@rule("pteron::half_linear")
-def _half_linear(a: Arguments) -> Type:
-    x, features = a.tensor("input", least=1), count_of(a, "features")
-    require(x.dtype in a.operator.dtypes, "input", "must be float16 or bfloat16")
-    require(x.shape[-1] != 0, "input", "must have rows that are not empty")
-    a.expect("weight", x.dtype, [(features + 31) // 32 * 32 * x.shape[-1]])
-    a.expect("bias", x.dtype, [features])
-    return x.resized(x.rank - 1, features)
 
 
 @rule("pteron::sparse_linear")

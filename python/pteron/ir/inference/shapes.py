@@ -1,12 +1,13 @@
 """The shapes that a method's tensors will have at run time, so that passes can compare dynamic ones."""
 
 import contextlib
+import math
 
 from ...errors import ArgumentError
 from ...manifest import OPERATORS
 from ..flow import Flow
 from ..graph import Call, Operand, Symbol, Tensor, Value, is_opaque, values_in
-from ..sizes import Size, as_size, bound, unknown
+from ..sizes import Size, as_size, bound, equal_unknowns, substituted, unknown
 from .arguments import Dims, Known, Scalar, Type
 from .rules import infer
 
@@ -29,6 +30,8 @@ class Shapes:
         for call in flow.method.nodes:
             if isinstance(call, Call) and not is_opaque(call):
                 self._learn_outputs(flow, call)
+                if call.has("reshape") and flow.block(flow.end) == 0:
+                    self._learn_from_reshape(call)
 
     def __call__(self, tensor: Tensor) -> Shape:
         return tuple(map(as_size, self.known.shape(tensor)))
@@ -43,6 +46,19 @@ class Shapes:
                 self.known.shapes[value] = _declared(value, result)
             elif isinstance(result, Scalar) and result.size is not None:
                 self.known.sizes[value] = result.size
+
+    def _learn_from_reshape(self, call: Call) -> None:
+        """A reshape keeps the number of elements, which can show that two sizes are one.
+
+        That is how two inputs are found to have equally many tokens. Only an empty tensor could hide a difference.
+        """
+        source, result = call.args[0], call.result
+        if not (isinstance(source, Tensor) and source in self.known.shapes and result in self.known.shapes):
+            return
+        shapes, sizes = self.known.shapes, self.known.sizes
+        if same := equal_unknowns(math.prod(self(source)), math.prod(self(result))):
+            shapes |= {x: tuple(substituted(size, same) for size in shape) for x, shape in shapes.items()}
+            sizes |= {symbol: substituted(size, same) for symbol, size in sizes.items()}
 
     def _results(self, call: Call, outputs: list[Operand]) -> dict[Value, Type | Scalar]:
         """The type of each output, as far as the rule can tell."""

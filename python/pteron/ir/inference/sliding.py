@@ -148,12 +148,19 @@ def _convolution_backward(a: Arguments) -> tuple[Type, Type, Type]:
     return a["input"], a["weight"], Type(y.dtype, (_features(a),))
 
 
-@rule("pteron::fused_convolution", "pteron::banded_convolution", "pteron::winograd_convolution")
+@rule(
+    "pteron::fused_convolution",
+    "pteron::half_convolution",
+    "pteron::banded_convolution",
+    "pteron::transposed_convolution",
+    "pteron::winograd_activated",
+    "pteron::winograd_convolution",
+)
 def _fused_convolution(a: Arguments) -> Type:
     x, features = a.tensor("input", 3, 4, dtype=FLOAT32), a["features"]
     groups = a.positive("groups") if "groups" in a.operands else 1
     require(features >= 0 and features % groups == 0, "features", "must be a multiple of the groups")
-    y = _convolved(a, x, features)
+    y = _convolved(a, x, features, "output_padding" in a.operands)
     return check_epilogue(a, y, features, divided(x.shape[1], groups, "input") * math.prod(_kernel(a)))
 
 

@@ -1,4 +1,4 @@
-"""Reverse-mode differentiation: from an inference program to a training program. See docs/differentiate.md.
+"""Reverse-mode differentiation: from an inference program to a training program. See docs/design/training.md.
 
 method = forward_of(model, "forward", classes=10)
 parameters = chosen(find_parameters(method), ["head.*"])

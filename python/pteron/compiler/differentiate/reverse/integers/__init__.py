@@ -1,4 +1,4 @@
-"""Training a quantized program. Its forward pass stays integer. docs/quantized-training.md describes it.
+"""Training a quantized program. Its forward pass stays integer. docs/how-to/quantized-training.md describes it.
 
 The gradient of an integer tensor is a float one: that of the real numbers which its levels stand for.
 """
