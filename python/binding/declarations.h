@@ -1,7 +1,7 @@
 /* The part of the C API that Python uses, in cffi's notation: the compiler fills in each `...`. */
 
 #define PT_MAX_RANK ...
-enum { PT_DYNAMIC, PT_READ_ONLY, PT_UNSHAPED, PT_NO_DTYPE, ... };
+enum { PT_RESIZABLE, PT_READ_ONLY, PT_UNSHAPED, PT_NO_DTYPE, ... };
 typedef enum { PT_NONE, PT_BOOLEAN, PT_INT, PT_FLOAT, PT_TENSOR, PT_STRING, ... } pt_kind;
 typedef enum { PT_OK, PT_MORE, PT_BAD_FILE, PT_UNSUPPORTED, PT_NOT_FOUND, PT_MISSING_OPERATOR, PT_NO_MEMORY,
                PT_BAD_INPUT, PT_BAD_ARGUMENT, PT_LIMIT, PT_NOT_FINITE, ... } pt_status;
@@ -76,5 +76,6 @@ pt_status pt_checkpoint_load(pt_trainer *, const pt_flash *);
 pt_flash flash_in_memory(void *, size_t, void *, size_t);
 
 void return_free_memory(void);
+size_t spin_at_peak(const pt_micro *, bool);
 pt_threads *pool_start(unsigned);
 void pool_stop(pt_threads *);

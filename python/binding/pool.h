@@ -1,4 +1,4 @@
-/* The thread pool behind `threads=`: one implementation of the runtime's parallel-for hook, on POSIX threads. */
+/* The thread pool behind `threads=`: one implementation of the runtime's parallel-for hook. */
 #ifndef PTERON_POOL_H
 #define PTERON_POOL_H
 

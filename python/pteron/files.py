@@ -5,6 +5,7 @@ import io
 import mmap
 import os
 import stat
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 # A mapped file must not be rewritten in place while it is in use, so only large ones are worth it.
 MAP_FROM = 16 << 20
+# Windows lets nobody replace or delete a mapped file, so there it is read.
+MAPS_FILES = sys.platform != "win32"
 
 
 def contents(source: Source) -> bytes | memoryview:
@@ -26,16 +29,25 @@ def contents(source: Source) -> bytes | memoryview:
         raise Error(f"expected a path or bytes, but got {type(source).__name__}")
     try:
         with open(source, "rb") as file:
-            if os.fstat(file.fileno()).st_size < MAP_FROM:
+            size = os.fstat(file.fileno()).st_size
+            if size < MAP_FROM:
                 return file.read()
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            if MAPS_FILES:
+                return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            pages = memoryview(mmap.mmap(-1, size))  # aligned, so that the weights need no second copy
+            return pages[: file.readinto(pages)].toreadonly()
     except OSError as error:
         raise Error(f"cannot read {source}: {error.strerror}") from None
 
 
+def is_mapped(content: object) -> bool:
+    """Whether it is a mapped file, whose bytes take no memory until they are read."""
+    return MAPS_FILES and isinstance(content, memoryview) and isinstance(content.obj, mmap.mmap)
+
+
 def drop_pages(content: bytes | memoryview) -> None:
     """Let go of what has been read of a mapped file. Whatever is needed again comes back from the file."""
-    if isinstance(content, memoryview) and isinstance(content.obj, mmap.mmap):
+    if sys.platform != "win32" and isinstance(content, memoryview) and isinstance(content.obj, mmap.mmap):
         content.obj.madvise(mmap.MADV_DONTNEED)
 
 
@@ -101,7 +113,9 @@ def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
 
 
 def _copy_permissions(old: os.stat_result, descriptor: int) -> None:
-    """As far as this user may, and as far as the file system has them."""
+    """As far as this user may, and as far as the file system has them. On Windows they are the folder's."""
+    if sys.platform == "win32":
+        return
     with contextlib.suppress(OSError):
         os.fchown(descriptor, -1, old.st_gid)
         os.fchown(descriptor, old.st_uid, -1)

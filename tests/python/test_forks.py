@@ -1,6 +1,7 @@
 """A child that is forked while another thread is in `run`."""
 
 import multiprocessing
+import os
 import threading
 import time
 
@@ -10,7 +11,10 @@ import pytest
 import pteron
 from support.programs import Builder
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning"),
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork"),
+]
 X = np.zeros((128, 128), np.float32)
 
 

@@ -64,6 +64,7 @@ def test_ctrl_c_stops_a_long_run_and_the_program_stays_usable(request):
     assert (program.run(b.sample_inputs()[0], np.array(False))[0] == 1).all()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it asks POSIX for the peak memory")
 def test_ten_thousand_loads_leak_nothing(tmp_path):
     b, path = Builder(), tmp_path / "model.pte"
     path.write_bytes(b.pte(b.neg(b.input((3,)))))

@@ -83,10 +83,11 @@ def test_methods_share_the_packed_copy_of_a_weight(target, factor):
         assert_same(program.run(x, method=name), [np.maximum(x @ weights[0] * np.float32(factor or 1), 0)])
 
 
-def test_weights_that_passes_scale_and_then_pack_are_not_all_held_twice():
+@pytest.mark.parametrize("methods", [1, 4])
+def test_weights_that_passes_scale_and_then_pack_are_not_all_held_twice(methods):
     b = Builder()
     weights = [b.array((256, 256)) for _ in range(16)]
-    model = formats.read(written(layers(weights, 2, factor=0.05)))
+    model = formats.read(written(*(layers(weights, 2 + at, f"method_{at}", 0.05) for at in range(methods))))
     tracemalloc.start()
     try:
         compiler.optimize(model)
@@ -120,3 +121,11 @@ def test_twins_differ_in_no_byte():
     twins, arrays = Twins(), [np.zeros(MB, np.uint8) for _ in range(5)]
     arrays[1][-1] = arrays[3][-1] = arrays[4][100] = 1
     assert [id(twins.first(each)) for each in arrays] == [id(arrays[at]) for at in (0, 1, 0, 1, 4)]
+
+
+def test_methods_that_scale_one_weight_differently_get_their_own_results():
+    weights, factors = [Builder().array((96, 96))], {"half": 0.5, "plain": None, "double": 2.0, "again": 0.5}
+    program = pteron.load(written(*(layers(weights, 2, name, factor) for name, factor in factors.items())))
+    x = Builder().array((2, 96))
+    for name, factor in factors.items():
+        assert_same(program.run(x, method=name), [np.maximum(x @ weights[0] * np.float32(factor or 1), 0)])

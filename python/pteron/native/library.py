@@ -3,6 +3,7 @@
 import functools
 import itertools
 import mmap
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -35,9 +36,9 @@ def aligned_bytes(size: int) -> Array:
 def planned_bytes(size: int) -> Array:
     """A very large plan is mostly caches, or room for dynamic shapes, of which a run touches a little here and there.
 
-    NumPy asks for huge pages, and each touch would then clear and hold 2 MB.
+    On Linux NumPy asks for huge pages, and each touch would then clear and hold 2 MB.
     """
-    if size < _SPARSE_FROM:
+    if sys.platform != "linux" or size < _SPARSE_FROM:
         return aligned_bytes(size)
     try:
         return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), np.uint8)

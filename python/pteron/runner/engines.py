@@ -32,14 +32,14 @@ def _operand(value: Any) -> Operand:
     if value.kind == lib.PT_TENSOR:
         tensor = value.tensor
         shape = tuple(tensor.sizes[0 : tensor.rank])
-        return Tensor(BY_CODE[tensor.dtype], shape, dynamic=bool(tensor.flags & lib.PT_DYNAMIC))
+        return Tensor(BY_CODE[tensor.dtype], shape, dynamic=bool(tensor.flags & lib.PT_RESIZABLE))
     plain = values.get_value(value)
     return Symbol(plain) if isinstance(plain, int | float) else plain
 
 
 def _fixed_view(value: Any, unless: int) -> Any:
     """A lasting view of a tensor whose shape and memory never change, else None."""
-    fixed = value.kind == lib.PT_TENSOR and value.tensor.data and not value.tensor.flags & (lib.PT_DYNAMIC | unless)
+    fixed = value.kind == lib.PT_TENSOR and value.tensor.data and not value.tensor.flags & (lib.PT_RESIZABLE | unless)
     return values.view(value.tensor) if fixed else None
 
 

@@ -4,6 +4,7 @@ A call that another thread was making stays half done there, and nothing would e
 """
 
 import os
+import sys
 import weakref
 from typing import Protocol
 
@@ -35,4 +36,5 @@ def _tell_programs() -> None:
         program._after_fork()
 
 
-os.register_at_fork(after_in_child=_tell_programs)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_tell_programs)

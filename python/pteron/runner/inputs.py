@@ -8,6 +8,7 @@ import numpy as np
 
 from ..dtypes import BFLOAT16, CODES, KINDS, Array, DType, kind
 from ..errors import Error
+from ..formats.nesting import Names
 from ..ir.graph import Operand, Symbol, Tensor
 
 
@@ -90,7 +91,7 @@ def _plain(declared: Operand, given: Any) -> Any:
     return given
 
 
-def checked(method: str, declared: Sequence[Operand], inputs: Sequence[Any]) -> list[Any]:
+def checked(method: str, declared: Sequence[Operand], inputs: Sequence[Any], names: Names = ()) -> list[Any]:
     if len(inputs) != len(declared):
         wanted = ", ".join(map(declared_text, declared)) or "none"
         raise Error(f"{method}: got {len(inputs)} inputs, but takes {len(declared)}: {wanted}")
@@ -99,5 +100,6 @@ def checked(method: str, declared: Sequence[Operand], inputs: Sequence[Any]) -> 
         try:
             result.append(_tensor(each, given) if isinstance(each, Tensor) else _plain(each, given))
         except Error as error:
-            raise Error(f"{method}: input {index} {error}") from None
+            name = names[index] if names else None
+            raise Error(f"{method}: input {name or index!r} {error}") from None
     return result

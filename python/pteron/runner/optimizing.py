@@ -10,10 +10,11 @@ from .. import compiler, formats, native
 from ..compiler import importing
 from ..compiler.differentiate import add_predictions
 from ..compiler.pipeline import collector_paused
+from ..compiler.targets import target_for_kernels
 from ..compiler.weights import owner_of
 from ..dtypes import Array
 from ..errors import Error
-from ..files import drop_pages
+from ..files import drop_pages, is_mapped
 from ..formats.tables import Buffer
 from ..formats.training_layout import layouts, record_origin
 
@@ -27,15 +28,14 @@ class Optimized(NamedTuple):
 
 
 def optimized(program: Buffer, data: Buffer | None, kernels: str, **settings: Any) -> Optimized:
-    target = "scalar" if kernels == "portable" else kernels
-    options = compiler.Options(target if target in native.micro_tables() else "host", **settings)
+    options = compiler.Options(target_for_kernels(kernels), **settings)
     with collector_paused():
         model = importing.read(program, data, planned=False)
         record_origin(model, program)
         with contextlib.suppress(Error):  # Trainer.predict says why
             add_predictions(model)
         trains = bool(layouts(model))
-        lender = program if isinstance(program, memoryview) and data is None and not trains else b""  # it is mapped
+        lender = program if is_mapped(program) and data is None and not trains else b""
         model = compiler.optimize(model, options, within_plan=False)
         model.final = True
         drop_pages(program)

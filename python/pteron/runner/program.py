@@ -4,23 +4,26 @@ import functools
 import re
 import threading
 import warnings
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from .. import formats, native
-from ..dtypes import DType
 from ..errors import ArgumentError, Error, UnsupportedError, reporting_lack_of_memory
 from ..files import Source
-from ..formats.int8_ends import Ends, end_names, note_names, recorded
+from ..formats.int8_ends import Ends, note_names, recorded
+from ..formats.nesting import Signature, nested, signature_of
 from ..formats.training_layout import PREFIX
-from ..ir.graph import Method, Model, Operand, Tensor
+from ..ir.graph import Method, Model
 from ..manifest import RUNNABLE
 from ..native.library import SPARE_SCRATCH, aligned, micro_table, planned_bytes
 from . import forks
+from .arguments import flattened
 from .casts import loses_information
 from .engines import Engine, NativeEngine, ReferenceEngine
+from .inputs import checked
+from .ports import Port, methods_text, port
 
 
 @reporting_lack_of_memory
@@ -78,18 +81,6 @@ def refuse_unsupported(methods: dict[str, formats.MethodSummary]) -> None:
         raise UnsupportedError(f"the program needs operators that Pteron lacks: {', '.join(map(repr, missing))}")
 
 
-class Port(NamedTuple):
-    """An input or an output of a method."""
-
-    name: str | None  # None if the file has none
-    dtype: DType | None  # None for a number or a string
-    shape: tuple[int, ...]  # the largest, if it is dynamic
-
-
-def _port(name: str | None, operand: Operand) -> Port:
-    return Port(name, operand.dtype, operand.shape) if isinstance(operand, Tensor) else Port(name, None, ())
-
-
 class Program:
     """What `pteron.load` returns. State persists between calls. Threads that share one program take turns."""
 
@@ -104,6 +95,8 @@ class Program:
     ) -> None:
         self._program, self._data = program, data
         self._source = source  # of a training program, as it was before the optimizer
+        self._settings = kernels, threads, seed
+        self._signatures: dict[str, Signature] = {}
         self._lock: threading.Lock | forks.TornState = threading.Lock()
         self._warned = False
         self._harmless_casts: set[tuple[str, int]] = set()
@@ -143,7 +136,16 @@ class Program:
     @functools.cached_property
     def _ends(self) -> Model:
         """The methods with just their inputs and outputs, which takes no reading of the graph."""
-        return Model({name: Method(name, each.declared, each.returned, []) for name, each in self._engines.items()})
+        summaries = formats.summary(self._program)
+        methods = [
+            Method(name, engine.declared, engine.returned, [], containers=summaries[name].containers)
+            for name, engine in self._engines.items()
+        ]
+        return Model({method.name: method for method in methods})
+
+    @property
+    def _has_state(self) -> bool:
+        return any(tensor.state for method in self._model.methods.values() for tensor in method.tensors())
 
     @property
     def methods(self) -> list[str]:
@@ -154,13 +156,11 @@ class Program:
 
     def inputs(self, method: str = "forward") -> list[Port]:
         """The `name`, `dtype` and `shape` of each input."""
-        self._engine(method)
-        return list(map(_port, end_names(self._ends, method)[0], self._ends.methods[method].inputs))
+        return list(map(port, self._signature(method).input_names, self._engine(method).declared))
 
     def outputs(self, method: str = "forward") -> list[Port]:
         """The `name`, `dtype` and `shape` of each output."""
-        self._engine(method)
-        return list(map(_port, end_names(self._ends, method)[1], self._ends.methods[method].outputs))
+        return list(map(port, self._signature(method).output_names, self._engine(method).returned))
 
     def quantization(self, method: str = "forward") -> tuple[Ends, Ends]:
         """The scale and zero point of each quantized input, and of each quantized output. Others have None."""
@@ -172,8 +172,37 @@ class Program:
             raise Error(f"the program has no method {method!r}, but has {', '.join(map(repr, self.methods))}")
         return self._engines[method]
 
-    def run(self, *inputs: Any, method: str = "forward") -> list[Any]:
-        """Call a method. Returns its outputs: arrays that are the caller's own, numbers and strings."""
+    def _signature(self, method: str) -> Signature:
+        if method not in self._signatures:
+            self._engine(method)
+            self._signatures[method] = signature_of(self._ends, method)
+        return self._signatures[method]
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call `forward` as the model was called: with its keywords and nesting, and for results that are nested."""
+        return self._call("forward", *arguments, **keywords)
+
+    def method(self, name: str) -> Callable[..., Any]:
+        """A function that calls this method as the program itself calls `forward`."""
+        self._engine(name)
+        return functools.partial(self._call, name)
+
+    def _call(self, method: str, /, *arguments: Any, **keywords: Any) -> Any:
+        outputs = self.run(*self._flat_inputs(method, arguments, keywords), method=method)
+        return nested(self._signature(method).results, outputs)
+
+    def _flat_inputs(self, method: str, arguments: Sequence[Any], keywords: dict[str, Any]) -> tuple[Any, ...]:
+        signature = self._signature(method)
+        inputs = flattened(method, signature, arguments, keywords)
+        return tuple(checked(method, self._engine(method).declared, inputs, signature.input_names))
+
+    def run(self, /, *inputs: Any, method: str = "forward", **keywords: Any) -> list[Any]:
+        """Call a method. Returns a flat list of its outputs: arrays that are the caller's own, numbers and strings.
+
+        The inputs are a flat list too, unless some are given by keyword.
+        """
+        if keywords:
+            inputs = self._flat_inputs(method, inputs, keywords)
         with self._lock:
             try:
                 outputs, cast = self._engine(method).run(inputs)
@@ -191,6 +220,22 @@ class Program:
             for engine in self._engines.values():
                 engine.reset()
 
+    def __repr__(self) -> str:
+        if not self.methods:
+            return "<pteron.Program with no methods>"
+        first, *others = sorted(self.methods, key=lambda name: name != "forward")
+        return f"<pteron.Program {methods_text(self._ends.methods[first], self._signature(first), others)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle has the program as it was optimized, with its weights. A copy would silently lose any state."""
+        if self._has_state:
+            raise Error(
+                "a program with state, such as a cache or weights to train, cannot be pickled or copied: "
+                "pass its path or its bytes, and call pteron.load in each process"
+            )
+        program = bytes(self._program)
+        return Program, (program, program, None if self._data is None else bytes(self._data), *self._settings)
+
     def _after_fork(self) -> None:
         if isinstance(self._lock, forks.TornState):
             return
@@ -200,8 +245,7 @@ class Program:
         for engine in self._engines.values():
             if isinstance(engine, NativeEngine):
                 engine.method.abandon()
-        has_state = any(tensor.state for method in self._model.methods.values() for tensor in method.tensors())
-        self._lock = forks.TornState() if has_state else threading.Lock()
+        self._lock = forks.TornState() if self._has_state else threading.Lock()
 
     def _with_source_line(self, error: ArgumentError, method: str) -> ArgumentError:
         instruction = re.search(r"instruction (\d+)", error.where.removeprefix(method))
