@@ -1,4 +1,4 @@
-/* A classifier learns on the device, and survives a power cut while it saves. See docs/fine-tuning.md. */
+/* A classifier learns on the device, and survives a power cut while it saves. See docs/tutorials/fine-tuning.md. */
 #include "board/board.h"
 #include "model.h"
 #include "pteron/checkpoint.h"

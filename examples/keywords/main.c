@@ -1,5 +1,5 @@
 /* Spot keywords in a .wav file, 20 ms at a time. The window, the FFT, the mel bands and the
- * logarithm are all inside the model. See docs/audio.md. */
+ * logarithm are all inside the model. See docs/tutorials/audio.md. */
 #include "board/board.h"
 #include "model.h"
 

@@ -1,5 +1,5 @@
 /* Continue a text with a tiny language model, a character at a time. The weights stay in flash, and the
- * cache of keys and values is state in the method's memory. See docs/language-models.md. */
+ * cache of keys and values is state in the method's memory. See docs/how-to/language-models.md. */
 #include "board/board.h"
 #include "model.h"
 

@@ -1,6 +1,5 @@
-"""inspect, bench, check and demo."""
+"""inspect, check and demo."""
 
-import json
 import re
 
 import pytest
@@ -25,15 +24,6 @@ def test_names_from_a_model_stay_text(cli, tmp_path):
     path.write_bytes(formats.write(Model({name: Method(name, [], [1], [])})))
     assert r"\x1b[2J[red]\n" in cli("inspect", path)
     assert "\x1b" not in cli("run", path, status=1)
-
-
-def test_bench_profiles_each_operator_and_writes_a_trace(cli, tmp_path):
-    args = "bench", demo.CLASSIFIER, "--no-optimize", "--seconds", 0, "--trace", tmp_path / "trace.json"
-    assert {row["name"]: row["calls"] for row in cli(*args, "--json")["operators"]}["aten::convolution.out"] == 2
-    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    assert (events[0]["name"], events[0]["ph"]) == ("aten::convolution.out", "X")
-    assert "aten::addmm.out" in cli(*args)
-    assert "--trace times the C kernels" in cli(*args, "--kernels", "reference", status=1)
 
 
 @pytest.mark.parametrize("model", [demo.CLASSIFIER, demo.TRAINING])

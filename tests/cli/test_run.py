@@ -84,6 +84,7 @@ def test_an_archive_that_cannot_be_unpacked_gets_one_line(cli, tmp_path, field, 
     assert "both.npz is not" in cli("run", "two.pte", "-i", "both.npz", status=1)
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes among its files")
 def test_a_pipe_is_written_to_and_not_replaced(cli, tmp_path):
     os.mkfifo("out.npy")
     with open(os.open("out.npy", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:

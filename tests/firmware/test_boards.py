@@ -69,7 +69,7 @@ def test_a_training_program_gives_the_references_gradients(firmware, tmp_path):
     assert (tmp_path / "out/pteron/train.h").exists()
 
 
-@pytest.mark.parametrize("name", ["microbit", M4, "mps3-an547", "virt"])
+@pytest.mark.parametrize("name", ["microbit", M4, "mps2-an505", "mps3-an547", "virt"])
 def test_memory_is_exact_flash_is_protected_and_instructions_are_counted(name, tmp_path):
     board, b = need_board(name), Builder()
     library = Library(b.pte(b.input((5, 3), dynamic=True)))

@@ -1,6 +1,7 @@
 """The C library from other build systems. Zephyr's and ESP-IDF's CMake functions are stood in for."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -29,15 +30,15 @@ def build(source, folder, *definitions):
     run("cmake", "--build", folder, "-j", os.cpu_count())
 
 
-def project(folder, text):
+def project(folder, text, language="C"):
     folder.mkdir(exist_ok=True)
-    (folder / "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.20)\nproject(user C)\n{text}\n")
+    (folder / "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.20)\nproject(user {language})\n{text}\n")
     return folder
 
 
 def test_fetch_content_add_subdirectory_find_package_and_pkg_config(tmp_path):
     """One test, so that the library is compiled once."""
-    need_tools("cmake", "make", "gcc", "pkg-config")
+    need_tools("cmake", "make", "gcc", "g++", "pkg-config")
     for way in (
         f'include(FetchContent)\nFetchContent_Declare(pteron SOURCE_DIR "{ROOT}")\nFetchContent_MakeAvailable(pteron)',
         f'add_subdirectory("{ROOT}" _deps/pteron-build)',
@@ -47,6 +48,13 @@ def test_fetch_content_add_subdirectory_find_package_and_pkg_config(tmp_path):
         build(source, tmp_path / "build", "-DPTERON_INSTALL=ON", "-DPTERON_MAX_RANK=6", "-DCMAKE_INSTALL_LIBDIR=lib")
         assert run(tmp_path / "build/example/classify") == "it is a 1\n"
     assert b"pt_op_sort" not in (tmp_path / "build/example/classify").read_bytes()
+
+    (source / "main.cpp").write_text('#include "digits.h"\nint main() { return !digits_forward.program_size; }\n')
+    uses = (
+        f'pteron_add_model(digits "{demo.CLASSIFIER}")\nadd_executable(app main.cpp)\ntarget_link_libraries(app digits)'
+    )
+    build(project(source, f"{way}\n{uses}", "CXX"), tmp_path / "build")
+    run(tmp_path / "build/app")
 
     run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "first")
     prefix = shutil.move(tmp_path / "first", tmp_path / "moved")
@@ -74,8 +82,11 @@ def identity():
     return b.pte(b.input((3,)))
 
 
+# What a project says before it adds the folder, and the library that it then links to.
 STAND_INS = {
-    "zephyr": """
+    "cmake": ("", "pteron::model"),
+    "zephyr": (
+        """enable_language(C)
 set(CONFIG_PTERON_MODEL y)
 macro(zephyr_library_named name)
     add_library(component STATIC)
@@ -86,26 +97,50 @@ endmacro()
 macro(zephyr_include_directories)
     target_include_directories(component PUBLIC ${ARGN})
 endmacro()""",
-    "esp-idf": """
+        "component",
+    ),
+    "esp-idf": (
+        """enable_language(C)
 function(idf_component_register)
     cmake_parse_arguments(arg "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
     add_library(component STATIC ${arg_SRCS})
     target_include_directories(component PUBLIC ${arg_INCLUDE_DIRS})
 endfunction()""",
+        "component",
+    ),
 }
 
 
 @pytest.mark.parametrize("sdk", STAND_INS)
-def test_a_component_builds_and_loads(sdk, firmware, identity, tmp_path):
-    need_tools("cmake", "make", "gcc")
+def test_a_component_builds_and_loads_in_a_cpp_project(sdk, firmware, identity, tmp_path):
+    need_tools("cmake", "make", "gcc", "g++")
     firmware(identity, "--format", sdk)
-    (tmp_path / "main.c").write_text(
-        '#include "model.h"\n_Alignas(PT_ALIGNMENT) char memory[MODEL_FORWARD_MEMORY_BYTES];\npt_method m;\n'
-        "int main(void) { return pt_load(&m, &model_forward, memory, sizeof memory) || pt_run(&m); }\n"
+    (tmp_path / "main.cpp").write_text(
+        '#include "model.h"\nalignas(PT_ALIGNMENT) char memory[MODEL_FORWARD_MEMORY_BYTES];\npt_method m;\n'
+        "int main() { return pt_load(&m, &model_forward, memory, sizeof memory) || pt_run(&m); }\n"
     )
-    uses = "add_subdirectory(out)\nadd_executable(app main.c)\ntarget_link_libraries(app component)"
-    build(project(tmp_path, f"{STAND_INS[sdk]}\n{uses}"), tmp_path / "build")
+    stand_in, library = STAND_INS[sdk]
+    uses = f"add_subdirectory(out)\nadd_executable(app main.cpp)\ntarget_link_libraries(app {library})"
+    build(project(tmp_path, f"{stand_in}\n{uses}", "CXX"), tmp_path / "build", f"{SCALAR} -ffast-math")
     run(tmp_path / "build/app")
+
+
+def test_zephyr_refuses_a_small_main_stack_unless_the_model_has_a_thread(firmware, identity, tmp_path):
+    need_tools("cmake")
+    firmware(identity, "--format", "zephyr")
+    needed = re.search(r"^ +default (\d+)$", (tmp_path / "out/Kconfig").read_text(), re.M)[1]
+    macros = ("zephyr_library_named", "zephyr_library_sources", "zephyr_include_directories")
+    script = "".join(f"macro({name})\nendmacro()\n" for name in macros) + "include(out/CMakeLists.txt)\n"
+    (tmp_path / "zephyr.cmake").write_text(script)
+
+    def complaint(*options):
+        options = ("PTERON_MODEL=y", f"PTERON_MODEL_STACK_SIZE={needed}", *options)
+        command = ["cmake", *(f"-DCONFIG_{option}" for option in options), "-P", "zephyr.cmake"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+
+    assert f"CONFIG_MAIN_STACK_SIZE={needed}" in complaint("MAIN_STACK_SIZE=1024")
+    assert complaint(f"MAIN_STACK_SIZE={needed}") == ""
+    assert complaint("MAIN_STACK_SIZE=1024", "PTERON_MODEL_OWN_THREAD=y") == ""
 
 
 def test_the_arduino_sketch_runs_as_cpp(firmware, identity, tmp_path):

@@ -16,11 +16,14 @@ from pteron.cli import _parser, main
 from support.toolchains import need_board, need_package, need_tools
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+TUTORIALS = ROOT / "docs/tutorials"
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    """Those of the language "" show what a command prints."""
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [block for label, block in found if label == language]
 
 
 def commands(page):
@@ -28,11 +31,20 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
+def follow(page):
+    """Run the page's `pteron` commands and example scripts, in order."""
+    for program, *words in commands(page):
+        if program == "pteron":
+            assert main(words) == 0
+        elif program == "python":
+            subprocess.run([sys.executable, *words], check=True)
+
+
 def examples():
-    """A block that starts with an import is a whole program."""
+    """A block that starts with an import is a whole program. A tutorial has a test of its own."""
     for page in PAGES:
         for number, block in enumerate(blocks(page, "python")):
-            if block.startswith(("import", "from")):
+            if block.startswith(("import", "from")) and page.parent != TUTORIALS:
                 yield pytest.param(block, id=f"{page.name}-{number}")
 
 
@@ -63,9 +75,31 @@ def test_commands_parse_and_links_lead_somewhere(page):
             assert heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
 
 
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / target for target in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert set(ROOT.glob("docs/*/*.md")) <= listed
+
+
+def test_the_first_model_tutorial_prints_what_it_shows(capsys):
+    page = TUTORIALS / "first-model.md"
+    exec("\n".join(blocks(page, "python")), {})
+    assert capsys.readouterr().out == "".join(blocks(page, ""))
+    follow(page)
+
+
+def test_the_first_firmware_tutorial_reads_its_digit(capsys):
+    need_board("mps2-an386")
+    page = TUTORIALS / "first-firmware.md"
+    follow(page)
+    assert blocks(page, "")[-1] in capsys.readouterr().out
+    assert Path("model/model.h").exists()
+
+
 def test_the_c_example_of_the_readme_builds_and_runs():
     need_tools("gcc")
-    assert main(["firmware", "model.pte", "-o", "model"]) == 0
+    _, *firmware = next(words for words in commands(ROOT / "README.md") if words[0] == "pteron")
+    assert main(firmware) == 0
     [example] = blocks(ROOT / "README.md", "c")
     Path("main.c").write_text(example)
     subprocess.run(["gcc", "-Wall", "-Werror", "main.c", *Path("model").rglob("*.c"), "-lm"], check=True)
@@ -74,7 +108,7 @@ def test_the_c_example_of_the_readme_builds_and_runs():
 
 def test_the_fine_tuning_tutorial_recovers_in_128_kb(capsys):
     need_board("mps2-an386")
-    (_, *script), (_, *firmware) = commands(ROOT / "docs/fine-tuning.md")[-2:]
+    (_, *script), (_, *firmware) = commands(TUTORIALS / "fine-tuning.md")[:2]
     subprocess.run([sys.executable, *script], check=True)
     assert main([*firmware, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -39,7 +40,16 @@ def _parser(wanted: str = "") -> argparse.ArgumentParser:
     return parser
 
 
+def _write_utf8() -> None:
+    """On Windows a pipe or a file would get a code page, which lacks most letters."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    if sys.platform == "win32":
+        _write_utf8()
     words = sys.argv[1:] if argv is None else argv
     args = _parser(*words[:1]).parse_args(words)
     try:

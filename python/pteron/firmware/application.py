@@ -40,6 +40,7 @@ class Invocation(NamedTuple):
 
     inputs: Sequence[Any]
     method: str = "forward"
+    model: int = 0  # among the library's
 
 
 class Application:
@@ -50,11 +51,13 @@ class Application:
         self.arrays: list[bytes] = []
         self.variables: list[str] = []
         self.headers = {"string.h"}
-        methods = list(dict.fromkeys(call.method for call in calls))
-        blocks = [*map(self._load, methods), *map(self._call, calls)]
+        methods = dict.fromkeys((library.models[call.model], call.method) for call in calls)
+        blocks = [*(self._load(*pair) for pair in methods), *map(self._call, calls)]
         inputs = ", ".join(f"input_{at}[]" for at in range(len(self.arrays)))
         self.main = (
-            f'#include "board/board.h"\n#include "{library.name}.h"\n\n'
+            '#include "board/board.h"\n'
+            + "".join(f'#include "{model.name}.h"\n' for model in library.models)
+            + "\n"
             + "".join(f"#include <{header}>\n" for header in sorted(self.headers))
             + (f"\nextern const uint32_t {inputs};\n\n" if inputs else "\n")
             + "".join(f"static {variable};\n" for variable in self.variables)
@@ -69,34 +72,37 @@ class Application:
         arrays = "".join(c_text.aligned_array(f"input_{at}", data) for at, data in enumerate(self.arrays))
         return {"main.c": self.main, "input_data.c": f'#include "pteron/pteron.h"\n\n{arrays}'}
 
-    def _variable(self, method: str, role: str) -> str:
+    def _variable(self, model: Library, method: str, role: str) -> str:
         """The names are short where they can be."""
-        return role if len(self.library.stems) == 1 else f"{role}_of_{self.library.stems[method]}"
+        if len(self.library.models) > 1:
+            return f"{role}_of_{model.config(method)}"
+        return role if len(model.stems) == 1 else f"{role}_of_{model.stems[method]}"
 
-    def _load(self, method: str) -> list[str]:
-        config = self.library.config(method)
-        handle, memory = self._variable(method, "method"), self._variable(method, "memory")
+    def _load(self, model: Library, method: str) -> list[str]:
+        config = model.config(method)
+        handle, memory = self._variable(model, method, "method"), self._variable(model, method, "memory")
         self.variables += [
             f"_Alignas(PT_ALIGNMENT) uint8_t {memory}[{config.upper()}_MEMORY_BYTES]",
             f"pt_method {handle}",
         ]
         lines = [f"board_check(&{handle}, pt_load(&{handle}, &{config}, {memory}, sizeof {memory}));"]
         for side in "input", "output":
-            for at, tensor in self.library.supplied(method, side).items():
-                room = self._variable(method, f"{side}_room_{at}")
+            for at, tensor in model.supplied(method, side).items():
+                room = self._variable(model, method, f"{side}_room_{at}")
                 self.variables.append(f"_Alignas(PT_ALIGNMENT) uint8_t {room}[{tensor.nbytes or 1}]")
                 if side == "output":
                     lines.append(f"board_check(&{handle}, pt_bind_output(&{handle}, {at}, {room}, sizeof {room}));")
         return lines
 
     def _call(self, call: Invocation) -> list[str]:
-        declared = self.library.model.methods[call.method].inputs
+        model = self.library.models[call.model]
+        declared = model.model.methods[call.method].inputs
         pairs = enumerate(zip(declared, call.inputs, strict=True))
-        lines = [line for at, pair in pairs for line in self._set_input(call.method, at, *pair)]
-        return [*lines, f"run(&{self._variable(call.method, 'method')});"]
+        lines = [line for at, pair in pairs for line in self._set_input(model, call.method, at, *pair)]
+        return [*lines, f"run(&{self._variable(model, call.method, 'method')});"]
 
-    def _set_input(self, method: str, at: int, declared: Operand, given: Any) -> list[str]:
-        handle = self._variable(method, "method")
+    def _set_input(self, model: Library, method: str, at: int, declared: Operand, given: Any) -> list[str]:
+        handle = self._variable(model, method, "method")
         if not isinstance(declared, Tensor):
             return [f"board_check(&{handle}, pt_set_input(&{handle}, {at}, &(pt_value){self._constant(given)}));"]
         content = np.asarray(given).transpose(declared.order).tobytes()
@@ -104,12 +110,12 @@ class Application:
             self.arrays.append(content)
         array = f"input_{self.arrays.index(content)}"
         if not (declared.dynamic or declared.supplied):
-            size = f"{self.library.config(method).upper()}_INPUT_{at}_BYTES"
+            size = f"{model.config(method).upper()}_INPUT_{at}_BYTES"
             return [f"memcpy(pt_input_data(&{handle}, {at}), {array}, {size});"]
         data = f"(void *){array}"
         lines = ["pt_value input = {.kind = PT_TENSOR};"]
         if declared.supplied:
-            data = self._variable(method, f"input_room_{at}")
+            data = self._variable(model, method, f"input_room_{at}")
             lines.append(f"memcpy({data}, {array}, {len(content)});")
         shape = f"{given.ndim}, (const int32_t[]){c_text.braces(given.shape or [1])}"
         lines.append(f"pt_tensor_init(&input.tensor, {data}, {c_text.dtype_constant(declared.dtype)}, {shape});")

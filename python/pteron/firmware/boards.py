@@ -31,6 +31,7 @@ class Board(NamedTuple):
     ram: Region
     counter: str = ""  # the definitions that boards/cortex_m.c counts instructions by
     rom: Region | None = None  # for a model that the flash has no room for
+    compiler: str = "gcc"  # unless the user asks for the other
 
 
 ARM = Family(
@@ -66,6 +67,16 @@ BOARDS = {
         ),
         Board("mps2-an386", ARM, "dsp", "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16", *_MPS2),
         Board("mps2-an500", ARM, "dsp", "-mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-d16", *_MPS2),
+        # It starts in the secure state, so these are the secure addresses.
+        Board(
+            "mps2-an505",
+            ARM,
+            "dsp",
+            "-mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16",
+            Region(0x1000_0000, 4 * MB),
+            Region(0x3800_0000, 4 * MB),
+            "-DBOARD_FPGA_IO=0x50302000 -DBOARD_MHZ=20",
+        ),
         Board(
             "mps3-an547",
             ARM,
@@ -75,6 +86,7 @@ BOARDS = {
             Region(0x2100_0000, 4 * MB),
             "-DBOARD_FPGA_IO=0x49302000 -DBOARD_MHZ=20",
             rom=Region(0x2800_0000, 8 * MB),
+            compiler="clang",  # which makes faster code for Helium
         ),
         # It has one memory of 128 MB, and the start-up code makes the first half read-only.
         Board(

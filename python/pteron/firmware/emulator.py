@@ -12,7 +12,7 @@ from ..errors import Error
 from ..ir.graph import Method, Operand
 from ..native import lib
 from .boards import Board
-from .tools import find_tool
+from .tools import find_tool, locate
 
 QUIET = "-display none -serial none -monitor none -nic none"
 _FLAGS = f"{QUIET} -chardev stdio,id=console -semihosting-config enable=on,target=native,chardev=console"
@@ -26,9 +26,14 @@ class CallResult:
     outputs: list[Any] = field(default_factory=list)
 
 
+def emulator_of(board: Board) -> str:
+    """It need not be installed yet."""
+    return locate(board.family.emulator) or board.family.emulator
+
+
 def boot_command(board: Board) -> list[str]:
-    family = board.family
-    return [family.emulator, "-M", board.name, *f"{_FLAGS} {family.emulator_flags} -kernel firmware.elf".split()]
+    flags = f"-M {board.name} {_FLAGS} {board.family.emulator_flags} -kernel firmware.elf"
+    return [emulator_of(board), *flags.split()]
 
 
 def require_emulator(board: Board) -> None:

@@ -16,6 +16,12 @@ def _is_ours(path: Path) -> bool:
         return NOTICE.encode() in file.readline(200)
 
 
+def _with_notice(path: Path, text: str) -> str:
+    if path.suffix == ".json":
+        return f'{{"notice": "{NOTICE}",{text.removeprefix("{")}'
+    return f"/* {NOTICE} */\n{text}" if path.suffix in _C_LIKE else f"# {NOTICE}\n{text}"
+
+
 def write_folder(directory: Path, files: Mapping[str, str]) -> None:
     """Write the files, and remove those of an earlier model that a build of every .c file would trip over."""
     wanted = {directory / name: text for name, text in files.items()}
@@ -29,6 +35,6 @@ def write_folder(directory: Path, files: Mapping[str, str]) -> None:
                 path.unlink()
     for path, text in paths.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        data = (f"/* {NOTICE} */\n{text}" if path.suffix in _C_LIKE else f"# {NOTICE}\n{text}").encode()
+        data = _with_notice(path, text).encode()
         if not path.exists() or path.read_bytes() != data:
             write_atomically(path, data)

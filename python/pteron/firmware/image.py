@@ -54,9 +54,11 @@ class Image:
         self.library, self.board, self.directory = library, board, directory
         self.calls = [] if main else list(map(self._checked, calls))
         application = {"main.c": read_text(main)} if main else Application(library, self.calls, profile).files()
-        stored = library.model_bytes + sum(getattr(x, "nbytes", 0) for call in self.calls for x in call.inputs)
+        stored = sum(model.model_bytes for model in library.models)
+        stored += sum(getattr(x, "nbytes", 0) for call in self.calls for x in call.inputs)
         in_rom = board.rom is not None and stored > board.flash.size // 2
-        self._refuse("RAM", library.ram_bytes({call.method for call in self.calls}) + STACK_BYTES, board.ram.size)
+        loaded = [{call.method for call in self.calls if call.model == at} for at in range(len(library.models))]
+        self._refuse("RAM", library.total_ram_bytes(loaded) + STACK_BYTES, board.ram.size)
         self._refuse("flash", stored + LEAST_CODE, board.rom.size if board.rom else board.flash.size)
 
         toolchain = Toolchain(board, compiler)
@@ -78,9 +80,9 @@ class Image:
         self._refuse("RAM", self.ram_bytes + STACK_BYTES, board.ram.size)
 
     def _checked(self, call: Invocation) -> Invocation:
-        self.library.config(call.method)
-        declared = self.library.model.methods[call.method].inputs
-        return Invocation(checked(call.method, declared, call.inputs), call.method)
+        model = self.library.models[call.model]
+        model.config(call.method)
+        return call._replace(inputs=checked(call.method, model.model.methods[call.method].inputs, call.inputs))
 
     def _refuse(self, what: str, needed: int, available: int) -> None:
         if needed > available:
@@ -99,7 +101,7 @@ class Image:
         code, console = emulator.boot(emulator.boot_command(self.board), self.directory, seconds)
         if code:
             raise Error(f"the firmware ended with code {code} on {self.board.name}: {emulator.failure(console)}")
-        methods = [self.library.model.methods[call.method] for call in self.calls]
+        methods = [self.library.models[call.model].model.methods[call.method] for call in self.calls]
         results = emulator.read_calls(console, methods) if methods else []
         for call, result, outputs in zip(self.calls, results, expected, strict=bool(expected)):
             for at, pair in enumerate(zip(result.outputs, outputs, strict=True)):
@@ -108,7 +110,8 @@ class Image:
         return Run(console, emulator.peak_stack(console), results, bool(expected))
 
     def _host_outputs(self) -> list[list[object]]:
-        if not self.calls or any(kernel.name not in OPERATORS for kernel in self.library.kernels):
+        models = self.library.models
+        if not self.calls or any(kernel.name not in OPERATORS for model in models for kernel in model.kernels):
             return []
-        program = load(self.library.program, self.library.data, optimize=False)
-        return [program.run(*call.inputs, method=call.method) for call in self.calls]
+        programs = [load(model.program, model.data, optimize=False) for model in models]
+        return [programs[call.model].run(*call.inputs, method=call.method) for call in self.calls]

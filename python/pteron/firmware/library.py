@@ -1,45 +1,43 @@
-"""The part of a firmware folder that needs no board: the model, its header, and the C sources that it uses."""
+"""The part of a firmware folder that needs no board: the models, their headers, and the C sources that they use."""
 
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from .. import formats
 from ..compiler import importing
-from ..compiler.memory import PLANNED_MEMORY, Footprint, supplied
+from ..compiler.memory import PLANNED_MEMORY, Footprint, Need, keeps_state_in, loaded_bytes, supplied
 from ..errors import Error
-from ..formats.int8_ends import End, note_names, recorded
+from ..formats.int8_ends import note_names
 from ..formats.training_layout import PREFIX
-from ..ir.graph import Operand, Tensor
+from ..generated import abi
+from ..ir.graph import Tensor
 from ..runner.program import refuse_delegates
-from . import c_text
-from .decoded import Decoder, default_budget
-from .kernels import application_kernels, choose_kernels, descriptors, operator_table, read_text
-from .settings import configured, settings_for
+from . import c_text, linking, updates
+from .decoded import default_budget
+from .kernels import application_kernels, choose_kernels, descriptors, read_text
+from .model_files import model_files
+from .settings import configured, covering, settings_for
 from .sources import ROOT, library_sources
+from .spare import Spare
 
-_USAGE = """\
-/* The sizes and shapes of one model. To run it:
- *
- *     static _Alignas(PT_ALIGNMENT) uint8_t memory[{macro}_MEMORY_BYTES];
- *     static pt_method method;
- *     pt_load(&method, &{config}, memory, sizeof memory);
- *     write each input to pt_input_data(&method, index), call pt_run(&method), and read pt_output_data(&method, index).
- */
-"""
-_SHARED_STATE = """
-/* The methods also share {} bytes of static memory, which has their state. Load them all before any runs. */
-"""
-_SHARED_TENSORS = (
-    "/* It has their inputs and outputs too: finish with one method before writing an input of another. */\n"
-)
+_NO_SPARE = Spare()
+
+
+class Buffer(NamedTuple):
+    """A static array that several methods are given as planned memory."""
+
+    name: str
+    size: int
 
 
 class Library:
     """A program as C. `sources` are the application's files, whose operators go before ours.
 
     `scratch` is extra bytes of RAM, and `decoded` the bytes of flash for calls that are decoded ahead of time.
+    `optimizer` has the options that the program was optimized with, for the folder's record.
     """
 
     def __init__(
@@ -52,6 +50,8 @@ class Library:
         messages: bool = False,
         scratch: int = 0,
         decoded: int | None = None,
+        spare: Spare = _NO_SPARE,
+        optimizer: Mapping[str, Any] | None = None,
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or re.match(r"(pt|pteron|board|main|input)(_|$)", name):
             raise Error(f"the name {name!r} must be a lower-case C identifier, and not pt, board, main or input")
@@ -61,23 +61,65 @@ class Library:
             raise Error("the bytes of extra scratch, and of decoded calls, cannot be negative")
         program = importing.converted(program, data)
         self.program, self.data, self.name, self.sources = program, data, name, sources
+        self.optimizer, self._scratch, self._spare_ram = optimizer, scratch, spare.ram
         self.summaries = formats.summary(program)
         refuse_delegates(self.summaries)
+        self.trains = any(method.startswith(PREFIX) for method in self.summaries)
         operators = [op for summary in self.summaries.values() for op in summary.operators]
         self.decoded = default_budget(self.model_bytes, operators) if decoded is None else decoded
         offered = application_kernels(sources)
-        self.kernels = choose_kernels(operators, offered)
+        self.kernels = choose_kernels([*operators, *spare.operators(offered)], offered)
         self.unused = [name for name, kernel in offered.items() if kernel not in self.kernels]
         self.model = formats.read(program, data)
-        self.settings = settings_for(self.model, messages)
+        self.settings = covering(settings_for(self.model, messages), spare.settings())
         notes = note_names(self.model)
         methods = [method for method in self.summaries if not (method.startswith(PREFIX) or method in notes)]
-        self.stems = c_text.identifiers(methods, taken=("program", "weights", "operators"))
+        self.stems = c_text.identifiers(methods, taken=("program", "weights", "operators", "arena"))
+        self.models = [self]  # that share this copy of the runtime
+        self.arena: Buffer | None = None
         foreign = {kernel.name: kernel.signature for kernel in self.kernels if not kernel.source}
         self._footprint = Footprint(program, data, self.model, foreign)
-        self.shared, self.record_bytes = self._footprint.shared, self._footprint.record_bytes
-        needs = {method: self._footprint.need(method) for method in methods}
-        self.needs = {method: need._replace(scratch=need.scratch + scratch) for method, need in needs.items()}
+        self._place_memory()
+
+    def join(self, others: Sequence["Library"], arena: bool = False) -> None:
+        """Let other models share this one's copy of the runtime, and with `arena` the memory of their tensors too."""
+        self.models = [self, *others]
+        if repeated := [name for name, count in Counter(model.name for model in self.models).items() if count > 1]:
+            raise Error(f"two models would both be named {repeated[0]}: give each a --name")
+        settings = covering(*(model.settings for model in self.models))
+        sizes = [x.summaries[method].memory[PLANNED_MEMORY] for x in self.models for method in x._arena_methods()]
+        shared = Buffer(f"{self.name}_arena", max(sizes) + self._spare_ram) if arena and sizes else None
+        for model in self.models:
+            model.models, model.settings, model.arena = self.models, settings, shared
+            model._place_memory()
+
+    def _arena_methods(self) -> list[str]:
+        """Those whose tensors may be written over between runs."""
+        planned = [method for method in self.stems if self.summaries[method].memory.get(PLANNED_MEMORY)]
+        return [method for method in planned if not keeps_state_in(self.model.methods[method], PLANNED_MEMORY)]
+
+    def _place_memory(self) -> None:
+        """Set each method's static `buffers`, by memory id, and what it `needs` from pt_load besides."""
+        self.buffers: dict[str, dict[int, Buffer]] = {}
+        self.needs: dict[str, Need] = {}
+        for method in self.stems:
+            sizes = self._footprint.shared_by(method)
+            buffers = {id_: Buffer(f"shared_{id_}", size + self._spare_ram) for id_, size in sizes.items()}
+            if self.arena and method in self._arena_methods():
+                buffers[PLANNED_MEMORY] = self.arena
+            need = self._footprint.need(method, outside=buffers)
+            self.buffers[method] = buffers
+            self.needs[method] = need._replace(scratch=need.scratch + self._scratch + self._spare_ram)
+
+    @property
+    def shared(self) -> dict[int, Buffer]:
+        """The buffers that only this model's methods share, by memory id."""
+        return {id_: x for buffers in self.buffers.values() for id_, x in buffers.items() if x != self.arena}
+
+    @property
+    def record_bytes(self) -> int:
+        """PT_TENSOR_BYTES on a 32-bit processor."""
+        return abi.TENSOR_BYTES[self.settings["PT_MAX_RANK"]]
 
     def config(self, method: str) -> str:
         """The C name of a method's pt_config. Its macros start with the same, in upper case."""
@@ -87,117 +129,51 @@ class Library:
 
     def ram_bytes(self, methods: Iterable[str]) -> int:
         """All but the stack that it takes to have these methods loaded on a 32-bit processor, to a few bytes."""
-        return self._footprint.ram_bytes({method: self.needs[method] for method in methods})
+        loaded = (loaded_bytes(self.model.methods[name], self.needs[name], self.record_bytes) for name in methods)
+        return sum(loaded) + sum(buffer.size for buffer in (*self.shared.values(), self.arena) if buffer)
+
+    def total_ram_bytes(self, methods: Iterable[Iterable[str]]) -> int:
+        """The same for all the `models`, given the methods of each."""
+        total = sum(model.ram_bytes(names) for model, names in zip(self.models, methods, strict=True))
+        return total - (self.arena.size if self.arena else 0) * (len(self.models) - 1)
 
     def supplied(self, method: str, side: str) -> dict[int, Tensor]:
         """The inputs or outputs whose memory is the application's, by position."""
         return supplied(self.model.methods[method], side)
 
     @property
+    def main_method(self) -> str:
+        """The one that an example calls."""
+        return "forward" if "forward" in self.stems else next(iter(self.stems), "forward")
+
+    @property
     def model_bytes(self) -> int:
         return len(self.program) + len(self.data or b"")
 
-    def model_files(self) -> dict[str, str]:
-        data = "".join(c_text.aligned_array(name, content) for name, content in self._arrays().items())
-        return {
-            f"{self.name}.h": self._header(),
-            f"{self.name}.c": self._source(),
-            f"{self.name}_data.c": f'#include "{self.name}.h"\n\n{data}',
-        }
+    def model_files(self, folder: str | None = None) -> dict[str, str]:
+        """`folder` names the copy of the runtime that lies beside them. With none, the runtime is built apart."""
+        return _merged(*(model_files(model, folder, defines_arena=model is self) for model in self.models))
 
     def files(self, target: str | None = None, main: str = "") -> dict[str, str]:
         """Everything, by path. With a microcontroller's target, the micro-kernels that it cannot have are left out."""
-        application = {path.name: read_text(path) for path in self.sources}
-        roots = [kernel.source for kernel in self.kernels if kernel.source]
-        if any(method.startswith(PREFIX) for method in self.summaries):
+        application = _merged(*({path.name: read_text(path)} for path in self.sources))
+        kernels = sorted({kernel for model in self.models for kernel in model.kernels})
+        roots = [kernel.source for kernel in kernels if kernel.source]
+        if any(model.trains for model in self.models):
             roots += [path.relative_to(ROOT).as_posix() for path in (ROOT / "runtime/src/train").glob("*.c")]
         sources = library_sources(roots, target, "\n".join([main, *application.values()]))
         sources["config.h"] = configured(sources["config.h"], self.settings | ({"PT_HOSTED": 0} if target else {}))
-        sources["operators.c"] = descriptors(self.kernels)
-        files = self.model_files() | {f"pteron/{name}": text for name, text in sources.items()}
-        names = [*files, *(path.name for path in self.sources)]
-        if clashes := [name for name in application if names.count(name) > 1]:
-            raise Error(f"two source files would both be named {clashes[0]}")
-        return files | application
-
-    def _arrays(self) -> dict[str, bytes]:
-        return {f"{self.name}_program": self.program, **({f"{self.name}_weights": self.data} if self.data else {})}
-
-    def _source(self) -> str:
-        text = f'#include "{self.name}.h"\n#include "pteron/decoded.h"\n#include "pteron/operators.h"\n\n'
-        text += "#include <math.h>\n\n"
-        needs = [f"{name} < {int(value)}" for name, value in self.settings.items() if value and "MESSAGES" not in name]
-        text += "".join(f'#if {need}\n#error "this model cannot run with {need}"\n#endif\n' for need in needs) + "\n"
-        text += operator_table(f"{self.name}_operators", self.kernels)
-        for id_, size in self.shared.items():
-            text += f"\nstatic _Alignas(PT_ALIGNMENT) uint8_t shared_{id_}[{size or 1}];"
-        if self.shared:
-            entries = (f"[{id_}] = {{shared_{id_}, sizeof shared_{id_}}}" for id_ in self.shared)
-            text += f"\nstatic const pt_buffer buffers[] = {c_text.braces(entries)};\n"
-        decoder = Decoder(self._arrays(), self.kernels, self.settings["PT_MAX_RANK"], self.decoded)
-        tables = {method: decoder.table(self.model.methods[method], self.config(method)) for method in self.stems}
-        text += f"\n{decoder.source()}"
-        for method in self.stems:
-            fields = {
-                "program": f"{self.name}_program",
-                "program_size": len(self.program),
-                **({"data": f"{self.name}_weights", "data_size": len(self.data)} if self.data else {}),
-                "method": c_text.string(method),
-                "operators": f"&{self.name}_operators",
-            }
-            if index := list(self.summaries).index(method):
-                fields["seed"] = f"UINT64_C({index}) << 48"  # as pteron.load seeds it
-            if tables[method]:
-                fields["decoded"] = f"&{tables[method]}"
-            if self.summaries[method].shared:
-                fields |= {"buffers": "buffers", "buffer_count": "sizeof buffers / sizeof *buffers"}
-            lines = "".join(f"    .{field} = {value},\n" for field, value in fields.items())
-            text += f"\nconst pt_config {self.config(method)} = {{\n{lines}}};\n"
-        return text
-
-    def _header(self) -> str:
-        first = self.config(next(iter(self.stems))) if self.stems else f"{self.name}_forward"
-        guard = f"{self.name.upper()}_MODEL_H"
-        return (
-            _USAGE.format(macro=first.upper(), config=first)
-            + f'#ifndef {guard}\n#define {guard}\n\n#include "pteron/pteron.h"\n\n'
-            + '#ifdef __cplusplus\nextern "C" {\n#endif\n\n'
-            + f"extern const uint32_t {self.name}_program[]{f', {self.name}_weights[]' if self.data else ''};\n"
-            + f"extern const pt_operator_table {self.name}_operators;\n"
-            + (_SHARED_STATE.format(sum(self.shared.values())) if self.shared else "")
-            + (_SHARED_TENSORS if PLANNED_MEMORY in self.shared else "")
-            + "".join(map(self._method_declarations, self.stems))
-            + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n"
-        )
-
-    def _method_declarations(self, name: str) -> str:
-        method, need, config = self.model.methods[name], self.needs[name], self.config(name)
-        macro = config.upper()
-        text = (
-            f"\nextern const pt_config {config};\n\n"
-            f"/* Exact: {need.planned} bytes of tensors, {need.scratch} of scratch, and bookkeeping. */\n"
-            f"#define {macro}_MEMORY_BYTES ({need.fixed} + {need.records} * PT_TENSOR_BYTES)\n"
-            f"#define {macro}_INPUTS {len(method.inputs)}\n#define {macro}_OUTPUTS {len(method.outputs)}\n"
-        )
-        sides = zip(("input", "output"), (method.inputs, method.outputs), recorded(self.model, name), strict=True)
-        for side, operands, mappings in sides:
-            text += "".join(
-                _tensor_declarations(f"{config}_{side}_{at}", x, mappings[at]) for at, x in enumerate(operands)
-            )
-        return text
+        sources["operators.c"] = descriptors(kernels)
+        offered = application_kernels(self.sources).values()
+        names = [model.name for model in self.models]
+        sources = linking.set_apart(sources, self.name, names, [*kernels, *offered], self.settings)
+        sources[updates.RECORD] = updates.record_text(self)
+        runtime = {f"pteron/{name}": text for name, text in sources.items()}
+        return _merged(self.model_files(self.name), runtime, application)
 
 
-def _tensor_declarations(name: str, tensor: Operand, mapping: End | None) -> str:
-    if not isinstance(tensor, Tensor):
-        return ""
-    macros = {
-        "DTYPE": c_text.dtype_constant(tensor.dtype),
-        "RANK": len(tensor.shape),
-        "SHAPE": c_text.braces(tensor.shape or [1]) + (" /* at most */" if tensor.dynamic else ""),
-        **({"ORDER": c_text.braces(tensor.order)} if list(tensor.order) != sorted(tensor.order) else {}),
-        "ELEMENTS": math.prod(tensor.shape),
-        "BYTES": tensor.nbytes,
-        **({"SCALE": f"{mapping.scale:.8e}f", "ZERO_POINT": f"({mapping.zero_point})"} if mapping else {}),
-    }
-    lines = "".join(f"#define {name.upper()}_{key} {value}\n" for key, value in macros.items())
-    return f"\ntypedef {c_text.element_type(tensor.dtype)} {name}_type;\n{lines}"
+def _merged(*groups: Mapping[str, str]) -> dict[str, str]:
+    counts = Counter(name for files in groups for name in files)
+    if clashes := [name for name, count in counts.items() if count > 1]:
+        raise Error(f"two source files would both be named {clashes[0]}")
+    return {name: text for files in groups for name, text in files.items()}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..compiler.memory import LEAST_RANK
 from ..manifest import RUNNABLE
 from .boards import BOARDS, MB, Board, Family, Region
-from .emulator import QUIET, require_emulator
+from .emulator import QUIET, emulator_of, require_emulator
 from .folder import write_folder
 from .image import board_files
 from .kernels import descriptors, operator_table, own_kernel
@@ -41,9 +41,9 @@ class Processor(NamedTuple):
 
 def _bare(board: Board, flags: str = "", max_rank: int = 8, compiler: str | None = None) -> Processor:
     flags += " -bios none" if board.name == "virt" else ""
-    command = f"{board.family.emulator} -M {board.name} {QUIET} {flags} -semihosting -kernel firmware.elf"
+    command = [emulator_of(board), *f"-M {board.name} {QUIET} {flags} -semihosting -kernel firmware.elf".split()]
     name = f"{board.name}-{compiler}" if compiler else board.name
-    return Processor(name, Build(board, max_rank, compiler), command.split(), checks_stack=max_rank == LEAST_RANK)
+    return Processor(name, Build(board, max_rank, compiler), command, checks_stack=max_rank == LEAST_RANK)
 
 
 # The M0 gets more memory than a micro:bit has, so that every case fits. The M4 is built as for a typical model.
@@ -55,6 +55,7 @@ PROCESSORS = {
         _bare(_LARGE_M0, f"-global nrf51-soc.flash-size={MB} -global nrf51-soc.sram-size={4 * MB}"),
         _bare(BOARDS["mps2-an386"], max_rank=LEAST_RANK),
         _bare(BOARDS["mps2-an500"]),
+        _bare(BOARDS["mps2-an505"]),
         _bare(BOARDS["mps3-an547"]),
         _bare(BOARDS["mps3-an547"], compiler="gcc"),
         _bare(BOARDS["virt"]),

@@ -2,21 +2,28 @@
 
     pteron check model.pte --input image.npy
     pteron check model.bpte
+    pteron check update.pte --firmware fw/
 
 With no input, it runs the test cases of a bundled program (.bpte), and also compares the outputs with those that
 they expect. For any other program it makes its own inputs. With --optimize, it checks the optimized program, and
 then compares its outputs with the NumPy run of the original.
+
+With --firmware, it runs nothing. It says whether the file can replace the model of an image that was built from that
+folder, and names all that the image lacks. With --optimize too, it first optimizes the file as the folder's model was.
 """
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from ...errors import Error
 from ...files import contents
 from ...formats.bundle import Case, bundled_cases
 from ...runner.lockstep import Difference, compare_case, compare_outputs, compare_steps
 from ...runner.program import Program, load
 from .. import options
+from ..check_update import check_update
 from ..report import print_json, say
 
 
@@ -24,6 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_call(parser, optimize=False)
     parser.set_defaults(method=None)  # forward, or all that have test cases
     parser.add_argument("--atol", type=float, default=0.0, help="how far a float may be from what a test case expects")
+    parser.add_argument(
+        "--firmware", type=Path, metavar="DIR", help="a folder from `pteron firmware`, or its image.json"
+    )
+    parser.add_argument("--name", help="the model of that folder to replace, if it has several")
 
 
 def _check_call(
@@ -73,6 +84,10 @@ def _check_bundle(args: argparse.Namespace, program: Program, suites: dict[str, 
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.firmware:
+        return 0 if check_update(args) else 1
+    if args.name:
+        raise Error("--name picks a model of a folder, so it needs --firmware")
     program = options.loaded(args)
     suites = {} if args.input else bundled_cases(contents(args.model))
     chosen = {method: cases for method, cases in suites.items() if args.method in (None, method)}

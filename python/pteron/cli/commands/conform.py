@@ -88,6 +88,8 @@ def run(args: argparse.Namespace) -> int:
 
     if not args.board:
         return _run(args)
+    if sys.platform == "win32":
+        raise Error("--board talks to QEMU through POSIX pipes, which Windows lacks: run it in WSL")
     selection.select_operators(args.patterns, args.family, list(RUNNABLE))  # a bad name fails before the long build
     with tempfile.TemporaryDirectory() as folder:
         machines = board.Machines([PROCESSORS[name] for name in args.board], Path(folder))

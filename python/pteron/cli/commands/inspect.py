@@ -16,7 +16,8 @@ from ...compiler import importing
 from ...compiler.differentiate.reverse import find_parameters, forward_of
 from ...errors import Error
 from ...files import write_atomically
-from ...formats.int8_ends import end_names, note_names, recorded
+from ...formats.int8_ends import note_names, recorded
+from ...formats.nesting import signature_of
 from ...formats.training_layout import PREFIX, TrainingLayout
 from ...ir.graph import Call, Method, Model, Operand, Symbol, Tensor, Value, operands, tensors_in
 from ...manifest import OPERATORS
@@ -72,6 +73,7 @@ def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: b
     tensors = set(tensors_in([method.outputs, *map(operands, method.nodes)]))
     counts = Counter(node.op for node in method.nodes if isinstance(node, Call))
     training = TrainingLayout.of(model, method.name)
+    signature = signature_of(model, method.name)
     return {
         "inputs": list(map(declared_text, method.inputs)),
         "outputs": list(map(declared_text, method.outputs[: training.gradients if training else None])),
@@ -79,7 +81,7 @@ def _describe(model: Model, method: Method, backends: tuple[str, ...], listed: b
         "trainable": _trainable(model, method),
         "names": {
             f"{end} {at}": name
-            for end, names in zip(("input", "output"), end_names(model, method.name), strict=True)
+            for end, names in (("input", signature.input_names), ("output", signature.output_names))
             for at, name in enumerate(names)
             if name
         },
