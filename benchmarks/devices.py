@@ -22,14 +22,15 @@ from pteron.dtypes import Array
 from pteron.firmware import BOARDS, Image, Invocation, Library
 from pteron.ir.graph import Call, tensors_in, writes
 
-BUDGETS = {
-    "mobilenet_v2": 256_000,
-    "mobilenet_v2_160": 128_000,
-    "unet": 200_000,
-    "yolo": 128_000,
-    "streaming_tcn": None,
-    "lstm": None,
-    "transformer": None,
+# The title of each network, and its budget of RAM.
+NETWORKS = {
+    "mobilenet_v2": ("MobileNetV2-1.0, 224 x 224", 256_000),
+    "mobilenet_v2_160": ("MobileNetV2-0.35, 160 x 160", 128_000),
+    "unet": ("U-Net, 96 x 96", 200_000),
+    "yolo": ("YOLO, 160 x 160", 128_000),
+    "streaming_tcn": ("Streaming TCN, one frame", None),
+    "lstm": ("LSTM, 25 steps", None),
+    "transformer": ("Transformer, 2 layers", None),
 }
 BOARD = BOARDS["mps2-an386"]
 PLENTY = 2**30
@@ -69,7 +70,7 @@ def float_layers(program: bytes) -> str:
 
 def measure(name: str, activations: str, has_baseline: bool) -> None:
     source, x = quantized(name, activations)
-    budget = BUDGETS[name]
+    title, budget = NETWORKS[name]
     whole = pteron.optimize(source, target=BOARD.target, int8_io=True, ram=PLENTY)
     fitted = pteron.optimize(source, target=BOARD.target, int8_io=True, ram=budget) if budget else whole
     host = pteron.load(whole, optimize=False)
@@ -80,19 +81,19 @@ def measure(name: str, activations: str, has_baseline: bool) -> None:
     assert ram <= (budget or PLENTY), f"{name} takes {ram:,} bytes"
     whole_ram, whole_instructions = on_board(whole, x, expected) if budget and has_baseline else (None, None)
     ratio = whole_instructions and f"{instructions / whole_instructions:.3f}"
-    print_row(name, budget, ram, whole_ram, instructions, ratio, len(fitted), float_layers(whole))
+    print_row(title, budget, ram, whole_ram, instructions, ratio, len(fitted), float_layers(whole))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("networks", nargs="*", metavar="NETWORK", help=f"default: {' '.join(BUDGETS)}")
+    parser.add_argument("networks", nargs="*", metavar="NETWORK", help=f"default: {' '.join(NETWORKS)}")
     parser.add_argument("--activations", default="int8", help="as for `pteron quantize` (default: int8)")
     parser.add_argument("--no-baseline", dest="baseline", action="store_false", help="skip the runs with no budget")
     args = parser.parse_args()
-    if unknown := set(args.networks) - set(BUDGETS):
+    if unknown := set(args.networks) - set(NETWORKS):
         parser.error(f"there is no network {min(unknown)!r}")
-    print_header("network", "budget", "RAM", "untiled RAM", "instructions", "over untiled", "model", "float layers")
-    for name in args.networks or BUDGETS:
+    print_header("Network", "Budget", "RAM", "Untiled RAM", "Instructions", "Over untiled", "Model", "Float layers")
+    for name in args.networks or NETWORKS:
         measure(name, args.activations, args.baseline)
 
 

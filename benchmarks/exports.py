@@ -1,5 +1,6 @@
 """Each network's files, exported on first use. They are kept in $PTERON_EXPORTS, by default build/exports."""
 
+import io
 import os
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ def exported(name: str, kind: str) -> Path:
     """`kind` is "pte", "xnnpack.pte", "onnx", or "npz" for the inputs and then PyTorch's answer.
 
     With "int8." before it, the network is quantized first, and with "dynamic." its linear layers are, dynamically.
+    With "float16." or "bfloat16.", the network and its inputs have that dtype.
     """
     path = FOLDER / f"{name}.{kind}"
     if not path.exists():
@@ -47,26 +49,53 @@ def _quantized(network: Any, inputs: tuple[Any, ...], is_dynamic: bool) -> Any:
     return convert_pt2e(observed)
 
 
-def _export(name: str, kind: str) -> bytes:
-    import io
+def _dynamic_shapes(network: Any, inputs: tuple[Any, ...], bounds: dict[int, int]) -> Any:
+    import torch
 
+    if not bounds:
+        return None
+    sizes = {dim: torch.export.Dim(f"size{dim}", min=2, max=bound) for dim, bound in bounds.items()}
+    shapes = torch.export.ShapesCollection()
+    for each in inputs:
+        shapes[each] = sizes
+    return shapes.dynamic_shapes(network, inputs)
+
+
+def _onnx(network: Any, inputs: tuple[Any, ...], shapes: Any) -> bytes:
+    """PyTorch's older exporter takes some attentions that its newer one does not."""
+    import torch
+
+    try:
+        return torch.onnx.export(network, inputs, dynamic_shapes=shapes, verbose=False).model_proto.SerializeToString()
+    except torch.onnx.OnnxExporterError:
+        torch.onnx.export(network, inputs, file := io.BytesIO(), dynamo=False)
+        return file.getvalue()
+
+
+def _export(name: str, kind: str) -> bytes:
     import device_networks
     import networks
     import torch
+    import zoo_networks
     from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
     from executorch.exir import to_edge_transform_and_lower
     from torch.export.experimental import _export_forward_backward
 
-    network, inputs = networks.build(name, networks.NETWORKS | device_networks.NETWORKS)
+    network, inputs = networks.build(name, networks.NETWORKS | device_networks.NETWORKS | zoo_networks.NETWORKS)
+    shapes = _dynamic_shapes(network, inputs, zoo_networks.BOUNDS.get(name, {}))
     if kind.startswith(("int8.", "dynamic.")):
         scheme, _, kind = kind.partition(".")
         network = _quantized(network, inputs, scheme == "dynamic")
+    if kind.startswith(("float16.", "bfloat16.")):
+        name_of_dtype, _, kind = kind.partition(".")
+        dtype = getattr(torch, name_of_dtype)
+        network, inputs = network.to(dtype), tuple(x.to(dtype) if x.is_floating_point() else x for x in inputs)
     if kind == "npz":
         np.savez(file := io.BytesIO(), *(x.numpy() for x in inputs), network(*inputs).detach().numpy())
         return file.getvalue()
     if kind == "onnx":
-        return torch.onnx.export(network, inputs, verbose=False).model_proto.SerializeToString()
-    program = torch.export.export(network, inputs)
+        return _onnx(network, inputs, shapes)
+    program = torch.export.export(network, inputs, dynamic_shapes=shapes)
     if name.startswith(TRAINING):
         program = _export_forward_backward(program)
     partitioners = [XnnpackPartitioner()] if kind == "xnnpack.pte" else None

@@ -17,21 +17,28 @@ from timing import print_header, print_row
 
 import pteron
 from pteron import formats
+from pteron.compiler import Options
 from pteron.compiler.layers import QUANTIZED_CONVOLUTION, QUANTIZED_LINEAR, window_arguments
 from pteron.compiler.pack.quantized_weights import packed_call
 from pteron.compiler.plan import plan
-from pteron.compiler.targets import TARGETS
 from pteron.firmware import BOARDS, Image, Invocation, Library
 from pteron.ir.builder import Builder
 from pteron.ir.fixed_point import scaling_rows
 from pteron.ir.graph import Method, Model, Tensor
 from pteron.ir.windows import Window
 
+
+class Column(NamedTuple):
+    title: str
+    board: str
+    compiler: str
+
+
 COLUMNS = {
-    "m4": ("mps2-an386", "gcc"),
-    "m55": ("mps3-an547", "clang"),
-    "m55-gcc": ("mps3-an547", "gcc"),
-    "rv32": ("virt", "gcc"),
+    "m4": Column("M4", "mps2-an386", "gcc"),
+    "m55": Column("M55, Clang", "mps3-an547", "clang"),
+    "m55-gcc": Column("M55, GCC", "mps3-an547", "gcc"),
+    "rv32": Column("RV32", "virt", "gcc"),
 }
 
 
@@ -82,18 +89,19 @@ def method(index: int, shape: Shape, isa: str, limits: np.iinfo) -> Method:
         out = b.call(QUANTIZED_CONVOLUTION, *arguments, **window_arguments(windows(shape)), groups=groups, order=order)
     else:
         out = b.call(QUANTIZED_LINEAR, *arguments)
-    return Method(f"layer{index}", [input], [out], [packed_call(b.nodes[0], TARGETS[isa])])
+    return Method(f"layer{index}", [input], [out], [packed_call(b.nodes[0], Options(target=isa))])
 
 
-def count(board: str, compiler: str, folder: Path, limits: np.iinfo) -> list[int]:
-    methods = [method(index, shape, BOARDS[board].target, limits) for index, shape in enumerate(SHAPES)]
+def count(column: Column, folder: Path, limits: np.iinfo) -> list[int]:
+    board = BOARDS[column.board]
+    methods = [method(index, shape, board.target, limits) for index, shape in enumerate(SHAPES)]
     program = formats.write(plan(Model({each.name: each for each in methods}), in_place=True))
     rng = np.random.default_rng(0)
     calls = [
         Invocation([rng.integers(limits.min, limits.max + 1, s.input, limits.dtype)], m.name)
         for s, m in zip(SHAPES, methods, strict=True)
     ]
-    results = Image(Library(program), BOARDS[board], folder, calls, compiler=compiler).run().calls
+    results = Image(Library(program), board, folder, calls, compiler=column.compiler).run().calls
     reference = pteron.load(program, optimize=False, kernels="reference")
     for call, result in zip(calls, results, strict=True):
         np.testing.assert_array_equal(result.outputs, reference.run(*call.inputs, method=call.method))
@@ -109,22 +117,22 @@ def main() -> None:
     limits = np.iinfo(np.int16 if args.int16 else np.int8)
     with tempfile.TemporaryDirectory() as temporary:
         counts = {
-            label: count(*COLUMNS[label], (args.folder or Path(temporary)) / label, limits) for label in args.boards
+            label: count(COLUMNS[label], (args.folder or Path(temporary)) / label, limits) for label in args.boards
         }
     ratios: dict[str, list[float]] = {label: [] for label in counts}
-    print_header("layer", "MACs", *counts)
+    print_header("Layer", "MACs", *(COLUMNS[label].title for label in counts))
     for index, shape in enumerate(SHAPES):
         macs, cells = math.prod(output_shape(shape)) * math.prod(shape.weight[1:]), []
         for label, each in counts.items():
             is_compared = shape.cmsis and not args.int16
             if is_compared:
                 ratios[label].append(each[index] / shape.cmsis[("m4", "m55", "rv32").index(label.removesuffix("-gcc"))])
-            note = f"{ratios[label][-1]:.2f}x" if is_compared else f"{each[index] / macs:.2f} a MAC"
+            note = f"{ratios[label][-1]:.2f}x" if is_compared else f"{each[index] / macs:.2f} per MAC"
             cells.append(f"{each[index]:,} ({note})")
         print_row(shape.name, macs, *cells)
     if not args.int16:
         print_row(
-            "geometric mean of the ratios", "", *(f"{statistics.geometric_mean(r):.2f}x" for r in ratios.values())
+            "Geometric mean of the ratios", "", *(f"{statistics.geometric_mean(r):.2f}x" for r in ratios.values())
         )
 
 

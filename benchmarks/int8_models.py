@@ -42,22 +42,20 @@ def on_boards(paths: list[Path], boards: list[str], int8_io: bool) -> None:
 
 
 def on_host(seconds: float) -> None:
-    print_header("network", "pteron", "avx2", "xnnpack", "xnnpack / pteron", "pteron's steps", "xnnpack's steps")
+    ours = {name: runtimes.on_each_table(name, "int8.pte") for name in CONVOLUTIONAL}
+    best, *others = ours[CONVOLUTIONAL[0]]
+    print_header("network", best, *others, "xnnpack", f"xnnpack / {best}", "pteron's steps", "xnnpack's steps")
     speedups = []
-    for name in CONVOLUTIONAL:
-        *_, answer = np.load(exported(name, "int8.npz")).values()
-        runs = {
-            "pteron": runtimes.in_pteron(name, "int8.pte"),
-            "avx2": runtimes.in_pteron(name, "int8.pte", kernels="avx2"),
-            "xnnpack": runtimes.in_executorch(name, "int8.xnnpack.pte"),
-        }
-        step = pteron.load(exported(name, "int8.pte"), int8_io=True).quantization()[1][0].scale
+    for name, tables in ours.items():
         expected = runtimes.in_pteron(name, "int8.pte", kernels="reference")()
-        for label in "pteron", "avx2":
-            np.testing.assert_array_equal(runs[label](), expected, err_msg=f"{name}: {label}")
-        errors = [round(np.abs(np.asarray(runs[label]()) - answer).max() / step) for label in ("pteron", "xnnpack")]
+        for label, run in tables.items():
+            np.testing.assert_array_equal(run(), expected, err_msg=f"{name}: {label}")
+        runs = {**tables, "xnnpack": runtimes.in_executorch(name, "int8.xnnpack.pte")}
+        *_, answer = np.load(exported(name, "int8.npz")).values()
+        step = pteron.load(exported(name, "int8.pte"), int8_io=True).quantization()[1][0].scale
+        errors = [round(np.abs(np.asarray(runs[label]()) - answer).max() / step) for label in (best, "xnnpack")]
         times = interleaved(runs, seconds)
-        speedups.append(times["xnnpack"] / times["pteron"])
+        speedups.append(times["xnnpack"] / times[best])
         print_row(name, *times.values(), speedups[-1], *errors)
     print_mean("pteron", speedups)
 

@@ -30,7 +30,7 @@ from pteron.ir.graph import Call, tensors_in
 
 PROMPT, POSITIONS = 128, (64, 1024)
 COMPARED = 512  # positions
-TEXT = Path(__file__).parents[1] / "docs/design.md"
+TEXT = Path(__file__).parents[1] / "docs/design/overview.md"
 QUESTION = "What is the capital of France?"
 SECONDS = 2.0  # for each runtime in each row
 MB = 1e6

@@ -1,4 +1,4 @@
-"""Planned memory before and after the optimizer, in bytes.
+"""Working memory before and after the optimizer, in bytes: the plan, and the least scratch.
 
 python benchmarks/memory.py MODEL.pte [MODEL.pte ...] [--target ISA]
 """
@@ -28,15 +28,16 @@ def main() -> None:
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--target", default="host")
     args = parser.parse_args()
-    print_header("model", "as exported", "optimized", "share", "lower bound", "scratch")
+    print_header("Model", "As exported", "Optimized", "Ratio", "Of that, the plan", "Its lower bound")
     shares = []
     for path in args.models:
         original, optimized = path.read_bytes(), pteron.optimize(path, target=args.target)
         check(original, optimized)
-        before, after = costs(original)["forward"].planned_bytes, costs(optimized)["forward"]
-        shares.append(after.planned_bytes / before)
-        print_row(path.stem, before, after.planned_bytes, shares[-1], after.lower_bound_bytes, after.scratch_bytes)
-    print(f"share: geometric mean {statistics.geometric_mean(shares):.2f}, most {max(shares):.2f}")
+        cost_before, cost = costs(original)["forward"], costs(optimized)["forward"]
+        before, after = (each.planned_bytes + each.scratch_bytes for each in (cost_before, cost))
+        shares.append(after / before)
+        print_row(path.stem, before, after, shares[-1], cost.planned_bytes, cost.lower_bound_bytes)
+    print(f"ratio: geometric mean {statistics.geometric_mean(shares):.2f}, most {max(shares):.2f}")
 
 
 if __name__ == "__main__":

@@ -6,15 +6,16 @@ It is 512 samples, a Hann window, the magnitudes of their spectrum, 40 mel bands
 cosine coefficients, as MLPerf Tiny's keyword spotter takes them.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from timing import print_header, print_row
 
+import pteron
 from pteron import formats
-from pteron.cli import main
 from pteron.compiler.plan import plan
+from pteron.firmware import BOARDS, Image, Invocation, Library
 from pteron.ir.builder import Builder
 from pteron.ir.graph import Method, Model, Tensor
 
@@ -36,8 +37,17 @@ def frame_program() -> bytes:
     return formats.write(plan(Model({"forward": Method("forward", [samples], [x], b.nodes)})))
 
 
-if __name__ == "__main__":
+def main() -> None:
+    board = BOARDS["mps2-an386"]
+    library = Library(pteron.optimize(frame_program(), target=board.target))
+    sound = np.random.default_rng(0).standard_normal((1, FRAME), np.float32)
     with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "frame.pte")
-        model.write_bytes(frame_program())
-        sys.exit(main(["firmware", str(model), "--board", "mps2-an386", "-o", f"{folder}/image", "--profile"]))
+        (call,) = Image(library, board, Path(folder), [Invocation([sound])], profile=True).run().calls
+    print_header("Operator", "Instructions")
+    for at, node in enumerate(formats.instructions(library.model.methods["forward"])):
+        print_row(f"`{node.op}`", call.steps[at])
+    print_row("All", call.instructions)
+
+
+if __name__ == "__main__":
+    main()

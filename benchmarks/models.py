@@ -4,6 +4,7 @@ python benchmarks/models.py [NETWORK ...] [--skip executorch xnnpack ...]
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -35,18 +36,19 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.0, help="for each runtime on each network")
     args = parser.parse_args()
     ours, peers = ([label for label in group if label not in args.skip] for group in (OURS, PEERS))
-    speedups: dict[str, list[float]] = {label: [] for label in ours}
+    speedups: dict[str, list[float]] = defaultdict(list)
     print_header("network", *ours, *peers, *(f"fastest peer / {label}" for label in ours))
     for name in args.networks:
         runs = {label: make() for label, make in rivals(name).items() if label not in args.skip}
         runtimes.check(name, runs)
         times = interleaved(runs, args.seconds)
         best = min(times[label] for label in peers if label in times)
-        for label in ours:
-            speedups[label].append(best / times[label])
-        print_row(name, *map(times.get, ours + peers), *(speedups[label][-1] for label in ours))
-    for label in ours:
-        print_mean(label, speedups[label])
+        print_row(name, *map(times.get, ours + peers), *(best / times[label] for label in ours))
+        if name != TRAINING:
+            for label in ours:
+                speedups[label].append(best / times[label])
+    for label, ratios in speedups.items():
+        print_mean(f"{label}, inference", ratios)
 
 
 if __name__ == "__main__":

@@ -147,7 +147,7 @@ def build(name: str, networks: Mapping[str, Callable[[], Example]] = NETWORKS) -
     torch.manual_seed(0)
     network, inputs = networks[name]()
     for layer in network.modules():
-        if isinstance(layer, nn.BatchNorm2d):
+        if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
             layer.momentum = 1.0
     with torch.no_grad():
         network(*inputs)

@@ -10,6 +10,7 @@ import numpy as np
 from exports import TRAINING, example, exported
 
 import pteron
+from pteron.native.library import micro_tables
 
 Run = Callable[[], np.ndarray]
 LEARNING_RATE = 1e-4
@@ -19,6 +20,11 @@ def in_pteron(name: str, kind: str = "pte", **options: object) -> Run:
     inputs, program = example(name)[0], pteron.load(exported(name, kind), **options)
     call = pteron.Trainer(program, pteron.SGD(LEARNING_RATE)).step if name == TRAINING else program.run
     return lambda: call(*inputs)[0]
+
+
+def on_each_table(name: str, kind: str) -> dict[str, Run]:
+    """Pteron with each set of vector instructions that this CPU has, best first."""
+    return {table: in_pteron(name, kind, kernels=table) for table in micro_tables() if table != "scalar"}
 
 
 def executorch_file(path: Path, inputs: Sequence[np.ndarray], threads: int = 1) -> Run:

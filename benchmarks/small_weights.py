@@ -1,9 +1,10 @@
 """Layers with small weights: milliseconds on this CPU, and instructions on the boards.
 
-    python benchmarks/small_weights.py [minilm] [half] [boards]
+    python benchmarks/small_weights.py [minilm] [half] [half_models] [boards]
 
 `minilm` runs MiniLM with dynamic int8 beside ExecuTorch + XNNPACK, on one file. `half` times a linear layer in
-float16 and bfloat16 beside float32. `boards` counts the instructions of a dynamically quantized layer.
+float16 and bfloat16 beside float32, and `half_models` does so for whole networks of the zoo.
+`boards` counts the instructions of a dynamically quantized layer.
 """
 
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import runtimes
-from exports import example
+from exports import example, exported
 from timing import print_header, print_row
 
 import pteron
@@ -27,6 +28,13 @@ from pteron.ir.builder import Builder
 from pteron.ir.graph import Method, Model, Tensor
 
 RNG = np.random.default_rng(0)
+HALF_MODELS = {
+    "bert": "float16",
+    "vit": "bfloat16",
+    "llama": "bfloat16",
+    "resnet50": "float16",
+    "efficientnet": "bfloat16",
+}
 
 
 def least_times(runs: Mapping[str, Callable[[], object]]) -> dict[str, float]:
@@ -48,17 +56,12 @@ def linear(rows: int, depth: int, features: int, dtype: type | np.dtype = np.flo
 
 
 def minilm() -> None:
-    print_header("network", "pteron", "avx2", "xnnpack", "xnnpack / pteron", "pteron's SNR", "xnnpack's SNR")
+    print_header("kernels", "ms", "SNR, dB")
     kind, answer = "dynamic.xnnpack.pte", example("minilm")[1]
-    runs = {
-        "pteron": runtimes.in_pteron("minilm", kind),
-        "avx2": runtimes.in_pteron("minilm", kind, kernels="avx2"),
-        "xnnpack": runtimes.in_executorch("minilm", kind),
-    }
-    errors = (np.linalg.norm(np.asarray(runs[label]()) - answer) for label in ("pteron", "xnnpack"))
-    decibels = [float(20 * np.log10(np.linalg.norm(answer) / error)) for error in errors]
-    times = least_times(runs)
-    print_row("minilm", *times.values(), times["xnnpack"] / times["pteron"], *decibels)
+    runs = {**runtimes.on_each_table("minilm", kind), "xnnpack": runtimes.in_executorch("minilm", kind)}
+    for label, milliseconds in least_times(runs).items():
+        error = np.linalg.norm(np.asarray(runs[label]()) - answer)
+        print_row(label, milliseconds, float(20 * np.log10(np.linalg.norm(answer) / error)))
 
 
 def half() -> None:
@@ -71,9 +74,25 @@ def half() -> None:
         print_row(rows, single, *(each / single for each in halves))
 
 
+def half_models() -> None:
+    print_header("network", "dtype", "float32, ms", "time / float32", "weights / float32")
+    for name, dtype in HALF_MODELS.items():
+        inputs = example(name)[0]
+        wide, narrow = pteron.load(exported(name, "pte")), pteron.load(exported(name, f"{dtype}.pte"))
+        halves = [x.astype(dtype) if x.dtype == np.float32 else x for x in inputs]
+        times = least_times({"wide": partial(wide.run, *inputs), "narrow": partial(narrow.run, *halves)})
+        print_row(
+            name, dtype, times["wide"], times["narrow"] / times["wide"], weight_bytes(narrow) / weight_bytes(wide)
+        )
+
+
+def weight_bytes(program: pteron.Program) -> int:
+    return sum(x.nbytes for x in program._model.methods["forward"].tensors() if x.constant)
+
+
 def boards() -> None:
     depth, features, counts = 256, 256, (1, 8)
-    print_header("instructions for each multiply-accumulate", "weights", "1 row", "8 rows", "stack", "code")
+    print_header("Board", "Weights", "Per MAC, 1 row", "Per MAC, 8 rows", "Stack", "Code")
     calls = [Invocation([RNG.standard_normal((rows, depth), np.float32)]) for rows in counts]
     for board in BOARDS["mps2-an386"], BOARDS["mps3-an547"]:
         with tempfile.TemporaryDirectory() as folder:
@@ -89,6 +108,6 @@ def boards() -> None:
 
 
 if __name__ == "__main__":
-    for part in minilm, half, boards:
+    for part in minilm, half, half_models, boards:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

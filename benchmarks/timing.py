@@ -7,11 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 ROUNDS, LEAST_CALLS = 25, 3
 
 
-def interleaved(runs: Mapping[str, Callable[[], object]], seconds: float) -> dict[str, float]:
-    """The median milliseconds of each run. Each gets `seconds` in all, and at least a few calls."""
+def interleaved(runs: Mapping[str, Callable[[], object]], seconds: float, rest: float = 0) -> dict[str, float]:
+    """The median milliseconds of each run. Each gets `seconds` in all, and at least a few calls.
+
+    A runtime's idle threads spin for a while. `rest` is the seconds between turns, in which they fall asleep.
+    """
     times: dict[str, list[float]] = {label: [] for label in runs}
     for turn in range(1, ROUNDS + 1):
         for label, run in runs.items():
+            time.sleep(rest)
             now = time.perf_counter()
             end = now + seconds * turn / ROUNDS - sum(times[label])
             while now < end or len(times[label]) < LEAST_CALLS * turn // ROUNDS:

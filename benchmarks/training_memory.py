@@ -20,18 +20,18 @@ from pteron.firmware import BOARDS, Image, Invocation, Library
 
 BOARD = BOARDS["mps2-an386"]
 MODES: dict[str, dict[str, Any]] = {
-    "all layers": {},
-    "all layers, early updates": {"early_updates": True},
-    "last layer": {"train": "net.7.*"},
+    "All layers": {},
+    "All layers, early updates": {"early_updates": True},
+    "Last layer": {"train": "net.7.*"},
 }
 LARGER_MODES: dict[str, dict[str, dict[str, Any]]] = {
     "DS-CNN": {
-        "last layer": {"train": "5.2.*"},
-        "all biases": {"train": "*.bias"},
-        "all layers, early updates": {"early_updates": True},
-        **{f"the same in {ram:,}": {"early_updates": True, "ram": ram} for ram in (500_000, 350_000, 260_000)},
+        "Last layer": {"train": "5.2.*"},
+        "All biases": {"train": "*.bias"},
+        "All layers, early updates": {"early_updates": True},
+        **{f"The same with `--ram {ram}`": {"early_updates": True, "ram": ram} for ram in (500_000, 350_000, 260_000)},
     },
-    "LSTM": {"all layers": {}},
+    "LSTM": {"All layers": {}},
 }
 
 
@@ -63,7 +63,7 @@ def second_loss(source: bytes, inputs: list[np.ndarray], options: dict[str, Any]
 
 
 def digits(folder: Path) -> None:
-    print_header("batch", "trained", "stock plan", "plan", "RAM", "stack", "instructions", "step / forward")
+    print_header("Batch", "Trained", "Stock plan", "Plan", "RAM", "Stack", "Instructions", "Step / forward")
     for batch in 8, 1:
         source, inputs = exported(f"{TRAINING}_{batch}", "pte").read_bytes(), example(f"{TRAINING}_{batch}")[0]
         forward = forward_instructions(source, inputs[0], folder)
@@ -83,7 +83,7 @@ class Recurrent(torch.nn.Module):
 
 
 def larger(folder: Path) -> None:
-    print_header("network", "trained", "calls", "model", "plan", "RAM", "instructions")
+    print_header("Network", "Trained", "Calls", "Model", "Plan", "RAM", "Instructions")
     examples = {"DS-CNN": networks.build("ds_cnn"), "LSTM": (Recurrent(), (torch.randn(1, 128, 40),))}
     for name, (network, (x,)) in examples.items():
         label = torch.zeros(1, dtype=torch.int64)
@@ -101,4 +101,5 @@ def larger(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as directory:
         digits(Path(directory))
+        print()
         larger(Path(directory))
