@@ -24,6 +24,7 @@ RATE, FRAME, BANDS, COEFFICIENTS = 16_000, 512, 40, 10
 
 def frame_program() -> bytes:
     edges = 700 * np.expm1(np.linspace(np.log1p(20 / 700), np.log1p(4000 / 700), BANDS + 2))
+    edges = edges.round(6)  # the last lies on a frequency, whose weight must be zero whatever the host's last bits
     frequencies = np.fft.rfftfreq(FRAME, 1 / RATE)
     mel = np.stack([np.interp(frequencies, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)], axis=1)
     cosines = np.cos(np.outer(np.arange(BANDS) + 0.5, np.arange(COEFFICIENTS)) * np.pi / BANDS)
