@@ -7,7 +7,7 @@
 /* clang-format off */
 #define DENSE_TILES(X, work) \
     X(work, 8, 1) \
-    X(work, 2, 6) X(work, 2, 4) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 2, 6) X(work, 2, 5) X(work, 2, 4) X(work, 2, 3) X(work, 2, 2) X(work, 2, 1) \
     X(work, 1, 8) X(work, 1, 2) X(work, 1, 1)
 /* clang-format on */
 

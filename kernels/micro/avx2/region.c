@@ -7,7 +7,7 @@
 /* clang-format off */
 #define DENSE_TILES(X, work) \
     X(work, 8, 1) \
-    X(work, 2, 6) X(work, 2, 4) X(work, 2, 3) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 2, 6) X(work, 2, 5) X(work, 2, 4) X(work, 2, 3) X(work, 2, 2) X(work, 2, 1) \
     X(work, 1, 8) X(work, 1, 6) X(work, 1, 4) X(work, 1, 2) X(work, 1, 1)
 #define CHANNELWISE_TILES(X, work) \
     X(work, 8, 1) \
@@ -43,12 +43,7 @@ VEC_INLINE vec vec_pick(vec x, lane_numbers lanes) {
     return _mm256_permutevar8x32_ps(x, (__m256i)lanes);
 }
 VEC_INLINE vec vec_load_few(const float *from, size_t count) { return vec_load_first(from, count); }
-VEC_INLINE void vec_store_few(float *to, vec x, size_t count) {
-    if (count == 4)
-        _mm_storeu_ps(to, _mm256_castps256_ps128(x));
-    else
-        vec_store_first(to, x, count);
-}
+VEC_INLINE void vec_store_few(float *to, vec x, size_t count) { vec_store_first(to, x, count); }
 
 #include "../vector/region.inc"
 #include "../vector/winograd.inc"

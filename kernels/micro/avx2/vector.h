@@ -23,9 +23,25 @@ VEC_INLINE vec vec_load_first(const float *from, size_t count) {
     return _mm256_maskload_ps(from, first_lanes(count));
 }
 VEC_INLINE void vec_store(float *to, vec x) { _mm256_storeu_ps(to, x); }
+
+/* In pieces, since a masked store takes dozens of micro-operations on AMD's Zen 1 to 3. */
 VEC_INLINE void vec_store_first(float *to, vec x, size_t count) {
-    _mm256_maskstore_ps(to, first_lanes(count), x);
+    if (count == VEC_LANES) {
+        vec_store(to, x);
+        return;
+    }
+    __m128 rest = _mm256_castps256_ps128(x);
+    if (count & 4) {
+        _mm_storeu_ps(to, rest);
+        rest = _mm256_extractf128_ps(x, 1);
+    }
+    if (count & 2) {
+        _mm_storeu_si64(to + (count & 4), _mm_castps_si128(rest));
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1) _mm_store_ss(to + count - 1, rest);
 }
+
 VEC_INLINE vec vec_add(vec a, vec b) { return _mm256_add_ps(a, b); }
 VEC_INLINE vec vec_sub(vec a, vec b) { return _mm256_sub_ps(a, b); }
 VEC_INLINE vec vec_mul(vec a, vec b) { return _mm256_mul_ps(a, b); }

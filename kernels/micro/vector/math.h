@@ -81,10 +81,14 @@ VEC_INLINE vec vec_exp_series(vec r) {
     return VEC_POLYNOMIAL(r, series);
 }
 
+/* x - n ln(2) */
+VEC_INLINE vec vec_rest_of(vec x, vec n) {
+    return vec_fma(n, vec_splat(1.90465430e-9f), vec_fma(n, vec_splat(-0.693147182f), x));
+}
+
 VEC_INLINE vec_exponential vec_split_exp(vec x) {
     const vec shifted = vec_fma(x, vec_splat(1.44269504f), vec_splat(VEC_ROUNDER));
-    const vec n = shifted - VEC_ROUNDER;
-    const vec r = vec_fma(n, vec_splat(1.90465430e-9f), vec_fma(n, vec_splat(-0.693147182f), x));
+    const vec r = vec_rest_of(x, shifted - VEC_ROUNDER);
     return (vec_exponential){vec_fma(vec_exp_series(r), r * r, r),
                              (vec_bits)vec_rounded_bits(shifted)};
 }
@@ -99,15 +103,21 @@ VEC_INLINE vec vec_scale(vec x, vec_bits power) {
 #endif
 }
 
-/* exp(a * b) * 2^shift, where the product is not rounded. This is the cheap form, for a caller that
- * keeps the power of two nearest to the result within [-127, 128]. Those ends give 0 and infinity.
- */
-VEC_INLINE vec vec_shifted_exp(vec a, vec b, float shift) {
+/* The cheap form of exp(x) * 2^shift is exp(rest) * power, where rest = x - n ln(2). The caller
+ * keeps n + shift within [-127, 128], whose ends give a power of 0 and of infinity. */
+typedef struct vec_doublings {
+    vec n, power;
+} vec_doublings;
+
+VEC_INLINE vec_doublings vec_doublings_in(vec x, float shift) {
     const float rounder = VEC_ROUNDER + 127 + shift;
-    const vec biased = vec_fma(a, b * 1.44269504f, vec_splat(rounder)), n = biased - rounder;
-    const vec r = vec_fma(n, vec_splat(2.12194440e-4f), vec_fma(a, b, n * -0.693359375f));
-    const vec near_one = vec_fma(vec_exp_series(r), r * r, r) + 1.0f;
-    return near_one * (vec)((vec_unsigned)biased << 23);
+    const vec biased = vec_fma(x, vec_splat(1.44269504f), vec_splat(rounder));
+    return (vec_doublings){biased - rounder, (vec)((vec_unsigned)biased << 23)};
+}
+
+/* For |rest| <= ln(2) / 2 */
+VEC_INLINE vec vec_exp_of_rest(vec rest) {
+    return vec_fma(vec_fma(vec_exp_series(rest), rest, vec_splat(1)), rest, vec_splat(1));
 }
 
 /* Lanes that would underflow to 0, such as the masked scores of a softmax, sit out: underflow is
@@ -122,13 +132,9 @@ VEC_INLINE vec vec_exp(vec x) {
 /* For x <= 0 or NaN, where the result is a weight beside one of 1. It is 0 below 2^-126.5, and its
  * relative error grows by 3e-9 for each unit of x. */
 VEC_INLINE vec vec_exp_of_negative(vec x) {
-    /* exp(r) for |r| <= ln(2) / 2 */
-    static const float series[] = {
-        0.00138825155f, 0.00836653821f, 0.0416672006f, 0.166665435f, 0.49999997f, 1, 1};
-    const vec bounded = vec_at_least(x, vec_splat(-88)), rounder = vec_splat(VEC_ROUNDER + 127);
-    const vec shifted = vec_fma(bounded, vec_splat(1.44269504f), rounder);
-    const vec r = vec_fma(shifted - rounder, vec_splat(-0.693147182f), bounded);
-    return VEC_POLYNOMIAL(r, series) * (vec)((vec_unsigned)shifted << 23);
+    const vec bounded = vec_at_least(x, vec_splat(-88));
+    const vec_doublings d = vec_doublings_in(bounded, 0);
+    return vec_exp_of_rest(vec_fma(d.n, vec_splat(-0.693147182f), bounded)) * d.power;
 }
 
 VEC_INLINE vec vec_exp2(vec x) {
@@ -148,8 +154,10 @@ VEC_INLINE vec vec_expm1(vec x) {
 
 /* Both sides of the fraction are scaled down, so that it can be subnormal. */
 VEC_INLINE vec vec_sigmoid(vec x) {
-    const vec bounded = vec_at_most(vec_at_least(x, vec_splat(-111)), vec_splat(20));
-    return vec_div(vec_splat(0x1p-32f), vec_shifted_exp(bounded, vec_splat(-1), -32) + 0x1p-32f);
+    const vec opposite = -vec_at_most(vec_at_least(x, vec_splat(-111)), vec_splat(20));
+    const vec_doublings d = vec_doublings_in(opposite, -32);
+    const vec one = vec_splat(0x1p-32f);
+    return vec_div(one, vec_fma(vec_exp_of_rest(vec_rest_of(opposite, d.n)), d.power, one));
 }
 
 VEC_INLINE vec vec_tanh(vec x) {
@@ -190,14 +198,16 @@ VEC_INLINE vec vec_log1p(vec x) {
     return vec_copysign(vec_log(sum) + vec_zero_where(lost != lost, lost), x);
 }
 
-/* erfc(x) * exp(x^2) for 0 <= x <= 10.3, as t times a polynomial in t = 1 / (1 + x / 2). */
-VEC_INLINE vec vec_scaled_erfc(vec x) {
-    static const float series[] = {-0.0591493584f, 0.284968019f,   -0.488015532f,
-                                   0.279002458f,   -0.0272716116f, 0.202960923f,
-                                   0.243034303f,   0.282384872f,   0.282085866f};
-    const vec t = vec_div(vec_splat(2), x + 2.0f);
-    return VEC_POLYNOMIAL(t, series) * t;
+/* exp(x^2 / 2) times the chance that a standard normal number exceeds x, for 0 <= x <= 14.85. The
+ * two sides of a fraction run side by side, where a polynomial in 1 / x would wait for it. */
+VEC_INLINE vec vec_scaled_tail(vec x) {
+    static const float above[] = {0.3989468f, 3.9411738f, 17.777672f, 42.530514f, 48.518845f};
+    static const float below[] = {1, 9.879673f, 45.54763f, 116.68112f, 162.48593f, 97.03769f};
+    return vec_div(VEC_POLYNOMIAL(x, above), VEC_POLYNOMIAL(x, below));
 }
+
+/* erfc(x) * exp(x^2) */
+VEC_INLINE vec vec_scaled_erfc(vec x) { return vec_scaled_tail(x * 1.41421356f) * 2.0f; }
 
 VEC_INLINE vec vec_erf(vec x) {
     /* erf(x) / x - 1 in x^2, for |x| <= 0.875 */
@@ -220,10 +230,12 @@ VEC_INLINE vec vec_erfc(vec x) {
  * subnormal. */
 VEC_INLINE vec vec_gelu_by_density(vec x) {
     const vec size = vec_at_most(vec_abs(x), vec_splat(14.85f));
-    const vec tails =
-        vec_scaled_erfc(size * 0.707106781f) * vec_shifted_exp(size, size * -0.5f, 32);
-    return vec_select(x < 0.0f, x * tails * 0x1p-33f,
-                      x * vec_fma(tails, vec_splat(-0x1p-33f), vec_splat(1)));
+    const vec half = size * -0.5f, exponent = size * half;
+    const vec_doublings d = vec_doublings_in(exponent, 32);
+    const vec rest = vec_rest_of(exponent, d.n) + vec_fma(size, half, -exponent);
+    const vec tail = vec_scaled_tail(size) * (vec_exp_of_rest(rest) * d.power);
+    return vec_select(x < 0.0f, x * tail * 0x1p-32f,
+                      x * vec_fma(tail, vec_splat(-0x1p-32f), vec_splat(1)));
 }
 
 #ifdef VEC_HAS_LOOK_UP

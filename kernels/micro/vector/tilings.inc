@@ -20,6 +20,16 @@ static const tiling *choose_width(const tiling *t, size_t vectors, bool is_one_p
     }
 }
 
+/* With fewer sums, a tile waits for each multiply-add to end, and takes no less time. */
+enum { BUSY_SUMS = 8 };
+
+/* Whether the last whole tile and the `rest` of the pixels are faster as two lower tiles. */
+static bool should_even_out(const tiling *t, size_t rest) {
+    if (rest == 0 || rest * t->vectors >= BUSY_SUMS) return false;
+    const size_t lower = t[1].pixels;
+    return lower * t->vectors >= BUSY_SUMS && t->pixels + rest <= 2 * lower;
+}
+
 static void run_region(const pt_region *r, const tiling *tilings, bool is_dense) {
     const size_t pixels = r->lines * r->pixels;
     strip p;
@@ -35,8 +45,7 @@ static void run_region(const pt_region *r, const tiling *tilings, bool is_dense)
         for (size_t left = pixels; left > 0; t++) {
             if (left < t->pixels) continue;
             size_t count = left / 2 < t->pixels ? 1 : left / t->pixels;
-            if (left - count * t->pixels == 1 && t[1].pixels > 2)
-                count--; /* a lone pixel would be slow */
+            if (PT_HAS_LARGE_CODE && should_even_out(t, left - count * t->pixels)) count--;
             if (count > 0) t->run(r, &p, count);
             left -= count * t->pixels;
         }
