@@ -11,8 +11,8 @@
     X(work, 1, 8) X(work, 1, 6) X(work, 1, 4) X(work, 1, 2) X(work, 1, 1)
 #define CHANNELWISE_TILES(X, work) \
     X(work, 8, 1) \
-    X(work, 4, 2) X(work, 4, 1) \
-    X(work, 2, 4) X(work, 2, 2) X(work, 2, 1) \
+    X(work, 4, 1) \
+    X(work, 2, 6) X(work, 2, 4) X(work, 2, 2) X(work, 2, 1) \
     X(work, 1, 8) X(work, 1, 4) X(work, 1, 1) \
     X(work, 0, 8) X(work, 0, 1)
 #define POOLING_TILES(X, work) \
