@@ -1,9 +1,9 @@
 /* The int16 micro-kernels of layers, but for the product. The including file defines
  * INT16_KERNEL(name), INT16_TARGET, and:
  *
- *     finish(block, scaling, is_int16)         requantizes sums to that width
- *     sum_windows(sums, count, band, start)    gives PT_INT16_SLICE sums for each of some windows
- * along a row
+ *     finish(block, scaling, is_int16)       requantizes sums to that width
+ *     sum_windows(sums, count, band, start)  gives PT_INT16_SLICE sums for each of some windows
+ *                                            along a row
  */
 
 INT16_TARGET void INT16_KERNEL(requantize_i16)(const pt_i8_sums *block,

@@ -1,8 +1,8 @@
 /* The int8 addition on a core with vectors. The including file defines what copy.inc needs, and:
  *
  *     LANES, ints                       that many int32s, with ints_splat, ints_add and ints_mul
- *     ints_widen(from, count)           from int8s; it touches only the first `count` lanes, 1 to
- * LANES, as does ints_narrow(to, x, count, range)  which adds the zero point and clamps
+ *     ints_widen(from, count)           loads only the first `count` int8s, 1 to LANES
+ *     ints_narrow(to, x, count, range)  adds the zero point, clamps, and stores only so many
  *     ints_raise(x)                     shifts left by PT_ADD_HEADROOM
  *     scales, scales_of, ints_rescale   pt_scale, pt_scale_of and pt_rescale for each lane
  *

@@ -2,12 +2,16 @@
  * constants stay in registers. A scale is usual if its multiplier is normalized and its shift is to
  * the right, as almost all are. The including file defines INT8_KERNEL(name), and:
  *
- *     rescale_usual(x, multiplier, right, addend)                             one sum, with a usual
- * scale saturate(x)                                                             to the range of an
- * int8 add_tap(totals, x, w)                                                   four products, each
- * to its own sum finish_usual(block, channel, bias, multiplier, shift, range, clamps) requantizes a
- * column sum_3x3(sums, rows, columns, band, start, weights)                      for windows that
- * pass pt_is_3x3
+ *     rescale_usual(x, multiplier, right, addend)
+ *         rescales one sum, with a usual scale
+ *     saturate(x)
+ *         clamps to the range of an int8
+ *     add_tap(totals, x, w)
+ *         adds four products, each to its own sum
+ *     finish_usual(block, channel, bias, multiplier, shift, range, clamps)
+ *         requantizes a column
+ *     sum_3x3(sums, rows, columns, band, start, weights)
+ *         sums windows that pass pt_is_3x3
  */
 
 INT8_INLINE int8_t clamp(int32_t x, const pt_i8_range *range) {

@@ -4,14 +4,15 @@
  *     lanes_first(count)                       the first `count`, 0 to VEC_LANES
  *     lanes_below(x, shift, limit)             where x[i] + shift < limit, modulo 2^32
  *     lanes_in_step(x)                         where x[i] == x[0] + i
- *     vec_load_lanes(from, lanes)              from[i] in these lanes, which are not none, and 0 in
- * the rest vec_gather(from, offsets, shift, lanes)  from[offsets[i] + shift] likewise
+ *     vec_load_lanes(from, lanes)              from[i] in these lanes, which are not none, and 0
+ *                                              in the rest
+ *     vec_gather(from, offsets, shift, lanes)  from[offsets[i] + shift] likewise
  *
  * Where a gather costs more than MOST_PICKS loads and shuffles, it defines that, has one bit for
  * each lane, and adds
  *
- *     vec_pick(rest, x, offsets, shift, lanes)  x[offsets[i] + shift] in these lanes, and `rest` in
- * the others
+ *     vec_pick(rest, x, offsets, shift, lanes)  x[offsets[i] + shift] in these lanes, and `rest`
+ *                                               in the others
  */
 
 /* One tap of one vector of columns. */

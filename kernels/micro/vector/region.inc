@@ -2,8 +2,10 @@
  * as X(work, vectors, pixels), widest first and tallest first, with one pixel last at each width:
  *
  *     DENSE_TILES(X, work)        ends with width 1; on a host, a width with no other height is
- * kept for regions of one pixel CHANNELWISE_TILES(X, work)  these two end with width 0, which is
- * one short vector, unless a vector has one lane POOLING_TILES(X, work)
+ *                                 kept for regions of one pixel
+ *     CHANNELWISE_TILES(X, work)  ends with width 0, which is one short vector, unless a vector
+ *                                 has one lane
+ *     POOLING_TILES(X, work)      likewise
  *
  * It supplies vec_larger(a, b), which keeps a NaN. A microcontroller may define HEAD_OF_RUN, which
  * adds the first terms of a run of contiguous inputs to its largest dense tile, moves `weight` on,

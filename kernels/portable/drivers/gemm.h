@@ -1,8 +1,8 @@
 /* The GEMM driver: a matrix product whose right operand is a set of windows over an image. In each
  * group,
  *
- *     c[n, i, x] = beta * d[i, x] + alpha * sum over k, t of a[i, k, t] * b[n, k, x * stride + t *
- * dilation - padding]
+ *     c[n, i, x] = beta * d[i, x] + alpha * sum over k, t of a[i, k, t] * b[n, k, at]
+ *     at         = x * stride + t * dilation - padding
  *
  * where x and t run over three axes, and `b` is zero outside its sizes. That is a convolution, and
  * with one tap it is a plain matrix product. Operands take any strides, so a caller gets other

@@ -4,8 +4,8 @@
  * strips:
  *
  *     for (bool more = pt_first_strip(block); more; more = pt_next_strip(block))
- *         fold block->tile.count elements from pt_strip_read(block, 0, &chunk) into the lanes from
- * block->lane;
+ *         fold block->tile.count elements from pt_strip_read(block, 0, &chunk)
+ *         into the lanes from block->lane on;
  *
  * Strips follow the memory of the first operand. So they run either along one group, or `across`
  * the block, with one element of each group. Along any one dimension, a group's elements come in

@@ -1,11 +1,13 @@
-/* The gradients of batch, group and layer normalization. With normal = (input - mean) * rstd and g
- * = grad * weight:
+/* The gradients of batch, group and layer normalization:
  *
- *     grad_input  = (g - average(g) - normal * average(g * normal)) * rstd    averages over what a
- * statistic covers grad_weight = sum(grad * normal)                                        sums
- * over what a parameter covers grad_bias   = sum(grad)
+ *     normal      = (input - mean) * rstd
+ *     g           = grad * weight
+ *     grad_input  = (g - average(g) - normal * average(g * normal)) * rstd
+ *     grad_weight = sum(grad * normal)
+ *     grad_bias   = sum(grad)
  *
- * Running statistics do not depend on the input, so with them grad_input is just g * rstd.
+ * An average is over what a statistic covers, and a sum over what a parameter covers. Running
+ * statistics do not depend on the input, so with them grad_input is just g * rstd.
  */
 #include "../drivers/checks.h"
 #include "../drivers/norm.h"
