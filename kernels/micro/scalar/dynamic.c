@@ -21,6 +21,8 @@ VEC_INLINE int32_t quantize_step(int8_t *levels, const float *x, pt_token_mappin
 
 #include "../dynamic/rows.inc"
 
+#undef for /* of prelude.h. No loop below compares floats, and vectors make them smaller. */
+
 #define PANEL(product) ((product)->panel)
 enum { TILE_ROWS = 4, TILE_VECTORS = 1, DOT_VECTORS = 1, MOST_VECTORS = 1 };
 
