@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 CHANNELS_LAST = (0, 2, 3, 1)
 
 
-@pytest.mark.parametrize("channels", [7, 8, 16, 25, 48, 64, 115])
+@pytest.mark.parametrize("channels", [7, 8, 13, 16, 25, 42, 48, 64, 115])
 def test_tiles_are_exact(channels):
     """The numbers are small integers, so that sums are exact in any order."""
     b = Builder()
