@@ -5,6 +5,7 @@ import pytest
 
 import pteron
 from pteron import formats, native
+from pteron.compiler.plan import plan
 from pteron.conformance.isolate import failures
 from pteron.formats.container import PROGRAM, Pool, assemble
 from pteron.formats.tables import Builder as Tables
@@ -53,6 +54,25 @@ def test_sizes_whose_product_would_wrap(shape):
     model, method = negation()
     method.outputs[0].shape, method.outputs[0].order = shape, tuple(range(len(shape)))
     assert_refused(lambda: native.Method(formats.write(model)), "is too large")
+
+
+def all_close(shape, other_shape):
+    b, x = Builder(), np.zeros((1, 1), np.float32)
+    model = b.model(b.allclose(b.input(x), b.input(x), 0.0, 0.0, False, False))
+    first, second = model.methods["forward"].inputs
+    first.shape, second.shape = shape, other_shape
+    program = pteron.load(formats.write(plan(model)), optimize=False)
+    return program.run(np.zeros(shape, np.float32), np.zeros(other_shape, np.float32))[0]
+
+
+@pytest.mark.parametrize("shape", [(2**11, 1), (2**11 + 1, 2**11)])
+def test_a_broadcast_that_no_output_holds_may_reach_its_limit(shape):
+    assert all_close(shape, (1, 2**11))
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(2**11 + 1, 2**11), (2**17, 2**17)])
+def test_a_broadcast_that_no_output_holds(rows, columns):
+    assert_refused(lambda: all_close((rows, 1), (1, columns)), "must not broadcast to over 2^22")
 
 
 def test_items_of_a_list():

@@ -22,6 +22,15 @@ enum { RELATIVE, ABSOLUTE, EQUAL_NAN }; /* the parameters */
 CLOSE_ROW(close_f32, float, f32)
 CLOSE_ROW(close_f64, double, f64)
 
+/* No output holds the broadcast, so memory does not bound it as it does for other operators. */
+static bool is_bounded(const pt_allclose_args *a, int rank, const int32_t *sizes) {
+    const uint64_t most = pt_max((size_t)pt_numel(a->self) + pt_numel(a->other), (size_t)1 << 22);
+    uint64_t pairs = 1;
+    for (int dim = 0; dim < rank; dim++)
+        pairs = (pairs > most ? most + 1 : pairs) * (uint32_t)sizes[dim];
+    return pairs <= most;
+}
+
 void pt_op_allclose(pt_context *ctx, const pt_allclose_args *a) {
     static const pt_map_op op = {PT_REAL_ROWS(close), .flags = PT_MAP_TO_BOOL};
     static const int32_t one = 1;
@@ -33,6 +42,8 @@ void pt_op_allclose(pt_context *ctx, const pt_allclose_args *a) {
     int rank = 0;
     pt_broadcast(ctx, a->self, &rank, sizes);
     pt_broadcast(ctx, a->other, &rank, sizes);
+    pt_require(ctx, is_bounded(a, rank, sizes), a->other,
+               "must not broadcast to over 2^22 elements");
     const bool has_no_dimensions = !(a->out->flags & PT_UNSHAPED) && a->out->rank == 0;
     pt_output(ctx, a->out, PT_BOOL, has_no_dimensions ? 0 : 1, &one);
     if (!pt_ready(ctx)) return;
